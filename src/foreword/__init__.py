@@ -1,0 +1,1 @@
+"""Foreword hands a coding agent the code and the past decisions that matter."""

@@ -1,0 +1,1 @@
+"""The Beads issue tracker, reached through its `bd` command."""

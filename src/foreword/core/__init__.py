@@ -1,0 +1,1 @@
+"""What every layer shares: events, requests, the runtime, background work and the log."""

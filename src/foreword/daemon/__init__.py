@@ -1,0 +1,1 @@
+"""The long-lived process behind the hooks, and the way other processes reach it."""

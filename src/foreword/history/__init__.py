@@ -1,0 +1,1 @@
+"""What happened in each session: recording, import, search and restore."""

@@ -1,0 +1,1 @@
+"""What was decided: capture, recall and supersession."""

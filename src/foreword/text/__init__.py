@@ -1,0 +1,1 @@
+"""Work on plain text: tokens, embeddings, redaction and frames."""
