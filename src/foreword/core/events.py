@@ -1,0 +1,78 @@
+"""What happens in a session, in terms that belong to no host."""
+
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+
+class Kind(StrEnum):
+    START = "start"
+    PROMPT = "prompt"  # typed by a person
+    NOTICE = "notice"  # machine text in the user's role: notifications, heartbeats
+    TOOL = "tool"
+    PLAN = "plan"  # a plan in `text`, or a to-do list in `todos`
+    ANSWER = "answer"
+    INTERRUPT = "interrupt"
+    SUBAGENT = "subagent"  # one starts; `text` is its task, where the host tells
+    COMPACTING = "compacting"  # the host is about to summarise
+    COMPACTED = "compacted"  # the agent has just lost its context
+    SUMMARY = "summary"  # the text that the host kept in its place
+    END = "end"
+
+
+class FileUse(Struct, frozen=True, omit_defaults=True):
+    path: str  # absolute
+    edited: bool = False
+    lines: tuple[int, int] | None = None  # first and last, where only a part was read
+
+
+class ToolCall(Struct, omit_defaults=True):
+    name: str
+    input: str  # the command line, or the arguments as text
+    output: str = ""
+    failed: bool = False
+    files: list[FileUse] = []
+
+
+class Todo(Struct, omit_defaults=True):
+    """An item with an `id` updates that item. Items without one are the whole list."""
+
+    text: str = ""
+    status: Literal["pending", "in_progress", "completed", "deleted"] = "pending"
+    id: str = ""
+
+
+class Event(Struct, kw_only=True, omit_defaults=True):
+    kind: Kind
+    host: str
+    session: str  # the host's own id
+    folder: str  # where the session was started
+    time: float
+    # The same on every delivery or reading of this event. A tool call has the host's call id,
+    # which its hook and its transcript share; other events have the delivery's or the record's id.
+    id: str
+    text: str = ""
+    tool: ToolCall | None = None
+    todos: list[Todo] | None = None
+    source: Literal["startup", "resume", "fork", "clear", "compact", ""] = ""  # of a START
+    subagent: str = ""  # its id, on the events of a subagent
+    compartment: str = ""  # keeps apart a host's separate agents that share a folder
+    transcript: str = ""  # where the host writes this session
+    accepts_context: bool = False  # whether a reply to this event reaches the model
+    context_lasts: bool = True  # False where injected text is gone after one turn
+
+
+class Reply(Struct):
+    context: str = ""  # for the model; to COMPACTING, for the host's summariser
+    notice: str = ""  # one line for the user
+
+
+class Batch(Struct):
+    """Events read from a transcript, and where to go on from."""
+
+    events: list[Event]
+    cursor: str  # opaque to all but the transcript's reader
+    bytes_read: int
+    unknown_records: int = 0
+    broken_records: int = 0

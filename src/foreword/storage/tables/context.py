@@ -1,0 +1,43 @@
+"""What was injected into each session, and whether the agent used it."""
+
+from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, Table, Text
+
+from foreword.storage.tables import metadata
+
+# What the agent of a session still has in its context: hashes and paths, never text.
+agent_states = Table(
+    "agent_states",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("state", Text, nullable=False),
+    Column("updated_at", Double, nullable=False),
+)
+
+# One row for each prompt, silent ones too, and for each other event that was given context.
+injections = Table(
+    "injections",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("session_id", ForeignKey("sessions.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("event_id", Text, nullable=False, unique=True),
+    Column("kind", Text, nullable=False),
+    Column("time", Double, nullable=False, index=True),
+    Column("bytes", Integer, nullable=False),
+    Column("milliseconds", Double, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# Items are named, not copied, so that forgetting a memory leaves nothing of it here.
+injected_items = Table(
+    "injected_items",
+    metadata,
+    Column("injection_id", ForeignKey("injections.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("tier", Text, nullable=False),
+    Column("label", Text, nullable=False),
+    Column("path", Text),
+    Column("score", Double, nullable=False),
+    Column("bytes", Integer, nullable=False),
+    Column("why", JSON, nullable=False),
+    Column("used", Boolean),  # null where use cannot be observed, as for a memory
+)
