@@ -1,0 +1,37 @@
+"""`status` and `stop`."""
+
+from pathlib import Path
+
+from foreword.cli.common import AsJson, print_json, printable
+from foreword.core.paths import data_folder
+from foreword.daemon import link, lock
+
+
+def status(*, json: AsJson = False) -> None:
+    """Show the daemon, this project's index, the history, and any faults."""
+    if lock.holder(data_folder()) is None:
+        report = link.run_here("status.report", Path.cwd(), {})
+    else:
+        report = link.read("status.report")
+    link.settings_problems.clear()  # they are part of the report
+    if json:
+        print_json(report)
+        return
+    running = f"running as process {report['pid']}"
+    rows = [
+        ("project", report["project"] + ("" if report["enabled"] else " (switched off)")),
+        ("data", report["home"]),
+        ("daemon", running if report["pid"] else "not running; the next prompt starts it"),
+        *((name, part["summary"]) for name, part in report.items() if isinstance(part, dict)),
+        ("working on", ", ".join(report["jobs"])),
+        *(("setting", problem) for problem in report["settings_problems"]),
+        *(("fault", f"{fault['area']}: {fault['cause']}") for fault in report["faults"]),
+    ]
+    for name, text in rows:
+        if text:
+            print(f"{name:<11}{printable(text)}")
+
+
+def stop() -> None:
+    """Stop the daemon. The next prompt starts it again."""
+    print("Stopped the daemon." if link.stop(data_folder()) else "The daemon is not running.")

@@ -1,0 +1,76 @@
+"""What the agent of a session has in its context, and what it has been working on."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from foreword.core.events import Event, FileUse, Kind
+from foreword.text.frames import strip_injected
+
+MAX_REMEMBERED = 2000
+RECENT_PROMPTS = 8
+RECENT_TEXT_CHARS = 8000
+WHOLE_FILE = (1, 2**31)
+
+
+class Touch(Struct, array_like=True):
+    turn: int
+    edited: bool
+
+
+class Agent(Struct, omit_defaults=True):
+    turn: int = 0  # how many prompts it has had, the one being answered included
+    touched: dict[str, Touch] = {}  # absolute paths, the latest last; outlives a compaction
+    # Emptied by a compaction:
+    told: dict[str, int] = {}  # the key of each injected item, and the turn
+    lines_held: dict[str, list[tuple[int, int]]] = {}  # read or edited by the agent
+    # A block that is due at the first event whose reply reaches the model.
+    owed: Literal["start", "clear", "restore", ""] = "start"
+    compacted_at: float = 0
+    warned: bool = False
+    # Kept in memory only, since they are not redacted. The latest prompt is last.
+    prompts: list[str] = []
+    last_answer: str = ""
+
+    def observe(self, event: Event) -> None:
+        if event.kind is Kind.COMPACTED or (event.kind is Kind.START and event.source == "compact"):
+            self.forget_context()
+            self.owed, self.compacted_at = "restore", event.time
+        elif event.kind is Kind.START and self.owed == "start" and event.source != "startup":
+            self.owed = "clear" if event.source == "clear" else ""
+        elif event.kind is Kind.PROMPT:
+            self.turn += 1
+            prompt = strip_injected(event.text)[:RECENT_TEXT_CHARS]
+            self.prompts = [*self.prompts, prompt][-RECENT_PROMPTS:]
+        elif event.kind is Kind.ANSWER:
+            self.last_answer = event.text[-RECENT_TEXT_CHARS:]
+        elif event.tool and not event.tool.failed:
+            for use in event.tool.files:
+                self._note_use(use)
+
+    def holds(self, path: str, lines: tuple[int, int]) -> bool:
+        held = self.lines_held.get(path, ())
+        return any(first <= lines[0] and lines[1] <= last for first, last in held)
+
+    def note_told(self, key: str) -> None:
+        self.told[key] = self.turn
+        _keep_latest(self.told)
+
+    def forget_context(self) -> None:
+        self.told, self.lines_held = {}, {}
+
+    def _note_use(self, use: FileUse) -> None:
+        earlier = self.touched.pop(use.path, None)
+        self.touched[use.path] = Touch(self.turn, use.edited or bool(earlier and earlier.edited))
+        held = self.lines_held.setdefault(use.path, [])
+        if not self.holds(use.path, use.lines or WHOLE_FILE):
+            held.append(use.lines or WHOLE_FILE)
+        _keep_latest(self.touched)
+        _keep_latest(self.lines_held)
+
+
+def _keep_latest(
+    entries: dict[str, int] | dict[str, Touch] | dict[str, list[tuple[int, int]]],
+) -> None:
+    if len(entries) > MAX_REMEMBERED:
+        del entries[next(iter(entries))]

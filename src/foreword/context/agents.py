@@ -1,0 +1,82 @@
+"""The agents of live sessions, kept across restarts of the daemon."""
+
+import threading
+import time
+from contextlib import suppress
+
+import msgspec
+from sqlalchemy import bindparam, delete, insert, select
+from sqlalchemy.exc import SQLAlchemyError
+
+from foreword.context.agent import Agent
+from foreword.core.events import Event
+from foreword.core.runtime import Runtime
+from foreword.errors import ForewordError
+from foreword.storage.database import Database
+from foreword.storage.tables.context import agent_states
+
+MAX_LOADED = 200
+SAVE_DELAY_SECONDS = 0.3
+# Hosts delete their transcripts after 30 days, and then the session cannot be resumed.
+KEEP_SECONDS = 45 * 86400
+
+_FIND = select(agent_states.c.state).where(agent_states.c.key == bindparam("key"))
+_SAVE = insert(agent_states).prefix_with("OR REPLACE")
+
+
+def key_of(event: Event) -> str:
+    """A subagent has a context of its own."""
+    return f"{event.host} {event.session} {event.subagent}"
+
+
+class Agents:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._loaded: dict[str, Agent] = {}
+        self._unsaved: dict[str, Agent] = {}
+        self._lock = threading.Lock()
+        runtime.background.submit("pruning of ended sessions", self._prune, delay=1)
+
+    def of(self, event: Event) -> Agent:
+        key = key_of(event)
+        with self._lock:
+            agent = self._loaded.pop(key, None) or self._stored(key) or Agent()
+            self._loaded[key] = agent
+            if len(self._loaded) > MAX_LOADED:
+                del self._loaded[next(iter(self._loaded))]
+        return agent
+
+    def save_soon(self, event: Event, agent: Agent) -> None:
+        with self._lock:
+            self._unsaved[key_of(event)] = agent
+        self._runtime.background.submit("saving of sessions", self.close, SAVE_DELAY_SECONDS)
+
+    def close(self) -> None:
+        with self._lock:
+            unsaved, self._unsaved = self._unsaved, {}
+        rows = [
+            {"key": key, "state": _without_text(agent), "updated_at": time.time()}
+            for key, agent in unsaved.items()
+        ]
+        if rows:
+            with self._runtime.get(Database).write() as connection:
+                connection.execute(_SAVE, rows)
+
+    def _stored(self, key: str) -> Agent | None:
+        # Code recall must go on without the database. Recording reports that fault.
+        with (
+            suppress(SQLAlchemyError, ForewordError, OSError, msgspec.DecodeError),
+            self._runtime.get(Database).read() as connection,
+        ):
+            if state := connection.scalar(_FIND, {"key": key}):
+                return msgspec.json.decode(state, type=Agent)
+        return None
+
+    def _prune(self) -> None:
+        with self._runtime.get(Database).write() as connection:
+            old = agent_states.c.updated_at < time.time() - KEEP_SECONDS
+            connection.execute(delete(agent_states).where(old))
+
+
+def _without_text(agent: Agent) -> str:
+    return msgspec.json.encode(msgspec.structs.replace(agent, prompts=[], last_answer="")).decode()

@@ -1,0 +1,90 @@
+"""The reply to one hook: what is owed after a start or a compaction, then what the prompt needs."""
+
+import time
+
+from foreword.context import budget, injections, memories, notices, restore
+from foreword.context.agents import Agents
+from foreword.context.recall import recall
+from foreword.context.turn import RETURN_SECONDS, Item, Turn
+from foreword.core.events import Event, Kind, Reply
+from foreword.core.request import Request
+from foreword.text.cutting import byte_size
+
+# Of the budget, what a restored block leaves for standing rules and for the prompt's own recall.
+RESERVED_SHARE = 0.25
+
+
+class Assembly:
+    def __init__(self, request: Request, events: list[Event], seconds: float) -> None:
+        self._request = request
+        self._event = events[-1]
+        self._agents = request.runtime.get(Agents)
+        self._agent = self._agents.of(self._event)
+        for event in events:
+            self._agent.observe(event)
+        self._turn = Turn.of(request, self._event, self._agent, seconds)
+        self._text = ""
+        self._items: list[Item] = []
+        self._milliseconds = 0.0
+
+    def reply(self) -> Reply:
+        event, settings = self._event, self._request.settings
+        if not event.accepts_context:
+            return Reply()
+        if event.kind is Kind.COMPACTING:
+            return Reply(restore.summary_instructions(self._turn) if settings.restore else "")
+        is_asking = event.kind in (Kind.PROMPT, Kind.SUBAGENT)
+        if event.kind is Kind.TOOL and self._agent.owed != "restore":
+            return Reply()
+        if not event.context_lasts:
+            self._agent.told.clear()
+
+        items = self._standing_rules()
+        room = settings.max_bytes - byte_size(budget.render(items)) - 1
+        restored = self._owed_block(int(room * (1 - RESERVED_SHARE)) if is_asking else room)
+        if is_asking and self._turn.prompt:
+            known = {item.key for item in items}
+            items += [item for item in self._recalled() if item.key not in known]
+        room = settings.max_bytes - (byte_size(restored) + 1 if restored else 0)
+        recalled, self._items = budget.fit(items, room)
+        self._text = "\n".join(filter(None, (restored, recalled)))
+
+        # The client has given up by now, so the agent was told nothing.
+        if time.monotonic() > self._turn.deadline + RETURN_SECONDS:
+            self._request.runtime.log.error("deadline", "the answer came too late to be injected")
+            self._text, self._items = "", []
+            return Reply()
+        self._agent.owed = ""
+        for item in self._items:
+            self._agent.note_told(item.key)
+        self._milliseconds = (time.time() - event.time) * 1000
+        return Reply(self._text, notices.notice(self._turn, bool(restored), self._items))
+
+    def remember(self) -> None:
+        self._agents.save_soon(self._event, self._agent)
+        if self._text or self._event.kind is Kind.PROMPT:
+            injections.record(
+                self._request, self._event, self._text, self._items, self._milliseconds
+            )
+        injections.mark_used(self._request, self._event)
+
+    def _standing_rules(self) -> list[Item]:
+        is_due = self._agent.owed or not self._event.context_lasts
+        if is_due and self._request.settings.memory_recall:
+            with self._request.runtime.log.guard("pinned memories"):
+                return [i for i in memories.pinned(self._turn) if i.key not in self._agent.told]
+        return []
+
+    def _owed_block(self, max_bytes: int) -> str:
+        if self._agent.owed and self._request.settings.restore and not self._event.subagent:
+            with self._request.runtime.log.guard("restore"):
+                return restore.block(self._turn, max_bytes)
+        return ""
+
+    def _recalled(self) -> list[Item]:
+        request, prompt = self._request, self._turn.prompt
+        if request.settings.debug:
+            request.debug("start", query=request.redact(prompt)[:200], queryLength=len(prompt))
+        offer = recall(self._turn)
+        request.debug("parsed", items=[item.label for item in offer.items], notes=offer.notes)
+        return offer.items

@@ -1,0 +1,72 @@
+"""The record of what was injected, and of whether the agent went on to use it."""
+
+import os
+
+from sqlalchemy import bindparam, insert, select, update
+
+from foreword.context.turn import Item
+from foreword.core.events import Event
+from foreword.core.request import Request
+from foreword.history.sessions import recorded_id
+from foreword.storage.database import Database
+from foreword.storage.tables.context import injected_items, injections
+from foreword.text.cutting import byte_size
+
+_ADD = insert(injections).prefix_with("OR IGNORE").returning(injections.c.id)
+_ADD_ITEMS = insert(injected_items)
+# An item counts as used if the agent reads or edits its file before the session's next prompt.
+_LATEST = (
+    select(injections.c.id)
+    .where(injections.c.session_id == bindparam("session"), injections.c.kind == "prompt")
+    .order_by(injections.c.id.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+_MARK_USED = (
+    update(injected_items)
+    .where(injected_items.c.injection_id == _LATEST, injected_items.c.path == bindparam("file"))
+    .values(used=True)
+)
+
+
+def record(
+    request: Request, event: Event, text: str, items: list[Item], milliseconds: float
+) -> None:
+    if (session := recorded_id(request, event)) is None:
+        return
+    row = {
+        "session_id": session,
+        "event_id": event.id,
+        "kind": event.kind.value,
+        "time": event.time,
+        "bytes": byte_size(text),
+        "milliseconds": milliseconds,
+    }
+    with request.runtime.get(Database).write() as connection:
+        injection = connection.scalar(_ADD, row)
+        if injection and items:
+            rows = [_item_row(injection, position, item) for position, item in enumerate(items)]
+            connection.execute(_ADD_ITEMS, rows)
+
+
+def mark_used(request: Request, event: Event) -> None:
+    if event.tool and event.tool.files and (session := recorded_id(request, event)) is not None:
+        rows = [
+            {"session": session, "file": os.path.realpath(use.path)} for use in event.tool.files
+        ]
+        with request.runtime.get(Database).write() as connection:
+            connection.execute(_MARK_USED, rows)
+
+
+def _item_row(injection: int, position: int, item: Item) -> dict[str, object]:
+    return {
+        "injection_id": injection,
+        "position": position,
+        "tier": item.tier,
+        "label": item.label,
+        "path": item.path,
+        "score": item.score,
+        "bytes": byte_size(item.text),
+        "why": item.why,
+        "used": False if item.path else None,
+    }

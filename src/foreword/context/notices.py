@@ -1,0 +1,34 @@
+"""The one line that the user sees, since hosts hide what is injected."""
+
+from foreword.context.turn import Item, Turn
+from foreword.text.cutting import cut
+from foreword.text.frames import one_line
+
+MAX_NOTICE_BYTES = 200
+
+
+def notice(turn: Turn, restored: bool, items: list[Item]) -> str:
+    if warning := _recording_warning(turn):
+        return warning
+    if not turn.request.settings.announce:
+        return ""
+    parts = ["context from earlier"] if restored else []
+    parts += [item.label for item in items if item.tier == "code"]
+    for tier, one, many in (("pointer", "pointer", "pointers"), ("memory", "memory", "memories")):
+        if count := sum(item.tier == tier for item in items):
+            parts.append(f"{count} {one if count == 1 else many}")
+    return cut(one_line(f"Foreword added {', '.join(parts)}"), MAX_NOTICE_BYTES) if parts else ""
+
+
+def _recording_warning(turn: Turn) -> str:
+    """Once a session, whatever `announce` says."""
+    if turn.agent.warned or turn.event.subagent:
+        return ""
+    is_failing = turn.request.runtime.log.standing("recording")
+    is_held_back = not turn.request.settings.recording and any(
+        "nothing is recorded" in problem for problem in turn.request.settings_problems
+    )
+    if not (is_failing or is_held_back):
+        return ""
+    turn.agent.warned = True
+    return "Foreword is not recording this session. Run `foreword doctor` for the cause."

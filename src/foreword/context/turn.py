@@ -1,0 +1,54 @@
+"""What a source is asked, and what it offers."""
+
+import time
+from dataclasses import dataclass, field
+from typing import Literal
+
+from foreword.context.agent import Agent
+from foreword.core.events import Event
+from foreword.core.request import Request
+from foreword.text.frames import strip_injected
+
+# Sources must be done this long before the client's deadline, to leave time for the way back.
+RETURN_SECONDS = 0.15
+
+
+@dataclass(frozen=True)
+class Turn:
+    request: Request
+    event: Event
+    prompt: str  # without injected blocks, cut to `maxQueryChars`; not yet redacted
+    agent: Agent
+    deadline: float  # on `time.monotonic()`
+    explain: bool = False  # also fill `Offer.passed_over`
+
+    @classmethod
+    def of(
+        cls, request: Request, event: Event, agent: Agent, seconds: float, explain: bool = False
+    ) -> "Turn":
+        """A turn whose answer is due in `seconds`."""
+        prompt = strip_injected(event.text).strip()[: request.settings.max_query_chars]
+        deadline = time.monotonic() + seconds - RETURN_SECONDS
+        return cls(request, event, prompt, agent, deadline, explain)
+
+
+@dataclass(frozen=True)
+class Item:
+    """One thing to inject. It goes in whole or not at all."""
+
+    tier: Literal["code", "pointer", "memory"]
+    key: str  # a hash of the content; the agent is not told the same thing twice
+    text: str  # as the agent sees it: a heading and a fence, or one "- " line
+    score: float  # from 0 to 1; the weakest go first when space is short
+    label: str  # names it without quoting it: "src/auth.py:15-42" or "m-3f2a"
+    path: str | None = None  # absolute, for code and pointers
+    lines: tuple[int, int] | None = None
+    symbols: tuple[str, ...] = ()
+    why: dict[str, float] = field(default_factory=dict)  # each signal's part
+
+
+@dataclass
+class Offer:
+    items: list[Item] = field(default_factory=list)  # past the gate, best first
+    passed_over: list[tuple[Item, str]] = field(default_factory=list)  # each with the reason
+    notes: list[str] = field(default_factory=list)  # such as "the index is still being built"

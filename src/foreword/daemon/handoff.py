@@ -1,0 +1,50 @@
+"""What the client starts when no daemon takes its event.
+
+The client's connection is this process's stdin. The event is queued first, so that it is safe
+whatever becomes of the daemon; then the daemon is brought up and its answer passed back.
+"""
+
+import os
+import socket
+from contextlib import suppress
+
+from foreword import client
+from foreword.core.paths import data_folder
+from foreword.daemon import link
+from foreword.errors import ForewordError
+
+RELAY_SECONDS = 30
+
+
+def main() -> None:
+    os.umask(0o077)
+    home = data_folder()
+    with suppress(ForewordError):
+        link.start(home)  # it loads while the imports below do
+
+    from foreword.core.runtime import Runtime
+    from foreword.daemon import wire
+    from foreword.service.hooks import Hook
+
+    runtime = Runtime(home)
+    with socket.socket(fileno=0) as caller, runtime.log.guard("daemon"):
+        caller.settimeout(RELAY_SECONDS)
+        header, body = wire.receive(caller)
+        message = wire.parse(header, body)
+        runtime.log.write("handoff", data={"reason": "no daemon took the event"})
+        hook = Hook(runtime, message.host, body, message.delivery)
+        hook.queue()
+        if hook.expects_answer:
+            wire.send(caller, client.STORED, b"%f" % hook.seconds_allowed)
+        else:
+            wire.send(caller, client.ANSWER)
+        with link.reach(home) as daemon:
+            daemon.settimeout(RELAY_SECONDS)
+            daemon.sendall(client.frame(header) + client.frame(body))
+            while (reply := client.read_frame(daemon))[:1] == client.STORED:
+                pass
+            wire.send(caller, client.ANSWER, reply[1:])
+
+
+if __name__ == "__main__":
+    main()

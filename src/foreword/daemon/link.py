@@ -1,0 +1,168 @@
+"""Reaching the daemon from another process: starting it, replacing it, and calling it."""
+
+import json
+import os
+import signal
+import socket
+import sys
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from foreword import client
+from foreword.core.paths import data_folder
+from foreword.daemon import lock
+from foreword.errors import ForewordError
+
+# A daemon that does not answer a ping for this long is frozen.
+FROZEN_SECONDS = 5
+START_SECONDS = 20
+POLL_SECONDS = 0.005
+# A daemon that dies as it starts is not started again at once.
+RESTART_SECONDS = 2
+
+# What the answers so far have said is wrong with the settings, for a command to print at its end.
+settings_problems: dict[str, None] = {}
+
+
+class Unreachable(ForewordError):
+    pass
+
+
+def call(operation: str, /, *, folder: Path | None = None, **arguments: Any) -> Any:
+    """Run an operation in the daemon, which is started if need be."""
+    home = data_folder()
+    body = json.dumps(arguments).encode()
+    request = client.message(operation, body, str(folder or Path.cwd()), dict(os.environb))
+    with reach(home) as connection:
+        try:
+            connection.sendall(request)
+            reply = client.read_frame(connection)
+        except OSError:
+            raise ForewordError("the daemon stopped before it answered; try again") from None
+    if reply[:1] != client.ANSWER:
+        raise ForewordError(reply[1:].decode() or "the daemon is being replaced; try again")
+    return _unpack(reply[1:])
+
+
+def read(operation: str, /, *, folder: Path | None = None, **arguments: Any) -> Any:
+    """Like `call`, for an operation that changes nothing. It also works in a sandbox."""
+    try:
+        return call(operation, folder=folder, **arguments)
+    except Unreachable:
+        return run_here(operation, folder or Path.cwd(), arguments)
+
+
+def run_here(operation: str, folder: Path, arguments: Mapping[str, Any]) -> Any:
+    """Run an operation in this process, without writing anything."""
+    from foreword.core.request import Request
+    from foreword.core.runtime import Runtime
+    from foreword.service import operations
+
+    runtime = Runtime(data_folder(), read_only=True)
+    try:
+        request = Request(runtime, folder, os.environ)
+        return _unpack(operations.run_encoded(request, operation, json.dumps(arguments).encode()))
+    finally:
+        runtime.close()
+
+
+def _unpack(answer: bytes) -> Any:
+    result, problems = json.loads(answer)
+    settings_problems.update(dict.fromkeys(problems))
+    return result
+
+
+def reach(home: Path) -> socket.socket:
+    """A connection to a daemon that has just answered a ping from this build."""
+    deadline = time.monotonic() + START_SECONDS
+    started_at, starts = -RESTART_SECONDS - 1.0, 0
+    silent_holder, silent_since = None, 0.0
+    while (now := time.monotonic()) < deadline:
+        try:
+            if _ask(home, "ping") == client.ANSWER:
+                return _connect(home)
+        except PermissionError as error:
+            raise Unreachable(f"the daemon cannot be reached from here ({error})") from None
+        except OSError:
+            pass
+        if (holder := lock.holder(home)) is None:
+            if now - started_at > RESTART_SECONDS:
+                if starts == 3:
+                    break
+                start(home)
+                started_at, starts = now, starts + 1
+        elif holder != silent_holder:
+            silent_holder, silent_since = holder, now
+        elif now - silent_since >= FROZEN_SECONDS:
+            _kill(home, holder, "it stopped answering")
+        time.sleep(POLL_SECONDS)
+    raise Unreachable(f"the daemon did not start; see {home}/logs/foreword.log")
+
+
+def start(home: Path) -> None:
+    """Launch a daemon, unless one is running. Of several launched at once, one stays."""
+    import subprocess
+
+    if lock.holder(home) is not None:
+        return
+    if not os.access(next(path for path in (home, *home.parents) if path.exists()), os.W_OK):
+        raise Unreachable(f"{home} cannot be written; mend its permissions or set FOREWORD_HOME")
+    null = subprocess.DEVNULL
+    command = [sys.executable, *client.PYTHON_FLAGS, "-m", "foreword.daemon"]
+    # The shell exits at once, so the daemon is no child of ours and leaves no zombie.
+    subprocess.run(
+        ["/bin/sh", "-c", '"$@" &', "sh", *command],
+        stdin=null,
+        stdout=null,
+        stderr=null,
+        cwd="/",
+        start_new_session=True,
+    )
+
+
+def stop(home: Path) -> bool:
+    """Whether a daemon was running. It is gone when this returns."""
+    if (holder := lock.holder(home)) is None:
+        return False
+    deadline = time.monotonic() + FROZEN_SECONDS
+    while lock.holder(home) == holder:
+        if time.monotonic() > deadline + 1:
+            raise Unreachable("the daemon cannot be stopped from here; use a normal terminal")
+        if time.monotonic() > deadline:
+            _kill(home, holder, "it did not stop when asked")
+        else:
+            with suppress(OSError):
+                _ask(home, "stop", timeout=1)
+        time.sleep(POLL_SECONDS)
+    return True
+
+
+def _connect(home: Path) -> socket.socket:
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        client.connect(connection, os.fsencode(home))
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
+def _ask(home: Path, operation: str, timeout: float = 1) -> bytes:
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.settimeout(timeout)
+        client.connect(connection, os.fsencode(home))
+        connection.sendall(client.message(operation, b"", "/", {}))
+        return client.read_frame(connection)[:1]
+
+
+def _kill(home: Path, holder: int, reason: str) -> None:
+    """Only the process that the kernel names as the lock's holder is ever signalled."""
+    from foreword.core.log import Log
+
+    if holder and lock.holder(home) == holder:
+        Log(home).error("daemon", f"the daemon (process {holder}) was ended: {reason}")
+        with suppress(OSError):
+            os.kill(holder, signal.SIGKILL)

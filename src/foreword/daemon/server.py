@@ -1,0 +1,139 @@
+"""The daemon's life: accept callers, each on a thread, until stopped, replaced or idle."""
+
+import gc
+import os
+import select
+import signal
+import socket
+import sys
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from foreword import client
+from foreword.core.log import describe
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+from foreword.daemon import wire
+from foreword.errors import ForewordError
+from foreword.service import hooks, operations, upkeep
+
+TEND_SECONDS = 10
+CALLER_SECONDS = 30
+DRAIN_SECONDS = 2
+# A hook's thread gives up the GIL at every system call, and waits this long to get it back.
+SWITCH_SECONDS = 0.0002
+
+
+class Server:
+    def __init__(self, home: Path, listener: socket.socket, path: Path, build: str) -> None:
+        self._runtime = Runtime(home, is_daemon=True)
+        self._listener = listener
+        self._path = path
+        self._inode = path.stat().st_ino
+        self._build = build
+        self._callers: set[threading.Thread] = set()
+        self._last_call = time.monotonic()
+        self._wake, self._waker = os.pipe()
+
+    def run(self) -> None:
+        sys.setswitchinterval(SWITCH_SECONDS)
+        gc.freeze()
+        signal.signal(signal.SIGTERM, lambda *_: self._leave())
+        self._runtime.log.clear("daemon")
+        upkeep.start(self._own_request())
+        next_tending = time.monotonic() + 1
+        while True:
+            wait = max(0.0, next_tending - time.monotonic())
+            ready, _, _ = select.select([self._listener.fileno(), self._wake], [], [], wait)
+            if self._wake in ready:
+                break
+            if ready:
+                self._accept()
+            if time.monotonic() >= next_tending:
+                idle_limit = self._own_request().settings.idle_seconds
+                if self._is_done(idle_limit):
+                    break
+                threading.Thread(target=self._runtime.tend, daemon=True).start()
+                next_tending = time.monotonic() + min(TEND_SECONDS, idle_limit / 4)
+        self._shut_down()
+
+    def _own_request(self) -> Request:
+        """For work that no caller asked for. The daemon's environment is no one's in particular."""
+        return Request(self._runtime, Path("/"), {"HOME": str(Path.home())})
+
+    def _accept(self) -> None:
+        with self._runtime.log.guard("daemon"):
+            connection, _ = self._listener.accept()
+            thread = threading.Thread(target=self._serve, args=(connection,), daemon=True)
+            self._callers.add(thread)
+            thread.start()
+
+    def _owns_socket(self) -> bool:
+        try:
+            return self._path.stat().st_ino == self._inode and self._runtime.home.is_dir()
+        except OSError:
+            return False
+
+    def _is_done(self, idle_limit: float) -> bool:
+        is_busy = self._callers or self._runtime.background.pending()
+        is_idle = not is_busy and time.monotonic() - self._last_call > idle_limit
+        return is_idle or not self._owns_socket()
+
+    def _leave(self) -> None:
+        os.write(self._waker, b"!")
+
+    def _shut_down(self) -> None:
+        if self._owns_socket():
+            with suppress(OSError):
+                self._path.unlink()
+        self._listener.close()
+        deadline = time.monotonic() + DRAIN_SECONDS
+        for thread in list(self._callers):
+            thread.join(max(0.0, deadline - time.monotonic()))
+        self._runtime.close()
+
+    def _serve(self, connection: socket.socket) -> None:
+        try:
+            with connection:
+                connection.settimeout(CALLER_SECONDS)
+                self._route(connection, wire.parse(*wire.receive(connection)))
+        except (OSError, ValueError) as error:
+            self._runtime.log.write("caller", error={"message": describe(error)})
+        finally:
+            self._callers.discard(threading.current_thread())
+
+    def _route(self, connection: socket.socket, message: wire.Message) -> None:
+        if message.operation == "stop" or wire.supersedes(message.build, self._build):
+            self._leave()
+            wire.send(connection, client.LEAVING)
+        elif message.operation == "ping":
+            wire.send(connection, client.ANSWER)
+        else:
+            self._last_call = time.monotonic()
+            if message.operation.startswith(client.HOOK):
+                self._serve_hook(connection, message)
+            else:
+                self._serve_operation(connection, message)
+
+    def _serve_hook(self, connection: socket.socket, message: wire.Message) -> None:
+        with self._runtime.background.answering():
+            hook = hooks.Hook(self._runtime, message.host, message.body, message.delivery)
+            hook.record()
+            if hook.expects_answer:
+                wire.send(connection, client.STORED, b"%f" % hook.seconds_allowed)
+            wire.send(connection, client.ANSWER, hook.answer())
+        hook.follow_up()
+
+    def _serve_operation(self, connection: socket.socket, message: wire.Message) -> None:
+        try:
+            request = Request(self._runtime, Path(message.delivery.cwd), message.delivery.env)
+            answer = operations.run_encoded(request, message.operation, message.body)
+            wire.send(connection, client.ANSWER, answer)
+        except Exception as error:
+            cause = describe(error)
+            if not isinstance(error, ForewordError):
+                self._runtime.log.error(message.operation, error)
+                cause += f" (details are in {self._runtime.log.path})"
+            wire.send(connection, client.ERROR, cause.encode(errors="replace"))

@@ -1,0 +1,90 @@
+"""One run of a hook: payload to events, events to the record, and context back to the host.
+
+Nothing here raises. Each step that fails becomes a fault, and the others go on. The sources are
+imported where they are used, since the hand-off needs only `queue` and must start quickly.
+"""
+
+import json
+import time
+from pathlib import Path
+
+from foreword import client, hosts
+from foreword.core.events import Event, Kind
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+from foreword.errors import ForewordError
+from foreword.hosts.base import Delivery
+from foreword.text.cutting import repaired
+
+
+class Hook:
+    def __init__(self, runtime: Runtime, host: str, body: bytes, delivery: Delivery) -> None:
+        self._log = runtime.log
+        self._delivery = delivery
+        self._events: list[Event] = []
+        self.seconds_allowed = client.DEADLINE_SECONDS
+        with self._log.guard(f"{host} payload"):
+            self._host = hosts.get(host)
+            self._payload = _decode(body)
+            if events := self._host.events(self._payload, delivery):
+                last = events[-1]
+                self._request = Request(runtime, Path(last.folder), delivery.env, last.compartment)
+                self.seconds_allowed = self._request.settings.timeout / 1000
+                self._events = events if self._request.settings.enabled else []
+                if not self._events:
+                    self._request.debug("skip", reason="disabled")
+
+    @property
+    def expects_answer(self) -> bool:
+        """Whether the host should wait for a daemon that is only now starting."""
+        return any(event.accepts_context and event.kind is not Kind.TOOL for event in self._events)
+
+    def queue(self) -> None:
+        from foreword.history import queue
+
+        for event in self._events:
+            with self._log.guard("queue"):
+                queue.put(self._request, event)
+
+    def record(self) -> None:
+        from foreword.service import recording
+
+        for event in self._events:
+            with self._log.guard("hook"):
+                recording.record(self._request, event)
+
+    def answer(self) -> bytes:
+        from foreword.context.assembly import Assembly
+
+        self._assembly = None
+        if not self._events:
+            return b""
+        with self._log.guard("context"):
+            waited = max(0.0, time.time() - self._delivery.time)
+            self._assembly = Assembly(self._request, self._events, self.seconds_allowed - waited)
+            reply = self._assembly.reply()
+            if reply.context or reply.notice:
+                return self._host.render(self._payload, self._events[-1], reply)
+        return b""
+
+    def follow_up(self) -> None:
+        """What can wait until the host has its answer."""
+        from foreword.service import upkeep
+
+        if self._assembly:
+            with self._log.guard("record of injections"):
+                self._assembly.remember()
+        for event in self._events:
+            upkeep.after(self._request, event)
+
+
+def _decode(body: bytes) -> dict[str, object]:
+    if len(body) > client.MAX_BODY_BYTES:
+        raise ForewordError(f"the payload is over {client.MAX_BODY_BYTES >> 20} MB and was skipped")
+    try:
+        payload = repaired(json.loads(body.decode("utf-8-sig", "replace")))
+    except (ValueError, RecursionError) as error:
+        raise ForewordError(f"the hook's stdin is not JSON ({error})") from None
+    if not isinstance(payload, dict):
+        raise ForewordError("the hook's stdin is not a JSON object")
+    return payload
