@@ -1,0 +1,121 @@
+"""Reading and writing memories, on SQLite or PostgreSQL. Every change adds a row of history."""
+
+import time
+import uuid
+from typing import Any
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, Select, delete, insert, or_, select, update
+
+from foreword.memory import tombstones
+from foreword.memory.records import SILENCED_REVIEWS, Draft, Memory, fingerprint
+from foreword.storage.tables.memory import memories, memory_events
+
+SHORTEST_LABEL = 4
+
+
+def is_current() -> ColumnElement[bool]:
+    """`Memory.state == "current"`, in SQL."""
+    review, expiry = memories.c.review_status, memories.c.expires_at
+    return (
+        memories.c.superseded_by.is_(None)
+        & or_(review.is_(None), review.not_in(SILENCED_REVIEWS))
+        & or_(expiry.is_(None), expiry > time.time())
+    )
+
+
+def fetch(connection: Connection, query: Select[Any], **parameters: object) -> list[Memory]:
+    """Run a `select(memories)`."""
+    return [Memory(*row) for row in connection.execute(query, parameters)]
+
+
+def find(connection: Connection, *conditions: ColumnElement[bool]) -> list[Memory]:
+    return fetch(connection, select(memories).where(*conditions).order_by(memories.c.id))
+
+
+def history(connection: Connection, memory_uuid: str) -> list[dict[str, Any]]:
+    """Oldest first."""
+    rows = select(memory_events).where(memory_events.c.memory == memory_uuid)
+    return [dict(row) for row in connection.execute(rows.order_by(memory_events.c.id)).mappings()]
+
+
+def add(connection: Connection, draft: Draft, memory_uuid: str | None = None) -> Memory:
+    """Store it as it is. `change.learn` first looks for what it repeats or supersedes."""
+    memory_uuid = memory_uuid or str(uuid.uuid4())
+    row = msgspec.structs.asdict(draft) | draft.scope._asdict()
+    del row["scope"]
+    row |= {
+        "uuid": memory_uuid,
+        "label": _free_label(connection, memory_uuid),
+        "fingerprint": fingerprint(draft.text),
+        "revision": _log(connection, memory_uuid, row["user_id"], "ADD", new_text=draft.text),
+        "strength": 1,
+        "superseded_by": None,
+        "created_at": draft.said_at,
+        "updated_at": draft.said_at,
+    }
+    return Memory(id=connection.execute(_ADD, row).scalar_one(), **row)
+
+
+def edit(connection: Connection, memory: Memory, text: str) -> Memory:
+    """The old wording is buried, so that a transcript cannot bring it back."""
+    if text == memory.text:
+        return memory
+    tombstones.bury(connection, memory, memory.text)
+    revision = _log(connection, memory.uuid, memory.user_id, "UPDATE", memory.text, text)
+    changes = {"text": text, "fingerprint": fingerprint(text), "revision": revision}
+    return _update(connection, memory, {**changes, "said_at": time.time()})
+
+
+def mark(
+    connection: Connection, memory: Memory, event: str = "MARK", note: str = "", **columns: object
+) -> Memory:
+    """Change columns other than the text: `mark(connection, memory, pinned=True)`."""
+    changes = {name: value for name, value in columns.items() if getattr(memory, name) != value}
+    if not changes:
+        return memory
+    note = note or ", ".join(
+        name if name == "metadata" else f"{name}={value}" for name, value in changes.items()
+    )
+    _log(connection, memory.uuid, memory.user_id, event, note=note)
+    return _update(connection, memory, changes)
+
+
+def forget(connection: Connection, memory: Memory) -> None:
+    """What it superseded stays superseded."""
+    tombstones.bury(connection, memory, memory.text)
+    connection.execute(delete(memories).where(memories.c.id == memory.id))
+    its_history = update(memory_events).where(memory_events.c.memory == memory.uuid)
+    connection.execute(its_history.values(old_text=None, new_text=None))
+    _log(connection, memory.uuid, memory.user_id, "DELETE")
+
+
+_ADD = insert(memories).returning(memories.c.id)
+_LOG = insert(memory_events).returning(memory_events.c.id)
+
+
+def _update(connection: Connection, memory: Memory, changes: dict[str, Any]) -> Memory:
+    changes = {"updated_at": time.time(), **changes}
+    connection.execute(update(memories).where(memories.c.id == memory.id).values(changes))
+    return msgspec.structs.replace(memory, **changes)
+
+
+def _log(
+    connection: Connection,
+    memory_uuid: str,
+    user_id: str,
+    event: str,
+    old_text: str | None = None,
+    new_text: str | None = None,
+    note: str = "",
+) -> int:
+    row = {"memory": memory_uuid, "user_id": user_id, "time": time.time(), "event": event}
+    texts = {"old_text": old_text, "new_text": new_text, "note": note}
+    return int(connection.execute(_LOG, row | texts).scalar_one())
+
+
+def _free_label(connection: Connection, memory_uuid: str) -> str:
+    digits = memory_uuid.replace("-", "")
+    labels = [f"m-{digits[:length]}" for length in (SHORTEST_LABEL, 6, 8, len(digits))]
+    taken = set(connection.scalars(select(memories.c.label).where(memories.c.label.in_(labels))))
+    return next((label for label in labels if label not in taken), labels[-1])
