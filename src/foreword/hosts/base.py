@@ -21,6 +21,7 @@ class Delivery:
 
 class Host(ABC):
     name: str
+    reader_version: int  # rises when `read` is mended, so that files already read are read again
 
     @abstractmethod
     def events(self, payload: dict[str, Any], delivery: Delivery) -> list[Event]:

@@ -1,0 +1,45 @@
+"""Telling what a person typed from what Claude Code wrote in the user's role."""
+
+import re
+
+from foreword.core.events import Kind
+
+_MACHINE_OPENINGS = (
+    "<task-notification>",
+    "<command-name>",
+    "<command-message>",
+    "<local-command-",
+    "<bash-input>",
+    "<bash-stdout>",
+    "<bash-stderr>",
+    "<teammate-message",
+    "<user-prompt-submit-hook>",
+    "Caveat: The messages below were generated",
+    "Stop hook feedback:",
+)
+_SUMMARY_OPENING = "This session is being continued from a previous conversation"
+_INTERRUPTION = "[Request interrupted by user"
+# What the host and its editor extensions put in front of a prompt.
+_WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
+_OWN_COMMAND = re.compile(
+    r"<command-message>[^<]*</command-message>\s*<command-name>([^<]*)</command-name>"
+    r"\s*(?:<command-args>(.*)</command-args>)?",
+    re.DOTALL,
+)
+
+
+def classify(text: str) -> tuple[Kind, str]:
+    """The kind of a text in the user's role, and the part of it that is worth keeping."""
+    opening = text.lstrip()
+    if opening.startswith(_INTERRUPTION):
+        return Kind.INTERRUPT, ""
+    if opening.startswith(_SUMMARY_OPENING):
+        return Kind.SUMMARY, text
+    if command := _OWN_COMMAND.match(opening):
+        return Kind.PROMPT, f"{command[1]} {command[2] or ''}".strip()  # as its hook saw it
+    if opening.startswith(_MACHINE_OPENINGS):
+        return Kind.NOTICE, text
+    for tag in _WRAPPERS * 2:
+        if opening.startswith(f"<{tag}>") and f"</{tag}>" in opening:
+            text = opening = opening.partition(f"</{tag}>")[2].lstrip()
+    return Kind.PROMPT, text

@@ -1,0 +1,155 @@
+"""Claude Code's transcripts. The structs name only what is read, so the bulk is never built."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from foreword.core.events import Event, Kind
+from foreword.hosts import jsonl
+from foreword.hosts.claude_code.origin import classify
+from foreword.hosts.commands import said
+from foreword.hosts.fields import Json, string, table, text_of
+
+_BOOKKEEPING = frozenset(
+    """agent-name ai-title api-request api-request-blob api-request-route api-request-shape
+    atis-latch attribution-snapshot call-started cost-state custom-title file-history-delta
+    file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation
+    summary tag tools-used""".split()  # noqa: SIM905
+)
+_REFUSAL = "The user doesn't want to proceed with this tool use."
+_REASON_FOR_REFUSAL = "the user said:\n"
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    text: str | None = None
+    id: str | None = None
+    name: str | None = None
+    input: Any = None
+    tool_use_id: str | None = None
+    content: Any = None
+    is_error: bool | None = None
+
+
+class Message(Struct, gc=False):
+    content: str | list[Block] | None = None
+
+
+class Origin(Struct, gc=False):
+    kind: str = "human"
+
+
+class Attachment(Struct, gc=False, rename="camel"):
+    type: str = ""
+    prompt: Any = None
+    origin: Origin | None = None
+    command_mode: str | None = None
+
+
+class Record(Struct, gc=False, rename="camel"):
+    type: str = ""
+    subtype: str | None = None
+    uuid: str | None = None
+    timestamp: str | float | None = None
+    session_id: str | None = None
+    agent_id: str | None = None
+    cwd: str | None = None
+    message: Message | str | None = None
+    attachment: Attachment | None = None
+    origin: Origin | None = None
+    is_meta: bool | None = None
+    is_sidechain: bool | None = None
+    is_compact_summary: bool | None = None
+    is_api_error_message: bool | None = None
+
+
+def is_ours(record: Json) -> bool:
+    if record.get("type") in ("user", "assistant") and "message" in record:
+        return True
+    return "sessionId" in record and ("uuid" in record or "type" in record)
+
+
+class Parser(jsonl.Parser[Record]):
+    host = "claude-code"
+    version = 1
+    decoder = msgspec.json.Decoder(Record)
+
+    def parse(self, record: Record) -> list[Event] | None:
+        if record.type in _BOOKKEEPING:
+            return []
+        if record.cwd:
+            self.state.setdefault("folder", record.cwd)
+        if record.session_id:
+            self.state["session"] = record.session_id
+        match record.type:
+            case "user" if record.message is not None:
+                return self._user(record)
+            case "assistant" if record.message is not None:
+                return self._assistant(record)
+            case "system" if record.subtype == "compact_boundary":
+                return [replace(self._base(record), kind=Kind.COMPACTED)]
+            case "attachment" if record.attachment and record.attachment.type == "queued_command":
+                queued = record.attachment
+                is_typed = _is_human(queued.origin) and queued.command_mode in (None, "prompt")
+                return _spoken(self._base(record), text_of(queued.prompt), is_typed)
+            case "system" | "attachment":
+                return []
+        return None
+
+    def _base(self, record: Record) -> Event:
+        base = self.base(record.uuid, record.timestamp)
+        if record.is_sidechain:
+            base.subagent = record.agent_id or "sidechain"
+        return base
+
+    def _user(self, record: Record) -> list[Event]:
+        base, blocks = self._base(record), _blocks(record)
+        events = [e for b in blocks if b.type == "tool_result" for e in self._result(base, b)]
+        text = "\n".join(block.text for block in blocks if block.text)
+        if not text or record.is_meta:
+            return events
+        if record.is_compact_summary:
+            return events + said(base, Kind.SUMMARY, text)
+        return events + self.end_all_calls() + _spoken(base, text, _is_human(record.origin))
+
+    def _result(self, base: Event, block: Block) -> list[Event]:
+        output = text_of(block.content)
+        events = self.end_call(block.tool_use_id or "", output, bool(block.is_error))
+        call = events[0].tool if events else None
+        # An MCP server words its own errors, so it could pose as the user here.
+        if call and call.failed and output.startswith(_REFUSAL) and "__" not in call.name:
+            call.output, _, reason = output.partition(_REASON_FOR_REFUSAL)
+            events += said(base, Kind.PROMPT, "" if base.subagent else reason)
+        return events
+
+    def _assistant(self, record: Record) -> list[Event]:
+        base, blocks = self._base(record), _blocks(record)
+        text = "\n".join(block.text for block in blocks if block.text)
+        events = said(base, Kind.NOTICE if record.is_api_error_message else Kind.ANSWER, text)
+        for block in blocks:
+            if block.type == "tool_use":
+                name, arguments = string(block.name), table(block.input)
+                self.begin_call(base, block.id or "", name, arguments, record.cwd or "")
+        return events
+
+
+def _blocks(record: Record) -> list[Block]:
+    content = record.message.content if isinstance(record.message, Message) else record.message
+    return [Block("text", content)] if isinstance(content, str) else content or []
+
+
+def _is_human(origin: Origin | None) -> bool:
+    return origin is None or origin.kind == "human"
+
+
+def _spoken(base: Event, text: str, is_typed: bool) -> list[Event]:
+    kind, text = classify(text)
+    if kind is Kind.INTERRUPT:
+        return [replace(base, kind=kind)]
+    if kind is Kind.PROMPT and base.subagent:
+        kind = Kind.SUBAGENT
+    elif kind is Kind.PROMPT and not is_typed:
+        kind = Kind.NOTICE
+    return said(base, kind, text)

@@ -1,0 +1,101 @@
+"""A finished tool call as an event. The hosts' tools differ in little but their names."""
+
+import re
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from foreword.core.events import Event, FileUse, Kind, Todo, ToolCall
+from foreword.hosts import shell
+from foreword.hosts.fields import Json, absolute, string, tables, whole_number
+
+# Every host's reading tool stops here unless it is given a limit.
+DEFAULT_READ_LINES = 2000
+
+_SHELLS = {"bash", "shell", "shell_command", "exec", "exec_command", "run_shell_command"}
+_READERS = {"read", "read_file"}
+_EDITORS = {"edit", "multiedit", "notebookedit", "write", "write_file", "replace"}
+_PATCHERS = {"apply_patch", "patch"}
+_TODO_LISTS = {"todowrite", "write_todos", "update_plan"}
+_STATUSES: dict[str, Any] = {
+    "in_progress": "in_progress",
+    "completed": "completed",
+    "deleted": "deleted",
+    "cancelled": "deleted",
+}
+_TASK_NUMBER = re.compile(r'Task #(\w+)|"id": ?"?(\w+)')
+
+
+def tool_event(
+    base: Event, name: str, arguments: Json, output: str, failed: bool = False, cwd: str = ""
+) -> Event:
+    """`base` has the call's id and time. Relative paths start at `cwd`, else at its folder."""
+    tool = name.lower()
+    if not failed:
+        if tool == "exitplanmode" and (plan := string(arguments.get("plan"))):
+            return replace(base, kind=Kind.PLAN, text=plan, accepts_context=False)
+        if (todos := _todos(tool, arguments, output)) is not None:
+            return replace(base, kind=Kind.PLAN, todos=todos, accepts_context=False)
+    folder = cwd or base.folder
+    if tool in _SHELLS:
+        text = _command_line(arguments.get("command") or arguments.get("cmd"))
+        files = shell.command_files(
+            text, absolute(_first(arguments, "workdir", "dir_path"), folder)
+        )
+    elif tool in _PATCHERS:
+        text = _first(arguments, "command", "input", "patchText", "patch")
+        files = shell.patch_files(text, folder)
+    else:
+        text, files = "", _named_file(tool, arguments, folder)
+    call = ToolCall(name, text or as_text(arguments), output, failed, files)
+    return replace(base, kind=Kind.TOOL, tool=call)
+
+
+def as_text(value: object) -> str:
+    if value is None or isinstance(value, str):
+        return value or ""
+    return msgspec.json.encode(value).decode()
+
+
+def _first(arguments: Json, *names: str) -> str:
+    return next(filter(None, (string(arguments.get(name)) for name in names)), "")
+
+
+def _command_line(command: object) -> str:
+    if not isinstance(command, list):
+        return string(command)
+    is_script = len(command) == 3 and command[1] in ("-c", "-lc")
+    return string(command[2]) if is_script else " ".join(map(string, command))
+
+
+def _named_file(tool: str, arguments: Json, folder: str) -> list[FileUse]:
+    if tool not in _READERS and tool not in _EDITORS:
+        return []
+    path = _first(arguments, "file_path", "filePath", "path", "absolute_path", "notebook_path")
+    if not path:
+        return []
+    if tool in _EDITORS:
+        return [FileUse(absolute(path, folder), edited=True)]
+    first = whole_number(arguments.get("offset") or arguments.get("start_line")) or 1
+    count = whole_number(arguments.get("limit")) or DEFAULT_READ_LINES
+    last = whole_number(arguments.get("end_line")) or first + count - 1
+    is_whole = (first, last) == (1, DEFAULT_READ_LINES)
+    return [FileUse(absolute(path, folder), lines=None if is_whole else (first, last))]
+
+
+def _todos(tool: str, arguments: Json, output: str) -> list[Todo] | None:
+    if tool in _TODO_LISTS:
+        items = tables(arguments.get("todos") or arguments.get("plan"))
+        return [
+            Todo(_first(item, "content", "step", "description"), _status(item)) for item in items
+        ]
+    if tool == "taskcreate" and (number := _TASK_NUMBER.search(output)):
+        return [Todo(_first(arguments, "subject"), id=number[1] or number[2])]
+    if tool == "taskupdate" and arguments.get("taskId") and arguments.get("status"):
+        return [Todo(_first(arguments, "subject"), _status(arguments), str(arguments["taskId"]))]
+    return None
+
+
+def _status(item: Json) -> Any:
+    return _STATUSES.get(string(item.get("status")), "pending")
