@@ -9,6 +9,7 @@ from pathlib import Path
 
 from foreword import client
 from foreword.daemon import link, lock
+from support.processes import is_daemon_or_handoff, processes_of
 
 BIN = Path(sys.executable).parent
 CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
@@ -125,8 +126,10 @@ class User:
         return b"".join(path.read_bytes() for path in self.data.rglob("*") if path.is_file())
 
     def close(self):
-        # A hand-off that is still on its way would start another daemon.
-        if '"handoff"' in self.log() and self.daemon():
-            link.reach(self.data).close()
-            time.sleep(0.1)
-        link.stop(self.data)
+        """Stop the daemon, and any other that a hand-off on its way may yet start."""
+
+        def is_quiet():
+            link.stop(self.data)
+            return not any(is_daemon_or_handoff(process) for process in processes_of(self))
+
+        wait_for(is_quiet)

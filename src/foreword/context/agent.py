@@ -1,5 +1,6 @@
 """What the agent of a session has in its context, and what it has been working on."""
 
+import os
 from typing import Literal
 
 from msgspec import Struct
@@ -20,12 +21,13 @@ class Touch(Struct, array_like=True):
 
 class Agent(Struct, omit_defaults=True):
     turn: int = 0  # how many prompts it has had, the one being answered included
-    touched: dict[str, Touch] = {}  # absolute paths, the latest last; outlives a compaction
+    touched: dict[str, Touch] = {}  # real paths, the latest last; outlives a compaction
     # Emptied by a compaction:
     told: dict[str, int] = {}  # the key of each injected item, and the turn
     lines_held: dict[str, list[tuple[int, int]]] = {}  # read or edited by the agent
-    # A block that is due at the first event whose reply reaches the model.
-    owed: Literal["start", "clear", "restore", ""] = "start"
+    # What is due at the first event whose reply reaches the model.
+    owed: Literal["start", "clear", "restore", ""] = ""
+    rules_due: bool = False
     compacted_at: float = 0
     warned: bool = False
     # Kept in memory only, since they are not redacted. The latest prompt is last.
@@ -35,9 +37,16 @@ class Agent(Struct, omit_defaults=True):
     def observe(self, event: Event) -> None:
         if event.kind is Kind.COMPACTED or (event.kind is Kind.START and event.source == "compact"):
             self.forget_context()
-            self.owed, self.compacted_at = "restore", event.time
-        elif event.kind is Kind.START and self.owed == "start" and event.source != "startup":
-            self.owed = "clear" if event.source == "clear" else ""
+            self.owed, self.rules_due, self.compacted_at = "restore", True, event.time
+        elif event.kind is Kind.START:
+            self.rules_due = True
+            if event.source == "clear":
+                self.forget_context()
+                self.owed, self.prompts, self.last_answer, self.touched = "clear", [], "", {}
+            elif event.source in ("startup", "") and not self.turn and not self.owed:
+                self.owed = "start"
+        elif event.kind is Kind.SUBAGENT:
+            self.rules_due = True
         elif event.kind is Kind.PROMPT:
             self.turn += 1
             prompt = strip_injected(event.text)[:RECENT_TEXT_CHARS]
@@ -60,10 +69,11 @@ class Agent(Struct, omit_defaults=True):
         self.told, self.lines_held = {}, {}
 
     def _note_use(self, use: FileUse) -> None:
-        earlier = self.touched.pop(use.path, None)
-        self.touched[use.path] = Touch(self.turn, use.edited or bool(earlier and earlier.edited))
-        held = self.lines_held.setdefault(use.path, [])
-        if not self.holds(use.path, use.lines or WHOLE_FILE):
+        path = os.path.realpath(use.path)
+        earlier = self.touched.pop(path, None)
+        self.touched[path] = Touch(self.turn, use.edited or bool(earlier and earlier.edited))
+        held = self.lines_held.setdefault(path, [])
+        if not self.holds(path, use.lines or WHOLE_FILE):
             held.append(use.lines or WHOLE_FILE)
         _keep_latest(self.touched)
         _keep_latest(self.lines_held)

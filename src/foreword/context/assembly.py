@@ -54,7 +54,7 @@ class Assembly:
             self._request.runtime.log.error("deadline", "the answer came too late to be injected")
             self._text, self._items = "", []
             return Reply()
-        self._agent.owed = ""
+        self._agent.owed, self._agent.rules_due = "", False
         for item in self._items:
             self._agent.note_told(item.key)
         self._milliseconds = (time.time() - event.time) * 1000
@@ -69,7 +69,7 @@ class Assembly:
         injections.mark_used(self._request, self._event)
 
     def _standing_rules(self) -> list[Item]:
-        is_due = self._agent.owed or not self._event.context_lasts
+        is_due = self._agent.rules_due or not self._event.context_lasts
         if is_due and self._request.settings.memory_recall:
             with self._request.runtime.log.guard("pinned memories"):
                 return [i for i in memories.pinned(self._turn) if i.key not in self._agent.told]

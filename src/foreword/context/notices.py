@@ -1,6 +1,7 @@
 """The one line that the user sees, since hosts hide what is injected."""
 
 from foreword.context.turn import Item, Turn
+from foreword.settings.load import HELD_BACK
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line
 
@@ -26,7 +27,7 @@ def _recording_warning(turn: Turn) -> str:
         return ""
     is_failing = turn.request.runtime.log.standing("recording")
     is_held_back = not turn.request.settings.recording and any(
-        "nothing is recorded" in problem for problem in turn.request.settings_problems
+        HELD_BACK in problem for problem in turn.request.settings_problems
     )
     if not (is_failing or is_held_back):
         return ""

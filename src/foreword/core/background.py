@@ -27,6 +27,7 @@ class Background:
         self._next: dict[str, Callable[[], object]] = {}
         self._active: set[str] = set()
         self._answering = 0
+        self._hooks = 0
 
     def submit(self, name: str, job: Callable[[], object], delay: float = 0) -> None:
         """Run `job` after `delay` seconds; outside the daemon, do nothing.
@@ -45,7 +46,7 @@ class Background:
 
     def pending(self) -> list[str]:
         with self._changed:
-            return sorted(self._active)
+            return sorted(self._active) + ["a hook"] * self._hooks
 
     def checkpoint(self) -> None:
         """Jobs call this between steps: it waits while a hook is being answered."""
@@ -53,6 +54,17 @@ class Background:
             self._changed.wait_for(lambda: not self._answering, MAX_GIVE_WAY_SECONDS)
         if self.stopping.is_set():
             raise Stopped
+
+    @contextmanager
+    def in_hook(self) -> Iterator[None]:
+        """A hook is pending until it has scheduled its work, which is after its host has gone on."""
+        with self._changed:
+            self._hooks += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._hooks -= 1
 
     @contextmanager
     def answering(self) -> Iterator[None]:

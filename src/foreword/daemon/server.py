@@ -16,8 +16,8 @@ from foreword.core.log import describe
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.daemon import wire
-from foreword.errors import ForewordError
-from foreword.service import hooks, operations, upkeep
+from foreword.daemon.router import Router
+from foreword.service import upkeep
 
 TEND_SECONDS = 10
 CALLER_SECONDS = 30
@@ -29,6 +29,7 @@ SWITCH_SECONDS = 0.0002
 class Server:
     def __init__(self, home: Path, listener: socket.socket, path: Path, build: str) -> None:
         self._runtime = Runtime(home, is_daemon=True)
+        self._router = Router(self._runtime)
         self._listener = listener
         self._path = path
         self._inode = path.stat().st_ino
@@ -112,28 +113,4 @@ class Server:
             wire.send(connection, client.ANSWER)
         else:
             self._last_call = time.monotonic()
-            if message.operation.startswith(client.HOOK):
-                self._serve_hook(connection, message)
-            else:
-                self._serve_operation(connection, message)
-
-    def _serve_hook(self, connection: socket.socket, message: wire.Message) -> None:
-        with self._runtime.background.answering():
-            hook = hooks.Hook(self._runtime, message.host, message.body, message.delivery)
-            hook.record()
-            if hook.expects_answer:
-                wire.send(connection, client.STORED, b"%f" % hook.seconds_allowed)
-            wire.send(connection, client.ANSWER, hook.answer())
-        hook.follow_up()
-
-    def _serve_operation(self, connection: socket.socket, message: wire.Message) -> None:
-        try:
-            request = Request(self._runtime, Path(message.delivery.cwd), message.delivery.env)
-            answer = operations.run_encoded(request, message.operation, message.body)
-            wire.send(connection, client.ANSWER, answer)
-        except Exception as error:
-            cause = describe(error)
-            if not isinstance(error, ForewordError):
-                self._runtime.log.error(message.operation, error)
-                cause += f" (details are in {self._runtime.log.path})"
-            wire.send(connection, client.ERROR, cause.encode(errors="replace"))
+            self._router.serve(connection, message)

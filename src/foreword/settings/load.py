@@ -3,6 +3,7 @@ the repository's own file, in that order."""
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -30,6 +31,11 @@ VARIABLES = {
     "FOREWORD_DEBUG_LOG": "debugLogPath",
     "FOREWORD_SEARCH_PATHS": "searchPaths",
 }
+
+HELD_BACK = "nothing is recorded until you mend it"
+_PRIVACY_PROBLEM = re.compile(
+    r" cannot be read |(^|: |projects\..*\.)(recording|redactPatterns|projects) must "
+)
 
 Stamp = tuple[int, int, int]
 
@@ -88,7 +94,12 @@ def _load(
     for name, value in variables:
         settings = apply(settings, _from_variable(name, value), f"{name}: ", problems)
     settings = repository.narrow(settings, theirs, root, problems)
-    return Loaded(_with_usable_patterns(settings, problems), tuple(problems))
+    settings = _with_usable_patterns(settings, problems)
+    if unclear := [problem for problem in problems if _PRIVACY_PROBLEM.search(problem)]:
+        # Defaults would store what the user meant to keep out.
+        settings = msgspec.structs.replace(settings, recording=False)
+        problems = [f"{p}; {HELD_BACK}" if p in unclear else p for p in problems]
+    return Loaded(settings, tuple(problems))
 
 
 def _read(path: Path, problems: list[str]) -> dict[str, Any]:
@@ -98,9 +109,8 @@ def _read(path: Path, problems: list[str]) -> dict[str, Any]:
         data = path.read_bytes()
         return msgspec.convert(json.loads(data), dict[str, Any]) if data.strip() else {}
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
-        # The file may have held privacy settings. What is missed comes from the transcript later.
-        problems.append(f"{path} cannot be read ({error}); nothing is recorded until you mend it")
-        return {"recording": False}
+        problems.append(f"{path} cannot be read ({error})")
+        return {}
 
 
 def _entries_for(
@@ -129,10 +139,9 @@ def _with_usable_patterns(settings: Settings, problems: list[str]) -> Settings:
     if not any(causes):
         return settings
     problems.extend(
-        f"redactPatterns entry {number} is not RE2 syntax ({cause});"
-        " nothing is recorded until you mend it"
+        f"redactPatterns must be in RE2 syntax, and entry {number} is not ({cause})"
         for number, cause in enumerate(causes, start=1)
         if cause
     )
     usable = (p for p, cause in zip(settings.redact_patterns, causes, strict=True) if not cause)
-    return msgspec.structs.replace(settings, redact_patterns=tuple(usable), recording=False)
+    return msgspec.structs.replace(settings, redact_patterns=tuple(usable))

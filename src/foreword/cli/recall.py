@@ -1,0 +1,44 @@
+"""`recall`."""
+
+import sys
+from typing import Any
+
+from foreword.cli.common import AsJson, Flag, print_json, printable
+from foreword.daemon import link
+
+SMALLEST_PART_SHOWN = 0.005
+
+
+def recall(prompt: str, /, *, explain: Flag = False, json: AsJson = False) -> None:
+    """Print what a hook would inject here for a prompt.
+
+    Parameters
+    ----------
+    prompt
+        The prompt.
+    explain
+        Also say why each item was chosen, and why others were not.
+    """
+    result = link.read("recall.preview", prompt=prompt)
+    if json:
+        print_json(result)
+        return
+    if result["context"]:
+        print(printable(result["context"]) if sys.stdout.isatty() else result["context"])
+    if explain:
+        print("\nInjected:" if result["items"] else "Nothing would be injected.")
+        for item in result["items"]:
+            _explain(item, item["tier"])
+        if result["passed_over"]:
+            print("\nLeft out:")
+        for item in result["passed_over"]:
+            _explain(item, item["reason"])
+        for note in result["notes"]:
+            print(f"Note: {printable(note)}")
+
+
+def _explain(item: dict[str, Any], verdict: str) -> None:
+    print(f"  {item['score']:.2f}  {printable(item['label'])}  ({verdict})")
+    parts = sorted(item["why"].items(), key=lambda part: -abs(part[1]))
+    if shown := [f"{name} {part:+.2f}" for name, part in parts if abs(part) >= SMALLEST_PART_SHOWN]:
+        print(f"        {', '.join(shown)}")
