@@ -1,0 +1,64 @@
+"""Removing secrets from text before it is stored, logged or sent."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from foreword.text.secret_files import holds_credentials
+from foreword.text.secret_patterns import Span, compiled, compiled_for_user
+
+__all__ = ["MARK", "holds_credentials", "pattern_problem", "private_texts", "redact"]
+
+MARK = "[REDACTED]"
+_MARK = MARK.encode()
+# Removing one secret can lay bare another that was joined to it.
+MAX_PASSES = 4
+
+
+def redact(text: str, patterns: tuple[str, ...] = ()) -> str:
+    """Put `MARK` in place of each secret, and of each match of the user's RE2 `patterns`."""
+    from foreword.text.secret_rules import find
+
+    original = data = text.encode(errors="replace")
+    for _ in range(MAX_PASSES):
+        spans = [*find(data), *_user_spans(data, patterns)]
+        if not spans or (cleaned := _without(data, spans)) == data:
+            break
+        data = cleaned
+    return text if data is original else data.decode(errors="replace")
+
+
+def private_texts(text: str) -> list[str]:
+    """What stands inside the `<private>` spans, for keeping it out where it is repeated."""
+    from foreword.text.secret_blocks import PRIVATE_TAG, private_spans
+
+    data = text.encode(errors="replace")
+    inner = (compiled(PRIVATE_TAG).sub(b"", data[start:end]) for start, end in private_spans(data))
+    return [span.decode().strip() for span in inner if span.strip()]
+
+
+def pattern_problem(pattern: str) -> str | None:
+    """Why a user's pattern cannot be used, if it cannot."""
+    try:
+        compiled_for_user(pattern)
+    except ValueError as error:
+        return str(error)
+    return None
+
+
+def _user_spans(data: bytes, patterns: tuple[str, ...]) -> Iterator[Span]:
+    for pattern in patterns:
+        with suppress(ValueError):  # the settings report it
+            for match in compiled_for_user(pattern).finditer(data):
+                if match.end() > match.start():
+                    yield match.span()
+
+
+def _without(data: bytes, spans: Iterable[Span]) -> bytes:
+    # Earlier marks join in, so that a pattern that matches part of one leaves it whole.
+    marks = (mark.span() for mark in compiled(r"\[REDACTED\]").finditer(data))
+    pieces, done = [], 0
+    for start, end in sorted([*spans, *marks]):
+        if start >= done:
+            pieces += [data[done:start], _MARK]
+        done = max(done, end)
+    return b"".join([*pieces, data[done:]])

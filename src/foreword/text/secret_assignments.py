@@ -1,0 +1,171 @@
+"""Secrets known by the name that they are given, in env files, JSON, YAML, code and flags."""
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from functools import lru_cache
+from string import ascii_letters, digits
+
+from foreword.text import secret_values as values
+from foreword.text.secret_patterns import Span, compiled, fits
+
+MIN_SECRET_BYTES = 3
+MIN_WORD_BYTES = 6
+MIN_UNNAMED_BYTES = 16
+# How far a name or a value is read to judge it. A longer secret is still removed whole.
+MAX_NAME_BYTES = 64
+MAX_JUDGED_BYTES = 512
+
+_KEY_KINDS = "api|access|secret|private|auth|signing|encryption|master|account|license|app|client"
+_KEYWORD = (
+    r"(?:(?i:pass(?:word|wd|phrase|code)|secret|token|credentials?"
+    rf"|(?:{_KEY_KINDS})[_ -]?key)(?:[A-Z0-9_-][\w-]*)?|(?i:pass|pwd|_pw|auth)|_KEY)"
+)
+_CLOSER = r"""(?:\\*["'`]\]?|\*\*)?"""
+_SEPARATOR = r"(?:: ?[\w&]+ = |[ \t]*(?::=|=>|\?=|=|:\*\*|:)[ \t]*)"
+# Kubernetes and its likes give the name and the value a field each.
+_PAIRED = r""",?(?:\s|\\+n)+\\*"?value\\*"?: *"""
+_FLAG = r"--[a-z-]*(?:password|passwd|pass|passphrase|secret|token|api-?key|(?:access|secret)-key)"
+ASSIGNMENT = rf"{_KEYWORD}{_CLOSER}(?:{_SEPARATOR}|{_PAIRED})|{_FLAG} +"
+
+_CERTAIN = (
+    r"(?i:.*(?:pass(?:word|wd|phrase|code)|secret|secret_key_base"
+    rf"|(?:{_KEY_KINDS})[_ -]?key|(?:api|auth|access|refresh|bearer|bot|private)[_-]?token)\d*"
+    r"|.*[_.-](?:pass|pwd|pw)|pwd)|.*(?:_TOKEN|PGPASS|SSHPASS)|TOKEN"
+)
+_LIKELY = r"(?i:.*(?:token|credentials?)|(?:.*[_.-])?auth)|[Pp]ass"
+_HARMLESS = (
+    r"PASS|(?i:.*(?:public|publishable|bypass|compass|tokeniz|oauth$).*"
+    r"|.*(?:id|name|file|path|dir|url|uri|type|field|env|var|ref|arn|prefix|header|endpoint))"
+)
+_SAID_OF_FLAGS = r"(?:option|flag|argument|parameter|instead|switch|require|take|expect)s?\.?"
+_MESSAGE = r"(?i:.*\b(?:password|secret|token|key)\b.*|.*\.)"
+_NAME_BYTES = f"{ascii_letters}{digits}_.-".encode()
+_BARE = r"""(?:[^\s"'`\\]|\\[^nrt"'\\\s])+"""
+
+
+class Confidence(Enum):
+    CERTAIN = auto()  # `password`: any literal is a secret
+    LIKELY = auto()  # `token`: a lexer has those too
+    POSSIBLE = auto()  # `STRIPE_KEY`, `secret_for_ci`
+
+
+def assignments(line: bytes) -> Iterator[Span]:
+    done = 0
+    for head in compiled(ASSIGNMENT).finditer(line):
+        if head.start() < done:
+            continue
+        lead = line[max(0, head.start() - MAX_NAME_BYTES) : head.end()]
+        if span := _assigned(line, head.end(), lead, head.group()):
+            done = span[1]
+            yield span
+
+
+def _assigned(line: bytes, start: int, lead: bytes, head: bytes) -> Span | None:
+    """`head` runs from the keyword to the value; `lead` is the same with what precedes it."""
+    keyword, separator = _parts(head)
+    lead = lead[: -len(head)].replace(b"\\n", b"\n")
+    before = lead.rstrip(_NAME_BYTES)
+    name = lead[len(before) :] + keyword
+    confidence = _confidence(name)
+    if confidence is None:
+        return None
+    if quote := compiled(r"""[bru]?(\\*(?:\"\"\"|["'`]))""").match(line, start):
+        # The quote may end a string, as in `input("Password: ")`.
+        opened = before.rpartition(b"\n")[2] + head
+        if opened.count(quote[1]) % 2 and not compiled(r"\w").match(line, quote.end()):
+            return None
+        span = quote.end(), _closing(line, quote.end(), quote[1])
+        return span if _is_literal(_judged(line, span), name, confidence) else None
+    return _unquoted(line, start, before, name, separator, confidence)
+
+
+@lru_cache(maxsize=1024)
+def _parts(head: bytes) -> tuple[bytes, bytes]:
+    keyword = compiled(r"(?i:\w+ key|[\w-]+)").match(head).group()
+    return keyword, head[len(keyword) :].lstrip(b"\\\"'`]*")
+
+
+@lru_cache(maxsize=1024)
+def _confidence(name: bytes) -> Confidence | None:
+    if fits(_CERTAIN, name):
+        return Confidence.CERTAIN
+    if fits(_HARMLESS, name):
+        return None
+    return Confidence.LIKELY if fits(_LIKELY, name) else Confidence.POSSIBLE
+
+
+def _closing(line: bytes, start: int, quote: bytes) -> int:
+    """Where a quoted value ends; in a cut text, where the line does."""
+    mark, escapes = quote[-1:].decode(), quote.count(b"\\")
+    for end in compiled(rf"\\*{mark}|\r?\n").finditer(line, start):
+        extra = end.group().count(b"\\") - escapes
+        if end.group().endswith(b"\n") or extra < 0:
+            return int(end.start())
+        if extra % (2 * (escapes + 1)) == 0:
+            return int(end.start() + extra)
+    return len(line)
+
+
+def _judged(line: bytes, span: Span) -> bytes:
+    return line[span[0] : min(span[1], span[0] + MAX_JUDGED_BYTES)]
+
+
+def _is_literal(value: bytes, name: bytes, confidence: Confidence) -> bool:
+    if len(value) < MIN_SECRET_BYTES or values.is_placeholder(value) or values.is_location(value):
+        return False
+    if confidence is Confidence.CERTAIN:
+        names_itself = _letters(value) in _letters(name)
+        return not (names_itself or (b" " in value and fits(_MESSAGE, value)))
+    if confidence is Confidence.POSSIBLE and (
+        len(value) < MIN_UNNAMED_BYTES or values.is_identifier(value)
+    ):
+        return False
+    return values.looks_generated(value)
+
+
+def _letters(text: bytes) -> bytes:
+    return text.lower().translate(None, b"_-. ")
+
+
+def _unquoted(
+    line: bytes, start: int, before: bytes, name: bytes, separator: bytes, confidence: Confidence
+) -> Span | None:
+    bare = compiled(_BARE).match(line, start, start + MAX_JUDGED_BYTES)
+    if bare is None or bare.group().startswith((b"=", b":", b"--")):
+        return None
+    value = bare.group()
+    is_in_list = separator == b"=" and before.endswith((b"?", b"&", b";"))
+    if is_in_list:  # a query string or a connection string
+        value = value.split(b";" if before.endswith(b";") else b"&")[0]
+    if b"(" not in value or value.endswith((b",", b";")):
+        value = value.rstrip(b",;:)" if b"[" in value else b",;:)}]")
+    if not _is_literal(value, name, confidence):
+        return None
+
+    end = start + len(value)
+    after = line[end : end + 2]
+    is_argument = after.startswith((b",", b")")) or before.endswith((b"(", b", "))
+    ends_line = fits(r"""(?s:|[\r\n"].?|\\[nr]| #)""", after)
+    if is_in_list or (name.isupper() and separator == b"=" and not is_argument):
+        is_secret = not values.is_plainly_code(value)
+    elif name.isupper() and b"=" not in separator and ends_line:
+        is_secret = not (values.is_plainly_code(value) or value.lower() in (b"str", b"bytes"))
+    elif values.is_code(value) or values.is_type(value):
+        is_secret = False
+    elif not values.is_word(value):
+        is_secret = True
+    # A plain word is a secret in `password: swordfish`, but not in `login(password=given)`.
+    elif separator == b"=":
+        is_secret = not is_argument
+    elif len(value) < MIN_WORD_BYTES:
+        is_secret = False
+    elif name.startswith(b"--"):
+        is_secret = not fits(_SAID_OF_FLAGS, value)
+    elif b"=" in separator:  # an INI file, not indented code
+        is_secret = ends_line and before[-1:] in b'\n"' and b"." not in name
+    else:
+        is_secret = ends_line and b"_" not in value
+
+    if is_secret and len(value) > MAX_JUDGED_BYTES // 2:
+        end = compiled(_BARE).match(line, start).end()
+    return (start, end) if is_secret else None
