@@ -1,0 +1,200 @@
+"""The named things in a file: by its grammar where we have one, else by keywords."""
+
+import re
+import time
+from enum import IntEnum
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+# Error recovery is slow on some broken files. What was parsed in this time is still used.
+MAX_PARSE_SECONDS = 1.0
+PARSE_STEP_BYTES = 8192
+MAX_NAME_BYTES = 120
+MAX_LEAD_LINES = 60
+# A function this long is often a module in disguise, with definitions of its own.
+WRAPPER_LINES = 100
+
+PARSED = frozenset({
+    "bash", "c", "cpp", "csharp", "dart", "elixir", "go", "haskell", "java", "javascript", "julia",
+    "kotlin", "lua", "perl", "php", "python", "ruby", "rust", "scala", "solidity", "starlark",
+    "swift", "tsx", "typescript", "zig",
+})  # fmt: skip
+
+
+class Sort(IntEnum):
+    VALUE = 0
+    FUNCTION = 1
+    TYPE = 2
+    SCOPE = 3  # adds to something defined elsewhere: a namespace, an `impl`, an extension
+
+
+class Definition(NamedTuple):
+    name: str
+    sort: Sort
+    first: int  # lines count from 1; this one is that of the comments and decorators above
+    head: int  # the line that names it
+    last: int
+
+
+_SORTS = {
+    Sort.FUNCTION: r"(singleton_)?method|function|(generator_)?function_(signature|item)"
+    r"|((generator_)?function|method|constructor|subroutine|macro|modifier)"
+    r"_(definition|declaration)(_statement)?|function_signature_item|preproc_function_def",
+    Sort.TYPE: r"class|module|data_type|newtype|type_synomym|type_(spec|alias)|alias_declaration"
+    r"|((abstract_)?class|struct|enum|union|trait|interface|object|record|protocol|contract|mixin"
+    r"|annotation_type|type|type_?alias)_(definition|declaration|item|specifier)",
+    Sort.SCOPE: r"impl_item|mod_item|namespace_(definition|declaration)|internal_module",
+    Sort.VALUE: r"variable_(declarator|declaration)|assignment(_expression|_statement)?|bind"
+    r"|(const|var)_spec|(const|static)_item|va[lr]_definition|property_declaration|preproc_def"
+    r"|public_field_definition|pair",
+}
+_ELIXIR_SORTS = {
+    **dict.fromkeys((b"def", b"defp", b"defmacro", b"defmacrop", b"defguard"), Sort.FUNCTION),
+    **dict.fromkeys((b"defmodule", b"defprotocol"), Sort.TYPE),
+    b"defimpl": Sort.SCOPE,
+}
+_NAME_FIELDS = ("name", "declarator", "left", "key", "pattern")
+_QUALIFIED_NAME = re.compile(rb"[\w$\x80-\xff]+(?:(?:\.|::?|-|\\)[\w$\x80-\xff]+)*")
+_CONTAINER_VALUE = re.compile(rb"=\s*(?:extern |packed )?(?:struct|enum|union|class)\b")
+_FUNCTION_VALUE = re.compile(rb"\bfunction\b|=>")
+_LEAD = re.compile(rb"\s*(?:#(?!include|if|endif|define)|//|/\*|\*|--|@|;;|\[\w|template\b)")
+_KEYWORD_DEFINITION = re.compile(
+    rb"[ \t(]*(?:(?:pub|public|private|export|default|async|static|create|or replace) +)*"
+    rb"(?:(def|defn|defun|cdef|func|function!?|fn|fun|proc|sub|subroutine|procedure|rpc)"
+    rb"|class|struct|enum|interface|module|type|message|service|model|table|view)"
+    rb" +(?:if not exists +)?([a-z_][\w.-]{0,100})",
+    re.IGNORECASE,
+)
+
+
+def find(source: bytes, lines: list[bytes], language: str) -> list[Definition]:
+    """In the order of the file; one that holds others comes before them."""
+    grammar = _grammar(language) if language in PARSED else None
+    spans = _parsed(source, grammar, language) if grammar else _by_keywords(lines)
+    found: list[Definition] = []
+    for name, sort, head, last in spans:
+        spelled, last = name[:MAX_NAME_BYTES].decode(errors="ignore"), min(last, len(lines))
+        if found and found[-1][:2] == (spelled, sort) and head - found[-1].last in (1, 2):
+            found[-1] = found[-1]._replace(last=last)  # another clause or overload
+        elif head <= last:
+            found.append(Definition(spelled, sort, _lead(lines, head), head, last))
+    return found
+
+
+@cache
+def _grammar(language: str) -> "Language | None":
+    import semble_grammars
+
+    try:
+        return semble_grammars.get_language(language)
+    except (semble_grammars.GrammarLoadError, semble_grammars.UnsupportedPlatformError):
+        return None
+
+
+@cache
+def _sort_of(node_type: str) -> Sort | None:
+    return next((sort for sort, types in _SORTS.items() if re.fullmatch(types, node_type)), None)
+
+
+def _parsed(
+    source: bytes, grammar: "Language", language: str
+) -> list[tuple[bytes, Sort, int, int]]:
+    from tree_sitter import Parser
+
+    deadline = time.thread_time() + MAX_PARSE_SECONDS
+
+    def read(offset: int, _: object) -> bytes:
+        return source[offset : offset + PARSE_STEP_BYTES] if time.thread_time() < deadline else b""
+
+    spans = []
+    stack = [(Parser(grammar).parse(read).root_node, False)]
+    while stack:
+        node, is_local = stack.pop()
+        top, (bottom, column) = node.start_point[0] + 1, node.end_point
+        last = max(top, bottom + (column > 0))
+        name, sort = _elixir(node, source) if language == "elixir" else _named(node, source)
+        if sort is not None and name and not (is_local and sort is Sort.VALUE):
+            spans.append((name, sort, top, last))
+        is_opaque = sort in (Sort.FUNCTION, Sort.VALUE) and name
+        if not is_opaque or last - top >= WRAPPER_LINES:
+            is_local = is_local or bool(is_opaque)
+            if last > top or _may_wrap_definition(node.type):
+                stack += [(child, is_local) for child in reversed(node.named_children)]
+    return spans
+
+
+@cache
+def _may_wrap_definition(node_type: str) -> bool:
+    """Other nodes of a single line are not looked into, which saves most of the walk."""
+    return "import" not in node_type and node_type.endswith(
+        ("statement", "declaration", "definition", "module", "program", "file", "unit", "block")
+    )
+
+
+def _named(node: "Node", source: bytes) -> tuple[bytes, Sort | None]:
+    sort = _sort_of(node.type)
+    if sort is None or node.parent is None:
+        return b"", None
+    if node.type.endswith("specifier") and node.child_by_field_name("body") is None:
+        return b"", None  # C's `struct name` is also how a type is used
+    opening = source[node.start_byte : min(node.end_byte, node.start_byte + 200)].partition(b"\n")[
+        0
+    ]
+    if sort is Sort.VALUE and _CONTAINER_VALUE.search(opening):
+        sort = Sort.TYPE
+    elif sort is Sort.VALUE and _FUNCTION_VALUE.search(opening):
+        sort = Sort.FUNCTION
+    elif node.type == "pair":
+        return b"", None
+    elif sort is Sort.TYPE and opening.startswith((b"extension ", b"public extension ")):
+        sort = Sort.SCOPE
+    named = node.child_by_field_name("type") if node.type == "impl_item" else _name_node(node)
+    return _spelling(named, source), sort
+
+
+def _name_node(node: "Node") -> "Node | None":
+    for field in _NAME_FIELDS:
+        if child := node.child_by_field_name(field):
+            while child.type.endswith("declarator") and child.named_children:
+                child = child.child_by_field_name("declarator") or child.named_children[0]
+            return child
+    endings = ("identifier", "variable_list", "variable_declaration", "signature")
+    return next((child for child in node.named_children if child.type.endswith(endings)), None)
+
+
+def _elixir(node: "Node", source: bytes) -> tuple[bytes, Sort | None]:
+    """Its grammar sees every definition as a call."""
+    if node.type == "call" and node.named_child_count > 1:
+        keyword, arguments, *_ = node.named_children
+        return _spelling(arguments, source), _ELIXIR_SORTS.get(_spelling(keyword, source))
+    return b"", None
+
+
+def _spelling(node: "Node | None", source: bytes) -> bytes:
+    match = node and _QUALIFIED_NAME.match(source, node.start_byte, node.end_byte)
+    return match[0] if match else b""
+
+
+def _by_keywords(lines: list[bytes]) -> list[tuple[bytes, Sort, int, int]]:
+    """Each is taken to run until the next."""
+    heads = [(n, m) for n, m in enumerate(map(_KEYWORD_DEFINITION.match, lines), 1) if m]
+    ends = [_lead(lines, number) - 1 for number, _ in heads[1:]] + [len(lines)]
+    return [
+        (match[2], Sort.FUNCTION if match[1] else Sort.TYPE, head, end)
+        for (head, match), end in zip(heads, ends, strict=False)
+    ]
+
+
+def _lead(lines: list[bytes], head: int) -> int:
+    first, limit = head, max(1, head - MAX_LEAD_LINES)
+    while first > limit and _LEAD.match(lines[first - 2]):
+        first -= 1
+    # Elixir's documentation is a string above the definition.
+    if first > limit and lines[first - 2].strip() == b'"""':
+        above = (n for n in range(first - 2, limit - 1, -1) if b'"""' in lines[n - 1])
+        opening = next(above, first)
+        return opening if b"@doc" in lines[opening - 1] else first
+    return first

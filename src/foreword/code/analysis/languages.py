@@ -1,0 +1,65 @@
+"""What a file's name says about its content."""
+
+from posixpath import basename
+from typing import Literal
+
+
+def _by_ending(table: str) -> dict[str, str]:
+    rows = (row.split(":") for row in table.split(";"))
+    return {ending: name.strip() for name, endings in rows for ending in endings.split()}
+
+
+_CODE = _by_ending("""
+    ada: adb ads; asm: asm s; astro: astro; awk: awk; bash: sh bash zsh ksh bats; batch: bat cmd;
+    c: c; clojure: clj cljs cljc; cmake: cmake cmakelists.txt; cobol: cob cbl;
+    coffeescript: coffee; cpp: h cc cpp cxx hh hpp hxx inl ipp cu cuh ino; crystal: cr;
+    csharp: cs csx; css: css; cython: pyx pxd; d: d; dart: dart;
+    dockerfile: dockerfile containerfile; elixir: ex exs; elm: elm; erb: erb ejs eex heex;
+    erlang: erl hrl; fish: fish; fortran: f f90 f95 f03; fsharp: fs fsi fsx; gdscript: gd;
+    gleam: gleam; glsl: glsl vert frag hlsl wgsl metal; go: go; graphql: graphql gql;
+    groovy: groovy gradle jenkinsfile; haskell: hs lhs hsc; haxe: hx; hcl: tf hcl; html: html htm;
+    java: java; javascript: js mjs cjs jsx; jinja: jinja jinja2 j2 twig hbs liquid njk tmpl;
+    jsonnet: jsonnet libsonnet; julia: jl; just: justfile; kotlin: kt kts; lean: lean; less: less;
+    lisp: lisp el scm rkt; lua: lua luau; make: mk makefile gnumakefile; nim: nim; nix: nix;
+    objc: m mm; ocaml: ml mli; odin: odin; pascal: pas; perl: pl pm; php: php phtml;
+    powershell: ps1 psm1; prisma: prisma; proto: proto; purescript: purs; python: py pyi pyw;
+    r: r; razor: razor cshtml; rescript: res; ruby: rb rake gemspec ru rakefile gemfile;
+    rust: rs; scala: scala sc sbt; scss: scss sass; solidity: sol; sql: sql;
+    starlark: bzl bazel star; svelte: svelte; swift: swift; tcl: tcl; thrift: thrift; tsx: tsx;
+    typescript: ts mts cts; vb: vb; verilog: v sv; vhdl: vhd vhdl; vim: vim; vue: vue; zig: zig
+""")
+_TEXT = _by_ending("""
+    asciidoc: adoc; ini: ini cfg conf properties; json: json jsonc json5; latex: tex;
+    markdown: md mdx markdown; org: org; rst: rst; text: txt readme changelog; toml: toml;
+    xml: xml; yaml: yaml yml
+""")
+_BY_INTERPRETER = {
+    "python": "python",
+    "node": "javascript",
+    "ruby": "ruby",
+    "perl": "perl",
+    "php": "php",
+    "lua": "lua",
+}
+
+
+def language_of(path: str) -> str:
+    """Its name in a Markdown fence, and its grammar's; "" if unknown."""
+    name = basename(path).lower()
+    ending = name.rpartition(".")[2] if "." in name or len(name) > 6 else ""
+    known = _CODE.get(name) if "." in name else None
+    return known or _CODE.get(ending) or _TEXT.get(ending) or ("text" if name == "readme" else "")
+
+
+def kind_of(path: str) -> Literal["code", "text"] | None:
+    """A name with no extension may be a script's, which only its first line can tell."""
+    if language := language_of(path):
+        return "text" if language in _TEXT.values() else "code"
+    return None if "." in basename(path) else "code"
+
+
+def script_language(text: str) -> str:
+    if not text.startswith("#!"):
+        return ""
+    command = text[:100].partition("\n")[0]
+    return next((name for word, name in _BY_INTERPRETER.items() if word in command), "bash")

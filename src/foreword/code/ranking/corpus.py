@@ -1,0 +1,140 @@
+"""Reading the index: how rare a term is, which files are worth a look, and what is in each."""
+
+import math
+import threading
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from posixpath import basename
+
+import msgspec
+import numpy as np
+from tantivy import DocAddress, Document, Occur, Query
+
+from foreword.code.analysis import kind_of, schema
+from foreword.code.analysis.definitions import Definition
+from foreword.code.analysis.records import Outline, stem_of
+from foreword.code.ranking.traits import traits_of
+from foreword.code.snapshot import Snapshot
+from foreword.text import tokens
+
+CACHE_BYTES = 8_000_000
+ENTRY_BYTES = 2000  # besides the postings
+MAX_CACHED_COUNTS = 20_000
+MAX_NAMESAKES = 200
+
+_OUTLINE = msgspec.msgpack.Decoder(Outline)
+_DEFINITIONS = msgspec.msgpack.Decoder(list[Definition])
+
+
+class Entry:
+    """One file, as the index has it."""
+
+    def __init__(self, document: Document) -> None:
+        self.path: str = document["path"][0]
+        self.postings = np.frombuffer(document["postings"][0], np.uint64)
+        self.outline = _OUTLINE.decode(document["outline"][0])
+        self.chunk_sizes = np.frombuffer(self.outline.chunk_sizes, np.uint32)
+        stem = stem_of(self.path)
+        self.name_parts = [tokens.stem(part) for part in tokens.parts(_plain(stem))]
+        self.name = tokens.stem("".join(tokens.parts(_plain(stem))) or "_")
+        self.traits = traits_of(self.path, self.outline)
+
+    @cached_property
+    def definitions(self) -> list[Definition]:
+        return _DEFINITIONS.decode(self.outline.definitions)
+
+
+class _Entries:
+    """The files that were candidates lately, whatever their tree or snapshot."""
+
+    def __init__(self) -> None:
+        self._kept: dict[int, Entry] = {}
+        self._bytes = 0
+        self._lock = threading.Lock()
+
+    def load(self, snapshot: Snapshot, addresses: list[DocAddress]) -> list[Entry]:
+        found = {}
+        with self._lock:
+            versions = snapshot.searcher.fast_field_values("version", addresses)
+            for version, address in zip(versions, addresses, strict=True):
+                key = int(version or 0)
+                if (entry := self._kept.pop(key, None)) is None:
+                    entry = Entry(snapshot.searcher.doc(address))
+                    self._bytes += entry.postings.nbytes + ENTRY_BYTES
+                found[key] = self._kept[key] = entry
+            while self._bytes > CACHE_BYTES:
+                self._bytes -= self._kept.pop(next(iter(self._kept))).postings.nbytes + ENTRY_BYTES
+        return list(found.values())
+
+
+_ENTRIES = _Entries()
+
+
+class Corpus:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.size = snapshot.searcher.num_docs
+        searcher, counts = snapshot.derived.get("counts", (None, {}))
+        if searcher is not snapshot.searcher or len(counts) > MAX_CACHED_COUNTS:
+            counts = {}
+            snapshot.derived["counts"] = snapshot.searcher, counts
+        self._counts: dict[tuple[str, str], int] = counts
+
+    def count(self, field: str, term: str) -> int:
+        """How many files hold the term. The index's own figure would count deleted ones too."""
+        if (count := self._counts.get((field, term))) is None:
+            searcher = self.snapshot.searcher
+            if count := searcher.doc_freq(field, term):
+                count = searcher.search(_term(field, term, "basic"), 1).count  # type: ignore[attr-defined]
+            self._counts[field, term] = count
+        return int(count)
+
+    def rarity(self, term: str) -> float:
+        count = self.count("body", term)
+        return math.log(1 + (self.size - count + 0.5) / (count + 0.5))
+
+    def best(self, fields: Mapping[str, Mapping[str, float]], limit: int) -> list[Entry]:
+        """The best files by BM25, given the terms for each field and their boosts."""
+        clauses = [
+            (Occur.Should, Query.boost_query(_term(field, term), boost))
+            for field, terms in fields.items()
+            for term, boost in terms.items()
+        ]
+        return self._load(Query.boolean_query(clauses), limit) if clauses else []
+
+    def entries(self, paths: Iterable[str]) -> list[Entry]:
+        known = [path for path in paths if path in self.snapshot.files]
+        return (
+            self._load(Query.term_set_query(schema(), "path", known), len(known)) if known else []
+        )
+
+    def resolve(self, written: str) -> list[str]:
+        """The files that a path in a prompt may mean: those that share the most of its end."""
+        if written in self.snapshot.files:
+            return [written]
+        name = basename(written).lower()
+        if kind_of(name) is None or not self.snapshot.searcher.doc_freq("filename", name):
+            return []
+        steps = written.split("/")
+        tails = ["/".join(steps[start:]) for start in range(len(steps))]
+        if len(steps) > 1 and (whole := [t for t in tails[:-1] if t in self.snapshot.files]):
+            return whole[:1]
+        paths = [
+            entry.path for entry in self._load(_term("filename", name, "basic"), MAX_NAMESAKES)
+        ]
+        for tail in tails:
+            if ending := [p for p in paths if f"/{p}".lower().endswith(f"/{tail}".lower())]:
+                return ending
+        return []
+
+    def _load(self, query: Query, limit: int) -> list[Entry]:
+        hits = self.snapshot.searcher.search(query, limit, count=False).hits
+        return _ENTRIES.load(self.snapshot, [address for _, address in hits])
+
+
+def _term(field: str, term: str, detail: str = "freq") -> Query:
+    return Query.term_query(schema(), field, term, detail)
+
+
+def _plain(stem: str) -> str:
+    return "_".join(word.decode() for word in tokens.words(stem.encode(errors="replace")))

@@ -1,0 +1,102 @@
+"""What a prompt asks about: its terms, and the paths, symbols and stack frames that it names."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+from foreword.text import tokens
+
+MAX_SYMBOLS = 40
+MAX_COMPOUNDS = 24
+TITLE_CHARS = 200
+
+# Words of conversation, which stand in comments often enough to match something.
+CHATTER = frozenset(
+    tokens.terms("""
+    actually again ahead all already alright always another anything awesome bye cool continue
+    else even ever fine go going gonna good got great hello hey hi hmm instead know let lets like
+    lgtm look lot make many maybe more much must need never nice nope now off ok okay one only other
+    out over perfect possible probably proceed quite rather really right said same say see seem
+    something sorry sounds still stuff sure tell thank thing think though thought up want way
+    well whether work wrong yeah yep yes yet
+    """)
+)
+
+_PATH = re.compile(
+    r"(?<![\w./\\@+-])([\w./\\@+-]{1,300}\.[A-Za-z][A-Za-z0-9]{0,9})\b"
+    r'(?:(?:", line |:|#L|\()(\d{1,7})(?:, in (\w+))?)?'
+)
+_IDENTIFIER = re.compile(
+    r"(?<![A-Za-z0-9_])([`.]?)([A-Za-z_][A-Za-z0-9_]{1,80})(?![A-Za-z0-9_])(\(?)"
+)
+_CODE_SHAPE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]")
+_SENTENCE_END = re.compile(r"(?:^|[.!?:]\s|\n)[\s*#>-]*$")
+_PLAIN_PAIR = re.compile(r"[A-Za-z]{2,20}")
+
+
+class Mention(NamedTuple):
+    path: str  # as written, with forward slashes
+    line: int  # 0 where none was given
+    function: str
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    word_count: int
+    terms: dict[str, float]  # each with its emphasis
+    title_terms: frozenset[str]
+    compounds: list[str]  # neighbouring words as one identifier: "rate limit" for `RateLimit`
+    symbols: dict[str, float]  # each with how sure it is that code is meant
+    mentions: list[Mention]  # in the order of the text
+
+
+def parse(text: str) -> Question:
+    title = text.lstrip()[:TITLE_CHARS].partition("\n")[0]
+    words = text.split()
+    counts = Counter(term for term in tokens.terms(text) if term not in tokens.STOP_TERMS)
+    # A word or two are taken as they come, since `Go` or `Let` may well be a name.
+    ignored = CHATTER if len(words) > 1 else frozenset()
+    terms = {term: 1 + math.log(count) for term, count in counts.items() if term not in ignored}
+    return Question(
+        text=text,
+        word_count=len(words),
+        terms=terms or dict.fromkeys(tokens.terms(text) if len(words) == 1 else (), 1.0),
+        title_terms=frozenset(tokens.terms(title)),
+        compounds=[term for term in _compounds(title) if term not in terms][:MAX_COMPOUNDS],
+        symbols=symbols_in(text, is_bare=len(words) == 1),
+        mentions=mentions_in(text),
+    )
+
+
+def mentions_in(text: str) -> list[Mention]:
+    found = dict.fromkeys(
+        Mention(path.replace("\\", "/").lstrip("@"), int(line or 0), function)
+        for path, line, function in _PATH.findall(text)
+    )
+    return list(found)
+
+
+def symbols_in(text: str, is_bare: bool = False) -> dict[str, float]:
+    sureness: dict[str, float] = {}
+    for match in _IDENTIFIER.finditer(text):
+        before, name, after = match.groups()
+        if is_bare or before == "`" or _CODE_SHAPE.search(name):
+            sure = 1.0
+        elif before or after:
+            sure = 0.7
+        elif name[0].isupper():
+            lead = text[max(0, match.start() - 8) : match.start()]
+            sure = 0.2 if _SENTENCE_END.search(lead) else 0.6
+        else:
+            continue
+        sureness[name] = max(sure, sureness.get(name, 0))
+    return dict(sorted(sureness.items(), key=lambda item: -item[1])[:MAX_SYMBOLS])
+
+
+def _compounds(title: str) -> list[str]:
+    plain = _PLAIN_PAIR.findall(title.lower())
+    return list(dict.fromkeys(tokens.stem(first + second) for first, second in pairwise(plain)))
