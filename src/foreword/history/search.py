@@ -1,0 +1,109 @@
+"""Searching the history: passages are found, weighed in their context, and shown one a message."""
+
+import os
+from collections.abc import Collection
+
+from msgspec import Struct
+from sqlalchemy import ColumnElement, or_, select
+
+from foreword.core.request import Request
+from foreword.errors import ForewordError
+from foreword.history import projects, search_ranking
+from foreword.history.index import HistoryIndex
+from foreword.search.index import Hit
+from foreword.search.source import Filter, Passage
+from foreword.storage.database import Database
+from foreword.storage.tables import history as tables
+from foreword.storage.tables.history import messages, sessions, touches
+
+ROLES = ("user", "assistant", "tool", "plan", "summary", "notice")
+MAX_RESULTS = 1000
+MAX_QUERY_CHARS = 100_000
+
+
+class Result(Struct):
+    session: str  # the host's own id
+    time: float
+    role: str
+    text: str  # a message, or a passage of a long one
+    score: float
+    host: str
+    project: str
+    message: int
+
+
+def search(
+    request: Request,
+    query: str,
+    top_k: int = 10,
+    *,
+    all_projects: bool = False,
+    since: float | None = None,
+    until: float | None = None,
+    host: str | None = None,
+    file: str | None = None,
+    role: str | None = None,
+) -> list[Result]:
+    """Best first. `file` keeps the sessions that touched that file or folder."""
+    if not 1 <= top_k <= MAX_RESULTS:
+        raise ForewordError(f"{top_k} results cannot be given; ask for 1 to {MAX_RESULTS}")
+    if role is not None and role not in ROLES:
+        raise ForewordError(f"there is no role {role!r}; use one of {', '.join(ROLES)}")
+    where = Filter(
+        scopes=None if all_projects else projects.scope(request),
+        groups=_sessions_with(request, host, file),
+        kinds=[role] if role else None,
+        since=since,
+        until=until,
+    )
+    return _results(request, search_ranking.rank(request, query[:MAX_QUERY_CHARS], where, top_k))
+
+
+def excerpts(request: Request, prompt: str, not_session: int | None, limit: int = 8) -> list[Hit]:
+    """What people and agents said in the project's other sessions, at a prompt's cost."""
+    if not (scopes := projects.scope(request)):
+        return []
+    skipped = () if not_session is None else (not_session,)
+    where = Filter(scopes, kinds=("user", "assistant"), not_groups=skipped)
+    return request.runtime.get(HistoryIndex).look_up(request, prompt, where, limit, fresh=False)
+
+
+def _sessions_with(request: Request, host: str | None, file: str | None) -> Collection[int] | None:
+    if not host and not file:
+        return None
+    query = select(sessions.c.id)
+    if host:
+        query = query.where(sessions.c.host == host)
+    if file:
+        touching = select(messages.c.session_id).join(touches).where(_is_path(request, file))
+        query = query.where(sessions.c.id.in_(touching))
+    with request.runtime.get(Database).read() as connection:
+        return set(connection.scalars(query))
+
+
+def _is_path(request: Request, file: str) -> ColumnElement[bool]:
+    """`file` may be absolute, or start at the current folder or at the top of the work tree."""
+    absolute = os.path.realpath(request.folder / file)
+    names = {absolute, os.path.relpath(absolute, request.workspace.root), os.path.normpath(file)}
+    # "0" is the character after "/", so the range holds exactly what is inside the folder.
+    inside = ((touches.c.path > f"{name}/") & (touches.c.path < f"{name}0") for name in names)
+    return or_(touches.c.path.in_(names), *inside)
+
+
+def _results(request: Request, ranked: list[tuple[Passage, float]]) -> list[Result]:
+    query = (
+        select(sessions.c.id, sessions.c.name, sessions.c.host, tables.projects.c.name)
+        .join_from(sessions, tables.projects)
+        .where(sessions.c.id.in_({passage.row.group for passage, _ in ranked}))
+    )
+    with request.runtime.get(Database).read() as connection:
+        known = {row[0]: row[1:] for row in connection.execute(query)}
+    results = []
+    for passage, score in ranked:
+        if (row := passage.row).group in known:
+            name, host, project = known[row.group]
+            text, score = passage.text.strip(), round(score, 4)
+            results.append(
+                Result(name, row.time, str(row.kind), text, score, host, project, row.id)
+            )
+    return results

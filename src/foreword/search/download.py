@@ -1,0 +1,94 @@
+"""Finding the embedding model on disk, and fetching it in a process of its own."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+from foreword import client
+from foreword.errors import ForewordError
+from foreword.settings.load import expand
+from foreword.settings.schema import Embedding
+from foreword.text.embeddings import STATIC_FILE, TOKENIZER_FILE, weights_in
+
+CONNECT_SECONDS = 5
+DOWNLOAD_SECONDS = 1800
+
+
+class Unavailable(ForewordError):
+    """The model cannot be fetched now, as when offline."""
+
+
+def obtain(settings: Embedding, env: Mapping[str, str]) -> Path:
+    """The model's folder, after a download if it is not on disk yet."""
+    if folder := find(settings, env):
+        return folder
+    command = [sys.executable, *client.PYTHON_FLAGS, "-m", __name__]
+    command += [settings.model, settings.file, str(_cache(settings, env))]
+    quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    try:
+        done = subprocess.run(
+            command,
+            env={**env, **quiet},
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=DOWNLOAD_SECONDS,
+        )
+        cause = done.stdout.decode(errors="replace").strip() or "the download was cut short"
+    except subprocess.TimeoutExpired:
+        cause = "the download took too long"
+    if folder := find(settings, env):
+        return folder
+    raise Unavailable(f"{settings.model} could not be downloaded ({cause})")
+
+
+def find(settings: Embedding, env: Mapping[str, str]) -> Path | None:
+    """Follows the documented layout of Hugging Face's cache, since its client is slow to import."""
+    named = Path(expand(settings.model, _home(env)))
+    if settings.model.startswith(("/", "~", ".")) or named.is_dir():
+        return named
+    repository = _cache(settings, env) / "--".join(["models", *settings.model.split("/")])
+    try:
+        folder = repository / "snapshots" / (repository / "refs" / "main").read_text().strip()
+    except OSError:
+        return None
+    return folder if weights_in(folder, settings.file) else None
+
+
+def is_offline(env: Mapping[str, str]) -> bool:
+    return env.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
+
+
+def _home(env: Mapping[str, str]) -> Path:
+    return Path(env.get("HOME") or Path.home())
+
+
+def _cache(settings: Embedding, env: Mapping[str, str]) -> Path:
+    hub_home = env.get("HF_HOME") or f"{env.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
+    folder = settings.folder or env.get("HF_HUB_CACHE") or f"{hub_home}/hub"
+    return Path(expand(folder, _home(env)))
+
+
+def _download(model: str, file: str, cache: str) -> None:
+    import httpx2
+    import huggingface_hub as hub
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    # The client retries for minutes; one plain request first tells whether the hub can be reached.
+    timeout = httpx2.Timeout(hub.constants.HF_HUB_ETAG_TIMEOUT, connect=CONNECT_SECONDS)
+    hub.get_session().head(hub.hf_hub_url(model, TOKENIZER_FILE), timeout=timeout)
+    try:
+        hub.hf_hub_download(model, file, cache_dir=cache)
+    except RemoteEntryNotFoundError:
+        hub.hf_hub_download(model, STATIC_FILE, cache_dir=cache)
+    hub.hf_hub_download(model, TOKENIZER_FILE, cache_dir=cache)
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    try:
+        _download(*sys.argv[1:])
+    except Exception as error:
+        print(type(error).__name__)  # its text may hold a signed address or a proxy's password

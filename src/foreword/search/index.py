@@ -1,0 +1,145 @@
+"""An index over SQL rows, by words and by meaning. It is derived, and mends itself.
+
+Searching writes nothing. `search.upkeep` does the writing, from any process.
+"""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from foreword.errors import ForewordError
+from foreword.search import records, segments
+from foreword.search.passages import row_of
+from foreword.search.segments import Segments
+from foreword.search.source import Filter, Passage, Rows, Source
+from foreword.search.tail import Tail
+from foreword.search.vectors import Vectors
+from foreword.search.words import Words
+from foreword.storage.database import Store
+from foreword.text import tokens
+from foreword.text.embeddings import Embedder, Vector
+
+# With more than this in memory, the tail is due to be written.
+TAIL_PASSAGES = 300
+# What a prompt's search may cost, whatever the size of the index.
+PROMPT_POSTINGS = 30_000
+PROMPT_VECTORS = 100_000
+PROMPT_TERMS = 256
+
+
+class Hit(NamedTuple):
+    passage: Passage
+    bm25: float  # 0 where only its meaning found it
+    cosine: float | None  # None where it has no vector yet
+
+
+class Index:
+    def __init__(self, home: Path, store: Store, source: Source) -> None:
+        self.folder = home / "indexes" / source.name
+        self.store = store
+        self.source = source
+        self.rows = Rows(store, source)
+        self.is_damaged = False
+        self.unembedded = 0  # rows that wait for their vectors
+        self._state_file = self.folder / segments.STATE_FILE
+        self._following = threading.Lock()
+        self._loading = threading.Lock()
+        self._words: tuple[object, Words] | None = None
+        self._vectors: Vectors | None = None
+
+    def search(
+        self,
+        query: str,
+        vector: Vector | None,
+        embedder: Embedder | None,
+        where: Filter,
+        limit: int,
+        fresh: bool = True,
+    ) -> list[Hit]:
+        """The best `limit` by words and the best by meaning, unranked, at a prompt's cost."""
+        with self.reading():
+            words = self.words(fresh)
+            weights = words.weigh(tokens.query_terms(query)[:PROMPT_TERMS])
+            scores = words.search(words.affordable(weights, PROMPT_POSTINGS), where, limit)
+        vectors = self.vectors(embedder) if embedder else None
+        if vector is None or vectors is None:
+            return [Hit(found, scores[key], None) for key, found in self.passages(scores).items()]
+        cosines = vectors.search(vector, where, limit, PROMPT_VECTORS)
+        passages = self.passages(scores | cosines)
+        others = {key: found.row.scope for key, found in passages.items() if key not in cosines}
+        cosines |= vectors.cosines(vector, others)
+        return [Hit(found, scores.get(key, 0), cosines.get(key)) for key, found in passages.items()]
+
+    def passages(self, keys: Iterable[int]) -> dict[int, Passage]:
+        """Read from the database, so that a deleted row is never a result."""
+        wanted = list(keys)
+        rows = self.rows.get({row_of(key) for key in wanted})
+        found = {passage.key: passage for row in rows for passage in row.passages()}
+        return {key: found[key] for key in wanted if key in found}
+
+    def words(self, fresh: bool = True, limit: float = TAIL_PASSAGES * 2) -> Words:
+        """`fresh` first takes new rows into the tail, until that holds `limit` passages."""
+        with self._following:
+            stamp = _stamp(self._state_file)
+            if self._words is None or self._words[0] != stamp:
+                self._words, fresh = (stamp, self._open()), True
+            words = self._words[1]
+            if fresh and words.tail.size < limit:
+                for row in chain.from_iterable(self.rows.after(words.tail.last_id)):
+                    words.tail.add(row)
+                    if words.tail.size >= limit:
+                        break
+            return words
+
+    def vectors(self, embedder: Embedder) -> Vectors | None:
+        """Those that this model made, if any."""
+        path = records.file_for(self.folder, embedder.identity)
+        with self._loading:
+            earlier = self._vectors if self._vectors and self._vectors.path == path else None
+            try:
+                status = path.stat()
+                if earlier is None or earlier.stamp != (status.st_ino, status.st_size):
+                    self._vectors = Vectors(path, earlier)
+            except FileNotFoundError:
+                self._vectors = None
+            return self._vectors
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Around any use of `words`: an error from tantivy marks the index for a rebuild."""
+        try:
+            yield
+        except BaseException as error:
+            if not is_from_tantivy(error):
+                raise
+            self.is_damaged, self._words = True, None
+            raise Unreadable(f"the {self.source.name} index is being rebuilt; try again") from error
+
+    def unload(self) -> None:
+        self._words = self._vectors = None
+
+    def _open(self) -> Words:
+        state = None if self.is_damaged else segments.read_state(self.folder, self.rows)
+        if state is not None:
+            with suppress(Unreadable), self.reading():
+                return Words(Segments(self.folder / state.folder, state), Tail(state.last_id))
+        return Words(None, Tail(0))
+
+
+class Unreadable(ForewordError):
+    pass
+
+
+def is_from_tantivy(error: BaseException) -> bool:
+    return type(error) is ValueError or type(error).__name__ == "PanicException"
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_mtime_ns

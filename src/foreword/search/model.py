@@ -1,0 +1,125 @@
+"""The embedding model of this process. It arrives in the background, and no hook waits for it."""
+
+import threading
+import time
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
+
+from foreword.core.log import describe
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+from foreword.errors import ForewordError
+from foreword.search import download
+from foreword.settings.schema import Embedding
+from foreword.text.embeddings import Embedder, Vector
+
+JOB = "embedding model"
+# The cost of an embedding grows with its tokens, and a prompt can spare about 2 ms.
+PROMPT_TOKENS = 32
+COMMAND_TOKENS = 128
+RETRY_SECONDS = 600
+
+
+class Model:
+    def __init__(self, runtime: Runtime) -> None:
+        self._state = "the model is not loaded yet"
+        self._runtime = runtime
+        self._loading = threading.Lock()
+        self._loaded: tuple[Embedding, Embedder] | None = None
+        self._failed: tuple[object, float] = (None, 0.0)
+        self._listeners: dict[str, Callable[[Request], object]] = {}
+
+    def get(self, request: Request, wait: bool = False) -> Embedder | None:
+        """None until it is loaded. `wait` loads a model that is on disk, but awaits no download."""
+        settings = request.settings.embedding
+        if not settings.enabled:
+            return None
+        # The daemon's own requests hold only HOME: they cannot tell where or whether to download.
+        is_from_user = len(request.env) > 1
+        if not self._current(settings) and is_from_user and self._is_worth_trying(request):
+            if wait and download.find(settings, request.env):
+                with self._runtime.log.guard(JOB):
+                    self._load(request)
+            else:
+                self._runtime.background.submit(JOB, lambda: self._load(request))
+        return self._current(settings)
+
+    def loaded(self, request: Request) -> Embedder | None:
+        """Like `get`, but starts nothing."""
+        return self._current(request.settings.embedding)
+
+    def explain(self, request: Request) -> str:
+        """Why there is no search by meaning."""
+        return self._state if request.settings.embedding.enabled else "`embedding.enabled` is off"
+
+    def when_loaded(self, name: str, listener: Callable[[Request], object]) -> None:
+        self._listeners[name] = listener
+
+    def _current(self, settings: Embedding) -> Embedder | None:
+        loaded = self._loaded
+        return loaded[1] if loaded and loaded[0] == settings else None
+
+    def _is_worth_trying(self, request: Request) -> bool:
+        attempt, when = self._failed
+        return attempt != _attempt(request) or time.monotonic() - when > RETRY_SECONDS
+
+    def _load(self, request: Request) -> None:
+        settings = request.settings.embedding
+        if not self._is_worth_trying(request):
+            if fault := self._runtime.log.standing(JOB):
+                raise ForewordError(fault.cause)
+            return
+        try:
+            folder = download.find(settings, request.env) or self._download(request)
+            with self._loading:
+                if self._current(settings):
+                    return
+                self._state = "the model is loading"
+                self._runtime.background.checkpoint()
+                self._loaded = settings, Embedder(folder, settings.file)
+        except download.Unavailable as error:
+            self._give_up(request, str(error))
+            self._runtime.log.write("model", message=self._state)
+        except Exception as error:
+            self._give_up(request, f"{settings.model} did not load ({describe(error)})")
+            raise ForewordError(f"{self._state}; delete it or mend `embedding.model`") from None
+        else:
+            for listener in list(self._listeners.values()):
+                listener(request)
+
+    def _download(self, request: Request) -> Path:
+        settings = request.settings.embedding
+        if download.is_offline(request.env):
+            raise download.Unavailable(f"{settings.model} is not on disk and HF_HUB_OFFLINE is set")
+        self._state = f"downloading {settings.model} from Hugging Face"
+        self._runtime.log.write("model", message=self._state)
+        return download.obtain(settings, request.env)
+
+    def _give_up(self, request: Request, reason: str) -> None:
+        self._state = reason
+        self._failed = _attempt(request), time.monotonic()
+
+
+def embed_query(request: Request, text: str, wait: bool = False) -> Vector | None:
+    """The unit vector of a query's start, or None at once while there is no model.
+
+    Asking again costs nothing. A command passes `wait`, and has more of its query read.
+    """
+    embedder = request.runtime.get(Model).get(request, wait)
+    return _embed(embedder, text, COMMAND_TOKENS if wait else PROMPT_TOKENS) if embedder else None
+
+
+@lru_cache(maxsize=16)
+def _embed(embedder: Embedder, text: str, max_tokens: int) -> Vector:
+    vector: Vector = embedder.encode([text], max_tokens)[0]
+    return vector
+
+
+def _attempt(request: Request) -> int:
+    """Differs for a caller whose settings or environment might succeed where another's failed."""
+    env = request.env
+    network = [
+        item for item in env.items() if item[0].startswith("HF_") or "proxy" in item[0].lower()
+    ]
+    return hash((request.settings.embedding, *sorted(network)))

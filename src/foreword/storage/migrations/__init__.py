@@ -1,0 +1,96 @@
+"""Bringing a database to this release's schema. Alembic is imported only for an older one."""
+
+import importlib
+import pkgutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import Column, Connection, Engine, MetaData, String, Table, inspect, select
+
+from foreword.core.paths import private_folder
+from foreword.errors import ForewordError
+from foreword.storage import tables
+
+# The scripts in `versions/`, oldest first.
+REVISIONS = ("0001",)
+# Names the PostgreSQL lock under which replicas that start together take turns.
+ADVISORY_LOCK = 0x666F7265
+
+_versions = Table(
+    "alembic_version", MetaData(), Column("version_num", String(32), primary_key=True)
+)
+
+
+def schema() -> MetaData:
+    for module in pkgutil.iter_modules(tables.__path__):
+        importlib.import_module(f"{tables.__name__}.{module.name}")
+    return tables.metadata
+
+
+def revision(connection: Connection) -> str | None:
+    """None for an empty database. A schema that this release does not know is refused."""
+    if not inspect(connection).has_table(_versions.name):
+        return None
+    found: str | None = connection.scalar(select(_versions.c.version_num))
+    if found is not None and found not in REVISIONS:
+        raise ForewordError(
+            f"the database was written by a newer Foreword (schema {found}) and is left as it is; "
+            "upgrade Foreword"
+        )
+    return found
+
+
+def create(connection: Connection) -> None:
+    schema().create_all(connection)
+    _versions.create(connection, checkfirst=True)
+    connection.execute(_versions.insert().values(version_num=REVISIONS[-1]))
+
+
+def upgrade(engine: Engine) -> None:
+    """One transaction for each step, so that an interrupted upgrade goes on where it stopped."""
+    with engine.connect() as connection:
+        connection.detach()  # its settings must not reach the pool
+        if engine.name == "sqlite":
+            # A table is altered by copying and dropping it, which must not cascade.
+            connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+        while _step(connection):
+            connection.commit()
+
+
+def _step(connection: Connection) -> bool:
+    is_sqlite = connection.dialect.name == "sqlite"
+    lock = "BEGIN IMMEDIATE" if is_sqlite else f"SELECT pg_advisory_xact_lock({ADVISORY_LOCK})"
+    connection.exec_driver_sql(lock)
+    found = revision(connection)
+    if found is None:
+        create(connection)
+    elif found != REVISIONS[-1]:
+        run_script(connection, REVISIONS[REVISIONS.index(found) + 1])
+    return found != REVISIONS[-1]
+
+
+def run_script(connection: Connection, target: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
+    command.upgrade(config, target)
+
+
+def backups(path: Path) -> list[Path]:
+    return sorted((path.parent / "backups").glob(f"{path.stem}-*.db"))
+
+
+def back_up(path: Path, found: str) -> None:
+    """Only the copy from before the latest upgrade is kept."""
+    target = private_folder(path.parent / "backups") / f"{path.stem}-{found}.db"
+    draft = target.with_name(f"{path.stem}-unfinished.db")
+    draft.unlink(missing_ok=True)
+    draft.touch(mode=0o600)
+    with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(draft)) as copy:
+        source.backup(copy)
+    draft.replace(target)
+    for older in set(backups(path)) - {target}:
+        older.unlink()
