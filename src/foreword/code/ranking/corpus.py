@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from posixpath import basename
+from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
@@ -68,17 +69,16 @@ class _Entries:
 
 
 _ENTRIES = _Entries()
+_COUNTS: WeakKeyDictionary[Snapshot, dict[tuple[str, str], int]] = WeakKeyDictionary()
 
 
 class Corpus:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.size = snapshot.searcher.num_docs
-        searcher, counts = snapshot.derived.get("counts", (None, {}))
-        if searcher is not snapshot.searcher or len(counts) > MAX_CACHED_COUNTS:
-            counts = {}
-            snapshot.derived["counts"] = snapshot.searcher, counts
-        self._counts: dict[tuple[str, str], int] = counts
+        self._counts = _COUNTS.setdefault(snapshot, {})
+        if len(self._counts) > MAX_CACHED_COUNTS:
+            self._counts.clear()
 
     def count(self, field: str, term: str) -> int:
         """How many files hold the term. The index's own figure would count deleted ones too."""
