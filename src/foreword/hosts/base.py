@@ -21,7 +21,6 @@ class Delivery:
 
 class Host(ABC):
     name: str
-    reader_version: int  # rises when `read` is mended, so that files already read are read again
 
     @abstractmethod
     def events(self, payload: dict[str, Any], delivery: Delivery) -> list[Event]:
@@ -42,3 +41,7 @@ class Host(ABC):
     @abstractmethod
     def read(self, path: Path, cursor: str = "") -> Iterator[Batch]:
         """A transcript's events after `cursor`, in order, in batches of bounded size."""
+
+    def read_session(self, path: Path, session: str, cursor: str = "") -> Iterator[Batch]:
+        """Like `read`, but only one session where a host keeps many in one file."""
+        return self.read(path, cursor)

@@ -5,7 +5,7 @@ import json
 import time
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Generic, NamedTuple, TypeVar
@@ -14,13 +14,16 @@ import msgspec
 from msgspec.structs import replace
 
 from foreword.core.events import Batch, Event, Kind
+from foreword.errors import ForewordError
 from foreword.hosts.fields import Json, seconds
 from foreword.hosts.tools import tool_event
 from foreword.text.cutting import repaired
 
 BATCH_BYTES = 2_000_000
 MAX_LINE_BYTES = 64 * 1024 * 1024
+MAX_DOCUMENT_BYTES = 512 * 1024 * 1024
 FINGERPRINT_BYTES = 256
+OPENING_BYTES = 4096
 SNIFFED_LINES = 50
 SNIFFED_LINE_BYTES = 1_000_000
 # A call that has had no result for this long will never get one.
@@ -61,6 +64,7 @@ class Parser(ABC, Generic[Record]):
         self.time = path.stat().st_mtime
         self.offset = 0
         self.calls: dict[str, _Call] = {}
+        self._file: BinaryIO | None = None
 
     @abstractmethod
     def parse(self, record: Record) -> list[Event] | None:
@@ -77,7 +81,6 @@ class Parser(ABC, Generic[Record]):
             id=record_id or f"byte-{self.offset}",
             subagent=self.state.get("subagent", ""),
             compartment=self.state.get("compartment", ""),
-            transcript=str(self.path),
         )
 
     def begin_call(
@@ -96,14 +99,22 @@ class Parser(ABC, Generic[Record]):
         """The conversation has moved on, so the open calls will get no result."""
         return [event for call_id in list(self.calls) for event in self.end_call(call_id)]
 
+    def next_line(self) -> bytes:
+        """A look ahead, for a record whose meaning depends on the one after it."""
+        if not self._file:
+            return b""
+        line = self._file.readline(MAX_LINE_BYTES)
+        self._file.seek(-len(line), 1)
+        return line
+
     def batches(self, cursor: str) -> Iterator[Batch]:
         with self.path.open("rb") as file:
-            start = self._resume(file, cursor)
+            self._file, start = file, self._resume(file, cursor)
             file.seek(start.reread_from)
             batch, self.offset, given = Batch([], "", 0), start.reread_from, start.done
             while line := file.readline(MAX_LINE_BYTES):
                 is_new = self.offset >= start.done
-                if not self._take(line, batch if is_new else Batch([], "", 0)):
+                if not self.take(line, batch if is_new else Batch([], "", 0)):
                     break
                 self.offset += len(line)
                 if self.offset - given >= BATCH_BYTES:
@@ -114,7 +125,23 @@ class Parser(ABC, Generic[Record]):
             if self.offset > given or batch.events:
                 yield self._closed(batch, file, given)
 
-    def _take(self, line: bytes, batch: Batch) -> bool:
+    def document(self, cursor: str, records: Callable[[Json], list[Record]]) -> Iterator[Batch]:
+        """For a file that is one JSON document. Any change makes it new as a whole."""
+        status = self.path.stat()
+        batch = Batch([], f"{self.version} {status.st_size} {status.st_mtime_ns}", status.st_size)
+        if batch.cursor == cursor:
+            return
+        if status.st_size > MAX_DOCUMENT_BYTES:
+            raise ForewordError(f"{self.path} is over {MAX_DOCUMENT_BYTES >> 20} MB; split it")
+        try:
+            found = records(decode(self.path.read_bytes()))
+        except (ValueError, RecursionError):
+            found, batch.broken_records = [], 1
+        for self.offset, record in enumerate(found):
+            add(batch, self.parse(record))
+        yield batch
+
+    def take(self, line: bytes, batch: Batch) -> bool:
         """False for a last line that is cut short: the host may still be writing it."""
         try:
             events = self.parse(decode(line, self.decoder))
@@ -125,10 +152,7 @@ class Parser(ABC, Generic[Record]):
                 return False
             batch.broken_records += bool(line.strip())
             return True
-        if events is None:
-            batch.unknown_records += 1
-        else:
-            batch.events += events
+        add(batch, events)
         return True
 
     def _resume(self, file: BinaryIO, text: str) -> Cursor:
@@ -183,6 +207,19 @@ def last_records(path: str, size: int, containing: bytes) -> Iterator[Json]:
             line_end = tail.find(b"\n", found)
             with suppress(ValueError, RecursionError):
                 yield decode(tail[end : line_end if line_end >= 0 else None])
+
+
+def opening(path: Path) -> bytes:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(OPENING_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
+    return b""
+
+
+def add(batch: Batch, events: list[Event] | None) -> None:
+    if events is None:
+        batch.unknown_records += 1
+    else:
+        batch.events += events
 
 
 def _mark(file: BinaryIO, end: int) -> int:

@@ -58,6 +58,10 @@ def as_text(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
+def todo_status(status: object) -> Any:
+    return _STATUSES.get(string(status), "pending")
+
+
 def _first(arguments: Json, *names: str) -> str:
     return next(filter(None, (string(arguments.get(name)) for name in names)), "")
 
@@ -88,14 +92,12 @@ def _todos(tool: str, arguments: Json, output: str) -> list[Todo] | None:
     if tool in _TODO_LISTS:
         items = tables(arguments.get("todos") or arguments.get("plan"))
         return [
-            Todo(_first(item, "content", "step", "description"), _status(item)) for item in items
+            Todo(_first(item, "content", "step", "description"), todo_status(item.get("status")))
+            for item in items
         ]
     if tool == "taskcreate" and (number := _TASK_NUMBER.search(output)):
         return [Todo(_first(arguments, "subject"), id=number[1] or number[2])]
     if tool == "taskupdate" and arguments.get("taskId") and arguments.get("status"):
-        return [Todo(_first(arguments, "subject"), _status(arguments), str(arguments["taskId"]))]
+        status = todo_status(arguments["status"])
+        return [Todo(_first(arguments, "subject"), status, str(arguments["taskId"]))]
     return None
-
-
-def _status(item: Json) -> Any:
-    return _STATUSES.get(string(item.get("status")), "pending")

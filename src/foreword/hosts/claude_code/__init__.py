@@ -16,7 +16,6 @@ def config_folder(env: Mapping[str, str]) -> Path:
 
 class ClaudeCode(Host):
     name = transcript.Parser.host
-    reader_version = transcript.Parser.version
 
     def events(self, payload: Json, delivery: Delivery) -> list[Event]:
         # The payload's `cwd` follows the agent's `cd`.

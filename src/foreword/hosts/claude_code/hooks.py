@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from foreword.core.events import Event, FileUse, Kind
 from foreword.hosts import jsonl
-from foreword.hosts.claude_code.origin import classify
+from foreword.hosts.claude_code.origin import classify, summary_of
 from foreword.hosts.commands import said, start_event
 from foreword.hosts.fields import Json, string, table, tables, text_of, whole_number
 from foreword.hosts.tools import as_text, tool_event
@@ -36,7 +36,7 @@ def events(base: Event, payload: Json) -> list[Event]:
         case "PreCompact":
             return [replace(base, kind=Kind.COMPACTING, accepts_context=True)]
         case "PostCompact":
-            return said(base, Kind.SUMMARY, payload.get("compact_summary"))
+            return said(base, Kind.SUMMARY, summary_of(string(payload.get("compact_summary"))))
         case "SessionEnd":
             return [replace(base, kind=Kind.END)]
     return []

@@ -18,6 +18,9 @@ _MACHINE_OPENINGS = (
     "Stop hook feedback:",
 )
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
+_AFTER_SUMMARY = re.compile(
+    r"\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation from)"
+)
 _INTERRUPTION = "[Request interrupted by user"
 # What the host and its editor extensions put in front of a prompt.
 _WRAPPERS = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
@@ -28,13 +31,24 @@ _OWN_COMMAND = re.compile(
 )
 
 
+def summary_of(text: str) -> str:
+    """The summary alone, which its hook and the transcript wrap in different words."""
+    if "<summary>" in text:
+        return text.partition("<summary>")[2].rpartition("</summary>")[0].strip() or text
+    if "\nSummary:\n" in text:
+        text = text.partition("\nSummary:\n")[2]
+    elif text.startswith(_SUMMARY_OPENING):
+        text = text.partition("\n")[2] or text
+    return _AFTER_SUMMARY.split(text)[0].strip()
+
+
 def classify(text: str) -> tuple[Kind, str]:
     """The kind of a text in the user's role, and the part of it that is worth keeping."""
     opening = text.lstrip()
     if opening.startswith(_INTERRUPTION):
         return Kind.INTERRUPT, ""
     if opening.startswith(_SUMMARY_OPENING):
-        return Kind.SUMMARY, text
+        return Kind.SUMMARY, summary_of(text)
     if command := _OWN_COMMAND.match(opening):
         return Kind.PROMPT, f"{command[1]} {command[2] or ''}".strip()  # as its hook saw it
     if opening.startswith(_MACHINE_OPENINGS):

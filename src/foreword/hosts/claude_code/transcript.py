@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind
 from foreword.hosts import jsonl
-from foreword.hosts.claude_code.origin import classify
+from foreword.hosts.claude_code.origin import classify, summary_of
 from foreword.hosts.commands import said
 from foreword.hosts.fields import Json, string, table, text_of
 
@@ -111,7 +111,7 @@ class Parser(jsonl.Parser[Record]):
         if not text or record.is_meta:
             return events
         if record.is_compact_summary:
-            return events + said(base, Kind.SUMMARY, text)
+            return events + said(base, Kind.SUMMARY, summary_of(text))
         return events + self.end_all_calls() + _spoken(base, text, _is_human(record.origin))
 
     def _result(self, base: Event, block: Block) -> list[Event]:

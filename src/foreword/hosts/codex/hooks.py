@@ -1,0 +1,61 @@
+"""Codex's hook payloads as events."""
+
+import glob
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from foreword.core.events import Event, Kind
+from foreword.hosts import jsonl
+from foreword.hosts.codex import transcript
+from foreword.hosts.commands import said, start_event
+from foreword.hosts.fields import Json, string, table, text_of
+from foreword.hosts.tools import as_text, tool_event
+
+RECENT_BYTES = 256_000
+
+
+def events(base: Event, payload: Json) -> list[Event]:
+    match payload.get("hook_event_name"):
+        case "SessionStart":
+            return [start_event(base, payload)]
+        case "UserPromptSubmit":
+            text = string(payload.get("prompt"))
+            kind = transcript.kind_of(text, base)
+            return said(replace(base, accepts_context=kind is not Kind.NOTICE), kind, text)
+        case "PostToolUse":
+            return [_tool(replace(base, accepts_context=True), payload)]
+        case "Stop" | "SubagentStop":
+            return said(base, Kind.ANSWER, payload.get("last_assistant_message"))
+        case "Interrupt":
+            return [replace(base, kind=Kind.INTERRUPT)]
+        case "SubagentStart" if base.subagent:
+            return [replace(base, kind=Kind.SUBAGENT, text=_task(base), accepts_context=True)]
+        case "PostCompact":  # after `/compact`, quit and resume, no start says "compact"
+            return [replace(base, kind=Kind.COMPACTED)]
+        case "SessionEnd":
+            return [replace(base, kind=Kind.END)]
+    return []
+
+
+def _tool(base: Event, payload: Json) -> Event:
+    name, response = string(payload.get("tool_name")), payload.get("tool_response")
+    output = text_of(table(response).get("content")) or as_text(response)
+    failed, folder = bool(table(response).get("isError")), ""
+    if name == "Bash":  # only the transcript has the exit code and the command's own folder
+        for record in jsonl.last_records(base.transcript, RECENT_BYTES, base.id.encode()):
+            item = table(table(record.get("payload")).get("item"))
+            if item.get("id") == base.id:
+                failed, folder = transcript.has_failed(item), transcript.folder_of(item)
+                break
+    return tool_event(base, name, table(payload.get("tool_input")), output, failed, folder)
+
+
+def _task(base: Event) -> str:
+    """The payload lacks the subagent's task. The call is in its parent's file, beside its own."""
+    if base.transcript:
+        for parent in Path(base.transcript).parent.glob(f"*-{glob.escape(base.session)}.jsonl"):
+            for record in jsonl.last_records(str(parent), RECENT_BYTES, b'spawn_agent"'):
+                if call := transcript.arguments_of(table(record.get("payload"))):
+                    return string(call.get("message"))
+    return ""

@@ -1,0 +1,125 @@
+"""Gemini CLI's transcripts: a log of changes, in which a message recurs as it is filled in."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from foreword.core.events import Event, Kind
+from foreword.hosts import jsonl
+from foreword.hosts.commands import said
+from foreword.hosts.fields import Json, string, table, tables, text_of
+from foreword.hosts.tools import tool_event
+from foreword.text.frames import strip_injected
+
+# The host's fixed reply to a summary: the one sure sign of a compaction.
+ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
+
+_ATTACHMENTS = "--- Content from referenced files ---"
+_MACHINE_OPENINGS = ("<session_context>", "<state_snapshot>", "System: ", "This is the Gemini CLI.")
+_BAD_EXIT = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+
+
+def typed_text(prompt: str) -> str:
+    return strip_injected(prompt.partition(_ATTACHMENTS)[0]).strip()
+
+
+def kind_of(text: str, base: Event) -> Kind:
+    if text.startswith(_MACHINE_OPENINGS):
+        return Kind.NOTICE
+    return Kind.SUBAGENT if base.subagent else Kind.PROMPT
+
+
+def is_acknowledgement(record: Json) -> bool:
+    return record.get("type") == "gemini" and text_of(record.get("content")) == ACKNOWLEDGEMENT
+
+
+def call_event(base: Event, name: str, arguments: Json, output: str, failed: bool) -> Event:
+    failed = failed or (name == "run_shell_command" and bool(_BAD_EXIT.search(output)))
+    return tool_event(base, name, arguments, strip_injected(output), failed)
+
+
+class Parser(jsonl.Parser[Json]):
+    host = "gemini"
+    version = 1
+
+    def parse(self, record: Json) -> list[Event] | None:
+        if "type" in record:
+            return self._message(record)
+        self.state.pop("copying", None)
+        if "sessionId" in record:
+            self._note_header(record)
+        elif not record.keys() & {"$set", "$patch", "$rewindTo"}:
+            return None
+        if "message" in self.state:  # a later list only repeats what was logged one by one
+            return []
+        messages = tables(record.get("messages") or table(record.get("$set")).get("messages"))
+        return [event for message in messages for event in self._message(message) or ()]
+
+    def _note_header(self, header: Json) -> None:
+        self.state["session"] = string(header["sessionId"])
+        if header.get("kind") == "subagent" and self.path.parent.name != "chats":
+            self.state |= {"subagent": self.state["session"], "session": self.path.parent.name}
+        self.state["folder"] = _project_root(self.path)
+
+    def _message(self, message: Json) -> list[Event] | None:
+        if "copying" in self.state:  # a compaction logs the messages it keeps again, as new ones
+            return []
+        base = self.base(string(message.get("id")), message.get("timestamp"))
+        if self.state.get("message") != base.id:
+            self.state |= {"message": base.id, "given": ""}
+        if is_acknowledgement(message):
+            self.state["copying"] = "yes"
+            return [replace(base, kind=Kind.COMPACTED)]
+        match message.get("type"):
+            case "user":
+                return self._unless_given(self._user(base, message))
+            case "gemini":
+                return self._unless_given(self._model(base, message))
+            case "info" if text_of(message.get("content")) == "Request cancelled.":
+                return [replace(base, kind=Kind.INTERRUPT)]
+            case "info" | "warning" | "error":
+                return []
+        return None
+
+    def _user(self, base: Event, message: Json) -> list[Event]:
+        text = typed_text(text_of(message.get("displayContent") or message.get("content")))
+        if not text or text.startswith("<session_context>"):
+            return []
+        if "displayContent" not in message and f'"{ACKNOWLEDGEMENT}"'.encode() in self.next_line():
+            return said(base, Kind.SUMMARY, text)
+        return said(base, kind_of(text, base), text)
+
+    def _model(self, base: Event, message: Json) -> list[Event]:
+        content = message.get("content")
+        if isinstance(content, list):
+            content = [part for part in tables(content) if not part.get("thought")]
+        events = said(base, Kind.ANSWER, text_of(content))
+        for number, call in enumerate(tables(message.get("toolCalls"))):
+            if call.get("status") in ("success", "error", "cancelled", None):
+                own = replace(base, id=string(call.get("id")) or f"{base.id}-{number}")
+                name, arguments = string(call.get("name")), table(call.get("args"))
+                failed = call.get("status") in ("error", "cancelled")
+                events.append(call_event(own, name, arguments, _result(call), failed))
+        return events
+
+    def _unless_given(self, events: list[Event]) -> list[Event]:
+        given = self.state["given"].split("\n")
+        events = [event for event in events if event.id not in given]
+        self.state["given"] = "\n".join(given + [event.id for event in events])
+        return events
+
+
+def _result(call: Json) -> str:
+    parts = tables(call.get("result"))
+    responses = [table(table(part.get("functionResponse")).get("response")) for part in parts]
+    return "\n".join(string(each.get("output") or each.get("error")) for each in responses)
+
+
+def _project_root(transcript: Path) -> str:
+    """The transcript names no folder; a file beside `chats` does."""
+    for folder in transcript.absolute().parents[1:3]:
+        with suppress(OSError):
+            return (folder / ".project_root").read_text("utf-8-sig", "replace").strip()
+    return ""

@@ -1,0 +1,68 @@
+"""OpenClaw's plugin events as events."""
+
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from foreword.core.events import Event, Kind
+from foreword.hosts.base import Delivery
+from foreword.hosts.commands import said
+from foreword.hosts.fields import Json, absolute, string, table, tables, text_of
+from foreword.hosts.openclaw import transcript
+from foreword.hosts.tools import tool_event
+
+
+def events(payload: Json, delivery: Delivery, state_folder: Path) -> list[Event]:
+    event, context = table(payload.get("event")), table(payload.get("ctx"))
+    key = string(context.get("sessionKey"))
+    session = string(context.get("sessionId")) or key or delivery.id
+    if context.get("trigger") == "memory" or transcript.is_hidden(key):
+        return []
+    agent = string(context.get("agentId")) or transcript.DEFAULT_AGENT
+    base = Event(
+        kind=Kind.NOTICE,
+        host=transcript.Parser.host,
+        session=session,
+        folder=absolute(string(context.get("workspaceDir")), delivery.cwd),
+        time=delivery.time,
+        id=string(event.get("toolCallId")) or delivery.id,
+        subagent=session if transcript.is_subagent(key) else "",
+        compartment=transcript.compartment_of(agent),
+        transcript=f"{state_folder}/agents/{agent}/{transcript.DATABASE}",
+        context_lasts=False,
+    )
+    match payload.get("hook"):
+        case "before_prompt_build":
+            return _prompt(base, event, context)
+        case "after_tool_call":
+            name, result = string(event.get("toolName")), table(event.get("result"))
+            output = text_of(result.get("content")) or string(event.get("error"))
+            failed = bool(event.get("error")) or transcript.has_failed(result)
+            return [tool_event(base, name, table(event.get("params")), output, failed)]
+        case "agent_end":
+            return [e for last in tables(event.get("messages"))[-1:] for e in _ending(base, last)]
+        case "after_compaction" if event.get("compactedCount") != 0:
+            return [replace(base, kind=Kind.COMPACTED)]
+        case "before_reset":  # `/new` and `/reset` keep the session's id
+            return [replace(base, kind=Kind.START, source="clear")]
+        case "session_end" if context.get("workspaceDir"):
+            return [replace(base, kind=Kind.END)]
+    return []
+
+
+def _prompt(base: Event, event: Json, context: Json) -> list[Event]:
+    text = string(event.get("currentUserMessage", event.get("prompt")))
+    asking = replace(base, accepts_context=True)
+    if base.subagent:
+        return said(asking, Kind.SUBAGENT, text)
+    is_relayed = transcript.is_machine(table(context.get("inputProvenance")))
+    if is_relayed or context.get("trigger") not in ("user", None):
+        return said(base, Kind.NOTICE, text)
+    prompt = said(asking, Kind.PROMPT, text)
+    if event.get("messages") == []:  # `agent --local` has no event for a session's start
+        return [replace(base, kind=Kind.START, source="startup", id=f"{base.id}-start"), *prompt]
+    return prompt
+
+
+def _ending(base: Event, message: Json) -> list[Event]:
+    return transcript.answer(base, message) if message.get("role") == "assistant" else []

@@ -1,0 +1,51 @@
+// Written by `foreword install`. It relays OpenClaw's events to Foreword's hook, and never throws.
+import { execFile } from "node:child_process";
+
+const HOOK = __HOOK__;
+const TIMEOUT_MS = __TIMEOUT_MS__;
+const MAX_SESSIONS = 1000;
+const EVENTS = [
+  "before_prompt_build",
+  "after_tool_call",
+  "agent_end",
+  "after_compaction",
+  "before_reset",
+  "session_end",
+];
+
+// Tool and session events name no workspace, so each session's latest is kept.
+const sessions = new Map();
+
+const ask = (payload) =>
+  new Promise((resolve) => {
+    const input = JSON.stringify(payload);
+    const child = execFile(HOOK, { timeout: TIMEOUT_MS }, (error, out) => resolve(error ? "" : out));
+    child.stdin.on("error", () => {}).end(input);
+  });
+
+async function relay(hook, event, context) {
+  try {
+    const ctx = { ...sessions.get(context.sessionKey), ...context };
+    sessions.delete(ctx.sessionKey);
+    sessions.set(ctx.sessionKey, { workspaceDir: ctx.workspaceDir, sessionId: ctx.sessionId });
+    if (sessions.size > MAX_SESSIONS) sessions.delete(sessions.keys().next().value);
+    // `messages` is the whole history, and only its end is new.
+    const reply = await ask({ hook, ctx, event: { ...event, messages: event.messages?.slice(-1) } });
+    return reply ? JSON.parse(reply) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export default {
+  id: "foreword",
+  register(api) {
+    for (const hook of EVENTS) {
+      try {
+        api.on(hook, (event, context) => relay(hook, event, context), { timeoutMs: TIMEOUT_MS });
+      } catch {
+        // A version without this event still gets the others.
+      }
+    }
+  },
+};

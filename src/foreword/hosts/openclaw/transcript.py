@@ -1,0 +1,150 @@
+"""OpenClaw's transcripts: rows of a database, or lines of a file in older installs."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from sqlite3 import Connection
+
+from msgspec.structs import replace
+
+from foreword.core.events import Batch, Event, Kind
+from foreword.hosts import jsonl, sqlite
+from foreword.hosts.commands import said
+from foreword.hosts.fields import Json, string, table, tables, text_of
+
+DATABASE = "agent/openclaw-agent.sqlite"  # in each agent's folder
+DEFAULT_AGENT = "main"
+# A reading starts this far before the last one's end, to take in the calls that were open then.
+REREAD_ROWS = 20
+
+_BOOKKEEPING = (
+    "custom",
+    "custom_message",
+    "label",
+    "leaf",
+    "model_change",
+    "reset",
+    "session_info",
+    "thinking_level_change",
+)
+_SLASH_COMMAND = re.compile(r"/[a-z][\w-]*(?:\s|$)")
+_ROWS = """SELECT event_json, event_zstd FROM transcript_events WHERE session_id = :session
+    AND (seq >= :since OR seq = (SELECT min(seq) FROM transcript_events WHERE session_id = :session))
+    ORDER BY seq"""
+_KEY = "SELECT session_key FROM session_windows WHERE session_id = ?"
+
+
+def is_ours(record: Json) -> bool:
+    if record.get("type") == "session":
+        return "cwd" in record or "version" in record
+    return record.get("type") == "message" and "role" in table(record.get("message"))
+
+
+def compartment_of(agent: str) -> str:
+    return "" if agent in ("", DEFAULT_AGENT) else f"openclaw:{agent}"
+
+
+def is_hidden(session_key: str) -> bool:
+    """The host's own turns, such as the one that saves notes before a compaction."""
+    return "internal-session-effects" in session_key
+
+
+def is_subagent(session_key: str) -> bool:
+    return ":subagent:" in session_key
+
+
+def is_machine(provenance: Json) -> bool:
+    return provenance.get("kind") in ("inter_session", "internal_system")
+
+
+def has_failed(result: Json) -> bool:
+    return bool(result.get("isError") or table(result.get("details")).get("exitCode"))
+
+
+def answer(base: Event, message: Json) -> list[Event]:
+    is_from_host = message.get("provider") == "openclaw"
+    kind = Kind.NOTICE if is_from_host else Kind.ANSWER
+    events = said(base, kind, text_of(message.get("content")))
+    if message.get("stopReason") == "aborted":
+        events.append(replace(base, kind=Kind.INTERRUPT, id=f"{base.id}-interrupt"))
+    return events
+
+
+class Parser(jsonl.Parser[Json]):
+    host = "openclaw"
+    version = 1
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        folders = path.absolute().parts[-4:-2]  # agents/<agent>/<folder>/<file>
+        self.state["compartment"] = compartment_of(folders[1] if folders[0] == "agents" else "")
+
+    def parse(self, record: Json) -> list[Event] | None:
+        kind = record.get("type")
+        if kind in _BOOKKEEPING:
+            return []
+        if kind == "session":
+            self.state["session"] = self.state.get("session") or string(record.get("id"))
+            self.state["folder"] = string(record.get("cwd"))
+            return []
+        base = self.base(string(record.get("id")), record.get("timestamp"))
+        match kind:
+            case "message":
+                return self._message(base, table(record.get("message")))
+            case "compaction":
+                compacted = replace(base, kind=Kind.COMPACTED, id=f"{base.id}-compacted")
+                return [compacted, *said(base, Kind.SUMMARY, record.get("summary"))]
+            case "branch_summary":
+                return said(base, Kind.NOTICE, record.get("summary"))
+        return None
+
+    def _message(self, base: Event, message: Json) -> list[Event] | None:
+        text = text_of(message.get("content"))
+        match message.get("role"):
+            case "user":
+                kind = Kind.SUBAGENT if base.subagent else Kind.PROMPT
+                if is_machine(table(message.get("provenance"))) or _SLASH_COMMAND.match(text):
+                    kind = Kind.NOTICE
+                return self.end_all_calls() + said(base, kind, text)
+            case "assistant":
+                for part in tables(message.get("content")):
+                    if part.get("type") == "toolCall":
+                        call_id, name = string(part.get("id")), string(part.get("name"))
+                        self.begin_call(base, call_id, name, table(part.get("arguments")))
+                return answer(base, message)
+            case "toolResult":
+                return self.end_call(string(message.get("toolCallId")), text, has_failed(message))
+            case "custom" | "bashExecution":
+                return []
+        return None
+
+
+def read_database(path: Path, cursor: str, only: str | None = None) -> Iterator[Batch]:
+    has_keys = sqlite.has_tables(path, "session_windows")
+
+    def read_since(database: Connection, session: str, since: int, batch: Batch) -> None:
+        row = database.execute(_KEY, (session,)).fetchone() if has_keys else None
+        key = string(row[0]) if row else ""
+        if is_hidden(key):
+            return
+        parser = Parser(path)
+        parser.state |= {"session": session, "subagent": session if is_subagent(key) else ""}
+        rows = database.execute(_ROWS, {"session": session, "since": since - REREAD_ROWS})
+        for text, compressed in rows:
+            line = text.encode() if isinstance(text, str) else text or _decompressed(compressed)
+            parser.take(line + b"\n", batch)
+            parser.offset += len(line)
+        batch.bytes_read += parser.offset
+
+    marks = sqlite.marks("transcript_events", "seq", only)
+    return sqlite.batches(path, cursor, Parser.version, marks, read_since)
+
+
+def _decompressed(data: bytes | None) -> bytes:
+    """What cannot be decompressed is returned as it is, and so counts as a broken record."""
+    import zstandard
+
+    try:
+        return zstandard.ZstdDecompressor().stream_reader(data or b"").read(jsonl.MAX_LINE_BYTES)
+    except zstandard.ZstdError:
+        return data or b""

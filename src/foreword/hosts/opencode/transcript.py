@@ -1,0 +1,118 @@
+"""OpenCode's sessions, from its database or from the output of `opencode export`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from sqlite3 import Connection, Cursor
+
+from msgspec.structs import replace
+
+from foreword.core.events import Batch, Event, Kind
+from foreword.hosts import jsonl, sqlite
+from foreword.hosts.commands import said
+from foreword.hosts.fields import Json, string, table, tables, text_of
+from foreword.hosts.tools import tool_event
+
+_EXPORT = re.compile(rb'\{\s*"info":\s*\{')
+_SESSION = "SELECT directory, parent_id FROM session WHERE id = ?"
+_CHANGED = "SELECT message_id FROM part WHERE session_id = ? AND coalesce(time_updated, 0) >= ?"
+_MESSAGES = f"SELECT id, id, data FROM message WHERE id IN ({_CHANGED}) ORDER BY time_created, id"
+_PARTS = f"SELECT message_id, id, data FROM part WHERE message_id IN ({_CHANGED}) ORDER BY id"
+
+
+def is_export(opening: bytes) -> bool:
+    return bool(_EXPORT.match(opening))
+
+
+def was_aborted(record: Json) -> bool:
+    return table(record.get("error")).get("name") == "MessageAbortedError"
+
+
+def prompt(base: Event, parts: list[Json]) -> list[Event]:
+    """Synthetic parts are attached files, injected context and the host's own requests."""
+    typed = [p for p in parts if p.get("type") == "text" and not p.get("synthetic")]
+    return said(base, Kind.SUBAGENT if base.subagent else Kind.PROMPT, text_of(typed))
+
+
+def call(base: Event, part: Json) -> list[Event]:
+    state = table(part.get("state"))
+    if state.get("status") in ("pending", "running") or not part.get("tool"):
+        return []
+    failed = state.get("status") == "error" or bool(table(state.get("metadata")).get("exit"))
+    output = string(state.get("output") or state.get("error"))
+    base = replace(base, id=string(part.get("callID")) or base.id)
+    return [tool_event(base, string(part["tool"]), table(state.get("input")), output, failed)]
+
+
+class Parser(jsonl.Parser[Json]):
+    """A record is one message, as `{info, parts}`."""
+
+    host = "opencode"
+    version = 1
+
+    def begin_session(self, session: str, folder: str, parent: str) -> None:
+        subagent = session if parent else ""
+        self.state = {"session": parent or session, "subagent": subagent, "folder": folder}
+
+    def parse(self, record: Json) -> list[Event] | None:
+        info, parts = table(record.get("info")), tables(record.get("parts"))
+        base = self.base(string(info.get("id")), table(info.get("time")).get("created"))
+        if info.get("role") == "user":
+            if any(part.get("type") == "compaction" for part in parts):
+                return [replace(base, kind=Kind.COMPACTED)]
+            return prompt(base, parts)
+        if info.get("role") != "assistant":
+            return None
+        kind = Kind.SUMMARY if info.get("summary") is True else Kind.ANSWER
+        events = []
+        for number, part in enumerate(parts):
+            own = replace(base, id=string(part.get("id")) or f"{base.id}-{number}")
+            if part.get("type") == "tool":
+                events += call(own, part)
+            elif part.get("type") == "text" and not _is_streaming(part, info):
+                events += said(own, kind, part.get("text"))
+        if was_aborted(info):
+            events.append(replace(base, kind=Kind.INTERRUPT))
+        return events
+
+
+def read_export(path: Path, cursor: str) -> Iterator[Batch]:
+    parser = Parser(path)
+
+    def messages(document: Json) -> list[Json]:
+        info = table(document.get("info"))
+        parser.begin_session(*(string(info.get(key)) for key in ("id", "directory", "parentID")))
+        return tables(document.get("messages"))
+
+    return parser.document(cursor, messages)
+
+
+def read_database(path: Path, cursor: str, only: str | None = None) -> Iterator[Batch]:
+    def read_since(database: Connection, session: str, since: int, batch: Batch) -> None:
+        folder, parent = database.execute(_SESSION, (session,)).fetchone() or ("", "")
+        parser = Parser(path)
+        parser.begin_session(session, string(folder), string(parent))
+        parts = defaultdict(list)
+        for message, part in _rows(database.execute(_PARTS, (session, since)), batch):
+            parts[message].append(part)
+        for message, info in _rows(database.execute(_MESSAGES, (session, since)), batch):
+            jsonl.add(batch, parser.parse({"info": info, "parts": parts[message]}))
+
+    marks = sqlite.marks("part", "time_updated", only)
+    return sqlite.batches(path, cursor, Parser.version, marks, read_since)
+
+
+def _rows(rows: Cursor, batch: Batch) -> Iterator[tuple[str, Json]]:
+    for message, own_id, text in rows:
+        data = string(text).encode()
+        batch.bytes_read += len(data)
+        try:
+            yield message, jsonl.decode(data) | {"id": own_id}
+        except (ValueError, RecursionError):
+            batch.broken_records += 1
+
+
+def _is_streaming(part: Json, message: Json) -> bool:
+    time = table(part.get("time"))
+    return "start" in time and "end" not in time and not message.get("error")
