@@ -36,8 +36,10 @@ class Agent(Struct, omit_defaults=True):
 
     def observe(self, event: Event) -> None:
         if event.kind is Kind.COMPACTED or (event.kind is Kind.START and event.source == "compact"):
-            self.forget_context()
-            self.owed, self.rules_due, self.compacted_at = "restore", True, event.time
+            # A compaction that is read from a transcript may be reported again.
+            if event.time > self.compacted_at:
+                self.forget_context()
+                self.owed, self.rules_due, self.compacted_at = "restore", True, event.time
         elif event.kind is Kind.START:
             self.rules_due = True
             if event.source == "clear":

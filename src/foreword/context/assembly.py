@@ -54,9 +54,11 @@ class Assembly:
             self._request.runtime.log.error("deadline", "the answer came too late to be injected")
             self._text, self._items = "", []
             return Reply()
-        self._agent.owed, self._agent.rules_due = "", False
-        for item in self._items:
-            self._agent.note_told(item.key)
+        # What is shown only for the rest of a turn is given for good with the next prompt.
+        if event.context_lasts or is_asking:
+            self._agent.owed, self._agent.rules_due = "", False
+            for item in self._items:
+                self._agent.note_told(item.key)
         self._milliseconds = (time.time() - event.time) * 1000
         return Reply(self._text, notices.notice(self._turn, bool(restored), self._items))
 

@@ -57,7 +57,7 @@ class Background:
 
     @contextmanager
     def in_hook(self) -> Iterator[None]:
-        """A hook is pending until it has scheduled its work, which is after its host has gone on."""
+        """A hook is pending until it has scheduled its work, after its host has gone on."""
         with self._changed:
             self._hooks += 1
         try:

@@ -1,0 +1,44 @@
+"""`doctor`."""
+
+import sys
+from pathlib import Path
+
+from foreword.cli.common import AsJson, Flag, print_json, printable
+from foreword.core.paths import data_folder
+from foreword.daemon import link, lock
+
+MARKS = {"ok": "✓", "note": "·", "fault": "✗"}
+
+
+def doctor(*, fix: Flag = False, json: AsJson = False) -> None:
+    """Check every link from the hosts to the stores. Exits 1 on a fault.
+
+    Parameters
+    ----------
+    fix
+        First apply the cures that are safe.
+    """
+    fixed = []
+    try:
+        fixed = link.call("doctor.repair") if fix else []
+        checks = link.call("doctor.examine")
+        daemon = {"state": "ok", "detail": f"answers as process {lock.holder(data_folder())}"}
+    except link.Unreachable as error:
+        checks = link.run_here("doctor.examine", Path.cwd(), {})
+        cure = "run this outside any sandbox, and mend the faults below"
+        daemon = {"state": "fault", "detail": str(error), "cure": cure}
+    link.settings_problems.clear()  # they are among the checks
+    checks.insert(0, {"name": "daemon", **daemon})
+    faults = sum(check["state"] == "fault" for check in checks)
+    if json:
+        print_json({"ok": not faults, "fixed": fixed, "checks": checks})
+    else:
+        for action in fixed:
+            print(f"Fixed: {printable(action)}")
+        for check in checks:
+            print(printable(f"{MARKS[check['state']]} {check['name']}: {check['detail']}"))
+            if cure := check.get("cure", ""):
+                print(f"    Cure: {printable(cure)}")
+        print(f"{faults} fault{'s' * (faults > 1)}." if faults else "No faults.")
+    if faults:
+        sys.exit(1)

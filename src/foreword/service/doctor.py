@@ -1,0 +1,85 @@
+"""Prove the chain, from the settings to the stores, and mend what is safe to mend."""
+
+import os
+import shutil
+import stat
+from datetime import datetime
+from types import ModuleType
+
+from foreword.core.health import Check
+from foreword.core.log import describe
+from foreword.core.request import Request
+from foreword.service import install, upkeep
+from foreword.service.operations import operation
+from foreword.settings import load
+
+LOW_DISK_BYTES = 100_000_000
+
+
+@operation
+def examine(request: Request) -> list[Check]:
+    # Faults are read first, since the sample prompt of the hosts' check may clear some.
+    faults = request.runtime.log.faults()
+    checks = [*_settings(request), _data_folder(request)]
+    for subject in (install, *map(upkeep.subject, upkeep.SUBJECTS)):
+        checks += _checks_of(subject, request)
+    explained = [check.detail for check in checks if check.state == "fault"]
+    for fault in faults:
+        if not any(fault.cause in detail for detail in explained):
+            when = datetime.fromtimestamp(fault.last).strftime("%Y-%m-%d %H:%M")
+            cure = (
+                f"see {request.runtime.log.path}. It clears when this next succeeds,"
+                " or with `foreword doctor --fix`"
+            )
+            checks.append(Check(fault.area, "fault", f"{fault.cause} (last at {when})", cure))
+    return checks
+
+
+@operation
+def repair(request: Request) -> list[str]:
+    """What was done. A fault whose cause remains comes back when the work is tried again."""
+    done = list(install.repair(request))
+    if _is_open_to_others(request):
+        request.runtime.home.chmod(0o700)
+        done.append(f"made {request.runtime.home} private")
+    for fault in request.runtime.log.faults():
+        # This one stands for lost history, and only a stored event may clear it.
+        if fault.area != "recording":
+            request.runtime.log.clear(fault.area)
+            done.append(f"cleared the record of the fault in {fault.area}")
+    upkeep.start(request)
+    return done
+
+
+def _checks_of(subject: ModuleType, request: Request) -> list[Check]:
+    try:
+        return list(subject.checks(request))
+    except Exception as error:
+        name = subject.__name__.rpartition(".")[2]
+        request.runtime.log.error(f"doctor {name}", error)
+        return [Check(name, "fault", describe(error), f"see {request.runtime.log.path}")]
+
+
+def _settings(request: Request) -> list[Check]:
+    if request.settings_problems:
+        cure = "mend that value or file; the manual's configuration page lists every key"
+        return [Check("settings", "fault", problem, cure) for problem in request.settings_problems]
+    if not request.settings.enabled:
+        return [Check("settings", "note", "Foreword is switched off here")]
+    path, stamp = load.user_file(request.runtime.home, request.user_home, request.env)
+    return [Check("settings", "ok", path if stamp else "the defaults")]
+
+
+def _data_folder(request: Request) -> Check:
+    name, home = "data folder", request.runtime.home
+    if not home.is_dir() or not os.access(home, os.W_OK):
+        return Check(name, "fault", f"{home} cannot be written", "mend it, or set FOREWORD_HOME")
+    if _is_open_to_others(request):
+        return Check(name, "fault", f"other users can open {home}", "run `foreword doctor --fix`")
+    if (free := shutil.disk_usage(home).free) < LOW_DISK_BYTES:
+        return Check(name, "fault", f"{free // 1_000_000} MB free at {home}", "free some space")
+    return Check(name, "ok", str(home))
+
+
+def _is_open_to_others(request: Request) -> bool:
+    return bool(request.runtime.home.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO))
