@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from functools import partial
 
 from msgspec import Struct
 from sqlalchemy import ColumnElement, or_, select
@@ -56,7 +57,8 @@ def search(
         since=since,
         until=until,
     )
-    return _results(request, search_ranking.rank(request, query[:MAX_QUERY_CHARS], where, top_k))
+    rank = partial(search_ranking.rank, request, query[:MAX_QUERY_CHARS], where, top_k)
+    return _results(request, request.runtime.get(HistoryIndex).patiently(rank))
 
 
 def excerpts(request: Request, prompt: str, not_session: int | None, limit: int = 8) -> list[Hit]:

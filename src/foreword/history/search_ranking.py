@@ -1,11 +1,102 @@
-"""Ranking passages."""
+"""Ranking what was said by its words and meaning, and by what was said around it.
+
+No signal is a sum over passages or messages, so sheer length wins no rank.
+"""
+
+import heapq
+from collections import defaultdict
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Select, bindparam, select, tuple_
 
 from foreword.core.request import Request
+from foreword.history import search_dates
 from foreword.history.index import HistoryIndex
+from foreword.history.search_candidates import Candidate, Finder
 from foreword.search.source import Filter, Passage
+from foreword.storage.tables.history import messages
+from foreword.text import tokens
+
+# Each weight is against 1 for the best match by words, and 1 for the best by meaning.
+NEIGHBOUR_WEIGHTS = (0.2, 0.1)  # of the messages one and two turns away
+ANSWER_WEIGHT = 0.3  # of the question that a message follows
+SESSION_WEIGHT = 0.5  # of the session's best message
+PERIOD_WEIGHT = 1.0  # for lying in the period that the query names
+EVERY_TERM_WEIGHT = 1.0
+# "Yes, do that" tells little. The gain ends at a sentence or two.
+SUBSTANCE_WEIGHT = 0.5
+SUBSTANCE_CHARS = 200
+
+SPOKEN = ("user", "assistant")
+CANDIDATES = 200
+# Only so many of the best by words are read again, to see if they hold every term.
+EVERY_TERM_CANDIDATES = 30
 
 
 def rank(request: Request, query: str, where: Filter, limit: int) -> list[tuple[Passage, float]]:
-    hits = request.runtime.get(HistoryIndex).look_up(request, query, where, limit, wait=True)
-    hits.sort(key=lambda hit: -hit.bm25)
-    return [(hit.passage, hit.bm25) for hit in hits[:limit]]
+    """The best passage of each of the best messages, with a score from 0 to 1."""
+    finder = Finder(request, query, where)
+    finder.gather(where, max(CANDIDATES, 2 * limit))
+    latest = max((passage.row.time for passage in finder.passages.values()), default=0)
+    if period := search_dates.named_in(query, latest):
+        since = max(period.start, where.since or period.start)
+        until = period.end + search_dates.AFTERMATH_SECONDS
+        finder.gather(
+            where._replace(since=since, until=min(until, where.until or until)), limit * 4
+        )
+    found = finder.by_message()
+    scores = _in_context(request, found)
+    for message in _with_every_term(query, found):
+        scores[message] += EVERY_TERM_WEIGHT
+    for message, candidate in found.items():
+        row = candidate.passage.row
+        scores[message] += SUBSTANCE_WEIGHT * min(len(row.text) / SUBSTANCE_CHARS, 1)
+        scores[message] += PERIOD_WEIGHT * period.nearness(row.time) if period else 0
+    best = heapq.nlargest(limit, found, key=lambda message: (scores[message], message))
+    return [(found[message].passage, scores[message] / (scores[message] + 1)) for message in best]
+
+
+def _in_context(request: Request, found: dict[int, Candidate]) -> dict[int, float]:
+    sessions: dict[object, float] = defaultdict(float)
+    for candidate in found.values():
+        session = candidate.passage.row.group
+        sessions[session] = max(sessions[session], candidate.score)
+    scores = {
+        message: candidate.score + SESSION_WEIGHT * sessions[candidate.passage.row.group]
+        for message, candidate in found.items()
+    }
+    spoken = [message for message, one in found.items() if one.passage.row.kind in SPOKEN]
+    with request.runtime.get(HistoryIndex).store.read() as connection:
+        links = connection.execute(_earlier_turns(), {"ids": spoken}).all()
+    for link in links:
+        message, earlier = link[0], link[1:]
+        for before, weight in zip(earlier, NEIGHBOUR_WEIGHTS, strict=True):
+            if before in found:
+                scores[message] += weight * found[before].score
+                scores[before] += weight * found[message].score
+        if (asked := found.get(earlier[0])) and any(mark in asked.passage.text for mark in "?？"):
+            scores[message] += ANSWER_WEIGHT * asked.score
+    return scores
+
+
+@cache
+def _earlier_turns() -> Select[Any]:
+    """Each message with the turns before it, nearest first. Tool calls between do not count."""
+    this, other = messages.c, messages.alias().c
+    before = (
+        select(other.id)
+        .where(other.session_id == this.session_id, other.role.in_(SPOKEN))
+        .where(tuple_(other.time, other.id) < tuple_(this.time, this.id))
+        .order_by(other.time.desc(), other.id.desc())
+        .limit(1)
+    )
+    turns = (before.offset(steps).scalar_subquery() for steps in range(len(NEIGHBOUR_WEIGHTS)))
+    return select(this.id, *turns).where(this.id.in_(bindparam("ids", expanding=True)))
+
+
+def _with_every_term(query: str, found: dict[int, Candidate]) -> list[int]:
+    """Someone who looks for a name or an error's text wants that before anything like it."""
+    terms = set(tokens.query_terms(query) or tokens.terms(query))
+    best = heapq.nlargest(EVERY_TERM_CANDIDATES, found, key=lambda message: found[message].words)
+    return [one for one in best if terms and terms.issubset(tokens.terms(found[one].passage.text))]

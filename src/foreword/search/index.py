@@ -3,6 +3,7 @@
 Searching writes nothing. `search.upkeep` does the writing, from any process.
 """
 
+import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,10 +11,9 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from foreword.errors import ForewordError
 from foreword.search import records, segments
 from foreword.search.passages import row_of
-from foreword.search.segments import Segments
+from foreword.search.segments import Segments, Unreadable
 from foreword.search.source import Filter, Passage, Rows, Source
 from foreword.search.tail import Tail
 from foreword.search.vectors import Vectors
@@ -60,10 +60,9 @@ class Index:
         fresh: bool = True,
     ) -> list[Hit]:
         """The best `limit` by words and the best by meaning, unranked, at a prompt's cost."""
-        with self.reading():
-            words = self.words(fresh)
-            weights = words.weigh(tokens.query_terms(query)[:PROMPT_TERMS])
-            scores = words.search(words.affordable(weights, PROMPT_POSTINGS), where, limit)
+        words = self.words(fresh)
+        weights = words.weigh(tokens.query_terms(query)[:PROMPT_TERMS])
+        scores = words.search(words.affordable(weights, PROMPT_POSTINGS), where, limit)
         vectors = self.vectors(embedder) if embedder else None
         if vector is None or vectors is None:
             return [Hit(found, scores[key], None) for key, found in self.passages(scores).items()]
@@ -107,34 +106,28 @@ class Index:
                 self._vectors = None
             return self._vectors
 
-    @contextmanager
-    def reading(self) -> Iterator[None]:
-        """Around any use of `words`: an error from tantivy marks the index for a rebuild."""
-        try:
-            yield
-        except BaseException as error:
-            if not is_from_tantivy(error):
-                raise
-            self.is_damaged, self._words = True, None
-            raise Unreadable(f"the {self.source.name} index is being rebuilt; try again") from error
-
-    def unload(self) -> None:
-        self._words = self._vectors = None
+    def distrust(self) -> None:
+        """Stop using the words on disk. The next `upkeep.catch_up` makes them anew."""
+        self.is_damaged, self._words = True, None
 
     def _open(self) -> Words:
         state = None if self.is_damaged else segments.read_state(self.folder, self.rows)
         if state is not None:
-            with suppress(Unreadable), self.reading():
-                return Words(Segments(self.folder / state.folder, state), Tail(state.last_id))
+            with suppress(Unreadable, OSError), self._openable(self.folder / state.folder) as path:
+                return Words(Segments(path, state, self.distrust), Tail(state.last_id))
         return Words(None, Tail(0))
 
-
-class Unreadable(ForewordError):
-    pass
-
-
-def is_from_tantivy(error: BaseException) -> bool:
-    return type(error) is ValueError or type(error).__name__ == "PanicException"
+    @contextmanager
+    def _openable(self, folder: Path) -> Iterator[Path]:
+        """Even to read, tantivy writes a lock file beside the others, which a sandbox forbids."""
+        if not self.store.read_only:
+            yield folder
+            return
+        with tempfile.TemporaryDirectory() as links:
+            for path in folder.iterdir():
+                if path.suffix != ".lock":
+                    Path(links, path.name).symlink_to(path)
+            yield Path(links)
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -1,12 +1,20 @@
 """An index of the user's own database, kept up by the daemon's background jobs."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import TypeVar
+
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.search import embedding, upkeep
 from foreword.search.index import Hit, Index
 from foreword.search.model import Model, embed_query
+from foreword.search.segments import Unreadable
 from foreword.search.source import Filter, Source
 from foreword.storage.database import Database
+
+T = TypeVar("T")
 
 # Events come in bursts, and a burst is indexed at once.
 GATHER_SECONDS = 0.3
@@ -37,14 +45,21 @@ class LiveIndex(Index):
         wait: bool = False,
     ) -> list[Hit]:
         """`Index.search` with the request's model. A command passes `wait`; a hook never does."""
-        if wait:
-            self.settle()
         vector = embed_query(request, query, wait)
+        search = partial(self.search, query, vector, self._model.get(request), where, limit, fresh)
         try:
-            return self.search(query, vector, self._model.get(request), where, limit, fresh)
-        finally:
-            if self.is_damaged:
-                self.keep_up(request)
+            return self.patiently(search) if wait else search()
+        except Unreadable:
+            self.keep_up(request, delay=0)
+            raise
+
+    def patiently(self, search: Callable[[], T]) -> T:
+        """Run a command's search on every row. If it meets damage, rebuild and run it again."""
+        with suppress(Unreadable):
+            self.settle()
+            return search()
+        self.settle()
+        return search()
 
     def settle(self) -> None:
         """Return when every row is searchable by words, in a sandbox too."""

@@ -15,6 +15,7 @@ import tantivy
 from tantivy import Occur, Query
 
 from foreword.core.paths import write_atomically
+from foreword.errors import ForewordError
 from foreword.search import passages
 from foreword.search.source import Filter, Label, Row, Rows, number
 from foreword.text import tokens
@@ -51,18 +52,40 @@ class State(msgspec.Struct):
     terms: int = 0
 
 
+class Unreadable(ForewordError):
+    pass
+
+
+class Guard:
+    """Tantivy meets damaged files with a ValueError or a panic."""
+
+    def __init__(self, on_damage: Callable[[], None]) -> None:
+        self._on_damage = on_damage
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type | None, error: BaseException | None, _: object) -> None:
+        if kind and (kind is ValueError or kind.__name__ == "PanicException"):
+            self._on_damage()
+            raise Unreadable("a search index was damaged and is being rebuilt") from error
+
+
 class Segments:
     """A fixed view of what had been committed when it was opened."""
 
-    def __init__(self, folder: Path, state: State) -> None:
+    def __init__(self, folder: Path, state: State, on_damage: Callable[[], None]) -> None:
         self.state = state
-        index = tantivy.Index.open(str(folder))
-        index.config_reader("manual")
-        self._searcher = index.searcher()
+        self._guard = Guard(on_damage)
+        with self._guard:
+            index = tantivy.Index.open(str(folder))
+            index.config_reader("manual")
+            self._searcher = index.searcher()
         self.size = self._searcher.num_docs
 
     def frequency(self, term: str, where: Filter | None = None) -> int:
-        everywhere = self._searcher.doc_freq("terms", term)
+        with self._guard:
+            everywhere = self._searcher.doc_freq("terms", term)
         return self._count(_narrowed(_term(term), where)) if where and everywhere else everywhere
 
     def count(self, where: Filter) -> int:
@@ -78,12 +101,14 @@ class Segments:
         if not clauses:
             return {}
         query = _narrowed(Query.boolean_query(clauses), where)
-        hits = self._searcher.search(query, limit, count=False).hits
-        keys = self._searcher.fast_field_values("key", [address for _, address in hits])
+        with self._guard:
+            hits = self._searcher.search(query, limit, count=False).hits
+            keys = self._searcher.fast_field_values("key", [address for _, address in hits])
         return {int(key or 0): score for key, (score, _) in zip(keys, hits, strict=True)}
 
     def _count(self, query: Query) -> int:
-        return int(self._searcher.search(query, 1, count=True).count)  # type: ignore[attr-defined]
+        with self._guard:
+            return int(self._searcher.search(query, 1, count=True).count)  # type: ignore[attr-defined]
 
 
 def idf(frequency: int, size: int) -> float:

@@ -7,7 +7,8 @@ from pathlib import Path
 from foreword.core.paths import private_folder
 from foreword.core.workers import workers
 from foreword.search import records, segments
-from foreword.search.index import TAIL_PASSAGES, Index, Unreadable
+from foreword.search.index import TAIL_PASSAGES, Index
+from foreword.search.segments import Unreadable
 from foreword.search.source import Source
 from foreword.storage.database import Store
 from foreword.storage.locks import file_lock
@@ -51,8 +52,7 @@ def verify(index: Index) -> None:
     """Read every file, and mark the index for a rebuild if one is damaged."""
     found = index.words(fresh=False).segments
     if found and not segments.is_intact(index.folder / found.state.folder):
-        index.is_damaged = True
-        index.unload()
+        index.distrust()
 
 
 def _mark(index: Index) -> Path:
@@ -70,7 +70,7 @@ def _write(index: Index, pause: Pause) -> None:
     with file_lock(index.folder / "words.lock", LOCK_SECONDS):
         state = segments.read_state(index.folder, index.rows)
         if state and not index.is_damaged and not _mark(index).exists():
-            with suppress(Unreadable), index.reading():
+            with suppress(Unreadable), segments.Guard(index.distrust):
                 segments.extend(index.folder, state, index.rows, pause)
                 return
         _rebuild(index, pause)

@@ -28,6 +28,12 @@ def on_messages(request: Request) -> None:
 
 
 @operation
+def follow(request: Request) -> None:
+    """Start on what another process has stored so far."""
+    request.runtime.get(HistoryIndex).keep_up(request, delay=0)
+
+
+@operation
 def catch_up(request: Request) -> None:
     """Return when all history is searchable by words. The vectors follow in the background."""
     index = request.runtime.get(HistoryIndex)
