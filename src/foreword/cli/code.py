@@ -1,0 +1,112 @@
+"""`index` and `search`."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from foreword.cli.common import AsJson, print_json, printable, progress
+from foreword.daemon import link
+from foreword.errors import ForewordError
+
+PROGRESS_SECONDS = 0.15
+
+
+def index(*paths: str, json: AsJson = False) -> None:
+    """Index code now, and return when all of it can be searched.
+
+    Prompts do this by themselves, and keep the index current.
+
+    Parameters
+    ----------
+    paths
+        Folders or git URLs. With none, the current project.
+    """
+    with _showing_progress(paths):
+        reports = link.call("code.index", paths=paths)
+    if json:
+        print_json({"targets": reports})
+        return
+    for report in reports:
+        print(printable(f"{report['path']}: {report['summary']}"))
+
+
+def search(
+    query: str,
+    /,
+    *paths: str,
+    top_k: Annotated[int, Parameter(alias="-k")] = 5,
+    json: AsJson = False,
+) -> None:
+    """Search code, by what it does or by a name in it.
+
+    Parameters
+    ----------
+    query
+        Words, a symbol, a path or a pasted error.
+    paths
+        Folders or git URLs. With none, the current project.
+    top_k
+        The most results to show.
+    """
+    with _showing_progress(paths):
+        results = link.read("code.search", query=query, paths=paths, top_k=top_k)
+    if json:
+        print_json({"results": results})
+    elif not results:
+        print("No code matches.", file=sys.stderr)
+    else:
+        for result in results:
+            _show(result)
+
+
+def _show(result: dict[str, Any]) -> None:
+    first, content = result["start_line"], printable(result["content"]).rstrip("\n")
+    path = f"{result['root']}/{result['file_path']}"
+    if os.path.isabs(path):
+        path = min(os.path.relpath(path), path, key=len)
+    place = printable(f"{path}:{first}-{result['end_line']}")
+    about = printable(f"  {result['symbol']}".rstrip()) + f"  (score: {result['score']:.2f})"
+    if not sys.stdout.isatty():
+        print(f"{place}{about}\n{content}\n")
+        return
+    from rich.console import Console
+    from rich.syntax import Syntax
+    from rich.text import Text
+
+    lexer = Syntax.guess_lexer(result["file_path"], content)
+    code = Syntax(
+        content, lexer, theme="ansi_dark", line_numbers=True, start_line=first, word_wrap=True
+    )
+    console = Console()
+    console.print(Text.assemble((place, "bold"), (about, "dim")), soft_wrap=True)
+    console.print(code)
+    console.print()
+
+
+@contextmanager
+def _showing_progress(paths: tuple[str, ...]) -> Iterator[None]:
+    """On a terminal, a bar for any build that the command turns out to wait for."""
+    finished = threading.Event()
+
+    def follow() -> None:
+        if finished.wait(4 * PROGRESS_SECONDS):
+            return
+        with progress("Indexing") as show, suppress(ForewordError):
+            while not finished.wait(PROGRESS_SECONDS):
+                show(*link.call("code.progress", paths=paths))
+
+    if not sys.stderr.isatty():
+        yield
+        return
+    follower = threading.Thread(target=follow, daemon=True)
+    follower.start()
+    try:
+        yield
+    finally:
+        finished.set()
+        follower.join()

@@ -1,0 +1,82 @@
+"""What the user wants left out: git's own answer, and the ignore files that git does not read."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from foreword.code import files
+from foreword.core.workspace import git
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+OUR_FILES = (".sembleignore", ".forewordignore")
+ALL_FILES = (".gitignore", *OUR_FILES)
+
+
+class Ignores(NamedTuple):
+    """The rules in force in one folder. All paths here are absolute."""
+
+    repository: str = ""  # where git is asked; empty outside git, where `.gitignore` is read here
+    specs: tuple[tuple[str, "GitIgnoreSpec"], ...] = ()  # each with its folder, innermost first
+
+    def within(self, folder: str, names: Iterable[str] = ALL_FILES) -> "Ignores":
+        """These rules, and those of the ignore files among `names` in `folder`."""
+        wanted = OUR_FILES if self.repository else ALL_FILES
+        texts = [_text(f"{folder}/{name}") for name in wanted if name in names]
+        return self.adding(folder, "\n".join(texts))
+
+    def adding(self, folder: str, patterns: str) -> "Ignores":
+        if not patterns.strip():
+            return self
+        return self._replace(specs=((folder, _compile(patterns)), *self.specs))
+
+    def match(self, path: str) -> bool:
+        """A folder's path ends in a slash."""
+        for folder, spec in self.specs:
+            if (verdict := spec.check_file(path[len(folder) + 1 :]).include) is not None:
+                return verdict
+        return False
+
+
+def git_ignored_below(folder: str) -> set[str]:
+    """Every ignored file, and each topmost ignored folder, without entering those."""
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    names = _split(git(Path(folder), "ls-files", *options))
+    # Git also lists a folder whose files are all ignored, though the next one there may not be.
+    folders = [f"{folder}/{name[:-1]}" for name in names if name.endswith("/")]
+    ignored_files = {f"{folder}/{name}" for name in names if not name.endswith("/")}
+    return ignored_files | git_ignored_among(folder, folders, "--no-index")
+
+
+def git_ignored_among(repository: str, paths: list[str], *options: str) -> set[str]:
+    if not paths:
+        return set()
+    question = os.fsencode("\0".join(paths))
+    answer = git(Path(repository), "check-ignore", "-z", "--stdin", *options, stdin=question)
+    return set(_split(answer))
+
+
+def _split(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+def _text(path: str) -> str:
+    target = Path(os.path.realpath(path))
+    return files.decode(files.read(target.parent, target.name) or b"")
+
+
+@lru_cache(maxsize=256)
+def _compile(patterns: str) -> "GitIgnoreSpec":
+    from pathspec import GitIgnoreSpec
+    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
+
+    valid: list[GitIgnoreSpecPattern] = []
+    for line in patterns.split("\n"):
+        with suppress(ValueError, re.error):  # as in git, a malformed line matches nothing
+            valid.append(GitIgnoreSpecPattern(line))
+    return GitIgnoreSpec(valid)

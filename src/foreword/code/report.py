@@ -1,0 +1,88 @@
+"""The state of a target's index, read from the index itself."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct
+
+from foreword.code import clones, files, targets
+from foreword.code.store import Manifest, Store
+from foreword.code.targets import Target
+from foreword.code.tree import job_name
+from foreword.code.trees import Trees
+from foreword.core.request import Request
+
+MAX_EXAMPLES = 20
+
+State = Literal["refused", "absent", "building", "failed", "empty", "partial", "ready"]
+
+
+class Report(Struct):
+    path: str
+    state: State = "absent"
+    summary: str = ""
+    files: int = 0  # that can be searched now, whatever the state
+    updated: float | None = None
+    done: int = 0  # of the build that is under way
+    total: int = 0
+    skipped: dict[str, int] = {}  # how many files or whole folders, for each reason
+    skipped_examples: dict[str, list[str]] = {}
+    watched: bool = False
+
+
+def of(request: Request, target: Target) -> Report:
+    report = Report(target.name)
+    if target.refusal:
+        report.state, report.summary = "refused", f"not indexed: {target.refusal}"
+        return report
+    tree = request.runtime.get(Trees).loaded(target.root)
+    if tree:
+        tree.listen()
+        report.watched = tree.watcher.is_working
+        report.done, report.total = tree.versions.progress()
+    is_building = bool(tree and tree.is_behind and (report.total or not tree.snapshot))
+    version = tree.versions.current if tree else None
+    manifest = version.manifest if version and version.is_intact() else _stored(request, target)
+    if manifest:
+        _count(report, manifest)
+    count = f"{report.files:,} file{'s' * (report.files != 1)}"
+    log = request.runtime.log
+    fault = log.standing(job_name(target.root)) or log.standing(clones.job_name(target.url))
+    failure = tree.failure if tree else fault.cause if fault else ""
+
+    if is_building:
+        progress = f"{report.done:,} of {report.total:,} files" if report.total else "listing files"
+        report.state, report.summary = "building", f"building: {progress}"
+    elif failure:
+        report.state, report.summary = "failed", f"failed: {failure}"
+    elif not manifest:
+        report.summary = "not indexed yet; the next prompt or `foreword index` does it"
+    elif manifest.limit:
+        report.state = "partial"
+        report.summary = f"partial: {count}, stopped at the limit of {manifest.limit}"
+    elif not report.files:
+        report.state, report.summary = "empty", "empty: no source file to index"
+    else:
+        report.state, report.summary = "ready", f"ready: {count}"
+    if report.skipped and report.state in ("empty", "partial", "ready"):
+        reasons = ", ".join(f"{number:,} {reason}" for reason, number in report.skipped.items())
+        report.summary += f" (skipped: {reasons})"
+    if tree and tree.watcher.problem:
+        report.summary += f"; swept for changes, since watching failed ({tree.watcher.problem})"
+    return report
+
+
+def _stored(request: Request, target: Target) -> Manifest | None:
+    store = Store(target.root, targets.rules_for(request, target.root))
+    found = store.load()
+    return found[0] if found and found[1].parent == store.folder else None
+
+
+def _count(report: Report, manifest: Manifest) -> None:
+    report.files, report.updated = len(files.indexed(manifest.files)), manifest.updated
+    by_content = {path: file.skipped for path, file in manifest.files.items() if file.skipped}
+    reasons = manifest.skipped | by_content
+    report.skipped = dict(Counter(reasons.values()).most_common())
+    for path, reason in sorted(reasons.items()):
+        if len(examples := report.skipped_examples.setdefault(reason, [])) < MAX_EXAMPLES:
+            examples.append(path)

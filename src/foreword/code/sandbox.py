@@ -1,0 +1,35 @@
+"""A current snapshot for a process that has no daemon and may write nothing of Foreword's."""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from foreword.code import build, files, segments
+from foreword.code.files import File
+from foreword.code.listing import Listing, Rules
+from foreword.code.snapshot import Snapshot
+from foreword.code.store import Store
+
+
+def snapshot(root: Path, rules: Rules) -> Snapshot:
+    listing, store = Listing(root, rules), Store(root, rules)
+    listing.look_at([""])
+    if found := store.load():
+        manifest, version = found
+        # Even to read an index, tantivy must create a lock file beside it.
+        with suppress(OSError, ValueError), tempfile.TemporaryDirectory() as scratch:
+            segments.share(version, Path(scratch), os.symlink)
+            return _updated(Path(scratch), manifest.files, listing, store)
+    return _updated(None, {}, listing, store)
+
+
+def _updated(
+    folder: Path | None, known: dict[str, File], listing: Listing, store: Store
+) -> Snapshot:
+    index = segments.open_index(folder)
+    plan = build.plan(listing.root, known, listing.stamps, ())
+    if plan.fresh or plan.gone:
+        plan.kept.update(build.write(index, listing.root, plan.fresh, plan.gone))
+        index.reload()
+    return Snapshot(listing.root, index.searcher(), files.indexed(plan.kept), store.derived)

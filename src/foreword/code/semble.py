@@ -1,0 +1,108 @@
+"""Searching with the Semble CLI, in place of Foreword's own index."""
+
+import shutil
+import time
+from pathlib import Path
+
+import msgspec
+
+from foreword.code import clones, programs, targets
+from foreword.code.listing import Listing
+from foreword.code.ranking.hits import Hit
+from foreword.code.targets import Target
+from foreword.core.request import Request
+from foreword.errors import ForewordError
+from foreword.text.cutting import cut
+
+# The query is an argument, and its tail matters little to an embedding of the whole.
+MAX_QUERY_BYTES = 4000
+# Semble does not know all of our rules, so some of its results are dropped.
+SURPLUS = 2
+
+_THREAD_LIMITS = (
+    *("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"),
+    *("NUMEXPR_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"),
+)
+
+
+class _Result(msgspec.Struct):
+    file_path: str
+    start_line: int
+    end_line: int
+    score: float
+    content: str
+
+
+class _Answer(msgspec.Struct):
+    results: list[_Result] = []  # with no hit, there is only an `error`
+
+
+def program(request: Request) -> str | None:
+    path = request.settings.semble_path
+    path = str(request.user_home / path.removeprefix("~/")) if "/" in path else path
+    return shutil.which(path, path=request.env.get("PATH"))
+
+
+def search(
+    request: Request, query: str, top_k: int, deadline: float
+) -> tuple[list[tuple[Path, Hit]], list[str]]:
+    """For a prompt: hits with their roots, best first, and notes on what could not be searched."""
+    if not program(request):
+        request.debug("skip", reason="semble not found", path=request.settings.semble_path)
+        return [], [f"Semble was not found at {request.settings.semble_path}"]
+    hits, notes = [], []
+    for target in targets.configured(request):
+        if target.url:
+            request.runtime.get(clones.Clones).schedule(request, target.url, then=lambda: None)
+        if target.refusal or (target.url and not clones.exists(target.root)):
+            notes.append(f"{target.name} is not searched: {target.refusal or 'not cloned yet'}")
+            continue
+        try:
+            hits += [(target.root, hit) for hit in ask(request, target, query, top_k, deadline)]
+        except TimeoutError:
+            request.debug("timeout", path=target.name)
+            notes.append(f"{target.name} took Semble too long")
+            warm_up(request, target)
+    return sorted(hits, key=lambda pair: -pair[1].score)[:top_k], notes
+
+
+def warm_up(request: Request, target: Target) -> None:
+    """Semble keeps an index only once it is whole, so a prompt's deadline must not cut it short."""
+
+    def job() -> None:
+        if target.url:
+            request.runtime.get(clones.Clones).fetch(request, target.url)
+        started = time.monotonic()
+        ask(request, target, "main", 1, started + request.settings.bootstrap_timeout / 1000)
+        request.debug("warmup_done", path=target.name, elapsed=time.monotonic() - started)
+
+    if not target.refusal and program(request):
+        request.runtime.background.submit(f"Semble's index of {target.name}", job)
+
+
+def ask(request: Request, target: Target, query: str, top_k: int, deadline: float) -> list[Hit]:
+    settings = request.settings
+    if not (path := program(request)):
+        raise ForewordError(
+            f"Semble was not found at {settings.semble_path}; install it, or set semblePath"
+        )
+    env = {**dict.fromkeys(_THREAD_LIMITS, "1"), **request.env}
+    if settings.index_workers:
+        env["SEMBLE_INDEX_WORKERS"] = str(settings.index_workers)
+    content = "all" if settings.include_text_files else "code"
+    query = cut(request.redact(query), MAX_QUERY_BYTES).replace("\0", " ")
+    command = [path, "search", "--content", content, "-k", str(top_k * SURPLUS), "--", query]
+    listing = Listing(target.root, targets.rules_for(request, target.root))
+    listing.look_at([""])
+    request.debug("exec", path=target.name, timeout=round(1000 * (deadline - time.monotonic())))
+    try:
+        output = programs.run([*command, str(target.root)], env, deadline)
+        results = msgspec.json.decode(output, type=_Answer).results
+    except (ForewordError, msgspec.DecodeError) as error:
+        raise ForewordError(f"Semble failed ({error}); check that `{path} search` works") from None
+    results = [result for result in results if result.file_path in listing.stamps][:top_k]
+    files = [result.file_path for result in results]
+    request.debug("parsed", path=target.name, chunkCount=len(results), files=files)
+    return [
+        Hit(r.file_path, (r.start_line, r.end_line), r.score, "", r.content, {}) for r in results
+    ]

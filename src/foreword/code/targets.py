@@ -1,0 +1,131 @@
+"""Which folders a request searches, and a current snapshot of each."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from foreword.code import clones, sandbox, scope
+from foreword.code.listing import Rules
+from foreword.code.snapshot import Snapshot
+from foreword.code.tree import Tree
+from foreword.code.trees import Trees
+from foreword.core.request import Request
+from foreword.text.cutting import valid
+
+
+class Target(NamedTuple):
+    name: str  # for people: the folder, or the URL without credentials
+    root: Path
+    url: str = ""
+    refusal: str = ""  # why it is not searched
+
+
+class Snapshots(NamedTuple):
+    ready: list[Snapshot]
+    notes: list[str]  # about each target that was skipped, or is not up to date
+
+
+def snapshots(request: Request, deadline: float) -> Snapshots:
+    """For a prompt. It waits for changes to be taken in, but never past `deadline`."""
+    found = configured(request)
+    request.debug(
+        "targets",
+        targets=[
+            {"path": t.name, "explicit": bool(request.settings.search_paths), "remote": bool(t.url)}
+            for t in found
+            if not t.refusal
+        ],
+        skipped=[{"path": t.name, "reason": t.refusal} for t in found if t.refusal],
+    )
+    result = Snapshots([], [])
+    trees = [start(request, target) for target in found]  # all work while the first is waited for
+    for target, tree in zip(found, trees, strict=True):
+        snapshot, note = finish(request, target, tree, deadline)
+        if snapshot:
+            result.ready.append(snapshot)
+        if note:
+            result.notes.append(f"{target.name} {note}")
+            request.debug("skip_target", path=target.name, reason=note)
+    if all(target.refusal for target in found):
+        request.debug("skip", reason="no safe search targets")
+    return result
+
+
+def configured(request: Request) -> list[Target]:
+    """The `searchPaths`, or else the session's own work tree."""
+    if not request.settings.search_paths:
+        return [_local(request, request.workspace.root)]
+    targets, room = [], request.settings.max_targets
+    for target in named(request, request.settings.search_paths):
+        room -= not target.refusal
+        is_extra = room < 0 and not target.refusal
+        targets.append(target._replace(refusal="it is past maxTargets") if is_extra else target)
+    return targets
+
+
+def named(request: Request, entries: Sequence[str]) -> list[Target]:
+    """A folder is its own root, even inside a repository."""
+    targets: dict[Path, Target] = {}
+    for entry in entries:
+        if clones.is_url(entry):
+            root = clones.folder_of(request.runtime.home, entry)
+            target = Target(clones.public(entry), root, entry)
+        else:
+            is_at_home = entry == "~" or entry.startswith("~/")
+            path = request.user_home / entry[2:] if is_at_home else request.folder / entry
+            target = _local(request, Path(os.path.realpath(path)))
+        targets.setdefault(target.root, target)
+    return list(targets.values())
+
+
+def rules_for(request: Request, root: Path) -> Rules:
+    """The target's own `.foreword.json` counts, whoever asks."""
+    there = request if root == request.workspace.root else request.at(root)
+    settings, workspace = there.settings, there.workspace
+    return Rules(
+        workspace.root,
+        workspace.git_folder,
+        Path(os.path.realpath(request.runtime.home)),
+        settings.include_text_files,
+        settings.exclude_patterns,
+    )
+
+
+def start(request: Request, target: Target, sweep: bool = False) -> Tree | None:
+    """Set off the work that makes a target current, without waiting for it."""
+    if target.refusal or request.runtime.read_only:
+        return None
+
+    def load() -> Tree:
+        rules = rules_for(request, target.root)
+        return request.runtime.get(Trees).use(request, target.root, rules, sweep)
+
+    if target.url:
+        request.runtime.get(clones.Clones).schedule(request, target.url, then=load)
+    return None if target.url and not clones.exists(target.root) else load()
+
+
+def finish(
+    request: Request, target: Target, tree: Tree | None, deadline: float
+) -> tuple[Snapshot | None, str]:
+    """The best snapshot to be had by `deadline`, and what is wrong where it is not current."""
+    if target.refusal:
+        return None, f"is not indexed: {target.refusal}"
+    if tree is None:
+        if target.url and not clones.exists(target.root):
+            return None, "has not been cloned yet"
+        return sandbox.snapshot(target.root, rules_for(request, target.root)), ""
+    if not tree.wait(deadline):
+        return tree.snapshot, "is still being indexed"
+    return tree.snapshot, tree.failure and f"could not be indexed: {tree.failure}"
+
+
+def _local(request: Request, root: Path) -> Target:
+    refusal = scope.why_blocked(request, root)
+    if not refusal and not root.is_dir():
+        refusal = "there is no such folder"
+    if not refusal and not request.runtime.get(Trees).loaded(root):
+        in_git = rules_for(request, root).git_folder
+        refusal = "" if in_git else scope.why_too_broad(root)
+    return Target(valid(str(root)), root, refusal=refusal)

@@ -1,0 +1,171 @@
+"""One loaded work tree: what has changed in it, and the job that takes that into its index."""
+
+import math
+import os
+import threading
+import time
+from collections.abc import Collection
+from pathlib import Path
+
+from foreword.code import files, ranking, segments
+from foreword.code.listing import Listing, Rules
+from foreword.code.snapshot import Snapshot
+from foreword.code.store import Store
+from foreword.code.versions import Version, Versions
+from foreword.code.watcher import Watcher
+from foreword.core.log import describe
+from foreword.core.request import Request
+from foreword.text.cutting import valid
+
+EVERYTHING = ("",)
+# Some changes make no sound: git's global ignore file, or another machine's edits to a share.
+RESWEEP_SECONDS = 300
+
+
+def job_name(root: Path) -> str:
+    return valid(f"index of {root}")
+
+
+class Tree:
+    """Each piece of news gets a number, and a caller waits until the index has taken in its own."""
+
+    def __init__(self, request: Request, root: Path, rules: Rules) -> None:
+        self.root = root
+        self.job = job_name(root)
+        self.versions = Versions(Store(root, rules))
+        self.watcher = Watcher(str(root))
+        self.snapshot: Snapshot | None = None
+        self.failure = ""
+        self.last_used = time.monotonic()
+        self._request = request
+        self._rules = rules
+        self._listing = Listing(root, rules)
+        self._state = threading.Condition()
+        self._news: set[str] = set()
+        self._told = self._taken = 0
+        self._is_syncing = False
+        self._swept = self._failed = -math.inf
+        self._inode = 0
+
+    @property
+    def is_behind(self) -> bool:
+        return self._taken < self._told
+
+    def use(self, request: Request, rules: Rules, sweep: bool) -> None:
+        """Start on whatever has changed, under this caller's settings."""
+        now, settings = time.monotonic(), request.settings
+        self._request, self.last_used = request, now
+        if self.failure:
+            sweep = sweep or now - self._failed >= settings.lock_ttl_ms / 1000
+        elif not self.watcher.is_working and not self.is_behind:
+            sweep = sweep or now - self._swept >= settings.cooldown_ms / 1000
+        if self._was_replaced() or sweep or rules != self._rules:
+            self._rules = rules
+            self.tell(EVERYTHING)
+        if self.snapshot and self._is_damaged():
+            self.snapshot = None
+            self.tell(())
+        self.listen()
+
+    def listen(self) -> None:
+        # Under the lock, so that nobody finds the watcher drained and the news not yet told.
+        with self._state:
+            if not self.failure and (paths := self.watcher.changes()):
+                self.tell(paths)
+
+    def resweep(self) -> None:
+        if time.monotonic() - self._swept > RESWEEP_SECONDS and not (
+            self.is_behind or self.failure
+        ):
+            self.tell(EVERYTHING)
+
+    def tell(self, paths: Collection[str]) -> None:
+        with self._state:
+            self._news.update(paths)
+            self._told += 1
+            self.failure = ""
+            self._request.runtime.background.submit(self.job, self._sync)
+
+    def wait(self, deadline: float) -> bool:
+        """Whether the index has caught up with all that was told before this call."""
+        if not self._request.runtime.is_daemon and self.is_behind:
+            self._sync()
+        with self._state:
+            wanted = self._told
+            seconds = min(deadline - time.monotonic(), threading.TIMEOUT_MAX)
+            return self._state.wait_for(lambda: self._taken >= wanted, seconds)
+
+    def close(self) -> None:
+        self.watcher.close()
+        self.snapshot = None  # it refers back to this tree, and would wait for the collector
+
+    def _sync(self) -> None:
+        with self._state:
+            news, self._news, told = self._news, set(), self._told
+            self._is_syncing = True
+        try:
+            self._take_in(news)
+        except BaseException as error:
+            self.failure, self._failed = describe(error), time.monotonic()
+            self._news.update(EVERYTHING)  # for the next try
+            raise
+        else:
+            self.failure = ""
+        finally:
+            with self._state:
+                self._taken, self._is_syncing = told, False
+                self._state.notify_all()
+
+    def _take_in(self, news: set[str]) -> None:
+        if self._listing.rules != self._rules:
+            self._listing = Listing(self.root, self._rules)
+        if "" in news:
+            self._swept = time.monotonic()
+        self._listing.look_at(news | self._watch())
+        earlier, workers = self.versions.current, self._request.settings.index_workers
+        version = self.versions.update(self._listing, news, workers, self._watch_during_build)
+        if self.snapshot is None or earlier is None or version.folder != earlier.folder:
+            self._publish(version)
+        # Setting watches is slow, so those who wait are answered first.
+        if self._request.runtime.is_daemon and self.watcher.lacks(self._listing):
+            self.tell(())
+
+    def _publish(self, version: Version) -> None:
+        self.snapshot = Snapshot(
+            self.root,
+            segments.open_index(version.folder).searcher(),
+            files.indexed(version.manifest.files),
+            self.versions.store.derived,
+            on_stale=self._doubt,
+        )
+        self.versions.store.mark_used()
+        ranking.on_indexed(self._request, self.snapshot)
+
+    def _doubt(self, path: str) -> None:
+        if not self.failure:
+            self.tell([path] if self.is_behind else [path, *EVERYTHING])
+
+    def _watch(self) -> set[str]:
+        """Returns the folders that were not watched until now."""
+        if not self._request.runtime.is_daemon:
+            return set()
+        return self.watcher.cover(self._listing)
+
+    def _watch_during_build(self) -> None:
+        if folders := self._watch():
+            before = dict(self._listing.stamps)
+            self._listing.look_at(folders)
+            if self._listing.stamps != before:
+                self.tell(())
+
+    def _is_damaged(self) -> bool:
+        with self._state:  # a sync removes the version that it supersedes
+            version = None if self._is_syncing else self.versions.current
+            return version is not None and not version.is_intact()
+
+    def _was_replaced(self) -> bool:
+        """As when a folder above it is moved away, and the project cloned afresh."""
+        earlier, self._inode = self._inode, os.stat(self.root).st_ino
+        if replaced := earlier not in (0, self._inode):
+            self.watcher.close()
+        return replaced

@@ -1,0 +1,106 @@
+"""The work trees that are loaded, and when each is let go."""
+
+import threading
+import time
+from pathlib import Path
+
+from foreword.code import clones, store
+from foreword.code.listing import Rules
+from foreword.code.tree import Tree
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+
+MAX_LOADED = 16
+# While someone works in a tree, its edits are indexed before the next prompt asks. Later they
+# wait for a prompt or for upkeep, so that an idle daemon does nothing.
+LISTEN_SECONDS = 0.075
+ACTIVE_SECONDS = 20
+PRUNE_SECONDS = 3600
+
+
+class Trees:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._lock = threading.Lock()
+        self._loaded: dict[Path, Tree] = {}
+        self._unload_after = float("inf")
+        self._next_pruning = 0.0
+        self._is_listening = False
+
+    def loaded(self, root: Path) -> Tree | None:
+        return self._loaded.get(root)
+
+    def count(self) -> int:
+        return len(self._loaded)
+
+    def use(self, request: Request, root: Path, rules: Rules, sweep: bool = False) -> Tree:
+        """The tree, loaded if need be, and already at work on what has changed."""
+        with self._lock:
+            tree = self._loaded.pop(root, None) or Tree(request, root, rules)
+            self._loaded[root] = tree  # the least recently used come first
+            self._unload_after = request.settings.idle_seconds / 2
+            tree.use(request, rules, sweep)
+            self._unload_surplus()
+            self._start_listening()
+        return tree
+
+    def expect_edits(self, root: Path) -> None:
+        """An agent is at work there."""
+        with self._lock:
+            if tree := self._loaded.get(root):
+                tree.last_used = time.monotonic()
+                tree.resweep()
+                self._start_listening()
+
+    def tend(self) -> None:
+        now = time.monotonic()
+        with self._lock:
+            self._unload_surplus()
+            for tree in self._at_rest():
+                if not tree.root.is_dir():
+                    self._unload(tree)
+                    self._runtime.log.clear(tree.job)
+                    self._next_pruning = now
+                elif now - tree.last_used > self._unload_after:
+                    self._unload(tree)
+        for tree in list(self._loaded.values()):
+            tree.listen()
+        if now >= self._next_pruning:
+            self.prune()
+
+    def prune(self) -> None:
+        self._next_pruning = time.monotonic() + PRUNE_SECONDS
+        clones.prune(self._runtime.home)
+        for folder in store.unwanted(self._runtime.home):
+            with self._lock:
+                if all(tree.versions.store.folder != folder for tree in self._loaded.values()):
+                    store.remove(folder)
+
+    def _start_listening(self) -> None:
+        if self._runtime.is_daemon and not self._is_listening:
+            self._is_listening = True
+            threading.Thread(target=self._listen, name="listening", daemon=True).start()
+
+    def _listen(self) -> None:
+        while not self._runtime.background.stopping.wait(LISTEN_SECONDS):
+            since = time.monotonic() - ACTIVE_SECONDS
+            with self._lock:
+                active = [tree for tree in self._loaded.values() if tree.last_used > since]
+                if not active:
+                    self._is_listening = False
+                    return
+            for tree in active:
+                tree.listen()
+
+    def _at_rest(self) -> list[Tree]:
+        return [tree for tree in self._loaded.values() if not tree.is_behind]
+
+    def _unload_surplus(self) -> None:
+        if (surplus := len(self._loaded) - MAX_LOADED) > 0:
+            for tree in self._at_rest()[:surplus]:
+                self._unload(tree)
+
+    def _unload(self, tree: Tree) -> None:
+        del self._loaded[tree.root]
+        tree.versions.store.mark_used()
+        tree.close()

@@ -1,0 +1,113 @@
+"""Bringing a stored index in line with a listing, one whole version at a time."""
+
+import os
+import time
+from collections.abc import Callable, Collection
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from foreword.code import build, segments, store
+from foreword.code.listing import Listing
+from foreword.code.store import Manifest, Store
+
+
+class Version(NamedTuple):
+    manifest: Manifest
+    folder: Path
+    seal: dict[str, tuple[int, int]]  # the size and time of each of its files
+
+    @classmethod
+    def at(cls, manifest: Manifest, folder: Path) -> "Version":
+        return cls(manifest, folder, _seal([f"{folder}/{name}" for name in manifest.checksums]))
+
+    def is_intact(self) -> bool:
+        """Whether its files are still as they were when their checksums were taken."""
+        try:
+            return _seal(self.seal) == self.seal
+        except OSError:
+            return False
+
+
+class Versions:
+    def __init__(self, place: Store) -> None:
+        self.store = place
+        self.current: Version | None = None
+        self._draft: tuple[Path, int] | None = None
+
+    def progress(self) -> tuple[int, int]:
+        """Files done and in all, of the build that is under way."""
+        draft = self._draft
+        return (build.files_written(draft[0]), draft[1]) if draft else (0, 0)
+
+    def update(
+        self,
+        listing: Listing,
+        suspects: Collection[str],
+        workers: int,
+        meanwhile: Callable[[], object],
+    ) -> Version:
+        base = self.current if self.current and self.current.is_intact() else None
+        if base is None and (found := self.store.load()):
+            base = Version.at(*found)
+        known = base.manifest.files if base else {}
+        plan = build.plan(listing.root, known, listing.stamps, suspects)
+        if base and base.folder.parent == self.store.folder and not (plan.fresh or plan.gone):
+            manifest = replace(
+                base.manifest, files=plan.kept, skipped=dict(listing.skipped), limit=listing.limit
+            )
+            version = base._replace(manifest=manifest)
+        else:
+            version = self._next(listing, base, plan, workers, meanwhile)
+        if not base or version.manifest != base.manifest:
+            self.store.save(version.manifest)
+        self.current = version
+        return version
+
+    def _next(
+        self,
+        listing: Listing,
+        base: Version | None,
+        plan: build.Plan,
+        workers: int,
+        meanwhile: Callable[[], object],
+    ) -> Version:
+        skipped, recent = dict(listing.skipped), base.manifest.recent if base else []
+        # Each edit adds a segment. Writing the edited files again empties those, at far less cost
+        # than the merge of the whole index that would otherwise come.
+        if base and segments.count(base.folder) >= segments.MERGE_AT - 1:
+            plan, recent = plan.redoing(recent), []
+        self.store.remove_versions(but=base.folder.name if base else "")
+        folder = self.store.new_version()
+        self._draft = folder, len(plan.fresh)
+        try:
+            if base:
+                segments.share(base.folder, folder)
+            if plan.is_small:
+                index = segments.open_index(folder)
+                written = build.write(index, listing.root, plan.fresh, plan.gone)
+                recent = sorted({*recent, *written})
+            else:
+                written = build.write_in_workers(folder, listing.root, plan, workers, meanwhile)
+            manifest = Manifest(
+                format=store.FORMAT,
+                root=os.fsencode(listing.root),
+                version=folder.name,
+                checksums=store.checksums(folder, base.manifest.checksums if base else {}),
+                files=plan.kept | written,
+                recent=recent,
+                skipped=skipped,
+                limit=listing.limit,
+                updated=time.time(),
+            )
+        except BaseException:
+            store.remove(folder)
+            raise
+        finally:
+            self._draft = None
+        return Version.at(manifest, folder)
+
+
+def _seal(paths: Collection[str]) -> dict[str, tuple[int, int]]:
+    return {path: ((status := os.stat(path)).st_size, status.st_mtime_ns) for path in paths}
