@@ -1,0 +1,188 @@
+"""`history search`, `list`, `show` and `forget`. The work is the daemon's, so imports are few."""
+
+import sys
+from datetime import datetime
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+
+from foreword.cli.common import AsJson, Flag, print_json, printable
+from foreword.daemon import link
+from foreword.errors import ForewordError
+
+PAGE = 1000
+PREVIEW_CHARS = 400
+TITLE_CHARS = 70
+
+Since = Annotated[str | None, Parameter(help="From a date, a time, or an age such as 12h or 7d.")]
+Until = Annotated[str | None, Parameter(help="Up to a date, a time or an age.")]
+Host = Annotated[str | None, Parameter(help="Only this host's sessions.")]
+File = Annotated[str | None, Parameter(help="Only sessions that touched this file or folder.")]
+AllProjects = Annotated[bool, Parameter(negative="", help="Every project, not only this one.")]
+
+app = App(name="history", help="Search, read and forget past sessions.")
+
+
+@app.command
+def search(
+    *query: str,
+    top_k: int = 10,
+    since: Since = None,
+    until: Until = None,
+    host: Host = None,
+    file: File = None,
+    role: str | None = None,
+    all_projects: AllProjects = False,
+    json: AsJson = False,
+) -> None:
+    """Find what was said and done in this project's sessions, by words and by meaning.
+
+    Parameters
+    ----------
+    query
+        Plain words; nothing in them is syntax.
+    top_k
+        How many messages to give.
+    role
+        Only user, assistant, tool, plan, summary or notice messages.
+    """
+    if not query:
+        raise ForewordError("there is nothing to search for; give some words, or use `list`")
+    filters = {"since": since, "until": until, "host": host, "file": file, "role": role}
+    answer = _read(
+        "search", query=" ".join(query), top_k=top_k, all_projects=all_projects, **filters
+    )
+    if json:
+        print_json(answer)
+        return
+    for result in answer["results"]:
+        place = f"{result['project']}  " if all_projects else ""
+        print(printable(f"{_when(result['time'])}  {place}{result['session']}  {result['role']}"))
+        print(f"  {_line(result['text'], PREVIEW_CHARS)}\n")
+    if not answer["results"]:
+        print(f"Nothing was found{_hint(all_projects)}", file=sys.stderr)
+
+
+@app.command(name="list")
+def list_(
+    *,
+    limit: int | None = None,
+    since: Since = None,
+    until: Until = None,
+    host: Host = None,
+    file: File = None,
+    all_projects: AllProjects = False,
+    json: AsJson = False,
+) -> None:
+    """List this project's sessions, the latest first.
+
+    Parameters
+    ----------
+    limit
+        The most sessions to list.
+    """
+    filters = {"since": since, "until": until, "host": host, "file": file}
+    answer = _pages("sessions", "sessions", 0, limit, all_projects=all_projects, **filters)
+    if json:
+        print_json(answer)
+        return
+    for row in answer["sessions"]:
+        place = f"{row['project']}  " if all_projects else ""
+        facts = f"{_when(row['last'])}  {place}{row['session']}  {row['host']}"
+        print(f"{printable(facts)}  {_line(row['title'], TITLE_CHARS)}")
+    if not answer["sessions"]:
+        print(f"There are no such sessions{_hint(all_projects)}", file=sys.stderr)
+
+
+@app.command
+def show(
+    session: str, /, *, offset: int = 0, limit: int | None = None, json: AsJson = False
+) -> None:
+    """Print a session's messages in order.
+
+    Parameters
+    ----------
+    session
+        The host's id for it, or the start of that.
+    offset
+        How many messages to skip.
+    limit
+        The most messages to print.
+    """
+    answer = _pages("show", "messages", offset, limit, session=session, all_projects=True)
+    if json:
+        print_json(answer)
+        return
+    for message in answer["messages"]:
+        marks = [mark for mark in ("subagent", "failed") if message.get(mark)]
+        print(f"{_when(message['time'])}  {', '.join([message['role'], *marks])}")
+        print(*(f"  {line}" for line in printable(message["text"]).split("\n")), "", sep="\n")
+
+
+@app.command
+def forget(
+    *sessions: str,
+    since: Since = None,
+    until: Until = None,
+    everything: Annotated[Flag, Parameter(name="--all")] = False,
+    all_projects: AllProjects = False,
+    dry_run: Flag = False,
+    json: AsJson = False,
+) -> None:
+    """Erase whole sessions, and the memories captured from them. No import brings them back.
+
+    Parameters
+    ----------
+    sessions
+        Their ids. Without any, the sessions that were active between `--since` and `--until`.
+    everything
+        All of this project's sessions.
+    dry_run
+        Only say what would be erased.
+    """
+    answer = link.call(
+        "history.forget",
+        sessions=sessions,
+        everything=everything,
+        all_projects=all_projects,
+        since=since,
+        until=until,
+        dry_run=dry_run,
+    )
+    if json:
+        print_json(answer)
+        return
+    if dry_run:
+        print(*map(printable, answer["sessions"]), sep="\n")
+    count = len(answer["sessions"])
+    what = f"{count:,} session{'' if count == 1 else 's'} ({answer['messages']:,} messages)"
+    print(f"{'Would forget' if dry_run else 'Forgot'} {what}.")
+
+
+def _read(operation: str, **arguments: Any) -> Any:
+    return link.read(f"history.{operation}", **arguments)
+
+
+def _pages(operation: str, field: str, offset: int, limit: int | None, **arguments: Any) -> Any:
+    if offset < 0 or (limit is not None and limit < 1):
+        raise ForewordError("--limit must be 1 or more, and --offset 0 or more")
+    rows: list[Any] = []
+    while True:
+        size = min(PAGE, limit - len(rows)) if limit else PAGE
+        answer = _read(operation, offset=offset + len(rows), limit=size, **arguments)
+        rows += answer[field]
+        if len(answer[field]) < size or len(rows) == limit:
+            return answer | {field: rows}
+
+
+def _when(iso: str) -> str:
+    return f"{datetime.fromisoformat(iso).astimezone():%Y-%m-%d %H:%M}"
+
+
+def _line(text: str, max_chars: int) -> str:
+    line = printable(" ".join(text.split()))
+    return line if len(line) <= max_chars else line[: max_chars - 1] + "…"
+
+
+def _hint(all_projects: bool) -> str:
+    return "." if all_projects else " in this project; --all-projects looks in the others."

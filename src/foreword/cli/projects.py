@@ -1,0 +1,42 @@
+"""`project list`, `rename` and `join`."""
+
+from cyclopts import App
+
+from foreword.cli.common import AsJson, print_json, printable
+from foreword.daemon import link
+
+app = App(name="project", help="See and change what counts as one project.")
+
+
+@app.command(name="list")
+def list_(*, json: AsJson = False) -> None:
+    """List the projects that have history or memories. A star marks this one."""
+    answer = link.read("projects.listing")
+    if json:
+        print_json(answer)
+        return
+    width = max((len(project["name"]) for project in answer["projects"]), default=0)
+    for project in answer["projects"]:
+        star, name = "*" if project["current"] else " ", project["name"].ljust(width)
+        print(printable(f"{star} {name} {project['sessions']:>5} sessions  {project['key']}"))
+    if not answer["projects"]:
+        print("There are no projects yet. `foreword import` reads your past sessions.")
+
+
+@app.command
+def rename(name: str, /) -> None:
+    """Give this project another name."""
+    print(f"This project is now called {printable(link.call('projects.rename', name=name))}.")
+
+
+@app.command
+def join(other: str, /) -> None:
+    """Make another project part of this one, so that they share history and memories.
+
+    Parameters
+    ----------
+    other
+        Its folder, or its name or key as `project list` shows them.
+    """
+    name = link.call("projects.join", other=other)
+    print(printable(f"{other} is now part of {name}."))

@@ -1,0 +1,140 @@
+"""`import` and `export`."""
+
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, BinaryIO
+
+from cyclopts import Parameter
+
+from foreword.cli.common import AsJson, Flag, local_request, print_json, printable, progress
+from foreword.daemon import link
+from foreword.errors import ForewordError
+
+if TYPE_CHECKING:
+    from foreword.service.transfer import Report
+
+NUDGE_SECONDS = 1.0
+
+
+def import_(*paths: str, json: AsJson = False) -> None:
+    """Bring in past sessions, an export, or memories from a server.
+
+    Each session goes to the project of the folder that it ran in, and keeps its dates. Running it
+    again adds only what is new.
+
+    Parameters
+    ----------
+    paths
+        Transcripts, folders of them, exports, Beads workspaces or server URLs. With none, the
+        transcripts of every host on this machine.
+    """
+    urls = [path for path in paths if path.startswith(("http://", "https://"))]
+    with _daemon_indexing(), local_request() as request, progress("Importing") as on_progress:
+        from foreword.service.transfer import Import
+
+        run = Import(request, on_progress)
+        if paths:
+            run.paths([Path(path).expanduser() for path in paths if path not in urls])
+        else:
+            run.everything()
+    report = run.report
+    for url in urls:
+        try:
+            report.memories += link.call("remote.pull", url=url)["added"]
+        except ForewordError as error:
+            report.errors.append(str(error))
+    with progress("Indexing"):
+        link.call("recording.take_in")
+    for warning in report.warnings:
+        print(f"foreword: warning: {printable(warning)}", file=sys.stderr)
+    if json:
+        print_json(vars(report) | {"sessions": len(report.sessions)})
+    elif report.files or report.memories or not report.errors:
+        print(_summary(report))
+    if report.errors:
+        raise ForewordError("\nforeword: ".join(map(printable, report.errors)))
+
+
+def export(
+    output: Annotated[Path | None, Parameter(alias="-o")] = None, *, here: Flag = False
+) -> None:
+    """Write every project's history and memories as JSON Lines, which `import` merges.
+
+    Parameters
+    ----------
+    output
+        The file to write, in place of stdout.
+    here
+        Only this project.
+    """
+    import msgspec
+
+    from foreword.service import transfer
+
+    with local_request() as request, _opened(output) as file:
+        for line in transfer.export(request, here):
+            file.write(msgspec.json.encode(line) + b"\n")
+
+
+def _summary(report: "Report") -> str:
+    parts = [
+        f"Imported {_counted(report.messages, 'new message')}"
+        f" in {_counted(len(report.sessions), 'session')}"
+        + (f" and {report.memories:,} new memories" if report.memories else "")
+        + f", from {_counted(report.files, 'file')}."
+    ]
+    if report.unknown_records or report.broken_records:
+        parts.append(
+            f"Skipped {report.unknown_records:,} unknown and {report.broken_records:,} broken"
+            " records."
+        )
+    if report.switched_off:
+        parts.append(f"Left out {_counted(report.switched_off, 'event')}: recording is off there.")
+    return " ".join(parts)
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def _daemon_indexing() -> Iterator[None]:
+    """The daemon starts, and indexes what has been stored so far, while this process reads on."""
+    done = threading.Event()
+
+    def nudge() -> None:
+        with suppress(ForewordError, OSError):  # the last call reports it
+            while not done.is_set():
+                link.call("search.follow")
+                done.wait(NUDGE_SECONDS)
+
+    thread = threading.Thread(target=nudge, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+    thread.join()
+
+
+@contextmanager
+def _opened(path: Path | None) -> Iterator[BinaryIO]:
+    """An export that fails leaves an earlier one as it was."""
+    if path is None or str(path) == "-":
+        yield sys.stdout.buffer
+    elif path.exists() and not path.is_file():
+        with path.open("wb") as device:
+            yield device
+    else:
+        path = path.resolve()
+        draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+        try:
+            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+                yield file
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)

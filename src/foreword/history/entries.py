@@ -1,0 +1,146 @@
+"""An event as it may be written down: stripped, redacted and trimmed. This imports no SQL."""
+
+import hashlib
+import os
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from foreword.core.events import Event, Kind, Todo, ToolCall
+from foreword.core.request import Request
+from foreword.history import tools
+from foreword.history.trimming import Limit, cleaned
+from foreword.history.withheld import Withheld
+
+Role = Literal["user", "assistant", "tool", "plan", "notice", "summary", "event"]
+
+SPEECH = Limit(head=80_000, tail=20_000)
+NOTICE = Limit(head=3000, tail=1000)
+TOOL_INPUT = Limit(head=1500, tail=300)
+TOOL_OUTPUT = Limit(head=1200, tail=1200)
+LABEL = Limit(head=1000, tail=0)
+MAX_FILES = 200
+MAX_TODOS = 200
+
+COMPACTION = "compaction"
+INTERRUPTION = "interrupt"
+
+_SPOKEN: dict[Kind, tuple[Role, Limit]] = {
+    Kind.PROMPT: ("user", SPEECH),
+    Kind.ANSWER: ("assistant", SPEECH),
+    Kind.SUMMARY: ("summary", SPEECH),
+    Kind.PLAN: ("plan", SPEECH),
+    Kind.NOTICE: ("notice", NOTICE),
+    Kind.SUBAGENT: ("notice", NOTICE),
+}
+_MARKERS = {
+    Kind.START: "start",
+    Kind.END: "end",
+    Kind.INTERRUPT: INTERRUPTION,
+    Kind.COMPACTED: COMPACTION,
+}
+
+
+class Place(Struct, frozen=True, omit_defaults=True):
+    """The session that entries belong to."""
+
+    host: str
+    session: str
+    folder: str
+    compartment: str = ""
+
+
+class Entry(Struct, omit_defaults=True):
+    key: str
+    time: float
+    role: Role
+    text: str
+    digest: str = ""
+    detail: dict[str, Any] | None = None
+    from_hook: bool = False
+    twin_key: str | None = None
+    position: int | None = None
+    files: dict[str, bool] = {}  # and whether each was edited
+
+
+def place_of(request: Request, event: Event) -> Place:
+    return Place(event.host, event.session, request.redact(event.folder), event.compartment)
+
+
+def entry_of(request: Request, event: Event, withheld: Withheld) -> Entry | None:
+    """None for an event that leaves nothing to keep."""
+    if event.kind is Kind.PROMPT:
+        withheld.note_private(event.text)
+    if event.tool:
+        entry = _tool(request, event, event.tool, withheld)
+    elif event.todos is not None:
+        entry = _todos(request, event, event.todos, withheld)
+    elif event.kind in _SPOKEN:
+        entry = _spoken(request, event, withheld)
+    elif event.kind in _MARKERS and not event.subagent:
+        text = COMPACTION if event.source == "compact" else _MARKERS[event.kind]
+        entry = _entry(event, "event", text, text)
+    else:
+        return None
+    if event.subagent:
+        entry.detail = (entry.detail or {}) | {"subagent": event.subagent}
+    return entry if entry.text else None
+
+
+def _entry(event: Event, role: Role, text: str, identity: str) -> Entry:
+    # A record may give several events, and files of one session may number their records alike.
+    owner = "" if role in ("tool", "plan") else event.subagent
+    words = " ".join(identity.split())
+    digest = hashlib.blake2b(f"{role} {owner} {words}".encode(), digest_size=6).hexdigest()
+    return Entry(f"{role[0]}{owner}:{event.id}", event.time, role, text, digest)
+
+
+def _spoken(request: Request, event: Event, withheld: Withheld) -> Entry:
+    role, limit = _SPOKEN[event.kind]
+    if role == "user" and event.subagent:
+        role = "notice"
+    if role == "summary" and withheld.has_gaps:
+        return _entry(event, role, "", "")  # it retells what was not to be recorded
+    text = cleaned(request, event.text, limit)
+    # A hook and a transcript frame one summary differently, so only its time can pair them.
+    return _entry(event, role, withheld.mask(text), "" if role == "summary" else text)
+
+
+def _tool(request: Request, event: Event, call: ToolCall, withheld: Withheld) -> Entry:
+    given, output = tools.keepable(call)
+    name = cleaned(request, call.name, LABEL)
+    given = cleaned(request, given, TOOL_INPUT)
+    heading = f"{name}: {withheld.mask(given)}"
+    output = withheld.mask(cleaned(request, output, TOOL_OUTPUT))
+    entry = _entry(event, "tool", f"{heading}\n{output}" if output else heading, name + given)
+    entry.detail = {"tool": name, "output_at": len(heading) + 1}
+    if call.failed:
+        entry.detail["failed"] = True
+    for use in call.files[:MAX_FILES]:
+        path = withheld.mask(request.redact(stored_path(request, use.path)))
+        entry.files[path] = entry.files.get(path, False) or (use.edited and not call.failed)
+    return entry
+
+
+def _todos(request: Request, event: Event, todos: list[Todo], withheld: Withheld) -> Entry:
+    items = [
+        Todo(
+            withheld.mask(cleaned(request, todo.text, LABEL)), todo.status, request.redact(todo.id)
+        )
+        for todo in todos[:MAX_TODOS]
+    ]
+    lines = [f"[{item.status}] {item.text or f'task {item.id}'}" for item in items]
+    text = "\n".join(lines) or "(the list is empty)"
+    entry = _entry(event, "plan", text, text)
+    entry.detail = {"todos": msgspec.to_builtins(items)}
+    return entry
+
+
+def stored_path(request: Request, path: str) -> str:
+    """Relative inside the work tree, so that it is the same in every checkout."""
+    root = f"{request.workspace.root}/"
+    if not path.startswith(root) and "\0" not in path:
+        real = os.path.realpath(path)
+        path = real if real.startswith(root) else path
+    return path.removeprefix(root)

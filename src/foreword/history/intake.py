@@ -1,0 +1,52 @@
+"""Storing events that were read after the fact, under the same rules as those from a hook."""
+
+import itertools
+from collections.abc import Iterable
+
+from foreword.core.events import Event
+from foreword.core.request import Request
+from foreword.history import projects, store
+from foreword.history.entries import Entry, Place, entry_of
+from foreword.history.withheld import Withheld
+from foreword.storage.database import Database
+
+Numbered = tuple[int, Event]  # with its position in the transcript
+
+
+class Intake:
+    def __init__(self, request: Request, place: Place | None = None) -> None:
+        """With `place`, all events go to that session, whatever they say themselves."""
+        self.request = request
+        self.added = 0
+        self.switched_off = 0  # events in folders whose settings forbid recording
+        self.sessions: set[tuple[str, str]] = set()  # those that gained something
+        self._place = place
+
+    def take(self, events: Iterable[Numbered]) -> None:
+        for place, group in itertools.groupby(events, lambda pair: self._place_of(pair[1])):
+            request = self.request
+            if not self._place:
+                request = request.at(request.folder / place.folder, place.compartment)
+            if request.settings.enabled and request.settings.recording:
+                self._store(request, place, group)
+            else:
+                self.switched_off += sum(1 for _ in group)
+
+    def _place_of(self, event: Event) -> Place:
+        return self._place or Place(event.host, event.session, event.folder, event.compartment)
+
+    def _store(self, request: Request, place: Place, events: Iterable[Numbered]) -> None:
+        withheld = Withheld(request, place.host, place.session)
+        entries: list[Entry] = []
+        for position, event in events:
+            if withheld.admits(event) and (entry := entry_of(request, event, withheld)):
+                entry.position = position
+                entries.append(entry)
+        place = Place(place.host, place.session, request.redact(str(request.folder)))
+        for start in range(0, len(entries), store.MAX_ENTRIES):
+            project, part = projects.project_id(request), entries[start : start + store.MAX_ENTRIES]
+            with request.runtime.get(Database).write() as connection:
+                added = store.add(connection, project, place, part)
+            if added:
+                self.added += added
+                self.sessions.add((place.host, place.session))

@@ -1,0 +1,60 @@
+"""The spans of time in which nothing is recorded. They are a file, so they need no database."""
+
+import math
+import os
+import time
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from foreword.core.paths import private_folder, write_atomically
+from foreword.errors import ForewordError
+
+Span = tuple[float, float | None]  # the last has no end while recording is paused
+
+
+def spans(home: Path) -> list[Span]:
+    try:
+        status = os.stat(f"{home}/pauses.json")
+    except FileNotFoundError:
+        return []
+    return _read(home / "pauses.json", (status.st_ino, status.st_mtime_ns))
+
+
+def paused_since(home: Path) -> float | None:
+    return next((start for start, end in spans(home) if end is None), None)
+
+
+def covers(paused: list[Span], moment: float) -> bool:
+    # A time in whole seconds was rounded down, and may lie anywhere in that second.
+    latest = moment + 1 if moment % 1 == 0 else moment
+    return any(start <= latest and moment <= (end or math.inf) for start, end in paused)
+
+
+def pause(home: Path) -> bool:
+    """False if recording was paused already."""
+    if paused_since(home):
+        return False
+    _write(home, [*spans(home), (time.time(), None)])
+    return True
+
+
+def resume(home: Path) -> bool:
+    """False if recording was not paused."""
+    if not paused_since(home):
+        return False
+    _write(home, [(start, end or time.time()) for start, end in spans(home)])
+    return True
+
+
+@lru_cache(maxsize=1)
+def _read(path: Path, stamp: tuple[int, int]) -> list[Span]:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=list[Span])
+    except msgspec.DecodeError as error:
+        raise ForewordError(f"{path} is damaged ({error}); mend or remove it to record") from None
+
+
+def _write(home: Path, paused: list[Span]) -> None:
+    write_atomically(private_folder(home) / "pauses.json", msgspec.json.encode(paused))

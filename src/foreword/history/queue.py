@@ -1,0 +1,80 @@
+"""Entries that wait for the database, a file each. The hand-off uses this, so it imports no SQL."""
+
+import os
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from foreword.core.events import Event
+from foreword.core.paths import private_folder, write_atomically
+from foreword.core.request import Request
+from foreword.history.entries import Entry, Place, entry_of, place_of
+from foreword.history.withheld import Withheld
+
+MAX_TRIES = 3
+MAX_SET_ASIDE = 100
+
+
+class Parcel(msgspec.Struct, omit_defaults=True):
+    place: Place
+    entry: Entry
+    transcript: str = ""
+
+
+def parcel_of(request: Request, event: Event) -> Parcel | None:
+    """What is to be recorded of a hook's event, if anything."""
+    withheld = Withheld(request, event.host, event.session)
+    if not withheld.admits_live(event) or not (entry := entry_of(request, event, withheld)):
+        return None
+    entry.from_hook = True
+    # A subagent's events may name its own file, and not the session's.
+    return Parcel(place_of(request, event), entry, "" if event.subagent else event.transcript)
+
+
+def put(request: Request, event: Event) -> None:
+    if parcel := parcel_of(request, event):
+        add(request.runtime.home, parcel)
+
+
+def add(home: Path, parcel: Parcel) -> None:
+    """The name sorts by time, is the same for a second delivery, and ends in the tries so far."""
+    identity = zlib.crc32(f"{parcel.place.session} {parcel.entry.key}".encode())
+    name = f"{parcel.entry.time:020.6f}-{identity:08x}.0"
+    write_atomically(private_folder(home / "queue") / name, msgspec.json.encode(parcel))
+
+
+def waiting(home: Path) -> list[Path]:
+    """Oldest first."""
+    with suppress(FileNotFoundError):
+        names = sorted(name for name in os.listdir(home / "queue") if name[0].isdigit())
+        return [home / "queue" / name for name in names]
+    return []
+
+
+def read(path: Path) -> Parcel:
+    return msgspec.json.decode(path.read_bytes(), type=Parcel)
+
+
+def retry_or_set_aside(path: Path) -> None:
+    tries = path.suffix[1:]
+    if tries.isdigit() and int(tries) + 1 < MAX_TRIES:
+        path.replace(path.with_suffix(f".{int(tries) + 1}"))
+        return
+    folder = private_folder(path.parent / "failed")
+    path.replace(folder / path.name)
+    for old in sorted(folder.iterdir())[:-MAX_SET_ASIDE]:
+        old.unlink()
+
+
+def set_aside(home: Path) -> list[Path]:
+    return list((home / "queue" / "failed").glob("*"))
+
+
+def discard_set_aside(home: Path, sessions: set[str]) -> None:
+    """Such a file may not even parse, so it is searched for the names."""
+    for path in set_aside(home):
+        content = path.read_bytes()
+        if any(msgspec.json.encode(name) in content for name in sessions):
+            path.unlink()

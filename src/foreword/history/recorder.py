@@ -1,0 +1,101 @@
+"""The write behind a hook. Whatever the database cannot take at once waits in the queue."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from sqlalchemy.exc import OperationalError
+
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+from foreword.errors import ForewordError
+from foreword.history import projects, queue, store, transcripts
+from foreword.history.queue import Parcel
+from foreword.storage.database import Database
+from foreword.storage.locks import Busy
+
+AREA = "recording"
+HOOK_WAIT_SECONDS = 0.02
+QUEUE_WAIT_SECONDS = 10
+MAX_FOLLOWED = 1000
+
+
+class Recorder:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._followed: set[tuple[str, str]] = set()
+        self._draining = threading.Lock()
+        self._drain_soon: Callable[[], None] = lambda: None
+
+    def record(self, request: Request, parcel: Parcel) -> None:
+        """When this returns, the entry is on the disk."""
+        try:
+            self._write(request, parcel, HOOK_WAIT_SECONDS)
+        except Exception as error:
+            if not isinstance(error, Busy):
+                self._runtime.log.fault(AREA, error)
+            queue.add(self._runtime.home, parcel)
+            self._drain_soon()
+        else:
+            self._runtime.log.clear(AREA)
+
+    def serve_queue(self, request: Request, afterwards: Callable[[], object]) -> None:
+        """From now on, empty the queue whenever it holds something."""
+
+        def job() -> None:
+            try:
+                self.drain(request)
+            except Exception as error:
+                self._runtime.log.fault(AREA, error)
+            else:
+                afterwards()
+
+        self._drain_soon = lambda: self._runtime.background.submit("queued events", job)
+        self.tend()
+
+    def tend(self) -> None:
+        if queue.waiting(self._runtime.home):
+            self._drain_soon()
+
+    def drain(self, request: Request) -> None:
+        """Raises while the database is at fault; an entry that is at fault is set aside."""
+        with self._draining:
+            while waiting := queue.waiting(self._runtime.home):
+                for path in waiting:
+                    self._runtime.background.checkpoint()
+                    self._deliver(request, path)
+
+    def probe(self, request: Request) -> None:
+        """Write a row and take it back, which fails just where recording would."""
+        with self._runtime.get(Database).write() as connection:
+            transcripts.probe(connection)
+        self.drain(request)
+        self._runtime.log.clear(AREA)
+
+    def _deliver(self, request: Request, path: Path) -> None:
+        self._runtime.get(Database)
+        try:
+            parcel = queue.read(path)
+            there = request.at(Path(parcel.place.folder), parcel.place.compartment)
+            self._write(there, parcel, QUEUE_WAIT_SECONDS)
+        except (ForewordError, OperationalError):
+            raise
+        except Exception as error:
+            self._runtime.log.error("queued event", error)
+            with suppress(FileNotFoundError):
+                queue.retry_or_set_aside(path)
+        else:
+            path.unlink(missing_ok=True)
+            self._runtime.log.clear(AREA)
+
+    def _write(self, request: Request, parcel: Parcel, wait: float) -> None:
+        place, followed = parcel.place, (parcel.transcript, parcel.place.session)
+        project = projects.of(request, wait).id
+        with self._runtime.get(Database).write(wait) as connection:
+            store.add(connection, project, place, [parcel.entry], bool(parcel.transcript))
+            if parcel.transcript and followed not in self._followed:
+                transcripts.follow(connection, parcel.transcript, place.host, place.session)
+        if len(self._followed) > MAX_FOLLOWED:
+            self._followed.clear()
+        self._followed.add(followed)

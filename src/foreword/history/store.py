@@ -1,0 +1,221 @@
+"""Writing entries so that each is stored once, by whichever ways and in whatever order it comes."""
+
+from collections import defaultdict
+from typing import Any
+
+from sqlalchemy import BindParameter, Connection, Row, bindparam, func, insert, or_, select, update
+
+from foreword.history.entries import COMPACTION, Entry, Place
+from foreword.storage.tables.history import forgotten_sessions, messages, sessions, touches
+
+MAX_ENTRIES = 1000  # for one call, and so for one transaction
+# Where nothing else can tell a second delivery from the same words said again.
+TWIN_SECONDS = 120
+SAME_MOMENT_SECONDS = 0.01
+# The key of a call that its hook gave no id for.
+_UNPAIRED = ":unpaired-"
+
+_ROW = select(*(column for column in messages.c if column.name != "text"))
+_KEYS: BindParameter[Any] = bindparam("keys", expanding=True)
+_BY_KEY = _ROW.where(or_(messages.c.key.in_(_KEYS), messages.c.twin_key.in_(_KEYS)))
+_BY_DIGEST = _ROW.where(
+    messages.c.session_id == bindparam("session"),
+    messages.c.digest.in_(bindparam("digests", expanding=True)),
+    messages.c.twin_key.is_(None),
+    messages.c.from_hook.in_(bindparam("sides", expanding=True)),
+)
+_SESSION_AND_TOMBSTONE = select(
+    select(sessions.c.id)
+    .where(sessions.c.name == bindparam("name"), sessions.c.host == bindparam("host"))
+    .scalar_subquery(),
+    select(forgotten_sessions.c.until)
+    .where(
+        forgotten_sessions.c.name == bindparam("name"),
+        forgotten_sessions.c.host == bindparam("host"),
+    )
+    .scalar_subquery(),
+)
+_ADD_SESSION = insert(sessions).returning(sessions.c.id)
+_WIDEN_SESSION = (
+    update(sessions)
+    .where(sessions.c.id == bindparam("session"))
+    .values(
+        started_at=func.min(sessions.c.started_at, bindparam("first")),
+        last_at=func.max(sessions.c.last_at, bindparam("last")),
+    )
+)
+_ADD = insert(messages)
+_ADD_TOUCH = insert(touches).values(
+    message_id=select(messages.c.id)
+    .where(messages.c.key == bindparam("key"), messages.c.session_id == bindparam("session"))
+    .scalar_subquery()
+)
+_COUNT_PROJECTS = select(func.count(sessions.c.project_id.distinct())).where(
+    sessions.c.id.in_([bindparam("one"), bindparam("other")])
+)
+_PAIR = update(messages).where(messages.c.id == bindparam("row"))
+
+
+def add(
+    connection: Connection, project: int, place: Place, entries: list[Entry], followed: bool = False
+) -> int:
+    """Returns how many were new. `followed` says that the session's transcript will be read too."""
+    names = {"name": place.session, "host": place.host}
+    session, forgotten_until = connection.execute(_SESSION_AND_TOMBSTONE, names).one()
+    unique = {entry.key: entry for entry in entries if entry.time > (forgotten_until or -1)}
+    entries = list(unique.values())
+    if not entries or (session is None and forgotten_until and _only_markers(entries)):
+        return 0
+    first, last = min(e.time for e in entries), max(e.time for e in entries)
+    is_new = session is None
+    if session is None:
+        row = {"project_id": project, "folder": place.folder, "started_at": first, "last_at": last}
+        session = connection.execute(_ADD_SESSION, names | row).scalar_one()
+    else:
+        connection.execute(_WIDEN_SESSION, {"session": session, "first": first, "last": last})
+    entries = _without_known(connection, session, entries)
+    if entries and not is_new:
+        entries = _without_twins(connection, session, entries, followed)
+        entries = [e for e in entries if not _repeats_compaction(connection, session, e)]
+    if entries:
+        _insert(connection, session, entries)
+    return len(entries)
+
+
+def _only_markers(entries: list[Entry]) -> bool:
+    return all(entry.role == "event" for entry in entries)
+
+
+def _without_known(connection: Connection, session: int, entries: list[Entry]) -> list[Entry]:
+    """Drop what is stored under the same key: here, or in the session that this one forked."""
+    keys = [key for entry in entries for key in (entry.key, entry.twin_key) if key]
+    own: dict[str | None, Row[Any]] = {}
+    elsewhere: dict[tuple[str, str], list[Row[Any]]] = defaultdict(list)
+    for row in connection.execute(_BY_KEY, {"keys": keys}):
+        for key in filter(None, (row.key, row.twin_key)):
+            if row.session_id == session:
+                own[key] = row
+            else:
+                elsewhere[key, row.digest].append(row)
+    new, pairs, inherited = [], [], []
+    for entry in entries:
+        if known := own.get(entry.key) or own.get(entry.twin_key):
+            if known.from_hook and not known.twin_key and not entry.from_hook:
+                pairs.append(_paired(known, entry))
+        elif original := _original(connection, session, entry, elsewhere):
+            inherited.append(original)
+        else:
+            new.append(entry)
+    if pairs:
+        connection.execute(_PAIR, pairs)
+    if inherited:
+        last = max(inherited, key=lambda row: row.time)
+        is_later = func.coalesce(sessions.c.forked_at, 0) < last.time
+        fork = update(sessions).where(sessions.c.id == session, is_later)
+        connection.execute(fork.values(parent_id=last.session_id, forked_at=last.time))
+    return new
+
+
+def _original(
+    connection: Connection,
+    session: int,
+    entry: Entry,
+    elsewhere: dict[tuple[str, str], list[Row[Any]]],
+) -> Row[Any] | None:
+    for row in elsewhere.get((entry.key, entry.digest), ()):
+        if not entry.from_hook and abs(row.time - entry.time) < SAME_MOMENT_SECONDS:
+            both = {"one": session, "other": row.session_id}
+            if connection.scalar(_COUNT_PROJECTS, both) == 1:
+                return row
+    return None
+
+
+def _without_twins(
+    connection: Connection, session: int, entries: list[Entry], followed: bool
+) -> list[Entry]:
+    """Pair each entry with at most one row that came the other way, so repeats keep their count."""
+    single = [entry for entry in entries if not (entry.twin_key or _has_call_id(entry))]
+    if not single:
+        return entries
+    wanted = {
+        "session": session,
+        "digests": list({entry.digest for entry in single}),
+        "sides": list({not entry.from_hook for entry in single}),
+    }
+    rows: dict[tuple[str, bool], list[Row[Any]]] = defaultdict(list)
+    for row in connection.execute(_BY_DIGEST, wanted):
+        if not (row.from_hook and row.key[0] in "tp" and _UNPAIRED not in row.key):
+            rows[row.digest, row.from_hook].append(row)
+    pairs, paired = [], set()
+    for entry in single:
+        if not (candidates := rows.get((entry.digest, not entry.from_hook))):
+            continue
+        twin = _nearest(candidates, entry.time)
+        # A wrong pairing with a distant row is mended when the transcript brings the other one.
+        is_mendable = entry.role != "summary" and (followed or not entry.from_hook)
+        if is_mendable or abs(twin.time - entry.time) < TWIN_SECONDS:
+            candidates.remove(twin)
+            pairs.append(_paired(twin, entry))
+            paired.add(entry.key)
+    if pairs:
+        connection.execute(_PAIR, pairs)
+    return [entry for entry in entries if entry.key not in paired]
+
+
+def _has_call_id(entry: Entry) -> bool:
+    return entry.from_hook and entry.role in ("tool", "plan") and _UNPAIRED not in entry.key
+
+
+def _nearest(rows: list[Row[Any]], moment: float) -> Row[Any]:
+    """Of rows that are all far away, the first: then the two clocks differ, and order decides."""
+    nearest = min(rows, key=lambda row: abs(row.time - moment))
+    is_near = abs(nearest.time - moment) < TWIN_SECONDS and nearest.time >= moment
+    return nearest if is_near else min(rows, key=lambda row: row.time)
+
+
+def _paired(row: Row[Any], entry: Entry) -> dict[str, Any]:
+    """The transcript has the last word on order, and knows of failures that a hook cannot see."""
+    read = row if entry.from_hook else entry
+    has_failed = entry.detail and entry.detail.get("failed")
+    return {
+        "row": row.id,
+        "twin_key": entry.key,
+        "time": read.time,
+        "position": read.position,
+        "detail": (row.detail or {}) | {"failed": True} if has_failed else row.detail,
+    }
+
+
+def _repeats_compaction(connection: Connection, session: int, entry: Entry) -> bool:
+    """Some hosts report one compaction by two hooks."""
+    if not (entry.from_hook and entry.role == "event" and entry.text == COMPACTION):
+        return False
+    counts = or_(messages.c.role.in_(("user", "assistant", "tool")), messages.c.text == COMPACTION)
+    latest = select(messages.c.digest).where(messages.c.session_id == session, counts)
+    return bool(connection.scalar(latest.order_by(messages.c.time.desc()).limit(1)) == entry.digest)
+
+
+def _insert(connection: Connection, session: int, entries: list[Entry]) -> None:
+    rows = [
+        {
+            "session_id": session,
+            "key": entry.key,
+            "time": entry.time,
+            "role": entry.role,
+            "text": entry.text,
+            "detail": entry.detail,
+            "from_hook": entry.from_hook,
+            "twin_key": entry.twin_key,
+            "digest": entry.digest,
+            "position": entry.position,
+        }
+        for entry in entries
+    ]
+    connection.execute(_ADD, rows)
+    touched = [
+        {"key": entry.key, "session": session, "path": path, "edited": edited}
+        for entry in entries
+        for path, edited in entry.files.items()
+    ]
+    if touched:
+        connection.execute(_ADD_TOUCH, touched)

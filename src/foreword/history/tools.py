@@ -1,0 +1,59 @@
+"""What may be kept of a tool call: not our own results, and nothing from a credential file."""
+
+import re
+
+from foreword.core.events import ToolCall
+from foreword.text.redaction import holds_credentials
+
+WITHHELD = "[not kept: a credential file]"
+MAX_SCANNED_CHARS = 20_000
+
+_OUR_TOOL = re.compile(r"(?:^|_)foreword[_.:/]", re.IGNORECASE)
+_OUR_COMMAND = re.compile(
+    r"(?:^|[\n;&|(`]|\b(?:uvx|run|-m|timeout \w+|xargs|time) )[ \t]*(?:\w+=\S* +)*(?:\S*/)?"
+    r"(?:foreword +(?:history|memory|remember|recall|search|export)\b|search-beads\b)"
+)
+_WORD = re.compile(r"""[^\s"'`;&|<>(){}\[\],=:\\]+""")
+_PLAIN_COMMAND = re.compile(r"[\w ./~*|&;-]{1,300}")
+_PATH_ARGUMENT = re.compile(r'"(?:\w*(?:path|file|name)s?|glob|uri)": ?\[?"([^"]+)"', re.IGNORECASE)
+# How grep, head and diff say which file the text after it comes from.
+_QUOTED_LINE = re.compile(r"([^\s:]{1,300}?)(?::|-\d+-)")
+_SECTION = re.compile(r"(?:diff --git \S+ b/|==> |--- )(\S+)")
+_CREDENTIAL_HINTS = (".env", "credential", "secret", "rc:", "rc-", "pass", ".pem", ".key", "id_")
+
+
+def keepable(call: ToolCall) -> tuple[str, str]:
+    """The call's input and output."""
+    if _OUR_TOOL.search(call.name):
+        return "", ""
+    given = call.input[:MAX_SCANNED_CHARS]
+    if ("foreword" in given or "search-beads" in given) and _OUR_COMMAND.search(given):
+        return call.input, ""
+    if names := _credential_files(call, given):
+        only_reads = _PLAIN_COMMAND.fullmatch(call.input) and not any(f.edited for f in call.files)
+        return call.input if only_reads else " ".join(names), WITHHELD
+    return call.input, _without_quoted_credentials(call.output)
+
+
+def _credential_files(call: ToolCall, given: str) -> list[str]:
+    """In arguments as JSON, only paths count: the source code in an edit may mention any file."""
+    words = _PATH_ARGUMENT.findall(given) if given.startswith("{") else _WORD.findall(given)
+    names = dict.fromkeys([*(use.path for use in call.files), *words])
+    return [name for name in names if holds_credentials(name.rstrip("*"))]
+
+
+def _without_quoted_credentials(output: str) -> str:
+    """A search or a diff over a whole folder shows files that the command never named."""
+    if not any(hint in output for hint in _CREDENTIAL_HINTS):
+        return output
+    kept, in_credential_file = [], False
+    for line in output.split("\n"):
+        if section := _SECTION.match(line):
+            if line != "--- /dev/null":
+                in_credential_file = holds_credentials(section[1])
+            kept.append(f"{line} {WITHHELD}" if in_credential_file else line)
+        elif (quoted := _QUOTED_LINE.match(line)) and holds_credentials(quoted[1]):
+            kept.append(f"{quoted[1]}: {WITHHELD}")
+        elif not in_credential_file:
+            kept.append(line)
+    return "\n".join(kept)

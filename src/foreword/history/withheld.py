@@ -1,0 +1,142 @@
+"""What must stay out of one session, however it turns up later.
+
+The host's transcript keeps what was said while recording was off, and the assistant may repeat
+`<private>` text. A small file for each such session holds times and short checksums, never text.
+"""
+
+import hashlib
+import math
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from foreword.core.events import Event, Kind
+from foreword.core.paths import private_folder
+from foreword.core.request import Request
+from foreword.history import pauses
+from foreword.text.redaction import private_texts
+
+MASK = "[private]"
+RUN_WORDS = 3
+LONG_WORD_CHARS = 10
+MAX_PRIVATE_WORDS = 20_000
+# A host stamps a prompt shortly before it runs the hook.
+HOOK_LAG_SECONDS = 0.2
+
+_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
+_TOKEN = re.compile(r"\w+(?:[-.@/+:]\w+)+")
+
+
+class Withheld:
+    def __init__(self, request: Request, host: str, session: str) -> None:
+        self._request = request
+        name = hashlib.blake2b(f"{host} {session}".encode(), digest_size=12).hexdigest()
+        self._path = f"{request.runtime.home}/withheld/{name}"
+        self._salt = zlib.crc32(name.encode())
+        self._pauses = pauses.spans(request.runtime.home)
+        self._private: set[int] = set()
+        self._skipped: set[int] = set()
+        self._off: list[tuple[float, float]] = []
+        with suppress(FileNotFoundError), open(self._path) as file:
+            for line in file:
+                with suppress(ValueError, IndexError):  # a line cut short by a crash
+                    self._take(*line.split())
+
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self._skipped or self._off)
+
+    def admits_live(self, event: Event) -> bool:
+        """Whether a hook's event may be recorded. If not, its copy in the transcript is barred."""
+        is_off = bool(self._off) and self._off[-1][1] == math.inf
+        if not self._request.settings.recording:
+            # Unreadable settings are an accident, and the transcript is meant to make up for it.
+            problems = self._request.settings_problems
+            if not is_off and not any("nothing is recorded" in problem for problem in problems):
+                self._note("off", event.time - HOOK_LAG_SECONDS)
+        elif not pauses.covers(self._pauses, event.time):
+            if is_off:
+                self._note("on", event.time)
+            return True
+        if self._request.settings.recording or self._off:
+            self._skip(event)
+        return False
+
+    def admits(self, event: Event) -> bool:
+        """Whether a transcript's event may be recorded."""
+        if self._pauses and pauses.covers(self._pauses, event.time):
+            self._skip(event)
+            return False
+        if any(start <= event.time < end for start, end in self._off):
+            return False
+        return not self._skipped or self._identity(event) not in self._skipped
+
+    def note_private(self, text: str) -> None:
+        found: set[int] = set()
+        for span in private_texts(text):
+            words = _WORD.findall(span)[:MAX_PRIVATE_WORDS]
+            runs = [words[at : at + RUN_WORDS] for at in range(max(1, len(words) - RUN_WORDS + 1))]
+            runs += [[word] for at, word in enumerate(words) if _stands_out(word, at)]
+            runs += [_WORD.findall(token)[:RUN_WORDS] for token in _TOKEN.findall(span)]
+            found.update(self._checksum(" ".join(run).lower()) for run in runs if run)
+        if new := found - self._private:
+            self._note("private", *new)
+
+    def mask(self, text: str) -> str:
+        """`text` without the runs of words, and the telling single words, that were private."""
+        if not self._private:
+            return text
+        matches = list(_WORD.finditer(text))
+        words = [match[0].lower() for match in matches]
+        hidden: set[int] = set()
+        for at in range(len(words)):
+            for end in range(at + 1, min(at + RUN_WORDS, len(words)) + 1):
+                if self._checksum(" ".join(words[at:end])) in self._private:
+                    hidden.update(range(at, end))
+        parts, position = [], 0
+        for at in sorted(hidden):
+            if at - 1 not in hidden:
+                parts += [text[position : matches[at].start()], MASK]
+            position = matches[at].end()
+        return "".join(parts) + text[position:]
+
+    def _skip(self, event: Event) -> None:
+        if event.kind is Kind.PROMPT:
+            self.note_private(event.text)
+        is_content = event.text or event.tool or event.todos
+        if is_content and (identity := self._identity(event)) not in self._skipped:
+            self._note("skipped", identity)
+
+    def _identity(self, event: Event) -> int:
+        """Times alone would not do: the host's clock need not be ours."""
+        if event.kind in (Kind.TOOL, Kind.PLAN):
+            return self._checksum(event.id)
+        return self._checksum(" ".join(self._request.redact(event.text).split()))
+
+    def _checksum(self, text: str) -> int:
+        return zlib.crc32(text.encode(), self._salt)
+
+    def _note(self, kind: str, *values: float) -> None:
+        fields = [kind, *map(str, values)]
+        private_folder(Path(self._path).parent)
+        with open(self._path, "a") as file:
+            file.write(f"\n{' '.join(fields)}")
+        self._take(*fields)
+
+    def _take(self, kind: str = "", *values: str) -> None:
+        if kind == "private":
+            self._private.update(map(int, values))
+        elif kind == "skipped":
+            self._skipped.update(map(int, values))
+        elif kind == "off":
+            self._off.append((float(values[0]), math.inf))
+        elif kind == "on":
+            self._off[-1] = (self._off[-1][0], float(values[0]))
+
+
+def _stands_out(word: str, at: int) -> bool:
+    """A name, a number or a code, which gives the secret away even alone."""
+    has_digit = any(map(str.isdigit, word))
+    has_capital = any(map(str.isupper, word if at else word[1:]))
+    return len(word) >= LONG_WORD_CHARS or (len(word) > 2 and (has_digit or has_capital))

@@ -1,0 +1,109 @@
+"""What hooks miss is in the session's transcript: answers between tool calls, interruptions, exit
+codes, and everything that was said before Foreword was installed or while it was down."""
+
+import os
+import threading
+import time
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import and_, select
+
+from foreword import hosts
+from foreword.core.events import Event, Kind
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+from foreword.history import transcripts
+from foreword.history.entries import Place, place_of
+from foreword.history.intake import Intake
+from foreword.history.transcripts import Source
+from foreword.service import upkeep
+from foreword.storage.database import Database
+from foreword.storage.tables import history as tables
+
+# A host writes its last records just after it runs the hook.
+DELAY_SECONDS = 0.3
+# Hosts delete their transcripts after 30 days.
+FOLLOW_SECONDS = 30 * 86400
+SKIM_SHARE = 0.4  # of the time that a hook is allowed
+_FOLLOWERS = ("search", "memory", "beads")
+
+
+def announce(request: Request) -> None:
+    """Tell those who build on the history that it has grown without a hook."""
+    for name in _FOLLOWERS:
+        if on_messages := getattr(upkeep.subject(name), "on_messages", None):
+            with request.runtime.log.guard(f"{name} upkeep"):
+                on_messages(request)
+
+
+class CatchUp:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._due: dict[tuple[str, Place], Request] = {}
+        self._lock = threading.Lock()
+
+    def after(self, request: Request, event: Event) -> None:
+        if event.kind is Kind.START and event.source != "compact":
+            self.sweep(request)
+        if event.kind not in (Kind.TOOL, Kind.PLAN) and _has_transcript(request, event):
+            self._schedule(request, event.transcript, place_of(request, event))
+
+    def before_restore(self, request: Request, event: Event) -> None:
+        if _has_transcript(request, event):
+            place = place_of(request, event)
+            deadline = time.monotonic() + request.settings.timeout / 1000 * SKIM_SHARE
+            with self._runtime.log.guard("reading before a restore"):
+                transcripts.skim(Intake(request, place), _source(event.transcript, place), deadline)
+
+    def sweep(self, request: Request) -> None:
+        """A session whose terminal was killed sends no last hook."""
+        self._runtime.background.submit("sweep of transcripts", lambda: self._sweep(request))
+
+    def _sweep(self, request: Request) -> None:
+        files, sessions = tables.transcripts, tables.sessions
+        query = (
+            select(files, sessions.c.folder)
+            .join(
+                sessions, and_(sessions.c.name == files.c.session, sessions.c.host == files.c.host)
+            )
+            .where(files.c.read_at > time.time() - FOLLOW_SECONDS)
+        )
+        with self._runtime.get(Database).read() as connection:
+            rows = connection.execute(query).all()
+        for row in rows:
+            place = Place(row.host, row.session, row.folder)
+            if os.path.isfile(row.path) and not transcripts.is_read(row, _source(row.path, place)):
+                self._schedule(request.at(Path(row.folder)), row.path, place)
+
+    def _schedule(self, request: Request, path: str, place: Place) -> None:
+        with self._lock:
+            self._due[path, place] = request
+        self._runtime.background.submit("reading of transcripts", self._read_due, DELAY_SECONDS)
+
+    def _read_due(self) -> None:
+        with self._lock:
+            due, self._due = self._due, {}
+        background, failures = self._runtime.background, []
+        for (path, place), request in due.items():
+            intake = Intake(request, place)
+            try:
+                background.checkpoint()
+                transcripts.read(intake, _source(path, place), lambda _: background.checkpoint())
+            except FileNotFoundError:
+                continue
+            except Exception as error:  # one bad file must not hold up the others
+                failures.append(error)
+            announce(request)
+        if failures:
+            raise failures[0]
+
+
+def _has_transcript(request: Request, event: Event) -> bool:
+    is_own = bool(event.transcript) and not event.subagent
+    return is_own and request.settings.recording and os.path.isfile(event.transcript)
+
+
+def _source(path: str, place: Place) -> Source:
+    host, file = hosts.get(place.host), Path(path)
+    return Source(file, host.name, partial(host.read_session, file, place.session), place.session)

@@ -1,0 +1,191 @@
+"""Searching, listing, showing and forgetting sessions. Times are given as `history.times` reads
+them, and returned in ISO 8601."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta
+from sqlalchemy import ColumnElement, Connection, Row, and_, exists, func, select, true
+
+from foreword import hosts
+from foreword.core.request import Request
+from foreword.errors import ForewordError
+from foreword.history import forget as forgetting
+from foreword.history import projects, queue, times
+from foreword.history import search as searching
+from foreword.history.sessions import IN_ORDER, conversation, resolve
+from foreword.service.operations import operation
+from foreword.storage.database import Database
+from foreword.storage.tables import history as tables
+from foreword.storage.tables.history import messages, touches
+from foreword.text.cutting import cut
+
+MAX_PAGE = 1000
+TITLE_BYTES = 200
+
+Limit = Annotated[int, Meta(ge=1, le=MAX_PAGE)]
+Offset = Annotated[int, Meta(ge=0, le=2**53)]
+_SESSIONS = tables.sessions.c
+_OWN_MESSAGES = messages.c.session_id == _SESSIONS.id
+
+
+@operation
+def search(
+    request: Request,
+    query: str,
+    top_k: int = 10,
+    all_projects: bool = False,
+    since: str | None = None,
+    until: str | None = None,
+    host: str | None = None,
+    file: str | None = None,
+    role: str | None = None,
+) -> dict[str, Any]:
+    results = searching.search(
+        request,
+        query,
+        top_k,
+        all_projects=all_projects,
+        since=times.parse(since),
+        until=times.parse(until, end=True),
+        host=hosts.get(host).name if host else None,
+        file=file,
+        role=role,
+    )
+    return {"results": [msgspec.structs.asdict(r) | {"time": times.iso(r.time)} for r in results]}
+
+
+@operation
+def sessions(
+    request: Request,
+    limit: Limit = 20,
+    offset: Offset = 0,
+    all_projects: bool = False,
+    since: str | None = None,
+    until: str | None = None,
+    host: str | None = None,
+    file: str | None = None,
+) -> dict[str, Any]:
+    """The latest first. A session in which nothing was said is left out."""
+    has_content = exists().where(_OWN_MESSAGES, messages.c.role != "event")
+    wanted = _matching(request, all_projects, since, until, host, file) & has_content
+    page = select(tables.sessions).where(wanted).order_by(_SESSIONS.last_at.desc(), _SESSIONS.id)
+    with request.runtime.get(Database).read() as connection:
+        total = connection.scalar(select(func.count()).select_from(tables.sessions).where(wanted))
+        rows = connection.execute(page.limit(limit).offset(offset)).all()
+        return {"sessions": [_described(connection, row) for row in rows], "total": total}
+
+
+@operation
+def show(
+    request: Request,
+    session: str,
+    offset: Offset = 0,
+    limit: Limit = 200,
+    all_projects: bool = False,
+) -> dict[str, Any]:
+    scope = projects.scope(request)
+    with request.runtime.get(Database).read() as connection:
+        row = _named(connection, session, scope, all_projects)
+        belongs = conversation(connection, row)
+        total = connection.scalar(select(func.count()).select_from(messages).where(belongs))
+        # Sorting ids alone keeps the text of the other pages out of the sorter.
+        ids = select(messages.c.id).where(belongs).order_by(*IN_ORDER).limit(limit).offset(offset)
+        query = select(messages).where(messages.c.id.in_(ids.correlate(None))).order_by(*IN_ORDER)
+        page = connection.execute(query).all()
+        files: dict[int, list[str]] = {message.id: [] for message in page}
+        for touch in connection.execute(select(touches).where(touches.c.message_id.in_(files))):
+            files[touch.message_id].append(touch.path)
+        shown = [_shown(message, files[message.id]) for message in page]
+        return {"session": _described(connection, row), "messages": shown, "total": total}
+
+
+@operation
+def forget(
+    request: Request,
+    sessions: tuple[str, ...] = (),
+    everything: bool = False,
+    all_projects: bool = False,
+    since: str | None = None,
+    until: str | None = None,
+    dry_run: bool = False,
+) -> dict[str, Any]:
+    """The sessions that are named; or else those active between two times, or all of them."""
+    from foreword.history.recorder import Recorder
+    from foreword.service.memory import forget_captured
+
+    if bool(sessions) == bool(everything or since or until):
+        raise ForewordError("name the sessions to forget, or else give --since, --until or --all")
+    request.runtime.get(Recorder).drain(request)
+    scope = projects.scope(request)
+    matching = _matching(request, all_projects, since, until)
+    with request.runtime.get(Database).read() as connection:
+        rows = [_named(connection, name, scope, all_projects) for name in sessions]
+        rows = rows or list(connection.execute(select(tables.sessions).where(matching)))
+        names = {row.id: row.name for row in rows}
+        in_them = messages.c.session_id.in_(names)
+        count = connection.scalar(select(func.count()).where(in_them))
+    if not dry_run:
+        queue.discard_set_aside(request.runtime.home, set(names.values()))
+        count = forgetting.forget(request, names, forget_captured)
+    return {"sessions": list(names.values()), "messages": count}
+
+
+def _matching(
+    request: Request,
+    all_projects: bool,
+    since: str | None,
+    until: str | None,
+    host: str | None = None,
+    file: str | None = None,
+) -> ColumnElement[bool]:
+    conditions: list[ColumnElement[bool]] = []
+    if not all_projects:
+        conditions.append(_SESSIONS.project_id.in_(projects.scope(request)))
+    first, last = times.parse(since), times.parse(until, end=True)
+    if first is not None:
+        conditions.append(_SESSIONS.last_at >= first)
+    if last is not None:
+        conditions.append(_SESSIONS.started_at <= last)
+    if host:
+        conditions.append(_SESSIONS.host == hosts.get(host).name)
+    if file:
+        touching = select(messages.c.session_id).join(touches)
+        conditions.append(_SESSIONS.id.in_(touching.where(searching.is_path(request, file))))
+    return and_(true(), *conditions)
+
+
+def _named(connection: Connection, name: str, scope: tuple[int, ...], anywhere: bool) -> Row[Any]:
+    row = resolve(connection, name, _SESSIONS.project_id.in_(scope))
+    if row is None and anywhere:
+        row = resolve(connection, name, true())
+    if row is None:
+        place = "" if anywhere else " in this project"
+        raise ForewordError(f"there is no session {name}{place}; see `foreword history list`")
+    return row
+
+
+def _described(connection: Connection, session: Row[Any]) -> dict[str, Any]:
+    own = messages.c.session_id == session.id
+    roles = select(messages.c.role, func.count()).where(own).group_by(messages.c.role)
+    counts = dict(connection.execute(roles).all())
+    first = select(func.substr(messages.c.text, 1, 2 * TITLE_BYTES)).where(own)
+    title = connection.scalar(first.filter_by(role="user").order_by(*IN_ORDER).limit(1)) or ""
+    return {
+        "session": session.name,
+        "host": session.host,
+        "project": projects.get(connection, session.project_id).name,
+        "folder": session.folder,
+        "started": times.iso(session.started_at),
+        "last": times.iso(session.last_at),
+        "title": cut(" ".join(title.split()), TITLE_BYTES),
+        "prompts": counts.get("user", 0),
+        "messages": sum(counts.values()),
+    }
+
+
+def _shown(message: Row[Any], files: list[str]) -> dict[str, Any]:
+    detail = message.detail or {}
+    shown = {"role": message.role, "text": message.text, "time": times.iso(message.time)}
+    shown |= {key: detail[key] for key in ("tool", "failed", "subagent", "todos") if key in detail}
+    return shown | {"id": message.id} | ({"files": files} if files else {})
