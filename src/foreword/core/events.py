@@ -61,6 +61,7 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     transcript: str = ""  # where the host writes this session
     accepts_context: bool = False  # whether a reply to this event reaches the model
     context_lasts: bool = True  # False where injected text is gone after one turn
+    prompts_last: bool = False  # True where a compaction keeps the user's prompts
 
 
 class Reply(Struct):
