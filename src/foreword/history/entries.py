@@ -103,12 +103,11 @@ def _spoken(request: Request, event: Event, withheld: Withheld) -> Entry:
     if role == "summary" and withheld.has_gaps:
         return _entry(event, role, "", "")  # it retells what was not to be recorded
     text = cleaned(request, event.text, limit)
-    # A hook and a transcript frame one summary differently, so only its time can pair them.
-    return _entry(event, role, withheld.mask(text), "" if role == "summary" else text)
+    return _entry(event, role, withheld.mask(text), text)
 
 
 def _tool(request: Request, event: Event, call: ToolCall, withheld: Withheld) -> Entry:
-    given, output = tools.keepable(call)
+    given, output = tools.keepable(call, event.folder)
     name = cleaned(request, call.name, LABEL)
     given = cleaned(request, given, TOOL_INPUT)
     heading = f"{name}: {withheld.mask(given)}"

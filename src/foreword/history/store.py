@@ -152,7 +152,7 @@ def _without_twins(
             continue
         twin = _nearest(candidates, entry.time)
         # A wrong pairing with a distant row is mended when the transcript brings the other one.
-        is_mendable = entry.role != "summary" and (followed or not entry.from_hook)
+        is_mendable = followed or not entry.from_hook
         if is_mendable or abs(twin.time - entry.time) < TWIN_SECONDS:
             candidates.remove(twin)
             pairs.append(_paired(twin, entry))

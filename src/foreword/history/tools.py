@@ -1,5 +1,6 @@
 """What may be kept of a tool call: not our own results, and nothing from a credential file."""
 
+import os
 import re
 
 from foreword.core.events import ToolCall
@@ -15,6 +16,8 @@ _OUR_COMMAND = re.compile(
 )
 _WORD = re.compile(r"""[^\s"'`;&|<>(){}\[\],=:\\]+""")
 _PLAIN_COMMAND = re.compile(r"[\w ./~*|&;-]{1,300}")
+# In quotes or in a script these are more often prose or attributes than files.
+_MAY_BE_CODE = re.compile(r"credentials|[\w.]*\.key|[\w.]+\.env", re.IGNORECASE)
 _PATH_ARGUMENT = re.compile(r'"(?:\w*(?:path|file|name)s?|glob|uri)": ?\[?"([^"]+)"', re.IGNORECASE)
 # How grep, head and diff say which file the text after it comes from.
 _QUOTED_LINE = re.compile(r"([^\s:]{1,300}?)(?::|-\d+-)")
@@ -22,24 +25,30 @@ _SECTION = re.compile(r"(?:diff --git \S+ b/|==> |--- )(\S+)")
 _CREDENTIAL_HINTS = (".env", "credential", "secret", "rc:", "rc-", "pass", ".pem", ".key", "id_")
 
 
-def keepable(call: ToolCall) -> tuple[str, str]:
+def keepable(call: ToolCall, folder: str) -> tuple[str, str]:
     """The call's input and output."""
     if _OUR_TOOL.search(call.name):
         return "", ""
     given = call.input[:MAX_SCANNED_CHARS]
     if ("foreword" in given or "search-beads" in given) and _OUR_COMMAND.search(given):
         return call.input, ""
-    if names := _credential_files(call, given):
+    if names := _credential_files(call, given, folder):
         only_reads = _PLAIN_COMMAND.fullmatch(call.input) and not any(f.edited for f in call.files)
         return call.input if only_reads else " ".join(names), WITHHELD
     return call.input, _without_quoted_credentials(call.output)
 
 
-def _credential_files(call: ToolCall, given: str) -> list[str]:
+def _credential_files(call: ToolCall, given: str, folder: str) -> list[str]:
     """In arguments as JSON, only paths count: the source code in an edit may mention any file."""
-    words = _PATH_ARGUMENT.findall(given) if given.startswith("{") else _WORD.findall(given)
-    names = dict.fromkeys([*(use.path for use in call.files), *words])
-    return [name for name in names if holds_credentials(name.rstrip("*"))]
+    names = [use.path for use in call.files if holds_credentials(use.path)]
+    is_json = given.startswith('{"')
+    for word in dict.fromkeys((_PATH_ARGUMENT if is_json else _WORD).findall(given)):
+        if holds_credentials(word.rstrip("*")):
+            is_code = _MAY_BE_CODE.fullmatch(word) and not is_json
+            is_code = is_code and (word == "process.env" or not _PLAIN_COMMAND.fullmatch(given))
+            if not is_code or os.path.isfile(os.path.join(folder, word)):
+                names.append(word)
+    return names
 
 
 def _without_quoted_credentials(output: str) -> str:
