@@ -77,13 +77,13 @@ def _sessions_with(request: Request, host: str | None, file: str | None) -> Coll
     if host:
         query = query.where(sessions.c.host == host)
     if file:
-        touching = select(messages.c.session_id).join(touches).where(_is_path(request, file))
+        touching = select(messages.c.session_id).join(touches).where(is_path(request, file))
         query = query.where(sessions.c.id.in_(touching))
     with request.runtime.get(Database).read() as connection:
         return set(connection.scalars(query))
 
 
-def _is_path(request: Request, file: str) -> ColumnElement[bool]:
+def is_path(request: Request, file: str) -> ColumnElement[bool]:
     """`file` may be absolute, or start at the current folder or at the top of the work tree."""
     absolute = os.path.realpath(request.folder / file)
     names = {absolute, os.path.relpath(absolute, request.workspace.root), os.path.normpath(file)}

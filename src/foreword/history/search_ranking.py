@@ -6,9 +6,8 @@ No signal is a sum over passages or messages, so sheer length wins no rank.
 import heapq
 from collections import defaultdict
 from functools import cache
-from typing import Any
 
-from sqlalchemy import Select, bindparam, select, tuple_
+from sqlalchemy import Executable, bindparam, select, tuple_
 
 from foreword.core.request import Request
 from foreword.history import search_dates
@@ -81,7 +80,7 @@ def _in_context(request: Request, found: dict[int, Candidate]) -> dict[int, floa
 
 
 @cache
-def _earlier_turns() -> Select[Any]:
+def _earlier_turns() -> Executable:
     """Each message with the turns before it, nearest first. Tool calls between do not count."""
     this, other = messages.c, messages.alias().c
     before = (

@@ -1,4 +1,4 @@
-"""A damaged database is moved out of the way, never deleted."""
+"""A damaged database is moved out of the way, never deleted, and its readable rows are kept."""
 
 import sqlite3
 import tempfile
@@ -11,8 +11,9 @@ from sqlalchemy.exc import DBAPIError
 from foreword.core.log import Log
 from foreword.core.paths import private_folder
 from foreword.errors import ForewordError
-from foreword.storage.engines import WAIT_SECONDS
+from foreword.storage.engines import REPAIR_WAIT_SECONDS
 from foreword.storage.locks import file_lock
+from foreword.storage.salvage import salvage
 
 CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
@@ -44,13 +45,20 @@ def copies(path: Path) -> list[Path]:
 
 def set_aside(path: Path, inode: int | None, log: Log) -> None:
     """Of several callers that found the file `inode` damaged, only the first moves it."""
-    with file_lock(Path(f"{path}.lock"), WAIT_SECONDS):
+    with file_lock(Path(f"{path}.lock"), REPAIR_WAIT_SECONDS):
         if inode is None or inode_of(path) != inode:
             return
         stamp = time.strftime("%Y%m%d-%H%M%S-")
         target = Path(tempfile.mkdtemp(prefix=stamp, dir=private_folder(folder(path))))
+        draft = path.with_name("salvaged.db")
+        for leftover in path.parent.glob(f"{draft.name}*"):
+            leftover.unlink()
+        is_salvaged = salvage(path, draft)
         # The log goes first: left behind, it would be played into the new database.
         for name in (f"{path.name}-wal", f"{path.name}-shm", path.name):
             with suppress(FileNotFoundError):
                 path.with_name(name).rename(target / name)
+        if is_salvaged:
+            draft.rename(path)
+        draft.unlink(missing_ok=True)
     log.error("database", f"the database was damaged, and is kept in {target}")

@@ -15,11 +15,10 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
 from foreword.storage import damage, engines, migrations
-from foreword.storage.engines import WAIT_SECONDS
+from foreword.storage.engines import REPAIR_WAIT_SECONDS, WAIT_SECONDS
 from foreword.storage.locks import Busy, file_lock
 
 FILE_NAME = "foreword.db"
-UPGRADE_WAIT_SECONDS = 120
 
 
 class Store:
@@ -132,11 +131,10 @@ class Store:
         if self.path is None:
             migrations.upgrade(self.engine)
             return
-        with file_lock(Path(f"{self.path}.lock"), UPGRADE_WAIT_SECONDS), self.read() as connection:
+        with file_lock(Path(f"{self.path}.lock"), REPAIR_WAIT_SECONDS), self.read() as connection:
             found = migrations.revision(connection)
             if found is None:
-                connection.exec_driver_sql("PRAGMA auto_vacuum=INCREMENTAL")
-                connection.exec_driver_sql("PRAGMA journal_mode=WAL").all()
+                engines.set_up_file(connection)
             elif found != migrations.REVISIONS[-1]:
                 migrations.back_up(self.path, found)
             migrations.upgrade(self.engine)
@@ -156,6 +154,7 @@ class Database(Store):
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._inode: int | None = None
+        self._is_abandoned = False
         path = runtime.home / FILE_NAME
         inode = damage.inode_of(path)
         try:
@@ -176,6 +175,8 @@ class Database(Store):
     @contextmanager
     def _turn(self, wait: float) -> Iterator[Connection]:
         with super()._turn(wait) as connection:
+            if self._is_abandoned:
+                raise damage.Damaged("the database is damaged and is being replaced; try again")
             if damage.inode_of(self.path) != self._inode:
                 self._restart()
                 raise ForewordError("the database was replaced while it was open; try again")
@@ -189,6 +190,7 @@ class Database(Store):
     def _abandon(self) -> None:
         if self.read_only:
             raise damage.Damaged(f"{self.path} is damaged; run `foreword doctor` outside a sandbox")
+        self._is_abandoned = True
         damage.set_aside(self.path, self._inode, self._runtime.log)
         self._restart()
         raise damage.Damaged(

@@ -4,11 +4,12 @@ import sqlite3
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Engine, StaticPool, create_engine, event
+from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event
 
 from foreword.core.paths import private_folder
 
 WAIT_SECONDS = 10
+REPAIR_WAIT_SECONDS = 300  # for another process that is upgrading or salvaging the file
 MAX_WAL_BYTES = 8_000_000
 CONNECT_SECONDS = 10
 
@@ -38,6 +39,12 @@ def sqlite(path: Path, durable: bool) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
+
+
+def set_up_file(connection: Connection) -> None:
+    """What a new file keeps for good. The first of these must come before anything is written."""
+    connection.exec_driver_sql("PRAGMA auto_vacuum=INCREMENTAL")
+    connection.exec_driver_sql("PRAGMA journal_mode=WAL").all()
 
 
 def sqlite_read_only(path: Path) -> Engine:

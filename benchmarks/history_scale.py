@@ -1,0 +1,147 @@
+"""Import, search and the prompt hook on a large history, through the real commands.
+
+Usage: python benchmarks/history_scale.py [--messages N] [--model FOLDER] [--keep FOLDER]
+
+The transcripts are made up from a seed. Their prose is the comments of Python's standard library
+and their tool output its code, so words are as skewed, and messages as uneven, as real ones.
+"""
+
+import argparse
+import json
+import random
+import statistics
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from support.user import User, wait_for
+
+START = datetime(2026, 1, 1, tzinfo=UTC).timestamp()
+YEAR_SECONDS = 365 * 86_400
+SESSION_MESSAGES = 200
+RUNS = 40
+
+
+@cache
+def material() -> tuple[list[str], list[tuple[str, list[str]]]]:
+    """Lines of prose, and files as their names and lines."""
+    paths = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    files = [(path.name, path.read_text(errors="replace").splitlines()) for path in paths]
+    comments = (line.strip("# ") for _, lines in files for line in lines if "  # " in line[:20])
+    return [line for line in comments if len(line.split()) > 6], files
+
+
+def prose(rng: random.Random, lines: int) -> str:
+    return " ".join(rng.choices(material()[0], k=lines))
+
+
+def record(session: str, folder: Path, when: float, role: str, content: object) -> dict:
+    """One line of a Claude Code transcript."""
+    return {
+        "isSidechain": False,
+        "userType": "external",
+        "cwd": str(folder),
+        "sessionId": session,
+        "version": "2.1.0",
+        "gitBranch": "main",
+        "type": role,
+        "message": {"role": role, "content": content},
+        "uuid": str(uuid.uuid5(uuid.NAMESPACE_OID, f"{session} {when} {role}")),
+        "timestamp": datetime.fromtimestamp(when, UTC).isoformat(timespec="milliseconds"),
+    }
+
+
+def session_records(rng: random.Random, folder: Path, start: float, count: int) -> Iterator[dict]:
+    """Records that make `count` messages: a tenth prompts, a quarter answers, the rest tools."""
+    session = str(uuid.UUID(int=rng.getrandbits(128), version=4))
+    for step in range(count):
+        when, draw = start + 10 * step, rng.random() if step else 0
+        if draw < 0.1:
+            yield record(session, folder, when, "user", prose(rng, rng.randint(1, 4)))
+        elif draw < 0.35:
+            text = prose(rng, 1 + int(rng.expovariate(1 / 5)))
+            yield record(session, folder, when, "assistant", [{"type": "text", "text": text}])
+        else:
+            name, lines = rng.choice(material()[1])
+            first = rng.randrange(len(lines) or 1)
+            output = "\n".join(lines[first : first + 1 + int(rng.expovariate(1 / 40))])
+            tool, arguments = rng.choice(
+                [("Read", {"file_path": f"{folder}/{name}"}), ("Bash", {"command": f"cat {name}"})]
+            )
+            call_id = f"toolu_{rng.getrandbits(96):024x}"
+            call = {"type": "tool_use", "id": call_id, "name": tool, "input": arguments}
+            result = {"type": "tool_result", "tool_use_id": call_id, "content": output}
+            yield record(session, folder, when, "assistant", [call])
+            yield record(session, folder, when + 1, "user", [result]) | {"toolUseResult": output}
+
+
+def write_transcripts(target: Path, folder: Path, messages: int, seed: int = 0) -> int:
+    """A year of sessions that ran in `folder`. Returns their size in bytes."""
+    rng = random.Random(seed)
+    target.mkdir(parents=True, exist_ok=True)
+    size = 0
+    for done in range(0, messages, SESSION_MESSAGES):
+        start = START + YEAR_SECONDS * done / messages
+        records = list(session_records(rng, folder, start, min(SESSION_MESSAGES, messages - done)))
+        text = "".join(json.dumps(one) + "\n" for one in records)
+        size += (target / f"{records[0]['sessionId']}.jsonl").write_text(text)
+    return size
+
+
+def seconds(action: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    action()
+    return time.perf_counter() - started
+
+
+def report_speed(name: str, action: Callable[[], object]) -> None:
+    empty = [sys.executable, "-I", "-S", "-c", "pass"]
+    runs = [(seconds(action), seconds(lambda: subprocess.run(empty))) for _ in range(RUNS)]
+    taken, floor = map(statistics.median, zip(*runs, strict=True))
+    print(f"{name}: median {taken * 1e3:.1f} ms, {taken / floor:.1f}x the empty interpreter")
+
+
+def measure(user: User, messages: int) -> None:
+    transcripts = user.folder / "transcripts"
+    size = write_transcripts(transcripts, user.repository(), messages) / 1e6
+    taken = seconds(lambda: user.run("import", transcripts, timeout=3600))
+    print(f"import: {messages:,} messages, {size:.0f} MB, {taken:.1f} s, {size / taken:.1f} MB/s")
+    taken = seconds(
+        lambda: wait_for(lambda: time.sleep(2) or not user.json("status")["pending"], 1e5)
+    )
+    print(f"background work after it: {taken:.0f} s; {user.json('status')['search']['summary']}")
+
+    rng = random.Random(1)
+    report_speed("history search", lambda: user.run("history", "search", "--", prose(rng, 1)))
+    report_speed("prompt hook", lambda: user.prompt(prose(rng, 2)))
+    resident = int(user.execute(["ps", "-o", "rss=", "-p", user.daemon()]).stdout) / 1024
+    stored = sum(path.stat().st_size for path in user.data.rglob("*") if path.is_file()) / 1e6
+    print(f"daemon: {resident:.0f} MB resident; data folder: {stored:.0f} MB")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--messages", type=int, default=100_000)
+    parser.add_argument("--model", help="the embedding model's folder; without it, words only")
+    parser.add_argument("--keep", type=Path, help="work in this new folder, and leave it")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        user = User(arguments.keep or scratch)
+        if arguments.model:
+            user.configure(embedding={"model": str(Path(arguments.model).resolve())})
+        try:
+            measure(user, arguments.messages)
+        finally:
+            user.close()
+
+
+if __name__ == "__main__":
+    main()

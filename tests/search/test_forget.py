@@ -1,0 +1,49 @@
+from support.chats import days_ago, filler, import_chat, search, texts, write_chat
+
+SECRET = "xylqzvortnib"
+
+
+def size_of(user):
+    return sum(path.stat().st_size for path in user.data.rglob("*") if path.is_file())
+
+
+def test_a_forgotten_session_leaves_no_byte_and_no_vector(user, model):
+    user.configure(embedding={"model": model}, capture=False)
+    user.repository()
+    write_chat(user, "private", f"The codename is {SECRET}.", f"Noted: {SECRET}.")
+    write_chat(user, "kept", "The heron stays.", *filler())
+    user.run("import", user.folder / "chats")
+    before = user.settle()["search"]["vectors"]
+    indexed = b"".join(path.read_bytes() for path in user.data.rglob("*.term"))
+    assert SECRET[1:].encode() in indexed
+
+    user.run("history", "forget", "private")
+    assert SECRET[1:].encode() not in user.stored_bytes()
+    assert user.settle()["search"]["vectors"] == before - 2
+    assert "private" not in {result["session"] for result in search(user, "the codename")}
+    assert texts(user, "heron")[0] == "The heron stays."
+
+
+def test_forgetting_gives_the_space_back_and_import_does_not_undo_it(user):
+    user.repository()
+    long = [f"Entry {n}: " + " ".join(f"w{n}x{i}" for i in range(300)) for n in range(1000)]
+    path = write_chat(user, "big", *long)
+    user.run("import", path)
+    user.settle()
+    before = size_of(user)
+    user.run("history", "forget", "--all")
+    assert size_of(user) < before / 5
+    user.run("import", path.rename(path.with_name("copy.jsonl")))
+    assert search(user, "entry") == []
+
+
+def test_retention_deletes_only_idle_sessions(user):
+    user.repository()
+    import_chat(user, "old", f"The stork is {SECRET}.", *filler(), start=days_ago(40))
+    import_chat(user, "recent", "The stork is back.", start=days_ago(10))
+    assert len(search(user, "stork")) == 2
+    user.configure(retentionDays=30)
+    user.event("SessionStart", source="startup")
+    user.settle()
+    assert texts(user, "stork") == ["The stork is back."]
+    assert SECRET[1:].encode() not in user.stored_bytes()

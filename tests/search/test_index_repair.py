@@ -1,0 +1,99 @@
+import json
+import os
+import shutil
+
+import pytest
+from support.chats import filler, import_chat, texts
+
+from foreword.daemon import link
+
+FACT = "The pelican port is 8443."
+
+
+@pytest.fixture
+def folder(user):
+    """The index of a history that is on disk, with no daemon running."""
+    user.repository()
+    import_chat(user, "s", FACT, *filler())
+    user.settle()
+    user.run("stop")
+    return user.data / "indexes" / "history"
+
+
+def overwrite_middle(path):
+    data = bytearray(path.read_bytes())
+    data[8 : len(data) // 2] = bytes(len(data) // 2 - 8)
+    path.write_bytes(data)
+
+
+DAMAGE = {
+    "state": lambda folder: (folder / "words.json").write_bytes(b"\xff{"),
+    "listing": lambda folder: next(folder.rglob("meta.json")).write_text("{"),
+    "cut": lambda folder: next(folder.rglob("*.idx")).write_bytes(b"x"),
+    "missing": lambda folder: next(folder.rglob("*.term")).unlink(),
+    "zeroed": lambda folder: overwrite_middle(next(folder.rglob("*.idx"))),
+    "deleted": shutil.rmtree,
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_index_is_rebuilt_without_asking(user, folder, damage):
+    [old] = folder.glob("words-*")
+    DAMAGE[damage](folder)
+    assert texts(user, "pelican") == [FACT]
+    assert user.settle()["faults"] == []
+    [new] = folder.glob("words-*")
+    assert new != old
+
+
+def test_an_index_from_another_tokenizer_is_rebuilt(user, folder):
+    state = json.loads((folder / "words.json").read_text())
+    (folder / "words.json").write_text(json.dumps(state | {"built_by": "another"}))
+    assert texts(user, "pelican") == [FACT]
+    assert not (folder / state["folder"]).exists()
+
+
+def test_an_index_of_a_database_that_is_gone_is_not_believed(user, folder):
+    for path in user.data.glob("foreword.db*"):
+        path.unlink()
+    import_chat(user, "new", "The gannet came first.", *filler(450))
+    assert texts(user, "pelican") == []
+    assert texts(user, "gannet") == ["The gannet came first."]
+
+
+def test_a_crash_between_a_commit_and_its_state_indexes_nothing_twice(user, folder):
+    earlier = (folder / "words.json").read_bytes()
+    import_chat(user, "more", *filler())
+    count = user.settle()["search"]["passages"]
+    user.run("stop")
+    (folder / "words.json").write_bytes(earlier)
+    assert texts(user, "pelican") == [FACT]
+    assert user.settle()["search"]["passages"] == count
+
+
+def files_in(folder):
+    return {path: path.stat().st_mtime_ns for path in (folder, *folder.rglob("*"))}
+
+
+def search_in_sandbox(user, query):
+    return link.run_here("history.search", user.cwd, {"query": query})["results"]
+
+
+@pytest.mark.parametrize("has_index", [True, False])
+def test_a_sandbox_finds_everything_and_writes_nothing(user, folder, has_index):
+    user.prompt("And the puffin port?")
+    user.settle()
+    user.run("stop")
+    for lock in folder.rglob(".tantivy-*.lock"):
+        os.unlink(lock)
+    if not has_index:
+        shutil.rmtree(folder)
+    before = files_in(user.data)
+    assert len(search_in_sandbox(user, "port")) == 2
+    assert files_in(user.data) == before
+
+
+def test_a_sandbox_with_no_database_finds_nothing_and_makes_none(user):
+    before = files_in(user.data)
+    assert search_in_sandbox(user, "anything") == []
+    assert files_in(user.data) == before
