@@ -18,7 +18,9 @@ class Codex(Host):
     name = transcript.Parser.host
 
     def events(self, payload: Json, delivery: Delivery) -> list[Event]:
-        return hooks.events(commands.base_event(self.name, payload, delivery), payload)
+        base = commands.base_event(self.name, payload, delivery)
+        base.prompts_last = True
+        return hooks.events(base, payload)
 
     def render(self, payload: Json, event: Event, reply: Reply) -> bytes:
         return commands.hook_output(payload, reply)

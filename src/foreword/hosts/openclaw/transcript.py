@@ -29,7 +29,8 @@ _BOOKKEEPING = (
 )
 _SLASH_COMMAND = re.compile(r"/[a-z][\w-]*(?:\s|$)")
 _ROWS = """SELECT event_json, event_zstd FROM transcript_events WHERE session_id = :session
-    AND (seq >= :since OR seq = (SELECT min(seq) FROM transcript_events WHERE session_id = :session))
+    AND (seq >= :since
+        OR seq = (SELECT min(seq) FROM transcript_events WHERE session_id = :session))
     ORDER BY seq"""
 _KEY = "SELECT session_key FROM session_windows WHERE session_id = ?"
 

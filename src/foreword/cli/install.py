@@ -1,0 +1,94 @@
+"""`install` and `uninstall`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from foreword.cli.common import Flag, local_request, printable
+from foreword.daemon import link
+from foreword.errors import ForewordError
+
+if TYPE_CHECKING:
+    from foreword.service.install import Report
+
+
+def install(
+    *hosts: str, project: Flag = False, dry_run: Flag = False, replace: Flag = False
+) -> None:
+    """Add Foreword's hooks and MCP server to your coding CLIs.
+
+    Only Foreword's own entries change, and each file is backed up first. Running it again is safe.
+
+    Parameters
+    ----------
+    hosts
+        Any of claude-code, codex, gemini, openclaw and opencode, or all. With none, those found.
+    project
+        For this project only, in its own settings files.
+    dry_run
+        Show what would change, and change nothing.
+    replace
+        Take out the hooks of semble-hooks, memserv and ContextWeave, and carry their settings over.
+    """
+    from foreword.search import download
+    from foreword.service import install as service
+
+    with local_request() as request:
+        report = service.install(request, hosts, project=project, dry_run=dry_run, replace=replace)
+        embedding = request.settings.embedding
+        will_download = embedding.enabled and not download.find(embedding, request.env)
+        transcripts = service.past_transcripts(request, report.hosts)
+    is_done = bool(report.hosts) and not dry_run
+    if is_done and project:
+        report.lines.append("These files name paths on this machine, so keep them out of git.")
+    if is_done and will_download:
+        report.lines.append(
+            f"The first session downloads the model {embedding.model} from Hugging Face, in the"
+            " background. Until then, and with embedding.enabled off, search is by words."
+        )
+    _show(report)
+    if is_done:
+        print("`foreword doctor` checks that it all works.")
+        _offer_import(transcripts)
+
+
+def uninstall(*hosts: str, project: Flag = False, dry_run: Flag = False) -> None:
+    """Take Foreword out of your coding CLIs, and stop the daemon. Your data stays.
+
+    Parameters
+    ----------
+    hosts
+        Any of claude-code, codex, gemini, openclaw and opencode. With none, or all, every one.
+    project
+        Undo `install --project` here.
+    dry_run
+        Show what would change, and change nothing.
+    """
+    from foreword.service import install as service
+
+    with local_request() as request:
+        report = service.uninstall(request, hosts, project=project, dry_run=dry_run)
+    home = request.runtime.home
+    if not dry_run and link.stop(home):
+        report.lines.append("Stopped the daemon.")
+    if home.exists():
+        report.lines.append(f"Your history and memories remain in {home}; delete it to lose them.")
+    _show(report)
+
+
+def _show(report: "Report") -> None:
+    for line in report.lines:
+        print(printable(line))
+    if report.errors:
+        raise ForewordError("\nforeword: ".join(map(printable, report.errors)))
+
+
+def _offer_import(transcripts: int) -> None:
+    if transcripts and sys.stdin.isatty():
+        files = f"{transcripts:,} file{'' if transcripts == 1 else 's'}"
+        print(f"Import your past sessions ({files}) now? [y/N] ", end="", flush=True)
+        if sys.stdin.readline().strip().lower() in ("y", "yes"):
+            from foreword.cli.transfer import import_
+
+            import_()
+            return
+    print("`foreword import` brings in your past sessions.")

@@ -1,0 +1,59 @@
+"""Foreword's entries in Claude Code's settings."""
+
+from foreword.core.health import Check
+from foreword.hosts.claude_code import HOST, config_folder
+from foreword.hosts.fields import folder_from, user_home
+from foreword.hosts.setup import entries, launcher
+from foreword.hosts.setup.documents import Syntax
+from foreword.hosts.setup.entries import Hooks, Place, Server, SettingsFile, Setup
+
+# All are synchronous: an asynchronous hook is lost when `claude -p` exits.
+EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "Stop",
+    "StopFailure",
+    "SubagentStart",
+    "SubagentStop",
+    "PreCompact",
+    "PostCompact",
+    "SessionEnd",
+)
+
+
+def setup(place: Place) -> Setup:
+    command = launcher.sourcing_command(place.data_folder, HOST.name)
+    handler = {"type": "command", "command": command, "timeout": entries.TIMEOUT_SECONDS}
+    hooks = Hooks(dict.fromkeys(EVENTS, handler), launcher.marker(HOST.name))
+    server = Server(("mcpServers", entries.NAME), {"type": "stdio", **place.mcp_server})
+
+    folder = config_folder(place.env)
+    shared, personal = (place.root / ".claude" / f"settings{s}.json" for s in ("", ".local"))
+    if place.is_project:
+        settings, servers = personal, place.root / ".mcp.json"
+    else:
+        settings = folder / "settings.json"
+        servers = folder_from(place.env, "CLAUDE_CONFIG_DIR", user_home(place.env)) / ".claude.json"
+    ours = SettingsFile(settings, Syntax.JSON, [hooks])
+    others = [SettingsFile(path, Syntax.JSON) for path in (shared, personal) if path != settings]
+
+    def obstacles() -> list[Check]:
+        if ours.get("disableAllHooks") is not True:
+            return []
+        return [
+            Check(HOST.name, "fault", f"{settings} turns off all hooks", "remove disableAllHooks")
+        ]
+
+    approval = ["Claude Code asks once whether to use the project's MCP server."]
+    return Setup(
+        title="Claude Code",
+        program="claude",
+        folder=folder,
+        files=[ours, SettingsFile(servers, Syntax.JSON, [server]), *others],
+        sample=entries.prompt_payload("UserPromptSubmit"),
+        steps=["Start a new session.", *(approval if place.is_project else [])],
+        obstacles=obstacles,
+        merges_hooks=True,
+    )

@@ -1,0 +1,86 @@
+"""Foreword's entries in Codex's settings, and whether Codex trusts them."""
+
+import re
+import shutil
+from collections.abc import Iterator
+
+from foreword.core.health import Check
+from foreword.hosts.codex import HOST, config_folder
+from foreword.hosts.fields import table, tables, user_home
+from foreword.hosts.setup import entries, launcher
+from foreword.hosts.setup.documents import Syntax
+from foreword.hosts.setup.entries import Hooks, Place, Server, SettingsFile, Setup
+
+EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PostToolUse",
+    "Stop",
+    "SubagentStart",
+    "SubagentStop",
+    "PostCompact",
+)
+CLOSING_EVENTS = ("Interrupt", "SessionEnd")
+CLOSING_SECONDS = 3  # Codex allows these no more
+
+TRUST = "start `codex`, type /hooks, and trust each hook whose command has `foreword-codex` in it"
+
+
+def setup(place: Place) -> Setup:
+    handler = {"type": "command", "command": launcher.command(place.data_folder, HOST.name)}
+    hooks = Hooks(
+        dict.fromkeys(EVENTS, handler | {"timeout": entries.TIMEOUT_SECONDS})
+        | dict.fromkeys(CLOSING_EVENTS, handler | {"timeout": CLOSING_SECONDS}),
+        launcher.marker(HOST.name),
+    )
+    server = Server(("mcp_servers", entries.NAME), place.mcp_server)
+
+    own_folder = config_folder(place.env)
+    folder = place.root / ".codex" if place.is_project else own_folder
+    hooks_file = SettingsFile(folder / "hooks.json", Syntax.JSON, [hooks])
+    files = [hooks_file, SettingsFile(folder / "config.toml", Syntax.TOML, [server])]
+    steps = [f"Codex skips a hook until you trust it: {TRUST}."]
+    if place.is_project:
+        steps.insert(0, "Codex reads a project's settings only once you have trusted its folder.")
+    else:
+        marketplace = user_home(place.env) / "local-marketplace/.agents/plugins/marketplace.json"
+        files.append(SettingsFile(marketplace, Syntax.JSON))
+
+    def obstacles() -> list[Check]:
+        config = SettingsFile(own_folder / "config.toml", Syntax.TOML)
+        if config.get("features", "hooks") is False:
+            return [
+                Check(HOST.name, "fault", f"{config.path} turns off hooks", "remove features.hooks")
+            ]
+        states = table(config.get("hooks", "state"))
+        waiting = [
+            event
+            for event, keys in _trust_keys(hooks_file, hooks)
+            if not any(table(states.get(key)).get("trusted_hash") for key in keys)
+        ]
+        if not waiting:
+            return []
+        is_used = shutil.which("codex", path=place.env.get("PATH", ""))
+        detail = f"Codex does not yet trust the hooks for {', '.join(waiting)}"
+        return [Check(HOST.name, "fault" if is_used else "note", detail, TRUST)]
+
+    return Setup(
+        title="Codex",
+        program="codex",
+        folder=own_folder,
+        files=files,
+        sample=entries.prompt_payload("UserPromptSubmit"),
+        steps=steps,
+        obstacles=obstacles,
+    )
+
+
+def _trust_keys(file: SettingsFile, hooks: Hooks) -> Iterator[tuple[str, list[str]]]:
+    """Codex files its trust under a hook's file, event and position."""
+    paths = (file.path, file.path.parent.resolve() / file.path.name)
+    for event, groups in table(file.get("hooks")).items():
+        snake_case = re.sub(r"(?<!^)([A-Z])", r"_\1", event).lower()
+        for at, group in enumerate(tables(groups)):
+            for index, handler in enumerate(tables(group.get("hooks"))):
+                if hooks.is_ours(handler):
+                    yield event, [f"{path}:{snake_case}:{at}:{index}" for path in paths]

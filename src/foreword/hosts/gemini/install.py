@@ -1,0 +1,47 @@
+"""Foreword's entries in Gemini CLI's settings."""
+
+from foreword.core.health import Check
+from foreword.hosts.gemini import HOST, config_folder
+from foreword.hosts.setup import entries, launcher
+from foreword.hosts.setup.documents import Syntax
+from foreword.hosts.setup.entries import Hooks, Place, Server, SettingsFile, Setup
+
+# Not PreCompress, which fires before every request whether or not anything is compressed.
+EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")
+
+
+def setup(place: Place) -> Setup:
+    handler = {
+        "type": "command",
+        "name": entries.NAME,
+        "command": launcher.sourcing_command(place.data_folder, HOST.name),
+        "timeout": entries.TIMEOUT_SECONDS * 1000,
+    }
+    hooks = Hooks(dict.fromkeys(EVENTS, handler), launcher.marker(HOST.name))
+    server = Server(("mcpServers", entries.NAME), place.mcp_server)
+
+    own_folder = config_folder(place.env)
+    folder = place.root / ".gemini" if place.is_project else own_folder
+    ours = SettingsFile(folder / "settings.json", Syntax.COMMENTED, [hooks, server])
+    enablement = SettingsFile(folder / "extensions/extension-enablement.json", Syntax.JSON)
+
+    def obstacles() -> list[Check]:
+        disabled = ours.get("hooksConfig", "disabled") or ()
+        if ours.get("hooksConfig", "enabled") is not False and entries.NAME not in disabled:
+            return []
+        return [Check(HOST.name, "fault", f"{ours.path} turns off our hooks", "mend hooksConfig")]
+
+    return Setup(
+        title="Gemini CLI",
+        program="gemini",
+        folder=own_folder,
+        files=[ours, enablement],
+        sample=entries.prompt_payload("BeforeAgent"),
+        peer_folders=[folder / "extensions" / "semble-hooks"],
+        steps=[
+            "Start a new session. Gemini CLI runs hooks only in a folder that you trust:"
+            ' choose "Trust folder" when it asks, or type /permissions.'
+        ],
+        obstacles=obstacles,
+        merges_hooks=True,
+    )

@@ -1,0 +1,93 @@
+"""Foreword's plugin for OpenClaw, and its entries in OpenClaw's settings."""
+
+import json
+from pathlib import Path
+
+from foreword.client import VERSION
+from foreword.core.health import Check
+from foreword.hosts.fields import Json, folder_from
+from foreword.hosts.openclaw import HOST, config_folder
+from foreword.hosts.setup import entries, launcher
+from foreword.hosts.setup.documents import Syntax
+from foreword.hosts.setup.entries import NAME, Place, Server, SettingsFile, Setup, Value, find
+
+PACKAGE = {
+    "name": NAME,
+    "version": VERSION,
+    "type": "module",
+    "openclaw": {"extensions": ["./index.js"]},
+}
+MANIFEST = {"id": NAME, "activation": {"onStartup": True}, "configSchema": {"type": "object"}}
+
+
+class Allowed:
+    """Where the user lists the plugins that may load, ours joins the list."""
+
+    def add(self, settings: Json) -> None:
+        allowed = find(settings, "plugins", "allow")
+        if allowed and isinstance(allowed, list) and NAME not in allowed:
+            allowed.append(NAME)
+
+    def remove(self, settings: Json) -> None:
+        allowed = find(settings, "plugins", "allow")
+        # An empty list would allow every plugin.
+        if isinstance(allowed, list) and NAME in allowed and len(allowed) > 1:
+            allowed.remove(NAME)
+
+
+def setup(place: Place) -> Setup:
+    folder = config_folder(place.env)
+    if place.is_project:  # OpenClaw has no settings for one project
+        return Setup("OpenClaw", "openclaw", folder, files=[], sample=_sample)
+
+    # Without this access the prompt hook is never called, and nothing says so.
+    access = {"enabled": True, "hooks": {"allowConversationAccess": True}}
+    ours = SettingsFile(
+        folder_from(place.env, "OPENCLAW_CONFIG_PATH", folder / "openclaw.json"),
+        Syntax.JSON5,
+        [
+            Value(("plugins", "entries", NAME), access),
+            Allowed(),
+            Server(("mcp", "servers", NAME), place.mcp_server),
+        ],
+    )
+    source, plugin = Path(__file__).with_name("relay.js"), folder / "extensions" / NAME
+    relay = launcher.relay(source, place.data_folder, HOST.name, entries.TIMEOUT_SECONDS)
+
+    def obstacles() -> list[Check]:
+        plugins = ours.get("plugins")
+        gates = {
+            "enabled": find(plugins, "enabled") is False,
+            "deny": NAME in (find(plugins, "deny") or ()),
+            f"entries.{NAME}.hooks.allowPromptInjection": (
+                find(plugins, "entries", NAME, "hooks", "allowPromptInjection") is False
+            ),
+        }
+        return [
+            Check(HOST.name, "fault", f"{ours.path} blocks our plugin", f"mend plugins.{key}")
+            for key, is_shut in gates.items()
+            if is_shut
+        ]
+
+    return Setup(
+        title="OpenClaw",
+        program="openclaw",
+        folder=folder,
+        files=[ours],
+        sample=_sample,
+        own_files={
+            plugin / "index.js": relay,
+            plugin / "package.json": json.dumps(PACKAGE, indent=2) + "\n",
+            plugin / "openclaw.plugin.json": json.dumps(MANIFEST, indent=2) + "\n",
+        },
+        steps=[
+            "If a Gateway is running, run `openclaw gateway restart`. The project is the agent's"
+            " workspace (agents.defaults.workspace), not your shell's folder."
+        ],
+        obstacles=obstacles,
+    )
+
+
+def _sample(prompt: str, folder: str) -> Json:
+    context = {"workspaceDir": folder, "trigger": "user"}
+    return {"hook": "before_prompt_build", "event": {"prompt": prompt}, "ctx": context}

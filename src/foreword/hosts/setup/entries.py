@@ -1,0 +1,193 @@
+"""What a host needs from Foreword, as data: entries in its settings, and files of our own."""
+
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+from foreword import client
+from foreword.core.health import Check
+from foreword.hosts.fields import Json, string, table, tables
+from foreword.hosts.setup import documents
+from foreword.hosts.setup.documents import Syntax
+
+NAME = "foreword"
+# Above the longest deadline that the settings allow, so that a host never has to kill the hook.
+TIMEOUT_SECONDS = 30
+MCP_ARGUMENTS = [*client.PYTHON_FLAGS, "-m", "foreword", "mcp"]
+
+
+class WrongShape(Exception):
+    """A key holds something that our entry cannot go into."""
+
+
+class Entry(Protocol):
+    def add(self, settings: Json) -> None: ...
+
+    def remove(self, settings: Json) -> None: ...
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where to install: for the user, or for one project."""
+
+    env: Mapping[str, str]
+    data_folder: Path
+    root: Path  # of the current project
+    is_project: bool = False
+
+    @property
+    def mcp_env(self) -> dict[str, str]:
+        """Most hosts start a server with little more than HOME and PATH."""
+        return {"FOREWORD_HOME": str(self.data_folder)}
+
+    @property
+    def mcp_server(self) -> Json:
+        return {"command": sys.executable, "args": MCP_ARGUMENTS, "env": self.mcp_env}
+
+
+@dataclass(frozen=True)
+class SettingsFile:
+    path: Path
+    syntax: Syntax
+    entries: list[Entry] = field(default_factory=list)  # with none, it is only searched for peers
+
+    def read(self) -> tuple[bytes | None, Json]:
+        content = documents.read(self.path)
+        return content, documents.parse(self.path, content, self.syntax)
+
+    def get(self, *keys: str) -> Any:
+        return find(self.read()[1], *keys)
+
+
+@dataclass(frozen=True)
+class Setup:
+    title: str
+    program: str
+    folder: Path  # the host's own; that it exists shows that the host is in use
+    files: list[SettingsFile]
+    # A prompt hook's payload, given the prompt and the folder.
+    sample: Callable[[str, str], Json]
+    own_files: dict[Path, str] = field(default_factory=dict)
+    peer_folders: list[Path] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)  # what the user has to do or know
+    obstacles: Callable[[], list[Check]] = list  # what keeps installed hooks from running
+    merges_hooks: bool = False  # whether a hook of both the user and the project runs only once
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """One handler for each event, in the form that Claude Code, Codex and Gemini CLI share."""
+
+    handlers: dict[str, Json]
+    marker: str  # in the command of each of ours, whichever install wrote it
+
+    def add(self, settings: Json) -> None:
+        for event, handler in self.handlers.items():
+            groups = _container(settings, ("hooks", event), list)
+            ours = [each for each in handlers_in(groups) if self.is_ours(each)]
+            # Codex ties trust to a hook's position, so ours is changed in place or goes last.
+            if ours:
+                ours[0].update(handler)
+            else:
+                groups.append({"hooks": [dict(handler)]})
+            drop_handlers(groups, ours[1:])
+        self._remove(settings, but=set(self.handlers))
+
+    def remove(self, settings: Json) -> None:
+        self._remove(settings, but=set())
+
+    def is_ours(self, handler: Json) -> bool:
+        return self.marker in string(handler.get("command"))
+
+    def _remove(self, settings: Json, but: set[str]) -> None:
+        for event, groups in table(settings.get("hooks")).items():
+            if event not in but:
+                drop_handlers(groups, [each for each in handlers_in(groups) if self.is_ours(each)])
+
+
+@dataclass(frozen=True)
+class Value:
+    """An object under our name. What the user has added to it stays."""
+
+    keys: tuple[str, ...]
+    value: Json
+
+    def add(self, settings: Json) -> None:
+        _merge(_container(settings, self.keys, dict), self.value)
+
+    def remove(self, settings: Json) -> None:
+        table(find(settings, *self.keys[:-1])).pop(self.keys[-1], None)
+
+
+class Server(Value):
+    """Our MCP server. One of the same name that the user set up, as a team's, is left alone."""
+
+    def add(self, settings: Json) -> None:
+        if self._is_ours_or_absent(settings):
+            super().add(settings)
+
+    def remove(self, settings: Json) -> None:
+        if self._is_ours_or_absent(settings):
+            super().remove(settings)
+
+    def _is_ours_or_absent(self, settings: Json) -> bool:
+        server = table(find(settings, *self.keys))
+        words = server.get("args", server.get("command"))
+        return not server or (isinstance(words, list) and words[-3:] == MCP_ARGUMENTS[-3:])
+
+
+def find(settings: object, *keys: str) -> Any:
+    for key in keys:
+        settings = table(settings).get(key)
+    return settings
+
+
+def handlers_in(groups: object) -> Iterator[Json]:
+    for group in tables(groups):
+        yield from tables(group.get("hooks"))
+
+
+def drop_handlers(groups: Any, unwanted: list[Json]) -> None:
+    """A group that loses its last handler goes too."""
+    ids = set(map(id, unwanted))
+    for group in tables(groups):
+        if any(id(handler) in ids for handler in tables(group.get("hooks"))):
+            group["hooks"] = [handler for handler in group["hooks"] if id(handler) not in ids]
+            if not group["hooks"]:
+                groups[:] = [other for other in groups if other is not group]
+
+
+def prune(settings: Json, before: Json, original: Json) -> None:
+    """Drop the containers that a removal emptied, unless they were there before the install."""
+    for key, value in list(settings.items()):
+        if value != before.get(key):
+            if isinstance(value, dict):
+                prune(value, table(before.get(key)), table(original.get(key)))
+            if value in ({}, []) and original.get(key, True) not in ({}, [], None):
+                del settings[key]
+
+
+def prompt_payload(event: str) -> Callable[[str, str], Json]:
+    return lambda prompt, folder: {"hook_event_name": event, "prompt": prompt, "cwd": folder}
+
+
+def _container(settings: Json, keys: tuple[str, ...], kind: type) -> Any:
+    for depth, key in enumerate(keys, start=1):
+        wanted = kind if depth == len(keys) else dict
+        if settings.get(key) is None:
+            settings[key] = wanted()
+        if not isinstance(settings[key], wanted):
+            shape = "a list" if wanted is list else "an object"
+            raise WrongShape(f"{'.'.join(keys[:depth])} should be {shape}")
+        settings = settings[key]
+    return settings
+
+
+def _merge(into: Json, value: Json) -> None:
+    for key, item in value.items():
+        if isinstance(item, dict) and isinstance(into.get(key), dict):
+            _merge(into[key], item)
+        else:
+            into[key] = item

@@ -1,0 +1,171 @@
+"""Installing into one host and uninstalling from it. Each change is planned before any is made."""
+
+import copy
+import importlib
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from foreword import hosts
+from foreword.core.paths import private_folder
+from foreword.errors import ForewordError
+from foreword.hosts.fields import Json
+from foreword.hosts.setup import documents, launcher, ledger, peers
+from foreword.hosts.setup.entries import Place, SettingsFile, Setup, WrongShape, prune
+
+_LAYOUT = re.compile(rb"[\s,]+")
+
+
+class Change(NamedTuple):
+    path: Path
+    old: bytes | None
+    new: bytes | None  # None removes the file
+    is_first: bool = False  # whether the file has nothing of ours yet
+
+
+class Peer(NamedTuple):
+    name: str
+    path: Path
+    host_settings: Json
+
+
+class Installer:
+    def __init__(self, host: str, place: Place) -> None:
+        package = type(hosts.get(host)).__module__
+        self.setup: Setup = importlib.import_module(f"{package}.install").setup(place)
+        self.host, self.place = host, place
+        folder = place.root if place.is_project else self.setup.folder
+        self.record = ledger.Install(host, str(folder), place.is_project)
+        self._ledger = ledger.load(place.data_folder)
+
+    def is_host_present(self) -> bool:
+        program = shutil.which(self.setup.program, path=self.place.env.get("PATH", ""))
+        return bool(program) or self.setup.folder.is_dir()
+
+    def is_installed(self) -> bool:
+        return self.record in self._ledger.installs or bool(self.plan_uninstall([]))
+
+    def peers(self) -> Iterator[Peer]:
+        for file in self.setup.files:
+            with suppress(ForewordError):
+                settings = file.read()[1]
+                for name in sorted(peers.take_out(copy.deepcopy(settings))):
+                    yield Peer(name, file.path, settings)
+        for folder in filter(Path.is_dir, self.setup.peer_folders):
+            yield Peer(peers.SEMBLE_HOOKS, folder, {})
+
+    def plan_install(self, replace: bool = False) -> list[Change]:
+        with_peers = {peer.path for peer in self.peers()} if replace else set()
+        files = [file for file in self.setup.files if file.entries or file.path in with_peers]
+        own = [
+            Change(path, documents.read(path), text.encode())
+            for path, text in self.setup.own_files.items()
+        ]
+        planned = own + [self._with_ours(file, replace) for file in files]
+        return [change for change in planned if change.old != change.new]
+
+    def plan_uninstall(self, errors: list[str]) -> list[Change]:
+        """A file that cannot be read adds to `errors`, and does not hold up the others."""
+        changes = []
+        for file in self.setup.files:
+            try:
+                changes += [self._without_ours(file)] if file.entries else []
+            except ForewordError as error:
+                errors.append(str(error))
+        changes += [Change(path, documents.read(path), None) for path in self.setup.own_files]
+        return [change for change in changes if change.old != change.new]
+
+    def install(self, changes: list[Change], replace: bool = False) -> None:
+        for change in changes:
+            documents.check_writable(change.path)
+        self._ledger = ledger.load(self.place.data_folder)
+        launcher.write(self.place.data_folder, self.host)
+        for change in changes:
+            self._ledger.note_created(change.path)
+        if self.record not in self._ledger.installs:
+            self._ledger.installs.append(self.record)
+        ledger.save(self.place.data_folder, self._ledger)
+        for change in changes:
+            self._apply(change)
+        for folder in filter(Path.is_dir, self.setup.peer_folders if replace else []):
+            aside = ledger.latest_backup(folder, self.place)
+            private_folder(aside.parent)
+            shutil.rmtree(aside, ignore_errors=True)
+            shutil.move(folder, aside)
+
+    def uninstall(self, changes: list[Change]) -> None:
+        home = self.place.data_folder
+        self._ledger = ledger.load(home)
+        self._ledger.installs = [each for each in self._ledger.installs if each != self.record]
+        if not any(each.host == self.host for each in self._ledger.installs):
+            launcher.remove(home, self.host)  # open sessions still have the hooks
+        try:
+            for change in changes:
+                documents.check_writable(change.path)
+                self._apply(change)
+                first = ledger.first_backup(change.path, self.place)
+                if (content := documents.read(first)) is not None:
+                    kept = ledger.latest_backup(change.path, self.place).with_suffix(".original")
+                    ledger.back_up(content, kept)
+                    first.unlink()
+        finally:
+            ledger.save(home, self._ledger)
+
+    def _with_ours(self, file: SettingsFile, replace: bool) -> Change:
+        content, old = file.read()
+        new = copy.deepcopy(old)
+        try:
+            if replace:
+                peers.take_out(new)
+            for entry in file.entries:
+                entry.add(new)
+        except WrongShape as error:
+            cure = "so it was left alone; mend it and try again"
+            raise ForewordError(f"in {file.path}, {error}, {cure}") from None
+        prune(new, old, {})
+        if new == old:
+            return Change(file.path, content, content)
+        is_first = bool(file.entries) and _removed(file, old) == old
+        updated = documents.updated(file.path, content, file.syntax, new)
+        return Change(file.path, content, updated, is_first)
+
+    def _without_ours(self, file: SettingsFile) -> Change:
+        content, old = file.read()
+        if (new := _removed(file, old)) == old:
+            return Change(file.path, content, content)
+        first, original = None, {}
+        with suppress(ForewordError):
+            first = documents.read(ledger.first_backup(file.path, self.place))
+            original = documents.parse(file.path, first, file.syntax)
+        prune(new, old, original)
+        updated = documents.updated(file.path, content, file.syntax, new)
+        words = _LAYOUT.sub(b"", updated)
+        is_empty = words in (b"", b"{}")
+        if is_empty and str(file.path) in self._ledger.created:
+            return Change(file.path, content, None)
+        # If only the layout differs from what the user had, they get that back.
+        if first is not None and new == original and (is_empty or words == _LAYOUT.sub(b"", first)):
+            updated = first
+        return Change(file.path, content, updated)
+
+    def _apply(self, change: Change) -> None:
+        path = change.path
+        if documents.read(path) != change.old:
+            raise ForewordError(f"{path} changed while it was being edited; try again")
+        if change.old is not None and path not in self.setup.own_files:
+            backup = ledger.first_backup if change.is_first else ledger.latest_backup
+            ledger.back_up(change.old, backup(path, self.place))
+        if change.new is None:
+            self._ledger.remove_created(path)
+        else:
+            documents.write(path, change.new)
+
+
+def _removed(file: SettingsFile, settings: Json) -> Json:
+    settings = copy.deepcopy(settings)
+    for entry in file.entries:
+        entry.remove(settings)
+    return settings
