@@ -114,7 +114,7 @@ def test_a_repository_can_only_narrow(user, local):
         "embedding": {"model": "./model"},
     }
     user.repository({".foreword.json": json.dumps(theirs)})
-    narrowed = {"memoryRecall": False, "topK": 2, "excludePatterns": ["mine", "theirs"]}
+    narrowed = {"memoryRecall": False, "topK": 2, "excludePatterns": ["theirs", "mine"]}
     expected = apply(Settings(), user.settings | narrowed | {"beads": {"enabled": False}}, "", [])
     assert local().settings == expected
     assert len(local().settings_problems) == 12

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from cyclopts import App
+from cyclopts import App, CycloptsError
 
 from foreword.client import VERSION
 from foreword.daemon import link
@@ -53,7 +53,7 @@ def run(app: App) -> None:
     """Every failure ends here, as one line."""
     try:
         try:
-            app()
+            app(exit_on_error=False, print_error=False)
         finally:
             sys.stdout.flush()
             for problem in link.settings_problems:
@@ -63,6 +63,8 @@ def run(app: App) -> None:
     except BrokenPipeError:  # as in `foreword history list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(0)
+    except CycloptsError as error:
+        sys.exit(f"foreword: {' '.join(str(error).split())} See --help.")
     except (ForewordError, OSError) as error:
         sys.exit(f"foreword: {error}")
     except Exception as error:

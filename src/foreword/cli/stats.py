@@ -13,7 +13,7 @@ TIER_NAMES = {"code": "code shown", "pointer": "pointers", "memory": "memories"}
 def stats(
     *,
     days: Annotated[int, Parameter(validator=validators.Number(gte=1, lte=36_500))] = 30,
-    everywhere: Annotated[Flag, Parameter(name="--all")] = False,
+    all_projects: Flag = False,
     json: AsJson = False,
 ) -> None:
     """Show what was injected, what it cost, and how much of it the agent used.
@@ -24,15 +24,15 @@ def stats(
     ----------
     days
         How far back to look.
-    everywhere
+    all_projects
         Count every project, not only this one.
     """
-    report = link.read("stats.summary", days=days, everywhere=everywhere)
+    report = link.read("stats.summary", days=days, all_projects=all_projects)
     if json:
         print_json(report)
         return
     if not (prompts := report["prompts"]):
-        print(f"No prompts were recorded {'' if everywhere else 'here '}in the last {days} days.")
+        print(f"No prompts were recorded {'' if all_projects else 'here '}in the last {days} days.")
         return
     total = report["prompt_bytes"]
     rows = [
@@ -45,6 +45,6 @@ def stats(
         count, used = tier["count"], tier["used"]
         share = "" if used is None else f", {used:,} used ({used / count:.0%})"
         rows.append((TIER_NAMES[tier["tier"]], f"{count:,} in {tier['bytes']:,} bytes{share}"))
-    print(f"The last {days} days, in {'every project' if everywhere else 'this project'}:")
+    print(f"The last {days} days, in {'every project' if all_projects else 'this project'}:")
     for name, text in rows:
         print(f"  {name:<13}{text}")

@@ -25,10 +25,14 @@ def operation(function: F) -> F:
 
 
 def run(request: Request, name: str, arguments: Mapping[str, Any]) -> Any:
-    function, types = _find(name)
+    function, signature = _find(name)
     try:
-        checked = {key: msgspec.convert(value, types[key]) for key, value in arguments.items()}
-    except (KeyError, msgspec.ValidationError) as error:
+        signature.bind(request, **arguments)
+        checked = {
+            key: msgspec.convert(value, signature.parameters[key].annotation)
+            for key, value in arguments.items()
+        }
+    except (TypeError, msgspec.ValidationError) as error:
         raise ForewordError(f"bad argument for {name}: {error}") from None
     return function(request, **checked)
 
@@ -40,8 +44,8 @@ def run_encoded(request: Request, name: str, arguments: bytes) -> bytes:
 
 
 @cache
-def _find(name: str) -> tuple[Callable[..., Any], dict[str, Any]]:
+def _find(name: str) -> tuple[Callable[..., Any], inspect.Signature]:
     importlib.import_module(f"{__package__}.{name.partition('.')[0]}")
     if name not in _OPERATIONS:
         raise ForewordError(f"there is no operation {name}; run `foreword stop` and try again")
-    return _OPERATIONS[name], inspect.get_annotations(_OPERATIONS[name], eval_str=True)
+    return _OPERATIONS[name], inspect.signature(_OPERATIONS[name], eval_str=True)

@@ -14,11 +14,13 @@ from foreword.storage.database import Database
 from foreword.storage.tables.context import injected_items, injections
 from foreword.storage.tables.history import sessions
 
+_ITEMS = injected_items.join(injections).join(sessions)
+
 
 @operation
-def summary(request: Request, days: int = 30, everywhere: bool = False) -> dict[str, Any]:
+def summary(request: Request, days: int = 30, all_projects: bool = False) -> dict[str, Any]:
     wanted: list[ColumnElement[bool]] = [injections.c.time >= time.time() - days * 86400]
-    if not everywhere:
+    if not all_projects:
         wanted.append(sessions.c.project_id.in_(projects.scope(request)))
     has_files = injected_items.c.used.is_not(None)
     each_injection = (
@@ -38,7 +40,7 @@ def summary(request: Request, days: int = 30, everywhere: bool = False) -> dict[
             func.sum(injected_items.c.bytes).label("bytes"),
             func.count(case((injected_items.c.used, 1))).label("used"),
         )
-        .select_from(injected_items.join(injections).join(sessions))
+        .select_from(_ITEMS)
         .where(*wanted)
         .group_by(injected_items.c.tier)
     )
@@ -63,7 +65,7 @@ def of_session(request: Request, session: str, host: str) -> list[dict[str, Any]
     with request.runtime.get(Database).read() as connection:
         found = select(injections).join(sessions).where(*ours).order_by(injections.c.id)
         by_id = {row.id: row._asdict() | {"items": []} for row in connection.execute(found)}
-        items = select(injected_items).join(injections).join(sessions).where(*ours)
+        items = select(injected_items).select_from(_ITEMS).where(*ours)
         for item in connection.execute(items.order_by(injected_items.c.position)):
             if item.injection_id in by_id:
                 by_id[item.injection_id]["items"].append(item._asdict())

@@ -33,7 +33,7 @@ def _allowed(ours: S, wanted: S, root: Path, origin: str, problems: list[str]) -
         elif new is False or (key in _LOWERED and new < old):
             changes[field.name] = new
         elif key in _EXTENDED:
-            changes[field.name] = old + new
+            changes[field.name] = new + old  # the last match wins, so `!` undoes nothing of ours
         elif key == "searchPaths" and not old and all(_is_inside(path, root) for path in new):
             changes[field.name] = tuple(str((root / path).resolve()) for path in new)
         else:

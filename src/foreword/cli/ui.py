@@ -1,0 +1,36 @@
+"""`ui`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter, validators
+
+from foreword.errors import ForewordError
+
+
+def ui(
+    *, port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 0
+) -> None:
+    """Serve a local page of sessions, memories, injections and health, until Ctrl-C.
+
+    Parameters
+    ----------
+    port
+        The loopback port; 0 picks a free one.
+    """
+    import secrets
+    import socket
+
+    import uvicorn
+
+    from foreword.ui.app import make_app
+
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise ForewordError(f"port {port} cannot be used ({error}); try another --port") from None
+    port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+    # The link is printed, not opened: other users could read a browser's command line.
+    print(f"Open http://127.0.0.1:{port}/{token}/\nPress Ctrl-C to stop.", flush=True)
+    config = uvicorn.Config(make_app(token, port, Path.cwd()), log_level="warning")
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,70 @@
+"""The page's server: static files, and a relay to the daemon's operations."""
+
+import secrets
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.middleware import Middleware
+from starlette.middleware.base import BaseHTTPMiddleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from foreword.daemon import link
+from foreword.errors import ForewordError
+
+MAX_BODY_BYTES = 1_000_000
+
+OPERATIONS = {
+    *("history.sessions", "history.show", "history.search"),
+    *("memory.listing", "memory.get", "memory.add", "memory.edit"),
+    *("memory.pin", "memory.review", "memory.forget"),
+    *("recall.preview", "stats.summary", "stats.of_session", "status.report", "doctor.examine"),
+}
+
+HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def make_app(token: str, port: int, folder: Path) -> Starlette:
+    """The token is the first part of every path. A cookie would also go to other local ports."""
+    hosts = {f"127.0.0.1:{port}", f"localhost:{port}"}
+
+    async def guard(request: Request, next: Callable[[Request], Awaitable[Response]]) -> Response:
+        host = request.headers.get("host", "")
+        is_ours = host in hosts and request.headers.get("origin") in (None, f"http://{host}")
+        offered = request.scope["raw_path"].lstrip(b"/").partition(b"/")[0]
+        if not (is_ours and secrets.compare_digest(offered, token.encode())):
+            return PlainTextResponse("Open the link that `foreword ui` printed.", 403, HEADERS)
+        response = await next(request)
+        response.headers.update(HEADERS)
+        return response
+
+    async def relay(request: Request) -> Response:
+        if (operation := request.path_params["operation"]) not in OPERATIONS:
+            return JSONResponse({"error": "there is no such operation"}, 404)
+        if int(request.headers.get("content-length", MAX_BODY_BYTES + 1)) > MAX_BODY_BYTES:
+            return JSONResponse({"error": f"the limit is {MAX_BODY_BYTES:,} bytes"}, 413)
+        try:
+            arguments = msgspec.json.decode(await request.body(), type=dict[str, object])
+            arguments["folder"] = folder
+            return JSONResponse(await run_in_threadpool(link.call, operation, **arguments))  # type: ignore[arg-type]
+        except (ForewordError, msgspec.DecodeError, RecursionError) as error:
+            return JSONResponse({"error": str(error)}, 400)
+
+    routes = [
+        Route("/api/{operation}", relay, methods=["POST"]),
+        Mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True)),
+    ]
+    return Starlette(
+        routes=[Mount(f"/{token}", routes=routes)],
+        middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard)],
+    )

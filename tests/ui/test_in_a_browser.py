@@ -1,0 +1,102 @@
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+pytestmark = pytest.mark.browser
+expect.set_options(timeout=30_000)
+
+HOSTILE = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>'
+
+
+@pytest.fixture
+def page(url):
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    assert program, "install Chromium"
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as b:
+        page = b.new_page()
+        trouble = []
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("console", lambda line: line.type == "error" and trouble.append(line.text))
+        page.on("request", lambda sent: sent.url.startswith(url) or trouble.append(sent.url))
+        yield page
+        assert page.evaluate("window.ran") is None
+        assert trouble == []
+
+
+def test_every_view_with_nothing_stored_by_keyboard(page, url):
+    page.goto(url)
+    expect(page.get_by_text("No sessions yet")).to_be_visible()
+    page.keyboard.press("2")
+    expect(page.get_by_text("No memories here")).to_be_visible()
+    page.keyboard.press("4")
+    expect(page.get_by_text("0 prompts")).to_be_visible()
+    expect(page.locator(".check", has_text="data folder")).to_be_visible()
+    page.keyboard.press("3")
+    expect(page.get_by_role("heading", name="Try a prompt")).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("fix refund_invoice\n")
+    expect(page.locator("pre")).to_contain_text("more than was paid")
+
+
+def test_a_prompt_shows_what_was_injected_why_and_its_use(user, page, url):
+    user.prompt("ok")
+    user.prompt(f"fix refund_invoice in refunds.py {HOSTILE}")
+    read = {"file_path": str(user.cwd / "billing/refunds.py")}
+    user.event("PostToolUse", tool_name="Read", tool_input=read, tool_use_id="t1")
+    user.settle()
+    page.goto(url)
+    silent, answered = page.locator("li.user").nth(0), page.locator("li.user").nth(1)
+    expect(silent).to_contain_text("Foreword added nothing")
+    expect(answered).to_contain_text(HOSTILE)
+    item = answered.locator(".item", has_text="billing/refunds.py")
+    expect(item.get_by_text("used", exact=True)).to_be_visible()
+    item.locator("summary").click()
+    expect(item.locator(".why i").first).to_be_visible()
+    page.keyboard.press("4")
+    expect(page.locator(".figure").nth(1)).to_have_text("100%")
+
+
+def test_a_memory_is_edited_pinned_approved_and_forgotten(user, page, url):
+    user.run("remember", f"Refunds are sent on Mondays {HOSTILE}")
+    page.goto(f"{url}#memories")
+    page.locator(".row", has_text=HOSTILE).click()
+    page.get_by_label("The memory's text").fill("Refunds are sent on Fridays")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".timeline li")).to_have_count(2)
+    page.get_by_role("button", name="Reject", exact=True).click()
+    expect(page.locator(".row")).to_have_count(0)
+    page.get_by_role("button", name="Approve").click()
+    expect(page.locator(".row")).to_have_count(1)
+    page.get_by_role("button", name="Pin", exact=True).click()
+    expect(page.get_by_role("button", name="Unpin")).to_be_visible()
+    (stored,) = user.json("memory", "list")["results"]
+    assert stored["text"] == "Refunds are sent on Fridays"
+    assert (stored["pinned"], stored["review_status"]) == (True, "approved")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Forget").click()
+    expect(page.get_by_text("is forgotten")).to_be_visible()
+    assert user.json("memory", "list")["results"] == []
+
+
+def test_thousands_of_sessions_are_paged_and_searched(user, page, url):
+    folder = user.folder / "transcripts"
+    folder.mkdir()
+    for number in range(3000):
+        text = "the walrus migration" if number == 7 else f"ordinary task {number}"
+        record = {"type": "user", "sessionId": f"s{number}", "uuid": f"u{number}"}
+        record |= {"cwd": str(user.cwd), "message": {"role": "user", "content": text}}
+        record["timestamp"] = f"2026-03-{number // 120 + 1:02}T10:{number % 60:02}:00Z"
+        (folder / f"s{number}.jsonl").write_text(json.dumps(record) + "\n")
+    user.run("import", folder)
+    page.goto(url)
+    expect(page.locator(".row")).to_have_count(50)
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator(".row")).to_have_count(100)
+    page.keyboard.press("/")
+    page.keyboard.type("walrus")
+    expect(page.locator(".row")).to_have_count(1)
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.locator(".found")).to_contain_text("the walrus migration")
