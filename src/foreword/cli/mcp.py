@@ -1,0 +1,19 @@
+"""`mcp`."""
+
+import os
+from pathlib import Path
+
+
+def mcp(*, home: Path | None = None) -> None:
+    """Offer code search, history and memories as MCP tools, on stdin and stdout.
+
+    Parameters
+    ----------
+    home
+        The data folder, for a host that does not pass FOREWORD_HOME on.
+    """
+    from foreword.mcp import stdio
+
+    if home:
+        os.environ["FOREWORD_HOME"] = str(home)
+    stdio.run()

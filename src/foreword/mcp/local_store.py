@@ -1,0 +1,54 @@
+"""The daemon's memories in memserv's shapes: one project's, and the user's global ones."""
+
+from functools import partial
+from pathlib import Path
+
+from foreword.daemon import link
+from foreword.mcp.memory_tools import Json, Mode
+from foreword.mcp.recency import by_recency
+from foreword.text.dates import format_time
+
+_KEPT = ("score", "scope", "state", "agent_id", "run_id", "metadata")
+
+
+class LocalStore:
+    def __init__(self, folder: Path) -> None:
+        self._call = partial(link.call, folder=folder)
+        self._read = partial(link.read, folder=folder)
+
+    def add(self, content: str, agent_id: str | None, metadata: Json | None) -> Json:
+        tags: Json = {"origin": "agent", "agent_id": agent_id, "metadata": metadata}
+        saved = self._call("memory.add", text=content, **tags)
+        if saved["outcome"] == "repeated":
+            return {"results": [], "deduplicated": True, "memory_id": saved["id"]}
+        return {"results": [{"id": saved["id"], "memory": saved["text"], "event": "ADD"}]}
+
+    def search(self, query: str, limit: int, recency_weight: float, mode: Mode) -> Json:
+        found = self._read("memory.search", query=query, limit=limit, mode=mode)["results"]
+        weight = recency_weight if mode == "semantic" else 0
+        return {"results": by_recency([_item(memory) for memory in found], weight)}
+
+    def page(self, limit: int, offset: int) -> Json:
+        page = self._read("memory.listing", limit=limit, offset=offset)
+        has_more = offset + limit < page["total"]
+        return {
+            "results": [_item(memory) for memory in page["results"]],
+            "pagination": {"limit": limit, "offset": offset, "has_more": has_more},
+        }
+
+    def get(self, memory_id: str) -> Json:
+        return _item(self._read("memory.get", id=memory_id))
+
+    def update(self, memory_id: str, content: str) -> Json:
+        self._call("memory.edit", id=memory_id, text=content)
+        return {"message": "Memory updated"}
+
+    def delete(self, memory_id: str) -> Json:
+        self._call("memory.forget", id=memory_id)
+        return {"deleted": True, "memory_id": memory_id}
+
+
+def _item(memory: Json) -> Json:
+    dates = {name: format_time(memory[name]) for name in ("created_at", "updated_at")}
+    rest = {name: memory[name] for name in _KEPT if memory.get(name) not in (None, {})}
+    return {"id": memory["id"], "memory": memory["text"], **dates, **rest}

@@ -1,0 +1,1 @@
+"""`foreword serve`: a memory server for a team, with memserv's API."""

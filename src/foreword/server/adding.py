@@ -1,0 +1,160 @@
+"""Taking in a text as it is, or a conversation through capture."""
+
+import hashlib
+import time
+
+import msgspec
+from sqlalchemy import Connection, insert, select, update
+
+from foreword.memory import capture, change, store
+from foreword.memory.language.claims import relation
+from foreword.memory.records import Draft, Memory, Scope, fingerprint
+from foreword.memory.remote.items import columns_of
+from foreword.search.source import Filter
+from foreword.server import replies, shapes, tags
+from foreword.server.backend import Backend
+from foreword.server.index import TEAM
+from foreword.server.nearest import Probe, nearest
+from foreword.server.replies import Json
+from foreword.storage.tables.memory import memories, memory_tombstones
+from foreword.storage.tables.server import served_memories
+from foreword.text.dates import parse_time
+from foreword.text.embeddings import Vector
+from foreword.text.frames import strip_injected
+
+NEIGHBOURS = 10
+# A longer text is a document, which one changed sentence must not retire.
+MAX_STATEMENT_CHARS = 600
+
+
+def add(backend: Backend, user_id: str, body: shapes.Add) -> Json:
+    if body.content:
+        text = checked_text(backend, body.content)
+        return _add_text(backend, _draft(backend, user_id, body, text, fingerprint(text)))
+    if not body.messages:
+        raise shapes.Refused(422, "Give content or messages")
+    conversation: list[tuple[str, str]] = [
+        (m.role, backend.redact(strip_injected(m.content))) for m in body.messages
+    ]
+    draft = _draft(backend, user_id, body, "", _conversation_fingerprint(conversation))
+    return _add_conversation(backend, draft, conversation)
+
+
+def checked_text(backend: Backend, content: str) -> str:
+    if not (text := backend.redact(content)).strip():
+        raise shapes.Refused(422, "content is blank")
+    return text
+
+
+def keep(connection: Connection, memory: Memory, content_fp: str | None) -> None:
+    """Add the server's own row for a memory that was just stored."""
+    row = {"memory_id": memory.id, "shared": tags.is_shared(memory.metadata)}
+    connection.execute(insert(served_memories), row | {"content_fp": content_fp})
+
+
+def _draft(backend: Backend, user_id: str, body: shapes.Add, text: str, content_fp: str) -> Draft:
+    metadata = tags.checked(body.metadata or {}, backend.redact)
+    metadata.pop("content_fp", None)
+    said_at = parse_time(metadata.get("created_at"))
+    if said_at is not None:
+        del metadata["created_at"]
+    return Draft(
+        text=text,
+        scope=Scope(None, user_id),
+        origin="user" if text else "capture",
+        said_at=time.time() if said_at is None else said_at,
+        agent_id=body.agent_id,
+        run_id=body.run_id,
+        **columns_of(metadata | ({"content_fp": content_fp} if body.dedup else {})),
+    )
+
+
+def _add_text(backend: Backend, draft: Draft) -> Json:
+    content_fp = draft.metadata.get("content_fp")
+    vector = backend.embed(draft.text)
+    with backend.write() as connection:
+        draft = _placed(connection, draft)
+        if content_fp is None:
+            learned = change.Learned("added", store.add(connection, draft))
+        else:
+            learned = change.learn(connection, draft, _finder(backend, vector, verbatim=True))
+        assert learned.memory  # tombstones keep out only what is captured
+        if learned.outcome == "repeated":
+            return _repeat_of(learned.memory.uuid)
+        keep(connection, learned.memory, content_fp)
+    backend.embed_new()
+    return _added([learned.memory])
+
+
+def _add_conversation(backend: Backend, draft: Draft, conversation: list[tuple[str, str]]) -> Json:
+    content_fp = draft.metadata.get("content_fp")
+    with backend.write() as connection:
+        draft = _placed(connection, draft)
+        earlier = select(memories.c.uuid).join(served_memories).where(draft.scope.owns(memories))
+        earlier = earlier.where(served_memories.c.content_fp == content_fp).limit(1)
+        if content_fp and (memory_id := connection.scalar(earlier)):
+            return _repeat_of(memory_id)
+    statements = capture.statements(conversation)
+    # Each statement is a transaction, a moment after the one before, so that it can amend it.
+    drafts = [
+        msgspec.structs.replace(draft, text=statement.text, said_at=draft.said_at + order * 1e-6)
+        for order, statement in enumerate(statements)
+    ]
+    added = [memory for each in drafts if (memory := _capture(backend, each))]
+    # Only now, so that a conversation that was cut off half way can be sent again.
+    with backend.write() as connection:
+        theirs = served_memories.c.memory_id.in_([memory.id for memory in added])
+        connection.execute(update(served_memories).where(theirs).values(content_fp=content_fp))
+    backend.embed_new()
+    return _added(added)
+
+
+def _capture(backend: Backend, draft: Draft) -> Memory | None:
+    """Turns have no dates and hooks send them again, so known words never count as news."""
+    vector = backend.embed(draft.text)
+    with backend.write() as connection:
+        for table in (memories, memory_tombstones):
+            same = table.c.fingerprint == fingerprint(draft.text)
+            if connection.scalar(select(table.c.id).where(draft.scope.owns(table), same).limit(1)):
+                return None
+        learned = change.learn(connection, draft, _finder(backend, vector, verbatim=False))
+        if learned.outcome != "added" or learned.memory is None:
+            return None
+        keep(connection, learned.memory, None)
+        return learned.memory
+
+
+def _placed(connection: Connection, draft: Draft) -> Draft:
+    scope = Scope(tags.project_id(connection, draft.metadata), draft.scope.user_id)
+    return msgspec.structs.replace(draft, scope=scope)
+
+
+def _finder(backend: Backend, vector: Vector | None, verbatim: bool) -> change.Finder:
+    """A `verbatim` text is stored even where another says much the same."""
+
+    def find(connection: Connection, scope: Scope, text: str) -> list[change.Match]:
+        if len(text) > MAX_STATEMENT_CHARS:
+            return []
+        where = Filter([scope.user_id, TEAM], groups=[scope.project_id], kinds=[scope.user_id])
+        near = nearest(backend, connection, Probe(text, vector, where), [], NEIGHBOURS)
+        return [
+            change.Match(memory, cosine)
+            for memory, _, _, cosine in near
+            if len(memory.text) <= MAX_STATEMENT_CHARS
+            and not (verbatim and relation(memory.text, text, cosine) == "repeats")
+        ]
+
+    return find
+
+
+def _conversation_fingerprint(conversation: list[tuple[str, str]]) -> str:
+    turns = (f"{role}\x1f{' '.join(text.split()).lower()}" for role, text in conversation)
+    return hashlib.sha256("\x1e".join(turns).encode()).hexdigest()
+
+
+def _added(added: list[Memory]) -> Json:
+    return {"results": [replies.brief(memory) | {"event": "ADD"} for memory in added]}
+
+
+def _repeat_of(memory_id: str) -> Json:
+    return {"results": [], "deduplicated": True, "memory_id": memory_id}

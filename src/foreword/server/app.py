@@ -1,0 +1,70 @@
+"""The web application: the routes and tools behind the guard, and the open ones beside them."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import anyio.to_thread
+from fastapi import FastAPI
+from fastapi.responses import JSONResponse, RedirectResponse, Response
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
+from starlette.routing import Route
+
+from foreword.errors import ForewordError
+from foreword.server import guard, routes, tools
+from foreword.server.backend import Backend
+from foreword.server.keys import Keys
+from foreword.server.logins import Logins
+from foreword.server.shapes import Refused
+from foreword.server.watch import Watch
+
+API_VERSION = "1.0.0"
+# More threads only fight over the GIL, and each holds a connection to the database.
+THREADS = 8
+
+
+def make_app(backend: Backend, keys: Keys, logins: Logins) -> FastAPI:
+    sessions = tools.session_manager(backend)
+    registry = CollectorRegistry()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        anyio.to_thread.current_default_thread_limiter().total_tokens = THREADS
+        async with sessions.run():
+            yield
+
+    # FastAPI's own documentation pages load their scripts from the internet.
+    app = FastAPI(
+        title="Foreword", version=API_VERSION, lifespan=lifespan, docs_url=None, redoc_url=None
+    )
+    app.state.backend = backend
+    app.include_router(routes.router)
+    app.router.routes += [Route(p, StreamableHTTPASGIApp(sessions)) for p in ("/mcp", "/mcp/")]
+    app.add_exception_handler(Refused, guard.refused)
+    app.add_middleware(guard.Guard, keys, logins)
+    app.add_middleware(Watch, registry)
+
+    @app.get("/healthz", responses={503: {"description": "The database is unreachable"}})
+    def health() -> JSONResponse:
+        """`qdrant` repeats `database`, for monitors that were set up for memserv."""
+        try:
+            with backend.store.read() as connection:
+                connection.execute(select(1))
+        except (SQLAlchemyError, ForewordError):
+            down = {"ok": False, "database": "unreachable", "qdrant": "unreachable"}
+            return JSONResponse(down, 503)
+        up = {"ok": True, "database": "reachable", "qdrant": "reachable"}
+        return JSONResponse(up | {"version": API_VERSION, "search": backend.search_state})
+
+    @app.get("/metrics", response_class=Response)
+    def metrics() -> Response:
+        """In Prometheus's text format."""
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/docs", include_in_schema=False)
+    def docs() -> Response:
+        return RedirectResponse("openapi.json")
+
+    return app

@@ -1,0 +1,46 @@
+"""Where the server keeps its data: never in the user's own database."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from sqlalchemy import Connection, func, select
+from sqlalchemy.exc import DBAPIError
+
+from foreword.errors import ForewordError
+from foreword.storage import database
+from foreword.storage.database import Store
+
+WRITER_LOCK = 0x666F7265_77726974  # any number that no other program on the database uses
+# A replica that freezes while it holds the lock is cut off, so that the others can write.
+_BEGIN_WRITING = select(
+    func.set_config("lock_timeout", "30s", True),
+    func.set_config("idle_in_transaction_session_timeout", "20s", True),
+    func.pg_advisory_xact_lock(WRITER_LOCK),
+)
+
+
+def open_store(home: Path, env: Mapping[str, str]) -> Store:
+    try:
+        store = Store(
+            env.get("FOREWORD_DATABASE_URL") or home / "server" / "server.db", durable=True
+        )
+    except DBAPIError as error:
+        cause = str(error.orig).strip().partition("\n")[0]
+        raise ForewordError(f"no database ({cause}); check FOREWORD_DATABASE_URL") from None
+    if store.path and store.path.resolve() == (home / database.FILE_NAME).resolve():
+        store.close()
+        raise ForewordError("FOREWORD_DATABASE_URL names your own database; name another file")
+    return store
+
+
+@contextmanager
+def writing(store: Store) -> Iterator[Connection]:
+    """One writer at a time on either database, across replicas.
+
+    So an add that arrives twice is stored once, and ids commit in the order that indexes need.
+    """
+    with store.write() as connection:
+        if store.path is None:
+            connection.execute(_BEGIN_WRITING)
+        yield connection

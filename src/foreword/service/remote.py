@@ -1,0 +1,133 @@
+"""The remote store: sending on request, pulling a whole store, and how it is doing."""
+
+import ipaddress
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from sqlalchemy import func, select
+
+from foreword.core.events import Event, Kind
+from foreword.core.health import Check
+from foreword.core.request import Request
+from foreword.errors import ForewordError
+from foreword.history import projects
+from foreword.memory import remote, store
+from foreword.memory.records import Scope
+from foreword.memory.remote import courier, outbox, pulling, recall
+from foreword.memory.remote.api import RemoteError
+from foreword.memory.remote.servers import server_of, url_of
+from foreword.service.operations import operation
+from foreword.storage.database import Database
+from foreword.storage.tables.memory import memories
+from foreword.storage.tables.remote import remote_copies as copies
+
+NAME = "remote store"
+
+
+@operation
+def push(request: Request) -> dict[str, object]:
+    """Queue the current memories that the server lacks, and retry what it refused."""
+    if not request.settings.remote.enabled:
+        raise ForewordError('the remote store is off; set "remote": {"enabled": true} first')
+    url, project = server_of(request).api.url, projects.of(request)
+    is_sent = memories.c.uuid.in_(select(copies.c.memory).where(copies.c.refusal.is_(None)))
+    is_ours = Scope(project.id, joined=project.scope).sees(memories)
+    with request.runtime.get(Database).write() as connection:
+        unsent = store.find(connection, is_ours, store.is_current(), ~is_sent)
+        for memory in unsent:
+            remote.send(
+                request,
+                connection,
+                memory.uuid,
+                memory.text,
+                repository=project.key if memory.project_id else None,
+                created_at=memory.created_at,
+                source="user" if memory.origin == "user" else "agent",
+            )
+    return {"count": len(unsent), "url": url}
+
+
+@operation
+def pull(request: Request, url: str) -> dict[str, int]:
+    """Keep a memserv store's memories here. Those that name no repository become global."""
+    api = server_of(request, url).api
+    read = added = 0
+    for page in pulling.pages(api):
+        read += len(page)
+        with request.runtime.get(Database).write() as connection:
+            for item in recall.from_elsewhere(connection, page):
+                key = item.repository
+                scope = Scope(projects.by_key(connection, key) if key else None)
+                if pulling.keep(connection, item, pulling.draft_of(item, scope, request.redact)):
+                    outbox.note_copy(request, connection, item.id, api.url, [item.id])
+                    added += 1
+    return {"read": read, "added": added}
+
+
+def on_start(request: Request) -> None:
+    """What waits in the outbox needs a key, which only a caller brings."""
+
+
+def on_event(request: Request, event: Event) -> None:
+    if request.settings.remote.enabled:
+        request.runtime.get(courier.Courier).meet(request)
+        if event.kind is Kind.START:
+            with suppress(RemoteError):
+                request.runtime.background.submit("remote warm-up", server_of(request).api.prepare)
+
+
+def status(request: Request) -> dict[str, object]:
+    waiting, refused = _outbox(request)
+    is_on, url = request.settings.remote.enabled, None
+    if is_on:
+        try:
+            url = url_of(request)
+            server_of(request)
+            summary = f"on: text leaves this machine. Redacted prompts and memories go to {url}"
+        except RemoteError as error:
+            summary = f"on, but {error}"
+    else:
+        is_expected = waiting or request.env.get("MEM0_URL")
+        summary = "off: nothing is sent until remote.enabled is set" if is_expected else ""
+    summary += f"; {waiting} waiting" if waiting else ""
+    summary += f"; {refused} refused" if refused and summary else ""
+    return {
+        "summary": summary,
+        "enabled": is_on,
+        "url": url,
+        "waiting": waiting,
+        "refused": refused,
+    }
+
+
+def checks(request: Request) -> list[Check]:
+    if not request.settings.remote.enabled:
+        return [Check(NAME, "ok", "off; nothing is sent")]
+    try:
+        api = server_of(request).api
+        api.search({"query": "foreword doctor", "limit": 1}, recall.SEARCH_SECONDS)
+    except RemoteError as error:
+        cause, _, cure = str(error).rpartition("; ")
+        return [Check(NAME, "fault", cause, cure)]
+    found = [Check(NAME, "ok", f"{api.url} answers; redacted prompts and memories go there")]
+    if _is_in_the_clear(api.url):
+        found.append(Check(NAME, "note", "the key and the text travel unencrypted", "use https"))
+    if refused := _outbox(request)[1]:
+        cure = "see the server's log, then run `foreword memory push`"
+        found.append(Check(NAME, "fault", f"the server refused {refused} changes", cure))
+    return found
+
+
+def _outbox(request: Request) -> tuple[int, int]:
+    counts = select(func.count(copies.c.due_at), func.count(copies.c.refusal))
+    with request.runtime.get(Database).read() as connection:
+        waiting, refused = connection.execute(counts).one()
+    return waiting, refused
+
+
+def _is_in_the_clear(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    with suppress(ValueError):
+        if ipaddress.ip_address(host).is_loopback:
+            return False
+    return url.startswith("http:") and host != "localhost"

@@ -1,0 +1,109 @@
+import itertools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import httpx2
+import psutil
+import pytest
+from support import memserv
+from support.server import KEY, MEMORIES, Server
+from support.user import wait_for
+
+
+def test_it_does_not_start_without_a_key(user):
+    done = user.run("serve", "--port", "0", env={"MEM0_API_KEY": " "}, check=False)
+    assert done.returncode == 1
+    assert done.stderr.count("\n") == 1 and "MEM0_API_KEY" in done.stderr
+
+
+def test_it_is_on_loopback_apart_from_the_users_data_and_locks_out_guessers(user, launch):
+    server = launch().ready()
+    sockets = psutil.Process(server.process.pid).net_connections()
+    assert [s.laddr.ip for s in sockets if s.status == "LISTEN"] == ["127.0.0.1"]
+    server.admin.add("Only on the server")
+    assert not (user.data / "foreword.db").exists()
+
+    guesser = server.client("wrong")
+    guesses = [guesser.get(MEMORIES, headers={"X-Forwarded-For": f"10.0.0.{n}"}) for n in range(11)]
+    assert [guess.status_code for guess in guesses] == [401] * 10 + [429]
+    assert 0 < int(server.admin.get(MEMORIES).headers["Retry-After"]) <= 60
+
+
+def test_a_killed_server_loses_no_write_that_it_acknowledged(launch):
+    server, acknowledged, numbers = launch().ready(), {}, itertools.count()
+
+    def write():
+        with suppress(httpx2.TransportError):
+            for number in numbers:
+                text = f"parcel p{number}x"
+                acknowledged[server.admin.add(text, dedup=False)] = text
+
+    writers = [threading.Thread(target=write) for _ in range(4)]
+    for writer in writers:
+        writer.start()
+    wait_for(lambda: len(acknowledged) > 40)
+    server.process.kill()
+    for writer in writers:
+        writer.join()
+    api = launch().ready().admin
+    for id, text in acknowledged.items():
+        assert api.hits(text, limit=1)[0]["id"] == id
+
+
+def test_two_replicas_store_one_add_once(launch):
+    replicas = [server.ready().admin for server in (launch(), launch())]
+    bodies = [{"content": f"crate c{number}x"} for number in range(12)]
+    bodies.append({"messages": [{"role": "user", "content": "Never push to main."}]})
+    with ThreadPoolExecutor(6) as pool:
+        for body in bodies:
+            sent = [pool.submit(api.ok, "POST", json=body) for api in replicas * 3]
+            assert sum(len(reply.result()["results"]) for reply in sent) == 1
+    for api in replicas:
+        assert len(api.listed()) == len(bodies)
+        assert len(api.found("crate", limit=50)) == 12
+
+
+def test_memories_from_before_the_model_are_found_by_meaning_once_it_is_there(user, launch, model):
+    query, text = "which automobile do I own?", "My car is a red Volvo"
+    early = launch().ready()
+    early.admin.add(text)
+    early.admin.add("Tax returns are due in April")
+    assert early.admin.found(query) == []
+    early.close()
+    user.configure(embedding={"model": model})
+    api = launch().ready().admin
+    wait_for(lambda: api.get("/healthz").json()["search"] == "words and meaning")
+    assert api.found(query) == [text]
+    id = api.add("The puppy needs feeding twice daily")
+    assert [hit["id"] for hit in api.hits("dog food")] == [id]
+    api.ok("PUT", f"/{id}", json={"content": "Violin lessons start in autumn"})
+    assert api.hits("dog food") == []
+    assert [hit["id"] for hit in api.hits("music class")] == [id]
+    assert api.hits("music class", user_id="another") == []
+
+
+def test_a_memserv_store_moves_in_with_its_ids_dates_and_tags(launch):
+    with closing(memserv.Memserv()) as old:
+        ids = [old.put(f"fact f{n}x\0", metadata={"source": "chatgpt"}) for n in range(120)]
+        server = launch("--copy-from", old.url, MEM0_API_KEY=memserv.KEY).ready()
+    api = server.client(memserv.KEY)
+    assert "Copied 120" in server.log()
+    (hit,) = api.hits("f7x", source="chatgpt", limit=1)
+    assert (hit["id"], hit["created_at"]) == (ids[7], memserv.DATE)
+
+
+@pytest.mark.postgres
+def test_it_outlasts_a_restart_of_postgresql(user, postgres):
+    with closing(Server(user, database=postgres.new_database()).launch()) as server:
+        api = server.ready().admin
+        api.add("Still here")
+        postgres.stop()
+        try:
+            health, listing = api.get("/healthz"), api.get(MEMORIES)
+        finally:
+            postgres.start()
+        assert (health.status_code, health.json()["ok"]) == (503, False)
+        assert (listing.status_code, listing.json()["error"]) == (503, "backend_unavailable")
+        assert api.found("still here") == ["Still here"]
+        assert KEY not in server.log()
