@@ -14,14 +14,23 @@ SILENCED_REVIEWS = ("rejected", "stale")
 class Scope(NamedTuple):
     project_id: int | None = None  # None: global to the user
     user_id: str = ""
+    joined: tuple[int, ...] = ()  # other ids of the same project
+
+    @property
+    def project_ids(self) -> tuple[int, ...]:
+        return () if self.project_id is None else tuple({self.project_id, *self.joined})
 
     def owns(self, table: Table) -> ColumnElement[bool]:
-        return (table.c.user_id == self.user_id) & (table.c.project_id == self.project_id)
+        project = table.c.project_id
+        is_here = project.in_(self.project_ids) if self.project_ids else project.is_(None)
+        return (table.c.user_id == self.user_id) & is_here
 
     def sees(self, table: Table) -> ColumnElement[bool]:
         """Its own rows, and the user's global ones."""
-        project = or_(table.c.project_id == self.project_id, table.c.project_id.is_(None))
-        return (table.c.user_id == self.user_id) & project
+        project = table.c.project_id
+        return (table.c.user_id == self.user_id) & or_(
+            project.in_(self.project_ids), project.is_(None)
+        )
 
 
 class Draft(Struct, kw_only=True):
@@ -64,6 +73,10 @@ class Memory(Struct):
     agent_id: str | None
     run_id: str | None
     metadata: dict[str, Any]
+
+    def belongs_to(self, scope: Scope) -> bool:
+        is_here = self.project_id in (scope.project_ids or (None,))
+        return is_here and self.user_id == scope.user_id
 
     @property
     def state(self) -> str:

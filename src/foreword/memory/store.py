@@ -24,7 +24,9 @@ def is_current() -> ColumnElement[bool]:
     )
 
 
-def fetch(connection: Connection, query: Select[Any], **parameters: object) -> list[Memory]:
+def fetch(
+    connection: Connection, query: Select[*tuple[Any, ...]], **parameters: object
+) -> list[Memory]:
     """Run a `select(memories)`."""
     return [Memory(*row) for row in connection.execute(query, parameters)]
 
@@ -42,13 +44,15 @@ def history(connection: Connection, memory_uuid: str) -> list[dict[str, Any]]:
 def add(connection: Connection, draft: Draft, memory_uuid: str | None = None) -> Memory:
     """Store it as it is. `change.learn` first looks for what it repeats or supersedes."""
     memory_uuid = memory_uuid or str(uuid.uuid4())
-    row = msgspec.structs.asdict(draft) | draft.scope._asdict()
-    del row["scope"]
+    row = msgspec.structs.asdict(draft)
+    scope = row.pop("scope")
     row |= {
+        "user_id": scope.user_id,
+        "project_id": scope.project_id,
         "uuid": memory_uuid,
         "label": _free_label(connection, memory_uuid),
         "fingerprint": fingerprint(draft.text),
-        "revision": _log(connection, memory_uuid, row["user_id"], "ADD", new_text=draft.text),
+        "revision": _log(connection, memory_uuid, scope.user_id, "ADD", new_text=draft.text),
         "strength": 1,
         "superseded_by": None,
         "created_at": draft.said_at,
@@ -61,7 +65,7 @@ def edit(connection: Connection, memory: Memory, text: str) -> Memory:
     """The old wording is buried, so that a transcript cannot bring it back."""
     if text == memory.text:
         return memory
-    tombstones.bury(connection, memory, memory.text)
+    tombstones.bury(connection, memory)
     revision = _log(connection, memory.uuid, memory.user_id, "UPDATE", memory.text, text)
     changes = {"text": text, "fingerprint": fingerprint(text), "revision": revision}
     return _update(connection, memory, {**changes, "said_at": time.time()})
@@ -83,7 +87,7 @@ def mark(
 
 def forget(connection: Connection, memory: Memory) -> None:
     """What it superseded stays superseded."""
-    tombstones.bury(connection, memory, memory.text)
+    tombstones.bury(connection, memory)
     connection.execute(delete(memories).where(memories.c.id == memory.id))
     its_history = update(memory_events).where(memory_events.c.memory == memory.uuid)
     connection.execute(its_history.values(old_text=None, new_text=None))

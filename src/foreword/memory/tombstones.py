@@ -1,21 +1,66 @@
-"""What stays of a forgotten text: enough to keep it out, and nothing that can be read."""
+"""What stays of a forgotten text: enough to know it again, and nothing that can be read."""
 
 import time
+import zlib
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from sqlalchemy import Connection, insert
+from sqlalchemy import Connection, insert, select
 
-from foreword.memory.records import Memory, fingerprint
-from foreword.storage.tables.memory import memory_tombstones
+from foreword.memory.language.claims import claim
+from foreword.memory.records import Memory, Scope, fingerprint
+from foreword.storage.tables.memory import memory_tombstones as table
+
+# So few that each hash stands for dozens of words.
+HASH_MASK = 0xFFF
+RESTATED_SHARE = 0.6
 
 
-def bury(connection: Connection, memory: Memory, text: str) -> None:
+class Tombstone(NamedTuple):
+    fingerprint: str
+    sketch: frozenset[int]
+    said_at: float
+    time: float
+
+    def covers(self, text: str, said_at: float) -> bool:
+        """Whether `text` is the buried statement, or an echo of it, from before the burial."""
+        if said_at > self.time:
+            return False
+        shared = len(self.sketch & sketch(text))
+        is_echo = shared >= max(2, RESTATED_SHARE * len(self.sketch))
+        return is_echo or fingerprint(text) == self.fingerprint
+
+
+def bury(connection: Connection, memory: Memory) -> None:
     row = {
         "memory": memory.uuid,
         "user_id": memory.user_id,
         "project_id": memory.project_id,
-        "fingerprint": fingerprint(text),
-        "sketch": [],
+        "fingerprint": memory.fingerprint,
+        "sketch": sorted(sketch(memory.text)),
         "said_at": memory.created_at,
         "time": time.time(),
     }
-    connection.execute(insert(memory_tombstones), row)
+    connection.execute(insert(table), row)
+
+
+def since(connection: Connection, scope: Scope, said_at: float) -> list[Tombstone]:
+    """Those that could cover something said at that time."""
+    columns = table.c.fingerprint, table.c.sketch, table.c.said_at, table.c.time
+    rows = connection.execute(select(*columns).where(scope.sees(table), table.c.time >= said_at))
+    return [Tombstone(row[0], frozenset(row[1]), row[2], row[3]) for row in rows]
+
+
+def holds(connection: Connection, scope: Scope, uuid: str, text: str, said_at: float) -> bool:
+    """Whether this very memory or text was buried after it was said."""
+    is_same = (table.c.memory == uuid) | (table.c.fingerprint == fingerprint(text))
+    buried = select(table.c.fingerprint).where(scope.sees(table), is_same, table.c.time > said_at)
+    return connection.scalar(buried.limit(1)) is not None
+
+
+def cover(tombstones: Iterable[Tombstone], text: str, said_at: float) -> bool:
+    return any(tombstone.covers(text, said_at) for tombstone in tombstones)
+
+
+def sketch(text: str) -> frozenset[int]:
+    return frozenset(zlib.crc32(word.encode()) & HASH_MASK for word in claim(text).words)

@@ -1,0 +1,94 @@
+"""Capture in the background: it follows the recorded messages, live and imported alike."""
+
+import threading
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, insert, select
+
+from foreword.core.events import Event
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+from foreword.memory import local
+from foreword.memory.index import MemoryIndex
+from foreword.memory.records import Draft, Scope
+from foreword.storage.database import Database
+from foreword.storage.tables.history import messages, sessions
+from foreword.storage.tables.memory import capture_progress
+
+JOB = "memory capture"
+# A batch takes a few milliseconds, after which the job gives way to any hook.
+BATCH_MESSAGES = 40
+MAX_LIVE_SESSIONS = 200
+
+_PROGRESS = select(capture_progress.c.message_id)
+_ADVANCE = insert(capture_progress).prefix_with("OR REPLACE").values(id=1)
+_UNREAD = (
+    select(*messages.c["id", "text", "time", "session_id"])
+    .add_columns(*sessions.c["project_id", "host", "name", "folder"])
+    .join_from(messages, sessions)
+    .where(messages.c.id > bindparam("after"), messages.c.role == "user")
+    .order_by(messages.c.id)
+    .limit(BATCH_MESSAGES)
+)
+
+
+class Follower:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        # Two terminals may differ in their settings, so each session is read under its own.
+        self._live: dict[tuple[str, str], Request] = {}
+        self._lock = threading.Lock()
+
+    def meet(self, request: Request, event: Event) -> None:
+        with self._lock:
+            self._live.pop((event.host, event.session), None)
+            self._live[event.host, event.session] = request
+            if len(self._live) > MAX_LIVE_SESSIONS:
+                del self._live[next(iter(self._live))]
+
+    def wake(self, request: Request) -> None:
+        self._runtime.background.submit(JOB, lambda: self._catch_up(request))
+
+    def _catch_up(self, request: Request) -> None:
+        database = self._runtime.get(Database)
+        while True:
+            self._runtime.background.checkpoint()
+            with database.read() as connection:
+                after = connection.scalar(_PROGRESS) or 0
+                batch = connection.execute(_UNREAD, {"after": after}).all()
+            if not batch:
+                return
+            for message in batch:
+                self._capture(request, message)
+            with database.write() as connection:
+                _advance(connection, batch[-1].id)
+
+    def _capture(self, request: Request, message: Row[Any]) -> None:
+        from foreword.memory.capture import statements
+
+        if not (found := statements([("user", message.text)])):
+            return
+        request = self._live.get((message.host, message.name)) or request.at(Path(message.folder))
+        if not (request.settings.enabled and request.settings.capture):
+            return
+        self._runtime.background.checkpoint()
+        with self._runtime.get(Database).write() as connection:
+            if connection.scalar(select(messages.c.id).filter_by(id=message.id)) is None:
+                return  # forgotten meanwhile
+            for statement in found:
+                draft = Draft(
+                    text=statement.text,
+                    scope=Scope(message.project_id),
+                    origin="capture",
+                    said_at=message.time,
+                    session_id=message.session_id,
+                    message_id=message.id,
+                )
+                local.learn(request, connection, draft)
+            _advance(connection, message.id)
+        self._runtime.get(MemoryIndex).keep_up(request)
+
+
+def _advance(connection: Connection, message_id: int) -> None:
+    connection.execute(_ADVANCE, {"message_id": message_id})

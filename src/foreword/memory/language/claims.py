@@ -1,0 +1,251 @@
+"""Whether a later statement repeats an earlier one, takes its place, or stands beside it.
+
+Dropping a rule that still holds is worse than keeping two, so doubt means that both stay.
+"""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from foreword.memory.language import cues
+from foreword.memory.language.vocabulary import topic_terms, weight
+
+MAX_CLAIM_CHARS = 2000
+MAX_SUBJECT_CHARS = 40
+# Shares of the shorter statement's words, by weight.
+SAME_MATTER_SHARE = 0.5
+RESTATED_SHARE = 0.75
+ECHO_SHARE = 0.6
+SAME_MATTER_COSINE = 0.55
+PARAPHRASE_COSINE = 0.9
+
+_CLAUSE_BREAK = re.compile(
+    r"[,;:.!?)](?:\s|$)|[(，。；：、！—–]| - |\b(?=(?:but|because|since|so|unless|sondern|sino)\b)"
+)
+_NUMBER_WORDS = "two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_AS_DIGITS = {topic_terms(word)[0]: str(n) for n, word in enumerate(_NUMBER_WORDS, 2)}
+# After these comes the one thing that was chosen: "deploy with Docker", "the database is MySQL".
+_CHOOSING = re.compile(
+    r"\b(?:us(?:e|es|ing)|prefer|with|via|is|are|as|to|(?:runs?|lives?|stored|hosted) (?:on|in)"
+    r"|mit|verwende\w*|nutze\w*|ist|avec|utilis\w+|est|con|com|usa\w*|es|используе\w+|через)\s|用"
+)
+# After these comes where a rule applies: "in Makefiles", "for the frontend".
+_LIMITING = re.compile(r"\b(?:in|for|on|when|under|inside|für|im|bei|pour|dans|para|en|для)\s")
+_NUMBER = rf"(\d[\d.,]*|\b(?:{'|'.join(_NUMBER_WORDS)})\b)"
+_AMOUNT = re.compile(
+    r"(?:\b(?:is|are|be|to|of|at|after|within|than|most|least|exactly|every|us(?:e|es)|port|version"
+    rf"|nach|auf|ist|après|est|à|es|a|через|до)|[=:在为是]) ?(?:[a-z]+ )?{_NUMBER}"
+    rf"|{_NUMBER}[ -]?(?:%|[kmg]i?b\b|m?s\b|sec|min|hour|day|week|month|times|char|space|attempt)"
+)
+# What stands before these is the subject: "API errors use", "sessions must".
+_PREDICATE = re.compile(r"\b(?:is|are|us(?:e|es)|must|should|runs?|go(?:es)?|lives?|ha(?:s|ve))\b")
+
+Relation = Literal["repeats", "supersedes", "unrelated"]
+
+
+class Claim(NamedTuple):
+    text: str
+    words: tuple[str, ...]  # in order, without those of any reason given
+    affirmed: frozenset[str]
+    refused: frozenset[str]
+    abandoned: frozenset[str]  # refused, and said to have held before
+    is_amendment: bool
+
+    @property
+    def numbers(self) -> frozenset[str]:
+        return frozenset(word for word in self.affirmed if word.isdigit())
+
+
+@lru_cache(maxsize=1024)
+def claim(statement: str) -> Claim:
+    text = cues.plain(statement[:MAX_CLAIM_CHARS])
+    words: list[str] = []
+    affirmed: set[str] = set()
+    refused: set[str] = set()
+    abandoned: set[str] = set()
+    for clause in _CLAUSE_BREAK.split(text):
+        if words and cues.REASON.match(clause.strip()):
+            continue
+        kept, denied, is_abandoned = _sides(clause)
+        words += [word for word in _words(clause) if word in kept or word in denied]
+        affirmed.update(kept)
+        refused.update(denied)
+        if is_abandoned:
+            abandoned.update(denied)
+    return Claim(
+        text,
+        tuple(dict.fromkeys(words)),
+        frozenset(affirmed),
+        frozenset(refused - affirmed),
+        frozenset(abandoned - affirmed),
+        bool(abandoned or cues.AMENDING.search(text)),
+    )
+
+
+def relation(earlier: str, later: str, cosine: float | None = None) -> Relation:
+    old, new = claim(earlier), claim(later)
+    if not (old.words and new.words) or max(len(earlier), len(later)) > MAX_CLAIM_CHARS:
+        return "unrelated"
+    if _reverses(old, new):
+        return "supersedes"
+    if _repeats(old, new, cosine or 0):
+        return "repeats"
+    if _applies_elsewhere(old, new):
+        return "unrelated"
+    return "supersedes" if _replaces(old, new, cosine or 0) else "unrelated"
+
+
+def restates(text: str, statement: str) -> bool:
+    """Whether `text` has most of the words of `statement`, whatever else it says."""
+    words = claim(statement).words
+    shared = set(words) & set(_words(text))
+    return len(shared) >= min(2, len(words)) and _mass(shared) >= ECHO_SHARE * _mass(words) > 0
+
+
+def _sides(clause: str) -> tuple[list[str], list[str], bool]:
+    """The words that a clause affirms, those that it refuses, and whether those held before."""
+    giving_up = cues.ABANDONING.search(clause)
+    if cue := cues.NEGATED.search(clause):
+        return _words(clause[cue.end() :]), _words(clause[: cue.start()]), bool(giving_up)
+    if giving_up:
+        before, rest = clause[: giving_up.start()], clause[giving_up.end() :]
+        denied, *after = cues.SUCCESSOR.split(rest, maxsplit=1)
+        if not _words(denied):  # "Docker was replaced by systemd"
+            before, denied = "", f"{before} {giving_up[0] if 'kein' in giving_up[0] else ''}"
+        return _words(" ".join([before, *after])), _words(denied), True
+    if cue := cues.NEGATING.search(clause):
+        is_abandoned = clause.rstrip().endswith(("anymore", "any more"))
+        return _words(clause[: cue.start()]), _words(clause[cue.end() :]), is_abandoned
+    return _words(clause), [], False
+
+
+def _words(text: str) -> list[str]:
+    found = topic_terms(text if text.isascii() else _without_unspaced_cues(text))
+    return [_AS_DIGITS.get(word, word) for word in found if word not in _FRAMING]
+
+
+def _without_unspaced_cues(text: str) -> str:
+    for cue in (cues.STANDING, cues.ABANDONING, cues.ABSOLUTE, cues.NEGATING, cues.AMENDING):
+        text = cue.sub(lambda match: match[0] if " " in match[0] else " ", text)
+    return text
+
+
+_FRAMING = frozenset(
+    topic_terms("""
+    update change plan amendment correction new decision convention policy agreed chose settled
+    switch moved migrated scratch mind reminder note record fyi repo repository project codebase
+    future keep longer dropped rejected important team said told
+    """)
+)
+
+
+def _mass(words: frozenset[str] | set[str] | tuple[str, ...]) -> float:
+    return sum(map(weight, words))
+
+
+def _overlap(old: Claim, new: Claim) -> float:
+    return _mass(set(old.words) & set(new.words)) / min(_mass(old.words), _mass(new.words))
+
+
+def _reverses(old: Claim, new: Claim) -> bool:
+    """One refuses what the other affirms."""
+    if new.abandoned and new.abandoned <= old.affirmed and _mass(new.abandoned) >= 1:
+        return not _applies_elsewhere(old, new)
+    for refusing, affirming in ((new, old), (old, new)):
+        contested = refusing.refused & affirming.affirmed
+        is_direct = contested and _mass(contested) >= RESTATED_SHARE * _mass(refusing.refused)
+        is_swap = contested and affirming.refused & refusing.affirmed
+        # "Rebase on main before you push" has the words of "never push to main", but another verb.
+        is_same_act = new.is_amendment or affirming.words[0] in refusing.words
+        if (is_swap or (is_direct and is_same_act)) and not _applies_elsewhere(old, new):
+            needed = 0.25 if new.is_amendment else SAME_MATTER_SHARE
+            if _mass(set(old.words) & set(new.words)) >= needed * _mass(old.words):
+                return True
+    return False
+
+
+def _repeats(old: Claim, new: Claim, cosine: float) -> bool:
+    if not (new.numbers <= old.numbers and new.refused.isdisjoint(old.affirmed)):
+        return False
+    if not new.affirmed.isdisjoint(old.refused) or _is_reordered(old, new):
+        return False
+    added, left_out = set(new.words) - set(old.words), set(old.words) - set(new.words)
+    if added and new.is_amendment:
+        return False
+    if added and left_out:
+        return cosine >= PARAPHRASE_COSINE and max(_mass(added), _mass(left_out)) < 1
+    return _mass(added) < 1 and _mass(left_out) <= _mass(new.words) and not _narrows(old, new)
+
+
+def _is_reordered(old: Claim, new: Claim) -> bool:
+    """ "Lint before tests" and "tests before lint" share every word, and so do "before" and "after"."""
+    first, second = (re.findall(r"\b(?:before|after|over)\b", c.text) for c in (old, new))
+    if not (first and second) or set(old.words) != set(new.words):
+        return False
+    if first != second:
+        return old.words == new.words
+    return (
+        _after(re.compile(f"{first[0]} "), old)[:1] != _after(re.compile(f"{first[0]} "), new)[:1]
+    )
+
+
+def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
+    shared = set(old.words) & set(new.words)
+    added, left_out = set(new.words) - shared, set(old.words) - shared
+    if _is_reordered(old, new):
+        return True
+    if old.numbers and new.numbers and old.numbers != new.numbers:
+        is_only_numbers = _mass({word for word in added | left_out if not word.isdigit()}) < 1
+        changed = old.numbers ^ new.numbers
+        if is_only_numbers and _mass(shared) >= 1 and changed <= _amounts(old) | _amounts(new):
+            return True
+        if new.is_amendment and _mass(shared) >= 1 and _overlap(old, new) >= 0.3:
+            return True
+    if not (shared and old.affirmed and new.affirmed):  # prohibitions add up
+        return False
+    if not left_out:  # it says the same, and more
+        return not _narrows(old, new) and _overlap(old, new) * len(old.words) >= 2
+    is_other_choice = _chosen(old) & left_out and _chosen(new) & added
+    if not new.is_amendment:
+        return bool(is_other_choice) and len(added) == len(left_out) == 1
+    if is_other_choice:
+        return _overlap(old, new) >= 0.3 or cosine >= SAME_MATTER_COSINE
+    # "From now on" opens new rules as often as it amends old ones.
+    is_outright = cues.AMENDING.search(cues.STANDING.sub("", new.text)) or new.abandoned
+    return bool(is_outright) and _mass(shared) >= 1.3 and _overlap(old, new) >= SAME_MATTER_SHARE
+
+
+def _amounts(statement: Claim) -> set[str]:
+    """Its numbers that measure something. The others name something, as in "queue 2"."""
+    return {word for found in _AMOUNT.findall(statement.text) for word in _words(" ".join(found))}
+
+
+def _chosen(statement: Claim) -> set[str]:
+    return set(_after(_CHOOSING, statement))
+
+
+def _after(marker: re.Pattern[str], statement: Claim) -> list[str]:
+    """The first word that follows each marker."""
+    following = (statement.text[match.end() :] for match in marker.finditer(statement.text))
+    return [word for rest in following for word in _words(rest[:60])[:1]]
+
+
+def _narrows(old: Claim, new: Claim) -> bool:
+    """Only one of the two says where it applies."""
+    differing = set(old.words) ^ set(new.words)
+    limits = {*_after(_LIMITING, old), *_after(_LIMITING, new), old.words[0], new.words[0]}
+    return _mass(limits & differing) >= 1
+
+
+def _applies_elsewhere(old: Claim, new: Claim) -> bool:
+    """Each names a subject or a place that the other does not."""
+    return bool(_subjects(old) - set(new.words)) and bool(_subjects(new) - set(old.words))
+
+
+def _subjects(statement: Claim) -> set[str]:
+    subject, *predicate = _PREDICATE.split(statement.text.rpartition(": ")[2], maxsplit=1)
+    leading = _words(subject) if predicate and len(subject) < MAX_SUBJECT_CHARS else []
+    named = {statement.words[0], *leading, *_after(_LIMITING, statement)} & set(statement.words)
+    if statement.abandoned:  # the "for" of "dropped Docker for systemd"
+        named -= set(_after(cues.SUCCESSOR, statement)[:1])
+    return named - _chosen(statement) - statement.numbers

@@ -1,0 +1,87 @@
+"""The shapes of English sentences. In English, where a cue stands says as much as the cue.
+
+"Never log it" is a rule, and "it never logs" is a complaint. Patterns match `cues.plain` text.
+"""
+
+import re
+
+_OPENER = (
+    r"(?:(?:ok(?:ay)?|yes|yeah|no|nope|right|exactly|also|and|but|so|oh|btw|by the way|please|fyi"
+    r"|actually|again|note|important|reminder|careful|heads[- ]up|one (?:more|last) thing|update"
+    r"|(?:in|for|on) (?:this|our|the) \w+|here|just so you know|in general)\b[\s,:.!—–-]*){0,6}"
+)
+_CLAUSE = rf"(?:^|[,;:—–] ?| - ){_OPENER}"
+_HABITS = (
+    "use|deploy|prefer|keep|store|write|follow|support|target|name|ship|release|require|allow|avoid"
+    "|pin|squash|rebase|format|indent|host|run|build|test|log|put|treat|version|commit|manage"
+)
+_CHANGES = "dropped|ditched|abandoned|retired|replaced|switched|moved|migrated|stopped|no longer"
+_NOT_AN_ORDER = r"(?!\w+(?:[^e]ed|[^su]s)\b|been|seen|got|had|good|nice)"
+
+_RULE_OPENINGS = (
+    r"(?:(?:you|we) (?:should|must|have to|need to|will) |make sure (?:to|you) )?"
+    rf"(?:always|never|don't ever|do not ever) {_NOT_AN_ORDER}",
+    rf"we(?: (?:only|always|never|now|all|generally|don't|do not))* (?:{_HABITS})\b",
+    r"we (?:always|never) (?!\w+ed\b|get|got|had|saw|see|did)",
+    rf"we(?:'ve| have|'re| are)? (?:{_CHANGES}|going with|sticking|switching|not using)\b",
+    r"i(?: always| generally| really)? (?:prefer|hate|dislike|never want|always want)\b",
+    r"(?:don't|do not|stop) (?:use|using)\b",
+    r"(?:use|prefer) [^,;]{2,60}(?:, not|, never| not| rather than| over) ",
+)
+_RULE_PHRASES = (
+    r"\b(?:should|has to|have to|is to|are to) (?:always|never)\b",
+    r"\bmust\b(?! have| be a bug)",
+    r"\b(?:is|are) (?:always|only ever) (?:\w+ed|kept|written|sent|in)\b",
+    r"^(?:\S+ ){1,4}(?:is|are) never (?:\w+ed|kept|written|sent)\b",
+    r"^(?:[\w-]+ ){0,2}\w+s (?:always|never) (?!\w+(?:ed|s)\b|been|got|had|work|seem)",
+    r", never \w",
+    r"\b(?:is|are|was) (?:forbidden|banned|not allowed|mandatory|rejected|ruled out)\b",
+    r"\bwherever (?:we can|possible)\b",
+    r"\bin this (?:repo|repository|project|codebase),? we\b",
+    r"\bsource of truth\b",
+    r"\bwe\b[^,;]{3,80}\b(?:on purpose|by design)\b",
+    r"\bwe (?:deliberately|intentionally|explicitly) ",
+    r"\bwe've (?:found|learned) that\b",
+    r"\b(?:guiding|overriding) (?:principle|directive|rule)\b",
+    r"\b(?:make sure|let's)\b[^,;]{0,30}\b(?:use|using)\b[^,;]{3,40}\beverywhere\b",
+    r"^(?:amendment:|correction:|change of plans?|scratch that)",
+)
+RULE = re.compile("|".join([f"{_CLAUSE}(?:{'|'.join(_RULE_OPENINGS)})", *_RULE_PHRASES]))
+
+# A choice lasts if it comes with its reason or with what it was preferred to.
+CHOICE = re.compile(
+    rf"{_CLAUSE}(?:(?:let's|we'll|we will|we should) (?:use|go with|stick|keep|not use|switch)"
+    r"|use|don't|do not)\b"
+)
+ALTERNATIVE = re.compile(r"\b(?:instead of|rather than|everywhere)\b|, not ")
+
+ASKING = re.compile(
+    rf"{_OPENER}(?:can|could|would|will|should|shall|do(?! not)|does|did|is|are|why|how|what|which)"
+    r"(?![\w'])"
+)
+ORDER = re.compile(
+    r"(?:(?:ok(?:ay)?|now|also|and|then|please|yes|yeah|hey|so)\W+)*"
+    r"(?:can|could|would|why|how|what|where|let's|lets|i(?:'d| would) like|i want|i need|we need"
+    r"|add|fix|write|create|implement|run|check|make|update|remove|look|show|explain|review|commit"
+    r"|push|refactor|help|tell|go|try|investigate|give|list|read|rename|move|build|open|find)\b"
+)
+# Such a sentence leans on what came before it, and would mean nothing in another session.
+LEANING = re.compile(
+    rf"^{_OPENER}(?:it|its|this(?! (?:repo|project|codebase|team))|that|these|those|they|there|he"
+    r"|she|which|then|otherwise|like)\b"
+    r"|\b(?:use|do|keep|prefer|want|like|with) (?:it|this|that|these|those|them)\b(?! repo| proj)"
+    r"|\b(?:option|above|below|line) \d|\bthe (?:above|following)\b"
+)
+CONTINUING = re.compile(r"(?:it|they|that|those|we tried|use|only)\b")
+# What comes after these words is somebody else's text.
+PASTE_INTRODUCTION = re.compile(
+    r"\b(?:says?|said|wrote|reads|output|logs?|error|warning|feedback|comments?|review|message|plan"
+    r"|page|article|readme|docs?|email|text|following|pasted?|translate|summari[sz]e|proofread"
+    r"|(?:got|get|getting|see|seeing|found|at|fix) this)\b[^:.]{0,40}:(?:\s|$)",
+    re.IGNORECASE,
+)
+# Words that no other language here has.
+OWN_WORDS = re.compile(
+    r"\b(?:the|and|are|it|of|with|that|this|for|always|never|must|not|you|from|by|allowed"
+    r"|forbidden|banned|mandatory|dropped|ditched|abandoned|retired|replaced|longer|using|rid|off)\b"
+)

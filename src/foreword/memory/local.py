@@ -1,0 +1,76 @@
+"""Changes to the user's own store: redacted first, then indexed and told to the remote store."""
+
+import msgspec
+from sqlalchemy import Connection, select
+
+from foreword.core.request import Request
+from foreword.history import projects
+from foreword.memory import change, remote, store
+from foreword.memory.change import Learned
+from foreword.memory.index import MemoryIndex
+from foreword.memory.records import Draft, Memory, Scope
+from foreword.search import upkeep
+from foreword.storage.tables.history import messages, sessions
+
+
+def scope_of(request: Request) -> Scope:
+    """What the request may read. Every read path takes it from here."""
+    project = projects.find(request)
+    return Scope(project.id, joined=project.scope) if project else Scope()
+
+
+def learn(request: Request, connection: Connection, draft: Draft) -> Learned:
+    scope = draft.scope
+    if scope.project_id is not None:
+        project = projects.get(connection, scope.project_id)
+        scope = Scope(project.id, joined=project.scope)
+    draft = msgspec.structs.replace(draft, text=request.redact(draft.text), scope=scope)
+    index = request.runtime.get(MemoryIndex)
+    learned = change.learn(connection, draft, index.finder(request))
+    is_news = learned.outcome == "added" or learned.superseded or draft.origin == "user"
+    if learned.memory and is_news and not _is_imported(connection, draft):
+        publish(request, connection, learned.memory)
+    for memory in learned.superseded:
+        publish(request, connection, memory)
+    index.keep_up(request)
+    return learned
+
+
+def edit(request: Request, connection: Connection, memory: Memory, text: str) -> Memory:
+    memory = store.edit(connection, memory, request.redact(text))
+    upkeep.mark_deleted(request.runtime.get(MemoryIndex))
+    publish(request, connection, memory)
+    return memory
+
+
+def forget(request: Request, connection: Connection, memory: Memory) -> None:
+    store.forget(connection, memory)
+    upkeep.mark_deleted(request.runtime.get(MemoryIndex))
+    remote.withdraw(request, connection, memory.uuid)
+
+
+def publish(request: Request, connection: Connection, memory: Memory) -> None:
+    """Bring the remote store's copy level with a memory. With that store off, nothing is sent."""
+    if memory.state != "current":
+        remote.withdraw(request, connection, memory.uuid)
+        return
+    source = connection.execute(select(sessions).filter_by(id=memory.session_id)).first()
+    remote.send(
+        request,
+        connection,
+        memory.uuid,
+        memory.text,
+        repository=projects.get(connection, memory.project_id).key if memory.project_id else None,
+        created_at=memory.created_at,
+        source="user" if memory.origin == "user" else "agent",
+        session=source.name if source else "",
+        host=source.host if source else "",
+    )
+
+
+def _is_imported(connection: Connection, draft: Draft) -> bool:
+    if draft.origin not in change.AUTOMATIC:
+        return draft.origin == "import"
+    is_live = messages.c.from_hook & (messages.c.session_id == draft.session_id)
+    earlier = select(messages.c.id).where(is_live, messages.c.time <= draft.said_at)
+    return connection.scalar(earlier.limit(1)) is None

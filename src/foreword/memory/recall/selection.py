@@ -1,0 +1,222 @@
+"""The notes for one prompt: from this store, from the remote one, and from earlier sessions."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from foreword.core.request import Request
+from foreword.history import search, sessions
+from foreword.history.index import HistoryIndex
+from foreword.memory import change, local, store, tombstones
+from foreword.memory.index import NEIGHBOURS, Found, MemoryIndex, within
+from foreword.memory.language.claims import relation, restates
+from foreword.memory.recall import excerpts
+from foreword.memory.recall.instructions import Instructions
+from foreword.memory.records import Memory
+from foreword.memory.relevance import PADDING, Question, Verdict, crowd_of
+from foreword.memory.remote import Recalled
+from foreword.search.model import Model, embed_query
+from foreword.storage.database import Database
+from foreword.storage.tables.memory import memories
+from foreword.text.cutting import ELLIPSIS
+
+MAX_MEMORIES = 4
+MAX_PINNED = 100
+# What is this far behind the best memory is about something else.
+MAX_LAG = 0.25
+# Of a longer memory, only the passage that matched is told.
+MAX_WHOLE_CHARS = 1200
+NAMED_IN_CODE = Verdict(0.5, True, {"code": 1})
+MAX_REMOTE_EMBEDDED = 5
+BELOW_GATE = "not close enough to the prompt"
+
+_UUID_REST = re.compile(r"(?<=^[0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
+
+
+class Asking(NamedTuple):
+    prompt: str
+    names: list[str]  # of the files and symbols that the prompt led to
+    session: tuple[str, str] | None  # its host and name
+    compacted_at: float
+
+
+class Note(NamedTuple):
+    label: str
+    time: float
+    text: str
+    verdict: Verdict
+    speaker: str = ""  # of an excerpt
+    objection: str = ""  # why it is not told
+
+
+def standing(request: Request) -> list[Note]:
+    """Pinned memories, those said most often first."""
+    is_here = local.scope_of(request).sees(memories)
+    rules = select(memories).where(memories.c.pinned, is_here, store.is_current())
+    rules = rules.order_by(memories.c.strength.desc(), memories.c.said_at.desc())
+    with request.runtime.get(Database).read() as connection:
+        found = store.fetch(connection, rules.limit(MAX_PINNED))
+    instructions = Instructions(request)
+    verdict = Verdict(1, True, {"pinned": 1})
+    return [
+        Note(m.label, m.said_at, m.text, verdict) for m in found if not instructions.say(m.text)
+    ]
+
+
+def for_prompt(
+    request: Request,
+    connection: Connection,
+    asking: Asking,
+    from_remote: Callable[[], list[Recalled]],
+) -> list[Note]:
+    return _Selection(request, connection, asking).notes(from_remote)
+
+
+class _Selection:
+    def __init__(self, request: Request, connection: Connection, asking: Asking) -> None:
+        self._request = request
+        self._connection = connection
+        self._asking = asking
+        self._scope = local.scope_of(request)
+        self._index = request.runtime.get(MemoryIndex)
+        own = sessions.named(connection, *asking.session) if asking.session else None
+        self._own_session: int | None = own.id if own else None
+        self._words = self._index.words(), request.runtime.get(HistoryIndex).words(fresh=False)
+        self._question = Question(asking.prompt, self._share)
+        self._near: list[Found] = []
+        self._told: dict[str, Note] = {}  # memories past the gate, whether or not they are needed
+
+    def notes(self, from_remote: Callable[[], list[Recalled]]) -> list[Note]:
+        if not self._question.has_topic:
+            return []
+        passed_over = list(self._match_memories())
+        self._follow_code()
+        passed_over += self._match_remote(from_remote())
+        quoted = list(self._excerpt())
+        ranked = sorted(self._told.values(), key=lambda note: (-note.verdict.score, -note.time))
+        least = min(ranked[0].verdict.score - MAX_LAG, NAMED_IN_CODE.score) if ranked else 0
+        for at, note in enumerate(ranked):
+            if at >= MAX_MEMORIES or note.verdict.score < least:
+                ranked[at] = note._replace(objection="other memories are closer")
+        return [*ranked, *quoted, *passed_over]
+
+    def _share(self, term: str) -> float:
+        return max(words.frequency(term) / (words.size + PADDING) for words in self._words)
+
+    def _match_memories(self) -> Iterator[Note]:
+        if not self._words[0].size:
+            return
+        where = within(self._scope)
+        hits = self._index.look_up(
+            self._request, self._asking.prompt, where, NEIGHBOURS, fresh=False
+        )
+        crowd = crowd_of([hit.cosine for hit in hits])
+        self._near = self._index.found(self._connection, hits)
+        for memory, passage, cosine in self._near:
+            verdict = self._question.judge(passage, cosine, crowd)
+            if not verdict.passes:
+                yield Note(memory.label, memory.said_at, passage, verdict, objection=BELOW_GATE)
+            elif holder := change.current_form(self._connection, memory):
+                self._tell(holder, verdict, passage if holder is memory else "")
+            else:
+                yield Note(
+                    memory.label, memory.said_at, "", verdict, objection=f"it is {memory.state}"
+                )
+
+    def _follow_code(self) -> None:
+        if not (self._asking.names and self._words[0].size):
+            return
+        hits = self._index.by_words(" ".join(self._asking.names), self._scope)
+        names = re.compile(rf"\b(?:{'|'.join(map(re.escape, self._asking.names))})\b")
+        hits = [hit for hit in hits if names.search(hit.passage.text)]
+        for memory, passage, _ in self._index.found(self._connection, hits):
+            if holder := change.current_form(self._connection, memory):
+                self._tell(holder, NAMED_IN_CODE, passage if holder is memory else "")
+
+    def _tell(self, memory: Memory, verdict: Verdict, passage: str = "") -> None:
+        if memory.label in self._told and self._told[memory.label].verdict.score >= verdict.score:
+            return
+        text = memory.text
+        if len(text) > MAX_WHOLE_CHARS:
+            text = f"{ELLIPSIS}{(passage or text)[:MAX_WHOLE_CHARS].strip()}{ELLIPSIS}"
+        is_own = memory.session_id is not None and memory.session_id == self._own_session
+        if is_own and memory.said_at > self._asking.compacted_at:
+            objection = "it was said in this session"
+        else:
+            objection = self._objection(text)
+        self._told[memory.label] = Note(memory.label, memory.said_at, text, verdict, "", objection)
+
+    def _objection(self, text: str) -> str:
+        if self._instructions.say(text):
+            return "the project's instructions say it"
+        if any(relation(text, stated) != "unrelated" for stated in self._stated):
+            return "the prompt itself repeats or amends it"
+        return ""
+
+    def _match_remote(self, recalled: list[Recalled]) -> Iterator[Note]:
+        """The server's scores have no fixed scale, so its memories face the same gate as ours."""
+        embedder = self._request.runtime.get(Model).get(self._request) if recalled else None
+        vector = embed_query(self._request, self._asking.prompt) if embedder else None
+        for at, found in enumerate(recalled):
+            cosine = None
+            if embedder and vector is not None and at < MAX_REMOTE_EMBEDDED:
+                cosine = float(embedder.encode([found.text])[0] @ vector)
+            note = Note(
+                found.label, found.time, found.text, self._question.judge(found.text, cosine)
+            )
+            if not note.verdict.passes:
+                yield note._replace(objection=BELOW_GATE)
+            elif self._is_known_better(found):
+                yield note._replace(objection="this machine has it, or has something newer")
+            else:
+                self._told[note.label] = note._replace(objection=self._objection(found.text))
+
+    def _is_known_better(self, found: Recalled) -> bool:
+        buried = tombstones.since(self._connection, self._scope, found.time)
+        if tombstones.cover(buried, found.text, found.time):
+            return True
+        own = [(near.memory.text, near.memory.said_at) for near in self._near]
+        for text, time in own + [(note.text, note.time) for note in self._told.values()]:
+            related = relation(found.text, text)
+            if related == "repeats" or (related == "supersedes" and time > found.time):
+                return True
+        for note in list(self._told.values()):
+            if note.time < found.time and relation(note.text, found.text) == "supersedes":
+                self._told[note.label] = note._replace(objection=f"{found.label} supersedes it")
+        return False
+
+    def _excerpt(self) -> Iterator[Note]:
+        hits = search.excerpts(self._request, self._asking.prompt, self._own_session)
+        source = excerpts.Excerpts(self._request, self._connection, self._scope, self._question)
+        if not (excerpt := source.best(hits, self._own_session)):
+            return
+        for memory in excerpt.replacements:
+            self._tell(memory, excerpt.verdict)
+        label = f"session {_UUID_REST.sub('', excerpt.session)[:60]}"
+        known = [note.text for note in self._told.values()]
+        for quote in excerpt.quotes:
+            news = [
+                sentence
+                for sentence in quote.sentences
+                if not any(sentence in text or _is_echo(sentence, text) for text in known)
+                and not self._objection(sentence)
+            ]
+            if news:
+                yield Note(label, quote.time, " ".join(news), excerpt.verdict, quote.role)
+
+    @cached_property
+    def _instructions(self) -> Instructions:
+        return Instructions(self._request)
+
+    @cached_property
+    def _stated(self) -> list[str]:
+        from foreword.memory.capture import statements
+
+        return [statement.text for statement in statements([("user", self._question.text)])]
+
+
+def _is_echo(sentence: str, memory: str) -> bool:
+    return restates(sentence, memory) and len(sentence) < len(memory) + 80

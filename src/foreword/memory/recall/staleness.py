@@ -1,0 +1,73 @@
+"""Keeping what no longer holds from coming back as an excerpt, or as the assistant's echo."""
+
+from sqlalchemy import Connection
+
+from foreword.memory import change, store, tombstones
+from foreword.memory.index import MemoryIndex
+from foreword.memory.language import cues
+from foreword.memory.language.claims import claim, relation, restates
+from foreword.memory.recall.quotes import Exchange, Quote
+from foreword.memory.records import Memory, Scope
+from foreword.storage.tables.memory import memories
+
+
+class Staleness:
+    """Knows the memories and tombstones that bear on one thread."""
+
+    def __init__(
+        self, connection: Connection, index: MemoryIndex, scope: Scope, thread: list[Exchange]
+    ) -> None:
+        quotes = [quote for exchange in thread for quote in exchange]
+        hits = index.by_words(" ".join(quote.text for quote in quotes), scope)
+        near = [found.memory for found in index.found(connection, hits)]
+        near += store.find(connection, memories.c.message_id.in_({q.message for q in quotes}))
+        self._current = [memory for memory in near if memory.state == "current"]
+        self._retired = [
+            (memory, change.current_form(connection, memory))
+            for memory in near
+            if memory.state != "current"
+        ]
+        self._tombstones = tombstones.since(connection, scope, min(q.time for q in quotes))
+        self.replacements: dict[int, Memory] = {}  # the memories that hold in place of stale text
+
+    def is_stale(self, exchange: Exchange) -> bool:
+        """An answer repeats its prompt in other words, so one stale passage spoils the exchange."""
+        return any([self._is_stale(quote) for quote in exchange])  # noqa: C419
+
+    def _is_stale(self, quote: Quote) -> bool:
+        if tombstones.cover(self._tombstones, quote.text, quote.time):
+            return True
+        for memory, holder in self._retired:
+            is_echo = quote.message == memory.message_id or restates(quote.text, memory.text)
+            # The amendment's own exchange names the old rule too.
+            if is_echo and not (holder and _tells_of(quote, holder, memory)):
+                return self._replaced_by(holder)
+        for memory in self._current:
+            if memory.said_at > quote.time and _overrules(memory, quote):
+                return self._replaced_by(memory)
+        return False
+
+    def _replaced_by(self, memory: Memory | None) -> bool:
+        if memory:
+            self.replacements[memory.id] = memory
+        return True
+
+
+def is_passing(exchange: Exchange) -> bool:
+    """ "Just for now, skip the tests", and the answer to it."""
+    said = [sentence for quote in exchange if quote.role == "user" for sentence in quote.sentences]
+    return 2 * sum(bool(cues.PASSING.search(cues.plain(text))) for text in said) >= len(said) > 0
+
+
+def _tells_of(quote: Quote, holder: Memory, old: Memory) -> bool:
+    news = claim(holder.text).affirmed - set(claim(old.text).words)
+    return quote.time >= holder.created_at and not news.isdisjoint(quote.terms)
+
+
+def _overrules(memory: Memory, quote: Quote) -> bool:
+    later = claim(memory.text)
+    if later.abandoned and later.abandoned <= quote.terms:
+        return True
+    return not quote.terms.isdisjoint(later.words) and any(
+        relation(sentence, memory.text) == "supersedes" for sentence in quote.sentences
+    )

@@ -1,0 +1,65 @@
+"""A memory as the CLI, the web page and MCP show it."""
+
+from collections.abc import Collection
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, select
+
+from foreword.memory import store
+from foreword.memory.records import Memory
+from foreword.storage.tables.history import messages, projects, sessions
+from foreword.storage.tables.memory import memories
+
+MAX_SOURCE_CHARS = 4000
+# SQLite limits the values of one statement.
+BATCH_KEYS = 500
+
+_AS_STORED = (
+    *("uuid", "text", "state", "pinned", "strength", "origin", "review_status", "expires_at"),
+    *("created_at", "said_at", "updated_at", "agent_id", "run_id", "metadata"),
+)
+
+
+def described(connection: Connection, found: list[Memory]) -> list[dict[str, Any]]:
+    project = _names(connection, projects.c.id, projects.c.name, {m.project_id for m in found})
+    session = _names(connection, sessions.c.id, sessions.c.name, {m.session_id for m in found})
+    label = _names(connection, memories.c.uuid, memories.c.label, {m.superseded_by for m in found})
+    return [
+        {
+            "id": memory.label,
+            **{name: getattr(memory, name) for name in _AS_STORED},
+            "scope": "global" if memory.project_id is None else "project",
+            "project": project.get(memory.project_id),
+            "session": session.get(memory.session_id),
+            "superseded_by": label.get(memory.superseded_by),
+        }
+        for memory in found
+    ]
+
+
+def in_full(connection: Connection, memory: Memory) -> dict[str, Any]:
+    said = select(sessions.c.name.label("session"), sessions.c.host)
+    said = said.add_columns(*messages.c["time", "role", "text"]).join_from(messages, sessions)
+    source = connection.execute(said.where(messages.c.id == memory.message_id)).mappings().first()
+    events = [
+        {name: event[name] for name in ("time", "event", "old_text", "new_text", "note")}
+        for event in store.history(connection, memory.uuid)
+    ]
+    return described(connection, [memory])[0] | {
+        "source": source and {**source, "text": source["text"][:MAX_SOURCE_CHARS]},
+        "history": events,
+    }
+
+
+def _names(
+    connection: Connection,
+    key: ColumnElement[Any],
+    name: ColumnElement[Any],
+    keys: Collection[object],
+) -> dict[object, str]:
+    wanted = filter(None, keys)
+    names: dict[object, str] = {}
+    while batch := list(islice(wanted, BATCH_KEYS)):
+        names.update(connection.execute(select(key, name).where(key.in_(batch))).tuples().all())
+    return names

@@ -1,0 +1,102 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foreword.memory.language.claims import relation
+
+AMENDED = [
+    ("We deploy with Docker.", "We dropped Docker for systemd."),
+    ("We deploy with Docker.", "We no longer use Docker; deploys go through systemd units."),
+    ("We deploy the API with Docker Compose on the staging box.", "We dropped Docker for systemd."),
+    ("We deploy with Docker.", "We deploy with systemd now."),
+    ("We deploy with Docker.", "We deploy with systemd."),
+    ("Sessions expire after 12 hours.", "Sessions expire after 8 hours."),
+    (
+        "Sessions must expire after 12 hours.",
+        "Change of plan: sessions now expire after 30 minutes.",
+    ),
+    ("Always use npm to install packages.", "From now on use pnpm instead of npm."),
+    ("Always use npm to install packages.", "We switched from npm to pnpm."),
+    ("Use pnpm, not npm.", "Use npm, not pnpm."),
+    ("Use tabs for indentation.", "Actually, use four spaces for indentation."),
+    ("Never squash commits when merging.", "From now on, always squash commits when merging."),
+    ("Always squash commits when merging.", "Never squash commits when merging."),
+    ("The retry limit is 3.", "We raised the retry limit to five."),
+    ("Our database is MySQL.", "We moved the database to PostgreSQL."),
+    ("We use Jest for unit tests.", "We don't use Jest anymore, use Vitest."),
+    ("We use Jest for unit tests.", "Jest was replaced by Vitest."),
+    ("Invoices are rounded half up.", "Correction: invoices are rounded half to even."),
+    ("Always run the linter before the tests.", "Always run the linter after the tests."),
+    (
+        "Rule: API responses must use snake_case keys, because the mobile client expects them.",
+        "Amendment: API responses must use camelCase keys from now on.",
+    ),
+    (
+        "Remember: uploads are limited to 10 MB per file.",
+        "Update on the upload rule: the limit is now 25 MB, since marketing sends videos.",
+    ),
+    (
+        "From now on, release branches must be named release/YYYY-MM.",
+        "From now on, release branches must be named rel-YYYYMM instead.",
+    ),
+    ("Wir deployen immer mit Docker.", "Wir deployen ab jetzt mit systemd statt Docker."),
+    ("Usamos Redis para la caché.", "Ya no usamos Redis, ahora la caché es Memcached."),
+    ("Мы используем Redis для кэша.", "Мы больше не используем Redis, теперь кэш в Memcached."),
+    ("我们用 Docker 部署。", "我们不再用 Docker，改用 systemd 部署。"),
+    ("会话必须在12小时后过期。", "会话必须在8小时后过期。"),
+]
+SIDE_BY_SIDE = [
+    ("Never log passwords.", "Never log email addresses."),
+    ("Never log passwords.", "From now on, never log email addresses."),
+    ("Always run the linter before committing.", "Always run the tests before committing."),
+    ("Always run the linter before committing.", "From now on, run the tests before committing."),
+    ("Use pytest for backend tests.", "Use vitest for frontend tests."),
+    ("Use pytest for backend tests.", "From now on use vitest for frontend tests."),
+    ("Staging runs on port 5433.", "Production runs on port 5432."),
+    ("Staging runs on port 5433.", "Production now runs on port 5432."),
+    ("Sessions expire after 12 hours.", "Admin sessions expire after 1 hour."),
+    ("Sessions expire after 12 hours.", "Password reset links now expire after 2 hours."),
+    ("Use spaces in Python files.", "Use tabs, not spaces, in Makefiles."),
+    ("Use tabs in Go files.", "Use tabs in Makefiles."),
+    ("We deploy with Docker.", "Never use Docker for unit tests."),
+    ("We deploy with Docker.", "Docker images must be pinned by digest."),
+    ("We deploy with Docker.", "Never deploy on Fridays."),
+    ("Never push to main.", "Always rebase on main before you push."),
+    ("Never push to main.", "Never force-push to release branches."),
+    ("Money is stored as integer cents.", "Timestamps are stored as UTC."),
+    ("API errors use problem+json.", "API pagination now uses cursors."),
+    ("Queue 1 retries 3 times.", "Queue 2 retries 5 times."),
+    ("The service billing_12 uses port 8012.", "The service billing_13 uses port 8013."),
+    ("Commit messages must be in English.", "Commit messages must name the ticket."),
+    ("Use black for formatting.", "Use mypy for type checks."),
+    ("日志里禁止打印密码。", "日志里禁止打印手机号。"),
+]
+REPEATED = [
+    ("Always use pnpm, never npm.", "Remember: always use pnpm, not npm!"),
+    ("Never push to main.", "Don't ever push to main, please."),
+    ("Timestamps must be stored in UTC.", "We always store timestamps in UTC."),
+    ("Use pnpm because the lockfile is shared.", "Always use pnpm."),
+]
+
+
+@pytest.mark.parametrize(("earlier", "later"), AMENDED)
+def test_an_amendment_takes_the_place_of_the_rule(earlier, later):
+    assert relation(earlier, later) == "supersedes"
+
+
+@pytest.mark.parametrize(("earlier", "later"), SIDE_BY_SIDE)
+def test_two_rules_on_a_near_topic_both_stay(earlier, later):
+    assert relation(earlier, later) == relation(later, earlier) == "unrelated"
+
+
+@pytest.mark.parametrize(("earlier", "later"), REPEATED)
+def test_a_rule_said_in_other_words_is_a_repeat(earlier, later):
+    assert relation(earlier, later) == "repeats"
+
+
+WORDS = st.sampled_from(" ".join(text for pair in AMENDED for text in pair).split())
+
+
+@given(st.lists(WORDS).map(" ".join) | st.text())
+def test_no_text_supersedes_itself(text):
+    assert relation(text, text) != "supersedes"
