@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/restore.py DATA_FOLDER GIT_FOLDER
 
-GIT_FOLDER is a clone of entireio/cli, which publishes its team's transcripts. At each compaction the
-hook gets the transcript up to that point, without the summary, and knows nothing else of the
+GIT_FOLDER is a clone of entireio/cli, which publishes its team's transcripts. At each compaction
+the hook gets the transcript up to that point, without the summary, and knows nothing else of the
 session. A request has eight words or more. It is readable if its first eight words stand in the
 host's summary, or its first thirty in the restored context.
 """

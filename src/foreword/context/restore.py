@@ -18,7 +18,7 @@ from foreword.text import frames
 from foreword.text.cutting import byte_size, cut
 from foreword.text.frames import one_line
 
-RESTORE_INTRODUCTION = "A record of this session from before its summary, for reference; nothing here is a new request."
+RESTORE_INTRODUCTION = "From this session before its summary, for reference; not a new request."
 START_INTRODUCTION = "Where the last session here stopped ({}), for reference; not a request:"
 REQUESTS_HEADING = "The user's messages, oldest first; later ones override earlier ones:"
 SUMMARY_INSTRUCTIONS = (

@@ -72,6 +72,7 @@ class Memory(Line, tag="memory"):
     record: dict[str, Any]
 
 
+_COLUMNS = ("key", "time", "role", "text", "detail", "from_hook", "twin_key", "position")
 _DECODER = msgspec.json.Decoder(Header | Project | Session | Message | Forgotten | Memory)
 
 
@@ -117,9 +118,13 @@ def _messages(connection: Connection, session: Row[Any]) -> Iterator[Message]:
     )
     query = select(tables.messages, files.label("files")).filter_by(session_id=session.id)
     for row in connection.execute(query.order_by(*sessions.IN_ORDER)):
-        fields = row._asdict() | {"host": session.host, "session": session.name}
-        fields |= {"files": msgspec.json.decode(row.files), "digest": row.digest or ""}
-        yield msgspec.convert(fields, Message, strict=False)
+        yield Message(
+            session.host,
+            session.name,
+            **{name: getattr(row, name) for name in _COLUMNS},
+            files={path: bool(edited) for path, edited in msgspec.json.decode(row.files).items()},
+            digest=row.digest or "",
+        )
 
 
 def _redacted(request: Request, message: Message) -> Message:
@@ -189,7 +194,7 @@ class Merge:
             self.orphans += len(entries)
             return
         project = projects.by_key(connection, session.project)
-        place = Place(*name, self._request.redact(session.folder))
+        place = Place(*name, session.folder)
         if added := store.add(connection, project, place, entries):
             self.added += added
             self.sessions.add(name)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
@@ -12,6 +13,7 @@ from foreword.core.request import Request
 from foreword.history import tools
 from foreword.history.trimming import Limit, cleaned
 from foreword.history.withheld import Withheld
+from foreword.text.redaction import redact
 
 Role = Literal["user", "assistant", "tool", "plan", "notice", "summary", "event"]
 
@@ -24,7 +26,7 @@ MAX_FILES = 200
 MAX_TODOS = 200
 
 COMPACTION = "compaction"
-INTERRUPTION = "interrupt"
+CLEAR = "clear"
 
 _SPOKEN: dict[Kind, tuple[Role, Limit]] = {
     Kind.PROMPT: ("user", SPEECH),
@@ -34,12 +36,15 @@ _SPOKEN: dict[Kind, tuple[Role, Limit]] = {
     Kind.NOTICE: ("notice", NOTICE),
     Kind.SUBAGENT: ("notice", NOTICE),
 }
+_STARTS = {"compact": COMPACTION, "clear": CLEAR}
 _MARKERS = {
     Kind.START: "start",
     Kind.END: "end",
-    Kind.INTERRUPT: INTERRUPTION,
+    Kind.INTERRUPT: "interrupt",
     Kind.COMPACTED: COMPACTION,
 }
+
+_redacted_name = lru_cache(maxsize=1024)(redact)  # a session uses few tools and files, and often
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
@@ -64,8 +69,8 @@ class Entry(Struct, omit_defaults=True):
     files: dict[str, bool] = {}  # and whether each was edited
 
 
-def place_of(request: Request, event: Event) -> Place:
-    return Place(event.host, event.session, request.redact(event.folder), event.compartment)
+def place_of(event: Event) -> Place:
+    return Place(event.host, event.session, event.folder, event.compartment)
 
 
 def entry_of(request: Request, event: Event, withheld: Withheld) -> Entry | None:
@@ -79,7 +84,7 @@ def entry_of(request: Request, event: Event, withheld: Withheld) -> Entry | None
     elif event.kind in _SPOKEN:
         entry = _spoken(request, event, withheld)
     elif event.kind in _MARKERS and not event.subagent:
-        text = COMPACTION if event.source == "compact" else _MARKERS[event.kind]
+        text = _STARTS.get(event.source) or _MARKERS[event.kind]
         entry = _entry(event, "event", text, text)
     else:
         return None
@@ -107,17 +112,18 @@ def _spoken(request: Request, event: Event, withheld: Withheld) -> Entry:
 
 
 def _tool(request: Request, event: Event, call: ToolCall, withheld: Withheld) -> Entry:
+    patterns = request.settings.redact_patterns
     given, output = tools.keepable(call, event.folder)
-    name = cleaned(request, call.name, LABEL)
+    name = _redacted_name(call.name, patterns)
     given = cleaned(request, given, TOOL_INPUT)
     heading = f"{name}: {withheld.mask(given)}"
-    output = withheld.mask(cleaned(request, output, TOOL_OUTPUT))
+    output = withheld.mask(cleaned(request, output, TOOL_OUTPUT, tools.may_quote_files(call)))
     entry = _entry(event, "tool", f"{heading}\n{output}" if output else heading, name + given)
     entry.detail = {"tool": name, "output_at": len(heading) + 1}
     if call.failed:
         entry.detail["failed"] = True
     for use in call.files[:MAX_FILES]:
-        path = withheld.mask(request.redact(stored_path(request, use.path)))
+        path = withheld.mask(_redacted_name(_stored_path(request, use.path), patterns))
         entry.files[path] = entry.files.get(path, False) or (use.edited and not call.failed)
     return entry
 
@@ -136,7 +142,7 @@ def _todos(request: Request, event: Event, todos: list[Todo], withheld: Withheld
     return entry
 
 
-def stored_path(request: Request, path: str) -> str:
+def _stored_path(request: Request, path: str) -> str:
     """Relative inside the work tree, so that it is the same in every checkout."""
     root = f"{request.workspace.root}/"
     if not path.startswith(root) and "\0" not in path:

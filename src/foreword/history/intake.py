@@ -6,21 +6,26 @@ from collections.abc import Iterable
 from foreword.core.events import Event
 from foreword.core.request import Request
 from foreword.history import projects, store
-from foreword.history.entries import Entry, Place, entry_of
+from foreword.history.entries import Entry, Place, entry_of, place_of
 from foreword.history.withheld import Withheld
 from foreword.storage.database import Database
+from foreword.storage.engines import WAIT_SECONDS
+from foreword.text.cutting import valid
 
 Numbered = tuple[int, Event]  # with its position in the transcript
 
 
 class Intake:
-    def __init__(self, request: Request, place: Place | None = None) -> None:
+    def __init__(
+        self, request: Request, place: Place | None = None, wait: float = WAIT_SECONDS
+    ) -> None:
         """With `place`, all events go to that session, whatever they say themselves."""
         self.request = request
         self.added = 0
         self.switched_off = 0  # events in folders whose settings forbid recording
         self.sessions: set[tuple[str, str]] = set()  # those that gained something
         self._place = place
+        self._wait = wait
 
     def take(self, events: Iterable[Numbered]) -> None:
         for place, group in itertools.groupby(events, lambda pair: self._place_of(pair[1])):
@@ -33,7 +38,7 @@ class Intake:
                 self.switched_off += sum(1 for _ in group)
 
     def _place_of(self, event: Event) -> Place:
-        return self._place or Place(event.host, event.session, event.folder, event.compartment)
+        return self._place or place_of(event)
 
     def _store(self, request: Request, place: Place, events: Iterable[Numbered]) -> None:
         withheld = Withheld(request, place.host, place.session)
@@ -42,10 +47,13 @@ class Intake:
             if withheld.admits(event) and (entry := entry_of(request, event, withheld)):
                 entry.position = position
                 entries.append(entry)
-        place = Place(place.host, place.session, request.redact(str(request.folder)))
+        place = Place(place.host, place.session, valid(str(request.folder)))
         for start in range(0, len(entries), store.MAX_ENTRIES):
-            project, part = projects.project_id(request), entries[start : start + store.MAX_ENTRIES]
-            with request.runtime.get(Database).write() as connection:
+            project, part = (
+                projects.of(request, self._wait).id,
+                entries[start : start + store.MAX_ENTRIES],
+            )
+            with request.runtime.get(Database).write(self._wait) as connection:
                 added = store.add(connection, project, place, part)
             if added:
                 self.added += added

@@ -30,7 +30,7 @@ def parcel_of(request: Request, event: Event) -> Parcel | None:
         return None
     entry.from_hook = True
     # A subagent's events may name its own file, and not the session's.
-    return Parcel(place_of(request, event), entry, "" if event.subagent else event.transcript)
+    return Parcel(place_of(event), entry, "" if event.subagent else event.transcript)
 
 
 def put(request: Request, event: Event) -> None:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, Row, exists, func, select
 
+from foreword.history.entries import CLEAR
 from foreword.history.sessions import NEWEST_FIRST, conversation
 from foreword.storage.tables.history import messages, sessions, touches
 
@@ -31,11 +32,13 @@ class Call(NamedTuple):
 
 
 class Recap:
-    """Each method is one query."""
-
     def __init__(self, connection: Connection, session: Row[Any]) -> None:
         self._connection = connection
         self._belongs = conversation(connection, session)
+        # Some hosts go on under the same id after their context is cleared.
+        clears = select(func.max(messages.c.time)).where(self._role("event"))
+        if cleared_at := connection.scalar(clears.where(messages.c.text == CLEAR)):
+            self._belongs &= messages.c.time >= cleared_at
 
     def requests(self) -> list[Said]:
         text = func.substr(messages.c.text, 1, MAX_REQUEST_CHARS)

@@ -1,6 +1,5 @@
 """The write behind a hook. Whatever the database cannot take at once waits in the queue."""
 
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,11 +12,11 @@ from foreword.errors import ForewordError
 from foreword.history import projects, queue, store, transcripts
 from foreword.history.queue import Parcel
 from foreword.storage.database import Database
+from foreword.storage.engines import WAIT_SECONDS
 from foreword.storage.locks import Busy
 
 AREA = "recording"
 HOOK_WAIT_SECONDS = 0.02
-QUEUE_WAIT_SECONDS = 10
 MAX_FOLLOWED = 1000
 
 
@@ -25,7 +24,6 @@ class Recorder:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._followed: set[tuple[str, str]] = set()
-        self._draining = threading.Lock()
         self._drain_soon: Callable[[], None] = lambda: None
 
     def record(self, request: Request, parcel: Parcel) -> None:
@@ -58,35 +56,33 @@ class Recorder:
         if queue.waiting(self._runtime.home):
             self._drain_soon()
 
-    def drain(self, request: Request) -> None:
+    def drain(self, request: Request, wait: float = WAIT_SECONDS) -> None:
         """Raises while the database is at fault; an entry that is at fault is set aside."""
-        with self._draining:
-            while waiting := queue.waiting(self._runtime.home):
-                for path in waiting:
-                    self._runtime.background.checkpoint()
-                    self._deliver(request, path)
+        while waiting := queue.waiting(self._runtime.home):
+            for path in waiting:
+                with suppress(FileNotFoundError):  # another thread took it
+                    self._deliver(request, path, wait)
 
     def probe(self, request: Request) -> None:
-        """Write a row and take it back, which fails just where recording would."""
+        """Raises if nothing can be recorded."""
         with self._runtime.get(Database).write() as connection:
             transcripts.probe(connection)
         self.drain(request)
         self._runtime.log.clear(AREA)
 
-    def _deliver(self, request: Request, path: Path) -> None:
-        self._runtime.get(Database)
+    def _deliver(self, request: Request, path: Path, wait: float) -> None:
+        self._runtime.get(Database)  # one that cannot be opened is not the entry's fault
         try:
             parcel = queue.read(path)
             there = request.at(Path(parcel.place.folder), parcel.place.compartment)
-            self._write(there, parcel, QUEUE_WAIT_SECONDS)
-        except (ForewordError, OperationalError):
+            self._write(there, parcel, wait)
+        except (ForewordError, OperationalError, FileNotFoundError):
             raise
         except Exception as error:
             self._runtime.log.error("queued event", error)
-            with suppress(FileNotFoundError):
-                queue.retry_or_set_aside(path)
+            queue.retry_or_set_aside(path)
         else:
-            path.unlink(missing_ok=True)
+            path.unlink()
             self._runtime.log.clear(AREA)
 
     def _write(self, request: Request, parcel: Parcel, wait: float) -> None:

@@ -1,12 +1,14 @@
 """Writing entries so that each is stored once, by whichever ways and in whatever order it comes."""
 
 from collections import defaultdict
+from operator import attrgetter
 from typing import Any
 
+import msgspec
 from sqlalchemy import BindParameter, Connection, Row, bindparam, func, insert, or_, select, update
 
 from foreword.history.entries import COMPACTION, Entry, Place
-from foreword.storage.tables.history import forgotten_sessions, messages, sessions, touches
+from foreword.storage.tables.history import forgotten_sessions, messages, sessions
 
 MAX_ENTRIES = 1000  # for one call, and so for one transaction
 # Where nothing else can tell a second delivery from the same words said again.
@@ -44,11 +46,16 @@ _WIDEN_SESSION = (
         last_at=func.max(sessions.c.last_at, bindparam("last")),
     )
 )
-_ADD = insert(messages)
-_ADD_TOUCH = insert(touches).values(
-    message_id=select(messages.c.id)
-    .where(messages.c.key == bindparam("key"), messages.c.session_id == bindparam("session"))
-    .scalar_subquery()
+# Plain SQL, since binding by name costs an import as much as the writing does.
+_COPIED = ("key", "time", "role", "text", "from_hook", "twin_key", "digest", "position")
+_COPIED_FROM = attrgetter(*_COPIED)
+_ADD = (
+    f"INSERT INTO messages (session_id, detail, {', '.join(_COPIED)})"
+    f" VALUES (?, ?{', ?' * len(_COPIED)})"
+)
+_ADD_TOUCH = (
+    "INSERT INTO touches (message_id, path, edited)"
+    " SELECT id, ?, ? FROM messages WHERE key = ? AND session_id = ?"
 )
 _COUNT_PROJECTS = select(func.count(sessions.c.project_id.distinct())).where(
     sessions.c.id.in_([bindparam("one"), bindparam("other")])
@@ -197,25 +204,14 @@ def _repeats_compaction(connection: Connection, session: int, entry: Entry) -> b
 
 def _insert(connection: Connection, session: int, entries: list[Entry]) -> None:
     rows = [
-        {
-            "session_id": session,
-            "key": entry.key,
-            "time": entry.time,
-            "role": entry.role,
-            "text": entry.text,
-            "detail": entry.detail,
-            "from_hook": entry.from_hook,
-            "twin_key": entry.twin_key,
-            "digest": entry.digest,
-            "position": entry.position,
-        }
-        for entry in entries
+        (session, msgspec.json.encode(e.detail).decode() if e.detail else None, *_COPIED_FROM(e))
+        for e in entries
     ]
-    connection.execute(_ADD, rows)
+    connection.exec_driver_sql(_ADD, rows)
     touched = [
-        {"key": entry.key, "session": session, "path": path, "edited": edited}
+        (path, edited, entry.key, session)
         for entry in entries
         for path, edited in entry.files.items()
     ]
     if touched:
-        connection.execute(_ADD_TOUCH, touched)
+        connection.exec_driver_sql(_ADD_TOUCH, touched)

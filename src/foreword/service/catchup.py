@@ -4,6 +4,7 @@ codes, and everything that was said before Foreword was installed or while it wa
 import os
 import threading
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -16,9 +17,11 @@ from foreword.core.runtime import Runtime
 from foreword.history import transcripts
 from foreword.history.entries import Place, place_of
 from foreword.history.intake import Intake
+from foreword.history.recorder import Recorder
 from foreword.history.transcripts import Source
 from foreword.service import upkeep
 from foreword.storage.database import Database
+from foreword.storage.locks import Busy
 from foreword.storage.tables import history as tables
 
 # A host writes its last records just after it runs the hook.
@@ -26,15 +29,15 @@ DELAY_SECONDS = 0.3
 # Hosts delete their transcripts after 30 days.
 FOLLOW_SECONDS = 30 * 86400
 SKIM_SHARE = 0.4  # of the time that a hook is allowed
-_FOLLOWERS = ("search", "memory", "beads")
+SKIM_WAIT_SECONDS = 0.2
+_FOLLOWERS = ("search", "memory")
 
 
 def announce(request: Request) -> None:
     """Tell those who build on the history that it has grown without a hook."""
     for name in _FOLLOWERS:
-        if on_messages := getattr(upkeep.subject(name), "on_messages", None):
-            with request.runtime.log.guard(f"{name} upkeep"):
-                on_messages(request)
+        with request.runtime.log.guard(f"{name} upkeep"):
+            upkeep.subject(name).on_messages(request)
 
 
 class CatchUp:
@@ -47,14 +50,16 @@ class CatchUp:
         if event.kind is Kind.START and event.source != "compact":
             self.sweep(request)
         if event.kind not in (Kind.TOOL, Kind.PLAN) and _has_transcript(request, event):
-            self._schedule(request, event.transcript, place_of(request, event))
+            self._schedule(request, event.transcript, place_of(event))
 
     def before_restore(self, request: Request, event: Event) -> None:
-        if _has_transcript(request, event):
-            place = place_of(request, event)
-            deadline = time.monotonic() + request.settings.timeout / 1000 * SKIM_SHARE
-            with self._runtime.log.guard("reading before a restore"):
-                transcripts.skim(Intake(request, place), _source(event.transcript, place), deadline)
+        deadline = time.monotonic() + request.settings.timeout / 1000 * SKIM_SHARE
+        with self._runtime.log.guard("reading before a restore"), suppress(Busy):
+            self._runtime.get(Recorder).drain(request, SKIM_WAIT_SECONDS)
+            if _has_transcript(request, event):
+                place = place_of(event)
+                intake = Intake(request, place, SKIM_WAIT_SECONDS)
+                transcripts.skim(intake, _source(event.transcript, place), deadline)
 
     def sweep(self, request: Request) -> None:
         """A session whose terminal was killed sends no last hook."""
@@ -67,7 +72,7 @@ class CatchUp:
             .join(
                 sessions, and_(sessions.c.name == files.c.session, sessions.c.host == files.c.host)
             )
-            .where(files.c.read_at > time.time() - FOLLOW_SECONDS)
+            .where(sessions.c.last_at > time.time() - FOLLOW_SECONDS)
         )
         with self._runtime.get(Database).read() as connection:
             rows = connection.execute(query).all()

@@ -161,7 +161,8 @@ def _named(connection: Connection, name: str, scope: tuple[int, ...], anywhere: 
         row = resolve(connection, name, true())
     if row is None:
         place = "" if anywhere else " in this project"
-        raise ForewordError(f"there is no session {name}{place}; see `foreword history list`")
+        cure = "see `foreword history list --all-projects`"
+        raise ForewordError(f"there is no session {name}{place}; {cure}")
     return row
 
 

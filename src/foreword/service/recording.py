@@ -1,5 +1,6 @@
 """Recording each hook's event before the hook returns, and mending the record afterwards."""
 
+import time
 from pathlib import Path
 
 from sqlalchemy import func, select
@@ -18,6 +19,7 @@ from foreword.storage.tables.history import messages, sessions, transcripts
 
 # A transcript with this many records and no conversation is in a format that we do not know.
 SUSPICIOUS_RECORDS = 5
+RECENT_SECONDS = 30 * 86400
 
 
 def record(request: Request, event: Event) -> None:
@@ -104,9 +106,10 @@ def _write_check(request: Request) -> Check:
 
 
 def _transcript_checks(request: Request) -> list[Check]:
+    is_recent = transcripts.c.read_at > time.time() - RECENT_SECONDS
     odd = transcripts.c.unknown_records + transcripts.c.broken_records
     with request.runtime.get(Database).read() as connection:
-        rows = connection.execute(select(transcripts).where(odd > 0)).all()
+        rows = connection.execute(select(transcripts).where(odd > 0, is_recent)).all()
     by_path = {row.path: row for row in rows if Path(row.path).exists()}
     if not by_path:
         return []

@@ -21,6 +21,8 @@ from foreword.hosts.base import Host
 from foreword.storage.database import Database
 from foreword.storage.tables import history as tables
 
+# A session in which nothing was said leaves a file no larger than this.
+BOOKKEEPING_BYTES = 5000
 _SUFFIXES = (".jsonl", ".json", ".ndjson", ".db", ".sqlite", ".zst")
 _NOT_ENTERED = {".git", "node_modules"}
 
@@ -96,8 +98,9 @@ class Import:
                 self.report.files += 1
             except OSError as error:
                 self.report.errors.append(f"{path} cannot be read ({error.strerror or error})")
-            except ForewordError as error:
+            except (ForewordError, ValueError, RecursionError) as error:
                 self.report.errors.append(f"{path}: {error}")
+                # If the database is the cause, this raises too.
                 with self._request.runtime.get(Database).write() as connection:
                     transcripts.probe(connection)
             self._advance(end - self._done)
@@ -115,13 +118,11 @@ class Import:
             self._count(intake)
         self.report.unknown_records += progress.unknown_records
         self.report.broken_records += progress.broken_records
-        if not progress.events and (odd := progress.unknown_records + progress.broken_records):
+        is_odd = progress.unknown_records or progress.broken_records
+        if not progress.events and (is_odd or _stat(path)[1] > BOOKKEEPING_BYTES):
             self.report.warnings.append(
-                f"no messages were found in {path}, and {odd:,} of its records are unknown or"
-                " broken; a newer Foreword may read them"
+                f"no messages were found in {path}; a newer Foreword may know its format"
             )
-        elif not progress.events and not request.folder.is_relative_to(path.parent):
-            self.report.warnings.append(f"no messages were found in {path}")
 
     def _count(self, intake: Intake) -> None:
         self.report.messages += intake.added

@@ -72,7 +72,7 @@ messages = Table(
     Column("session_id", ForeignKey("sessions.id", ondelete="CASCADE"), nullable=False),
     Column("key", Text, nullable=False),
     Column("time", Double, nullable=False),
-    # user, assistant, tool, plan, notice, summary, or event (start, interrupt, compaction, end)
+    # user, assistant, tool, plan, notice, summary, or event (such as a start or a compaction)
     Column("role", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("detail", JSON(none_as_null=True)),

@@ -1,0 +1,156 @@
+import time
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from support.sessions import YEAR_AGO, Session, messages
+
+from foreword.core.events import Event, FileUse, Kind, ToolCall
+from foreword.history import queue
+
+TOKEN = "ghp_" + "Zq8xW3kTn5Rv1LmB7cYd2HfJ9sGu4PaE6oXi"
+
+
+def kept(request, name, given, output, files=()):
+    call = ToolCall(name, given, output, files=list(files))
+    event = Event(
+        kind=Kind.TOOL, host="h", session="s", folder="/p", time=time.time(), id="1", tool=call
+    )
+    return queue.parcel_of(request, event).entry.text
+
+
+def test_secrets_reach_no_file_by_any_field(user):
+    user.repository()
+    user.configure(redactPatterns=[r"ACME-\d+"])
+    session = Session(user)
+    session.prompt(f"use {TOKEN} for ACME-4411")  # with no daemon, so by way of the queue
+    session.shell(f"curl https://bob:{'hunter' + '2x9'}@example.com", f"token: {TOKEN}")
+    session.tool("Read", {"file_path": f"/tmp/{TOKEN}.txt"}, "text")
+    session.tool("TodoWrite", {"todos": [{"content": f"revoke {TOKEN}", "status": "pending"}]})
+    session.answer(f"I used {TOKEN}.")
+    user.settle()
+    assert len(messages(user)) == 5
+    everything = user.stored_bytes() + user.run("export").stdout.encode()
+    for secret in (TOKEN[4:20], "hunter2x9", "ACME-4411"):
+        assert secret.encode() not in everything
+
+
+def test_the_assistant_repeats_private_text_after_a_restart(user):
+    user.repository()
+    session = Session(user)
+    session.prompt(
+        "book it for <private>my sister Philippa who lives above the old bakery</private>"
+    )
+    user.settle()
+    user.run("stop")
+    session.shell("grep -r Philippa contacts", "she lives above the old bakery")
+    session.answer("Booked for Philippa.")
+    user.run("import")
+    user.settle()
+    assert messages(user)[-1] == ("assistant", "Booked for [private].")
+    assert b"hilippa" not in user.stored_bytes()
+    assert b"baker" not in user.stored_bytes()
+
+
+@pytest.mark.parametrize("start", [None, YEAR_AGO], ids=["one clock", "the host's clock is off"])
+def test_what_was_said_in_a_pause_does_not_come_in_later(user, start):
+    user.repository()
+    session = Session(user, start=start)
+    session.prompt("before")
+    user.run("pause")
+    assert user.json("status")["recording"]["paused"]
+    session.prompt("about the narwhal")
+    session.shell("ls", "narwhal.txt")
+    session.answer("The narwhal is fine.")
+    user.run("resume")
+    session.prompt("after")
+    session.compact("We spoke of the narwhal.")
+    user.run("import")
+    user.settle()
+    assert messages(user) == [("user", "before"), ("user", "after")]
+    assert b"narwhal" not in user.stored_bytes()
+
+
+def test_what_was_said_with_recording_off_does_not_come_in_later(user):
+    user.repository()
+    session = Session(user)
+    user.configure(recording=False)
+    session.prompt("about the narwhal")
+    session.remark("Looking for the narwhal.")
+    assert user.json("import")["switched_off"] == 2
+    user.configure(recording=True)
+    session.prompt("after")
+    session.answer("Yes.")
+    user.run("import")
+    assert messages(user) == [("user", "after"), ("assistant", "Yes.")]
+    assert b"narwhal" not in user.stored_bytes()
+
+
+def test_what_unreadable_settings_held_back_comes_from_the_transcript(user):
+    user.repository()
+    session = Session(user)
+    user.prompt("start the daemon", "other")
+    (user.data / "config.json").write_text("{")
+    session.prompt("while it was broken")
+    user.configure()
+    session.answer("Mended.")
+    user.settle()
+    assert messages(user) == [("user", "while it was broken"), ("assistant", "Mended.")]
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "output", "files"),
+    [
+        ("Read", '{"file_path":"/p/.env"}', "COLOUR=mauve", [FileUse("/p/.env")]),
+        ("Write", '{"file_path":"/p/.env","content":"A=mauve"}', "", [FileUse("/p/.env", True)]),
+        ("Bash", "cat .env* | sort", "COLOUR=mauve", []),
+        ("Bash", "cat > .env.local <<EOF\nCOLOUR=mauve\nEOF", "", []),
+        ("Bash", "echo mauve >> ~/.netrc", "", []),
+        ("Bash", "python -c \"print(open('.env').read())\"", "COLOUR=mauve", []),
+        ("Bash", "git show HEAD:config/.env", "COLOUR=mauve", []),
+        ("Bash", "grep -rn -A1 COLOUR .", "./.env:3:COLOUR=mauve\n./.env-4-B=mauve", []),
+        ("Bash", "git diff", "diff --git a/.env b/.env\n--- a/.env\n+COLOUR=mauve", []),
+        ("Bash", "git diff", "x\n" * 9000 + "diff --git a/.env b/.env\n" + "+A=mauve\n" * 900, []),
+        ("Grep", '{"pattern":"COLOUR","path":".env"}', "COLOUR=mauve", []),
+        ("mcp__fs__read", '{"path":"/home/a/.aws/credentials"}', "mauve", []),
+    ],
+    ids=range(12),
+)
+def test_credential_files_however_they_are_read_or_written(local, name, given, output, files):
+    assert "mauve" not in kept(local(), name, given, output, files)
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("Bash", "cat .env.example"),
+        ("Bash", "grep -rn process.env src"),
+        ("Bash", 'git commit -m "Refresh credentials"'),
+        ("Bash", "jq '.key' data.json"),
+        ("Bash", "cat src/foreword/history.py"),
+        ("Edit", '{"file_path":"/p/app.py","new_string":"load(\\".env\\")"}'),
+    ],
+)
+def test_a_mention_of_credentials_is_no_credential_file(local, name, given):
+    assert kept(local(), name, given, "mauve") == f"{name}: {given}\nmauve"
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
+@given(
+    st.sampled_from([0, 1160, 2160, 3000]),
+    st.sampled_from([0, 1160, 2160, 3000]),
+    st.integers(0, 45),
+)
+def test_no_cut_leaves_half_a_secret(local, before, after, shift):
+    filler = "log line. " * 400
+    output = f"{filler[: before + shift]} {TOKEN} {filler[: after + shift]}"
+    text = kept(local(), "Bash", "make", output)
+    assert TOKEN[4:10] not in text
+    assert TOKEN[-6:] not in text
+
+
+def test_a_private_span_that_opens_in_the_part_left_out(local):
+    output = "a line\n" * 5000 + "<private>" + "the mauve plan\n" * 5000 + "</private>\nthe end"
+    text = kept(local(), "Bash", "make", output)
+    assert "mauve" not in text
+    assert text.endswith("the end")
