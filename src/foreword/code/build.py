@@ -1,6 +1,7 @@
 """Writing files into an index: a few in this process, many in a worker on each core."""
 
 import shutil
+import threading
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +20,9 @@ BYTES_A_WORKER = 500_000
 WRITER_BYTES = 64_000_000
 PARTS = "parts"
 PROGRESS = "parts/progress"
+
+# Each build takes every core. With two, a small repository need not wait for a huge one.
+_BUILDS_AT_ONCE = threading.Semaphore(2)
 
 
 class Plan(NamedTuple):
@@ -84,7 +88,7 @@ def write_in_workers(
     count = min(max_workers or cores(), _size(plan.fresh) // BYTES_A_WORKER + 1)
     by_size = sorted(plan.fresh.items(), key=lambda item: item[1])
     parts = [private_folder(folder / PARTS / str(number)) for number in range(count)]
-    with workers(count) as pool:
+    with _BUILDS_AT_ONCE, workers(count) as pool:
         shares = [
             pool.submit(_write_part, part, root, dict(by_size[number::count]), folder / PROGRESS)
             for number, part in enumerate(parts)
@@ -105,7 +109,8 @@ def files_written(folder: Path) -> int:
 
 def _write_part(part: Path, root: Path, fresh: dict[str, Stamp], progress: Path) -> dict[str, File]:
     with progress.open("ab", buffering=0) as tally:
-        return write(segments.open_index(part), root, fresh, step=lambda: tally.write(b"."))
+        by_path = dict(sorted(fresh.items()))  # so that progress is even
+        return write(segments.open_index(part), root, by_path, step=lambda: tally.write(b"."))
 
 
 def _assemble(folder: Path, root: Path, parts: list[Path], gone: list[str]) -> None:

@@ -44,7 +44,7 @@ _GENERATED_ENDINGS = (
 class Rules(NamedTuple):
     top: Path  # of the work tree, where the root is a folder inside one; else the root
     git_folder: Path | None
-    data: Path  # Foreword's own folder
+    blocked: frozenset[str]  # folders that are never entered
     include_text: bool
     exclude_patterns: tuple[str, ...]
 
@@ -64,8 +64,18 @@ class Listing:
         self._bytes = 0
         self._deadline = 0.0
 
+    def matters(self, path: str) -> bool:
+        """Whether a change there can alter the listing. A busy log file should cost nothing."""
+        if path in self.stamps or path in self.folders or os.path.basename(path) in _DECISIVE:
+            return True
+        if self.skipped.get(path) == "ignored":
+            return False
+        return not path or analysis.kind_of(path) in self._kinds or _is_folder(self._absolute(path))
+
     def look_at(self, paths: Collection[str]) -> None:
         """Bring these files, and everything in these folders, up to date."""
+        if not paths:
+            return
         self._deadline = time.monotonic() + MAX_SECONDS
         paths = {_parent(path) if os.path.basename(path) in _DECISIVE else path for path in paths}
         if "" in paths or "" not in self.folders or len(paths) > MANY_PATHS:
@@ -128,9 +138,11 @@ class Listing:
 
     def _may_enter(self, path: str, rules: Ignores, by_git: set[str]) -> bool:
         name, folder = path.rpartition("/")[2], self._absolute(path)
-        if name in _VERSION_CONTROL or folder == str(self.rules.data):
+        if name in _VERSION_CONTROL:
             return False
-        if folder in by_git or rules.match(f"{folder}/") or self._excluded.match(f"{folder}/"):
+        if folder in self.rules.blocked:
+            self._skip(path, "blocked")
+        elif folder in by_git or rules.match(f"{folder}/") or self._excluded.match(f"{folder}/"):
             self._skip(path, "ignored")
         elif name in _INSTALLED_OR_BUILT or (name in _BUILT_OUTSIDE_GIT and not rules.repository):
             self._skip(path, "installed or built")

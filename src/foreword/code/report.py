@@ -73,7 +73,7 @@ def of(request: Request, target: Target) -> Report:
 
 
 def _stored(request: Request, target: Target) -> Manifest | None:
-    store = Store(target.root, targets.rules_for(request, target.root))
+    store = Store(request.runtime.home, target.root, targets.rules_for(request, target.root))
     found = store.load()
     return found[0] if found and found[1].parent == store.folder else None
 

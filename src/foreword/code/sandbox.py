@@ -12,8 +12,8 @@ from foreword.code.snapshot import Snapshot
 from foreword.code.store import Store
 
 
-def snapshot(root: Path, rules: Rules) -> Snapshot:
-    listing, store = Listing(root, rules), Store(root, rules)
+def snapshot(home: Path, root: Path, rules: Rules) -> Snapshot:
+    listing, store = Listing(root, rules), Store(home, root, rules)
     listing.look_at([""])
     if found := store.load():
         manifest, version = found

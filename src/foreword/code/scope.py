@@ -24,10 +24,9 @@ SCAN_DEPTH = 3
 SCAN_ENTRIES = 2000
 
 
-def why_blocked(request: Request, root: Path) -> str:
-    """Judged by the path alone, which has no links in it. Empty where it may be indexed."""
-    blocked = _blocked(request.user_home, request.settings.blocked_paths, request.runtime.home)
-    return blocked.get(str(root), "")
+def blocked(request: Request) -> dict[str, str]:
+    """Real paths, each with its reason. A project below one of them is not blocked."""
+    return _blocked(request.user_home, request.settings.blocked_paths, request.runtime.home)
 
 
 def why_too_broad(root: Path) -> str:
@@ -42,7 +41,7 @@ def why_too_broad(root: Path) -> str:
 @lru_cache(maxsize=16)
 def _blocked(user_home: Path, blocked_paths: tuple[str, ...], data: Path) -> dict[str, str]:
     home = user_home.resolve()
-    broad = (*_SYSTEM_FOLDERS, *home.parents, *(home / name for name in _HOME_FOLDERS))
+    broad = (*map(Path, _SYSTEM_FOLDERS), *home.parents, *(home / name for name in _HOME_FOLDERS))
     reasons: dict[str | Path, str] = {
         **dict.fromkeys(broad, "it is too broad a folder"),
         **{expand(path, user_home): "it is in blockedPaths" for path in blocked_paths},

@@ -25,6 +25,7 @@ from foreword.core.paths import private_folder, write_atomically
 # What made the index. One made by anything else is built again.
 FORMAT = f"1 {analysis.FORMAT} {tantivy.tantivy.__version__}"
 MANIFEST = "manifest"
+ROOT = "root"  # a file that holds the tree's path
 UNUSED_SECONDS = 30 * 86400
 MAX_STORED = 100
 BLOCK_BYTES = 1 << 18
@@ -32,7 +33,6 @@ BLOCK_BYTES = 1 << 18
 
 class Manifest(msgspec.Struct, frozen=True):
     format: str
-    root: bytes
     version: str
     checksums: dict[str, int]  # of the version's files
     files: dict[str, File]
@@ -42,15 +42,12 @@ class Manifest(msgspec.Struct, frozen=True):
     updated: float
 
 
-class _Owner(msgspec.Struct):
-    root: bytes
-
-
 class Store:
-    def __init__(self, root: Path, rules: Rules) -> None:
+    def __init__(self, home: Path, root: Path, rules: Rules) -> None:
         # The same folder in each worktree of a repository has the same family.
         self._family = _name(f"{rules.git_folder or root}\0{root.relative_to(rules.top)}")
-        self.folder = rules.data / "indexes" / f"{self._family}-{_name(str(root))}"
+        self.folder = home / "indexes" / f"{self._family}-{_name(str(root))}"
+        self._root = root
         self.derived = self.folder / "derived"
 
     def manifest(self) -> Manifest | None:
@@ -67,6 +64,7 @@ class Store:
         return None
 
     def new_version(self) -> Path:
+        (private_folder(self.folder) / ROOT).write_bytes(os.fsencode(self._root))
         return private_folder(self.folder / f"version-{os.urandom(4).hex()}")
 
     def save(self, manifest: Manifest) -> None:
@@ -108,10 +106,9 @@ def remove(folder: Path) -> None:
 
 def _has_root(folder: Path) -> bool:
     try:
-        owner = msgspec.msgpack.decode((folder / MANIFEST).read_bytes(), type=_Owner)
-    except (OSError, ValueError):
+        return os.path.isdir((folder / ROOT).read_bytes())
+    except OSError:
         return False
-    return os.path.isdir(owner.root)
 
 
 def _read_manifest(folder: Path) -> Manifest | None:

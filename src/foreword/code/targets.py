@@ -86,7 +86,7 @@ def rules_for(request: Request, root: Path) -> Rules:
     return Rules(
         workspace.root,
         workspace.git_folder,
-        Path(os.path.realpath(request.runtime.home)),
+        frozenset(scope.blocked(request)),
         settings.include_text_files,
         settings.exclude_patterns,
     )
@@ -115,14 +115,15 @@ def finish(
     if tree is None:
         if target.url and not clones.exists(target.root):
             return None, "has not been cloned yet"
-        return sandbox.snapshot(target.root, rules_for(request, target.root)), ""
+        rules = rules_for(request, target.root)
+        return sandbox.snapshot(request.runtime.home, target.root, rules), ""
     if not tree.wait(deadline):
         return tree.snapshot, "is still being indexed"
     return tree.snapshot, tree.failure and f"could not be indexed: {tree.failure}"
 
 
 def _local(request: Request, root: Path) -> Target:
-    refusal = scope.why_blocked(request, root)
+    refusal = scope.blocked(request).get(str(root), "")
     if not refusal and not root.is_dir():
         refusal = "there is no such folder"
     if not refusal and not request.runtime.get(Trees).loaded(root):

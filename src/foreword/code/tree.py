@@ -20,6 +20,9 @@ from foreword.text.cutting import valid
 EVERYTHING = ("",)
 # Some changes make no sound: git's global ignore file, or another machine's edits to a share.
 RESWEEP_SECONDS = 300
+RECONSIDER_SECONDS = 0.25
+# Setting a large tree's watches holds the interpreter, so those who waited get a start on it.
+HEAD_START_SECONDS = 0.02
 
 
 def job_name(root: Path) -> str:
@@ -32,7 +35,7 @@ class Tree:
     def __init__(self, request: Request, root: Path, rules: Rules) -> None:
         self.root = root
         self.job = job_name(root)
-        self.versions = Versions(Store(root, rules))
+        self.versions = Versions(Store(request.runtime.home, root, rules))
         self.watcher = Watcher(str(root))
         self.snapshot: Snapshot | None = None
         self.failure = ""
@@ -51,13 +54,18 @@ class Tree:
     def is_behind(self) -> bool:
         return self._taken < self._told
 
+    @property
+    def may_be_stale(self) -> bool:
+        """Whether only a sweep can tell that it is current."""
+        return bool(self.failure) or not (self.watcher.is_working or self.is_behind)
+
     def use(self, request: Request, rules: Rules, sweep: bool) -> None:
         """Start on whatever has changed, under this caller's settings."""
         now, settings = time.monotonic(), request.settings
         self._request, self.last_used = request, now
         if self.failure:
             sweep = sweep or now - self._failed >= settings.lock_ttl_ms / 1000
-        elif not self.watcher.is_working and not self.is_behind:
+        elif self.may_be_stale:
             sweep = sweep or now - self._swept >= settings.cooldown_ms / 1000
         if self._was_replaced() or sweep or rules != self._rules:
             self._rules = rules
@@ -70,7 +78,8 @@ class Tree:
     def listen(self) -> None:
         # Under the lock, so that nobody finds the watcher drained and the news not yet told.
         with self._state:
-            if not self.failure and (paths := self.watcher.changes()):
+            heard = () if self.failure else self.watcher.changes()
+            if paths := [path for path in heard if self._listing.matters(path)]:
                 self.tell(paths)
 
     def resweep(self) -> None:
@@ -92,8 +101,12 @@ class Tree:
             self._sync()
         with self._state:
             wanted = self._told
-            seconds = min(deadline - time.monotonic(), threading.TIMEOUT_MAX)
-            return self._state.wait_for(lambda: self._taken >= wanted, seconds)
+            while self._taken < wanted:
+                seconds = deadline - time.monotonic()
+                if seconds <= self.versions.seconds_left() / 2:  # no use waiting for nothing
+                    return False
+                self._state.wait(min(seconds, RECONSIDER_SECONDS))
+        return True
 
     def close(self) -> None:
         self.watcher.close()
@@ -119,6 +132,9 @@ class Tree:
     def _take_in(self, news: set[str]) -> None:
         if self._listing.rules != self._rules:
             self._listing = Listing(self.root, self._rules)
+        if self.snapshot and not news and not self.watcher.is_working:
+            time.sleep(HEAD_START_SECONDS)
+            self._request.runtime.background.checkpoint()
         if "" in news:
             self._swept = time.monotonic()
         self._listing.look_at(news | self._watch())
@@ -126,7 +142,6 @@ class Tree:
         version = self.versions.update(self._listing, news, workers, self._watch_during_build)
         if self.snapshot is None or earlier is None or version.folder != earlier.folder:
             self._publish(version)
-        # Setting watches is slow, so those who wait are answered first.
         if self._request.runtime.is_daemon and self.watcher.lacks(self._listing):
             self.tell(())
 

@@ -15,7 +15,7 @@ MAX_LOADED = 16
 # wait for a prompt or for upkeep, so that an idle daemon does nothing.
 LISTEN_SECONDS = 0.075
 ACTIVE_SECONDS = 20
-PRUNE_SECONDS = 3600
+PRUNE_SECONDS = 60
 
 
 class Trees:

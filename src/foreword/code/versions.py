@@ -12,6 +12,8 @@ from foreword.code import build, segments, store
 from foreword.code.listing import Listing
 from foreword.code.store import Manifest, Store
 
+FILES_FOR_AN_ESTIMATE = 500
+
 
 class Version(NamedTuple):
     manifest: Manifest
@@ -30,16 +32,29 @@ class Version(NamedTuple):
             return False
 
 
+class _Draft(NamedTuple):
+    folder: Path
+    total: int
+    started: float
+
+
 class Versions:
     def __init__(self, place: Store) -> None:
         self.store = place
         self.current: Version | None = None
-        self._draft: tuple[Path, int] | None = None
+        self._draft: _Draft | None = None
 
     def progress(self) -> tuple[int, int]:
         """Files done and in all, of the build that is under way."""
         draft = self._draft
-        return (build.files_written(draft[0]), draft[1]) if draft else (0, 0)
+        return (build.files_written(draft.folder), draft.total) if draft else (0, 0)
+
+    def seconds_left(self) -> float:
+        """An estimate for that build; 0 while it is too early to tell."""
+        draft = self._draft
+        if not draft or (done := build.files_written(draft.folder)) < FILES_FOR_AN_ESTIMATE:
+            return 0
+        return (time.monotonic() - draft.started) * (draft.total - done) / done
 
     def update(
         self,
@@ -73,17 +88,20 @@ class Versions:
         workers: int,
         meanwhile: Callable[[], object],
     ) -> Version:
-        skipped, recent = dict(listing.skipped), base.manifest.recent if base else []
-        # Each edit adds a segment. Writing the edited files again empties those, at far less cost
-        # than the merge of the whole index that would otherwise come.
-        if base and segments.count(base.folder) >= segments.MERGE_AT - 1:
-            plan, recent = plan.redoing(recent), []
         self.store.remove_versions(but=base.folder.name if base else "")
         folder = self.store.new_version()
-        self._draft = folder, len(plan.fresh)
         try:
             if base:
                 segments.share(base.folder, folder)
+        except FileNotFoundError:  # a sibling's version, which has been superseded meanwhile
+            return self._next(listing, None, plan.redoing(plan.kept), workers, meanwhile)
+        skipped, recent = dict(listing.skipped), base.manifest.recent if base else []
+        # Each edit adds a segment. Writing the edited files again empties those, at far less cost
+        # than the merge of the whole index that would otherwise come.
+        if base and segments.count(folder) >= segments.MERGE_AT - 1:
+            plan, recent = plan.redoing(recent), []
+        self._draft = _Draft(folder, len(plan.fresh), time.monotonic())
+        try:
             if plan.is_small:
                 index = segments.open_index(folder)
                 written = build.write(index, listing.root, plan.fresh, plan.gone)
@@ -92,7 +110,6 @@ class Versions:
                 written = build.write_in_workers(folder, listing.root, plan, workers, meanwhile)
             manifest = Manifest(
                 format=store.FORMAT,
-                root=os.fsencode(listing.root),
                 version=folder.name,
                 checksums=store.checksums(folder, base.manifest.checksums if base else {}),
                 files=plan.kept | written,

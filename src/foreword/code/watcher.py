@@ -1,5 +1,6 @@
 """Keeping every listed folder of a work tree watched, as folders come and go."""
 
+import os
 import re
 import threading
 import time
@@ -51,10 +52,9 @@ class Watcher:
             around = set() if self._watches else _where_rules_are(listing)
         try:
             watch = Watch(lacking | earlier | around)
-        except FileNotFoundError:
-            self.close()
+        except (FileNotFoundError, PermissionError):  # the listing is already out of date
             return {""}
-        except (OSError, RuntimeError) as error:
+        except (OSError, RuntimeError, UnicodeError) as error:
             self.close()
             self.problem, self._next_try = str(error), time.monotonic() + RETRY_SECONDS
             return set()
@@ -90,7 +90,7 @@ class Watcher:
                 changed.add("")
             elif not path.startswith(f"{self._root}/"):
                 changed.update([""] if name in ALL_FILES else [])
-            elif name != ".git" and any(folder in watch.folders for watch in self._watches):
+            elif any(folder in watch.folders for watch in self._watches):
                 changed.add(path[len(self._root) + 1 :])
         for watch in self._watches:
             # A watch follows the folder that it was set on, not one that takes its name.
@@ -104,4 +104,4 @@ def _where_rules_are(listing: Listing) -> set[str]:
     folders = [folder for folder in listing.root.parents if folder.is_relative_to(top)]
     if listing.rules.git_folder:
         folders.append(listing.rules.git_folder / "info")
-    return {str(folder) for folder in folders if folder.is_dir()}
+    return {str(folder) for folder in folders if os.access(folder, os.R_OK)}

@@ -171,7 +171,9 @@ def _prepared(request: Request, paths: tuple[str, ...], refetch: bool = False) -
 
 
 def _snapshot(request: Request, target: Target, sweep: bool = False) -> Snapshot:
-    tree = targets.start(request, target, sweep)
+    """A command sits out no cooldown, and tries a failed build again at once."""
+    loaded = request.runtime.get(Trees).loaded(target.root)
+    tree = targets.start(request, target, sweep or bool(loaded and loaded.may_be_stale))
     snapshot, note = targets.finish(request, target, tree, math.inf)
     if snapshot is None or note:
         raise ForewordError(f"{target.name} {note}; mend that, then run `foreword index`")

@@ -1,0 +1,140 @@
+import math
+import os
+import shutil
+import sys
+
+import pytest
+from support.trees import found, function, modules, named_in, target
+from support.user import wait_for
+
+from foreword.code import segments, targets, watcher
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+
+REFUND, CHARGE = function("refund"), function("charge")
+
+
+def sees(user, query, paths):
+    """The kernel tells of a change a moment after it is made. No sweep is due for minutes."""
+    return wait_for(lambda: found(user, query) == paths, seconds=10)
+
+
+@pytest.fixture
+def watched(user):
+    root = user.repository({"pay/order.py": REFUND, ".gitignore": "out/\n"})
+    user.run("index")
+    assert user.settle()["code"]["targets"][0]["watched"]
+    return root
+
+
+def test_an_edit_that_keeps_the_size_and_time_is_seen(user, watched):
+    before = (watched / "pay/order.py").stat()
+    user.write({"pay/order.py": CHARGE})
+    os.utime(watched / "pay/order.py", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert sees(user, "charge", ["pay/order.py"])
+    assert "def charge" in user.prompt("explain the charge function in pay/order.py")
+    assert found(user, "refund") == []
+
+
+def test_folders_that_are_new_moved_or_made_again_stay_watched(user, watched):
+    user.write({"a/b/c/one.py": CHARGE, "out/ignored.py": CHARGE})
+    assert sees(user, "charge", ["a/b/c/one.py"])
+    (watched / "a").rename(watched / "z")
+    user.settle()
+    user.write({"z/b/c/two.py": CHARGE})
+    assert sees(user, "charge", ["z/b/c/one.py", "z/b/c/two.py"])
+    shutil.rmtree(watched / "pay")
+    (watched / "pay").mkdir()
+    assert sees(user, "refund", [])
+    user.settle()
+    user.write({"pay/again.py": REFUND})
+    assert sees(user, "refund", ["pay/again.py"])
+
+
+def test_a_change_to_any_ignore_file_is_seen(user, watched):
+    for name in ".forewordignore", "pay/.gitignore", ".git/info/exclude":
+        user.write({"pay/new.py": CHARGE, name: "new.py\n"})
+        assert sees(user, "charge", [])
+        (watched / name).unlink()
+        assert sees(user, "charge", ["pay/new.py"])
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="macOS allows no such name")
+def test_a_name_that_breaks_the_watch_does_not_end_the_watching(user, watched):
+    user.write({"caf\udce9.py": ""})
+    user.settle()
+    user.write({"pay/order.py": CHARGE})
+    assert sees(user, "charge", ["pay/order.py"])
+    assert user.settle()["code"]["targets"][0]["watched"]
+
+
+def test_a_project_that_is_made_afresh_in_the_same_place(user, watched):
+    shutil.rmtree(watched)
+    user.repository({"pay/other.py": CHARGE})
+    assert sees(user, "charge refund", ["pay/other.py"])
+    user.settle()
+    user.write({"pay/more.py": CHARGE})
+    assert sees(user, "charge", ["pay/more.py", "pay/other.py"])
+
+
+def test_changes_made_while_no_daemon_ran_are_seen_by_the_first_prompt(user, watched):
+    user.run("stop")
+    (watched / "pay/order.py").unlink()
+    user.write({"pay/bill.py": CHARGE + REFUND})
+    assert named_in(user.prompt("explain the refund function")) == {"pay/bill.py"}
+
+
+def test_a_branch_switch_never_gives_the_other_branchs_code(user):
+    user.repository(modules(300))
+    user.git("switch", "-qc", "other")
+    user.write({path: function(f"journal_{n}") for n, path in enumerate(modules(300))})
+    user.git("commit", "-qam", "Rename")
+    user.run("index")
+    user.git("switch", "-q", "main")
+    assert "def journal" not in user.prompt("explain journal_7 in pkg/ledger_7.py")
+    assert sees(user, "journal", [])
+    assert "def ledger_7(" in user.prompt("explain ledger_7 in pkg/ledger_7.py", session="s2")
+    assert target(user)["files"] == 300
+
+
+def test_a_snapshot_refuses_text_that_it_did_not_index(user, local):
+    root = user.repository({"a.py": REFUND, "b.py": REFUND})
+    (snapshot,), _ = targets.snapshots(local(), math.inf)
+    user.write({"a.py": "\n" + REFUND, "../secret.py": REFUND})
+    (root / "b.py").unlink()
+    (root / "b.py").symlink_to(user.folder / "secret.py")
+    assert [snapshot.read(path) for path in ("a.py", "b.py", "../secret.py")] == [None] * 3
+
+
+def test_many_edits_leave_each_file_once_in_few_segments(user, local):
+    user.repository(modules(3))
+    user.configure(cooldownMs=0)
+    for number in range(20):
+        user.write({f"pkg/ledger_{number % 9}.py": function(f"edit_{number}")})
+        (snapshot,), _ = targets.snapshots(local(), math.inf)
+        assert snapshot.searcher.num_docs == len(snapshot.files) == max(3, min(9, number + 1))
+        assert snapshot.searcher.num_segments < segments.MERGE_AT
+    assert len(list(user.data.glob("indexes/*/version-*"))) == 1
+
+
+def test_where_watching_fails_a_prompt_sweeps_after_the_cooldown(user, monkeypatch):
+    def refuse(folders):
+        raise OSError("OS file watch limit reached")
+
+    def listed():
+        (snapshot,), _ = targets.snapshots(Request(runtime, user.cwd, user.env), math.inf)
+        return sorted(snapshot.files)
+
+    monkeypatch.setattr(watcher, "Watch", refuse)
+    user.repository({"a.py": REFUND})
+    user.configure(cooldownMs=60_000)
+    runtime = Runtime(user.data, is_daemon=True)
+    try:
+        assert listed() == ["a.py"]
+        wait_for(lambda: not runtime.background.pending())
+        user.write({"b.py": CHARGE})
+        assert listed() == ["a.py"]
+        user.configure(cooldownMs=0)
+        assert listed() == ["a.py", "b.py"]
+    finally:
+        runtime.close()
