@@ -1,5 +1,6 @@
 """What the agent of a session has in its context, and what it has been working on."""
 
+import hashlib
 import os
 from typing import Literal
 
@@ -21,16 +22,16 @@ class Touch(Struct, array_like=True):
 
 class Agent(Struct, omit_defaults=True):
     turn: int = 0  # how many prompts it has had, the one being answered included
-    touched: dict[str, Touch] = {}  # real paths, the latest last; outlives a compaction
     # Emptied by a compaction:
     told: dict[str, int] = {}  # the key of each injected item, and the turn
-    lines_held: dict[str, list[tuple[int, int]]] = {}  # read or edited by the agent
+    lines_held: dict[str, list[tuple[int, int]]] = {}  # what it read or edited, by `_digest`
     # What is due at the first event whose reply reaches the model.
     owed: Literal["start", "clear", "restore", ""] = ""
     rules_due: bool = False
     compacted_at: float = 0
     warned: bool = False
-    # Kept in memory only, since they are not redacted. The latest prompt is last.
+    # Kept in memory only, since they are not redacted. The latest is last.
+    touched: dict[str, Touch] = {}  # by real path; outlives a compaction
     prompts: list[str] = []
     last_answer: str = ""
 
@@ -60,7 +61,7 @@ class Agent(Struct, omit_defaults=True):
                 self._note_use(use)
 
     def holds(self, path: str, lines: tuple[int, int]) -> bool:
-        held = self.lines_held.get(path, ())
+        held = self.lines_held.get(_digest(path), ())
         return any(first <= lines[0] and lines[1] <= last for first, last in held)
 
     def note_told(self, key: str) -> None:
@@ -74,11 +75,15 @@ class Agent(Struct, omit_defaults=True):
         path = os.path.realpath(use.path)
         earlier = self.touched.pop(path, None)
         self.touched[path] = Touch(self.turn, use.edited or bool(earlier and earlier.edited))
-        held = self.lines_held.setdefault(path, [])
+        held = self.lines_held.setdefault(_digest(path), [])
         if not self.holds(path, use.lines or WHOLE_FILE):
             held.append(use.lines or WHOLE_FILE)
         _keep_latest(self.touched)
         _keep_latest(self.lines_held)
+
+
+def _digest(path: str) -> str:
+    return hashlib.blake2b(os.fsencode(path), digest_size=8).hexdigest()
 
 
 def _keep_latest(

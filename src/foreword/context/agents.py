@@ -79,4 +79,5 @@ class Agents:
 
 
 def _without_text(agent: Agent) -> str:
-    return msgspec.json.encode(msgspec.structs.replace(agent, prompts=[], last_answer="")).decode()
+    hashes_only = msgspec.structs.replace(agent, touched={}, prompts=[], last_answer="")
+    return msgspec.json.encode(hashes_only).decode()

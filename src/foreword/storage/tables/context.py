@@ -4,7 +4,7 @@ from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, Table
 
 from foreword.storage.tables import metadata
 
-# What the agent of a session still has in its context: hashes and paths, never text.
+# What the agent of a session still has in its context: hashes, never text.
 agent_states = Table(
     "agent_states",
     metadata,
