@@ -4,15 +4,14 @@ import shutil
 import signal
 import stat
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
+from support.installs import install_copy
 from support.processes import daemons_of, processes_of
 from support.user import User, wait_for
 
-import foreword
 from foreword import client
 from foreword.daemon import wire
 
@@ -125,18 +124,6 @@ def test_the_daemon_exits_when_its_data_folder_is_deleted(user):
     (daemon,) = daemons_of(user)
     shutil.rmtree(user.data)
     wait_for(lambda: daemon not in processes_of(user), seconds=15)
-
-
-def install_copy(user, version):
-    """Another install of Foreword, as an environment of its own. Returns its hook command."""
-    place = user.folder / version
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", place], check=True)
-    site = next(place.glob("lib/*/site-packages"))
-    shutil.copytree(Path(foreword.__file__).parent, site / "foreword")
-    (site / "libraries.pth").write_text(str(Path(psutil.__file__).parents[1]))
-    script = site / "foreword/client.py"
-    script.write_text(script.read_text().replace(f'"{client.VERSION}"', f'"{version}"'))
-    return [place / "bin/python", "-I", "-S", script, "claude-code"]
 
 
 def test_a_newer_version_takes_over_once_and_an_older_one_never_does(user):

@@ -1,0 +1,74 @@
+"""Code recall, from nothing, beside Semble."""
+
+import itertools
+import os
+import time
+
+import psutil
+
+from benchmarks.speed.timing import compare, report, seconds
+
+IDLE_SECONDS = 30
+
+
+def measure(user, prompts, semble) -> None:
+    query = next(prompts)
+    ours = seconds(lambda: user.run("search", "--json", "--", query))
+    report("nothing to first answer", f"{ours:.1f} s")
+    report("then, vectors for search by meaning", f"{seconds(user.wait_until_idle):.0f} s")
+    if semble:
+        env = {"SEMBLE_MODEL_NAME": os.environ.get("SEMBLE_MODEL_NAME", "")}
+        theirs = seconds(lambda: user.execute([semble, "search", query, "."], env=env))
+        report("Semble, nothing to first answer", f"{theirs:.1f} s", f"{theirs / ours:.1f}x ours")
+        ask = lambda: user.execute([semble, "search", next(prompts), "."], env=env)  # noqa: E731
+        compare("Semble, one search", ask, runs=5)
+    hooks(user, prompts)
+
+    numbers, missed = itertools.count(), []
+
+    def edit():
+        name = f"zebra_crossing_{next(numbers)}"
+        with open(user.cwd / "django/utils/text.py", "a") as file:
+            file.write(f"\n\ndef {name}(text):\n    text = text.strip()\n    return text\n")
+        missed.append(name)
+        time.sleep(0.17)
+
+    def ask_for_edit():
+        if f"def {missed[-1]}(" in user.prompt(f"fix {missed[-1]}", session=missed[-1]):
+            missed.pop()
+
+    compare("prompt hook, 200 ms after an edit", ask_for_edit, runs=20, before=edit)
+    report("edits that the prompt missed", str(len(missed)))
+    user.wait_until_idle()
+    daemon = psutil.Process(user.daemon())
+    before = sum(daemon.cpu_times()[:2])
+    time.sleep(IDLE_SECONDS)
+    used = sum(daemon.cpu_times()[:2]) - before
+    report(f"CPU of an idle daemon in {IDLE_SECONDS} s", f"{used * 1e3:.0f} ms")
+
+
+def hooks(user, prompts) -> None:
+    sessions = (f"timed-{os.getpid()}-{time.time()}-{number // 10}" for number in itertools.count())
+    user.prompt(next(prompts))
+    user.wait_until_idle()
+    compare("prompt hook", lambda: user.prompt(next(prompts), next(sessions)), runs=200)
+    compare(
+        "prompt hook, 4,000 characters", lambda: user.prompt(long_prompt(prompts), next(sessions))
+    )
+    compare("recording hook", user.tool_call, runs=100)
+    resident = psutil.Process(user.daemon()).memory_info().rss
+    report("daemon's resident memory", f"{resident / 2**20:.0f} MB")
+
+    answers = []
+    question = "why does QuerySet.bulk_create ignore conflicts?"
+    compare(
+        "first prompt after the daemon has exited",
+        lambda: answers.append(user.prompt(question, f"cold-{time.time()}")),
+        runs=7,
+        before=lambda: user.close(),
+    )
+    report("of those, unanswered", str(sum("query.py" not in answer for answer in answers)))
+
+
+def long_prompt(prompts) -> str:
+    return " ".join(itertools.islice(prompts, 60))[:4000]

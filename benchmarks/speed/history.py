@@ -1,0 +1,54 @@
+"""The hooks with a large history and many memories."""
+
+import json
+import random
+import time
+import uuid
+
+from benchmarks.history_scale import START, prose, write_transcripts
+from benchmarks.speed import code
+from benchmarks.speed.timing import compare, report, seconds
+
+
+def fill(user, messages: int, memories: int) -> None:
+    transcripts = user.folder / "transcripts"
+    if transcripts.exists():
+        return
+    megabytes = write_transcripts(transcripts, user.cwd, messages) / 1e6
+    taken = seconds(lambda: user.run("import", transcripts))
+    report(f"import of {messages:,} messages", f"{taken:.1f} s", f"{megabytes / taken:.0f} MB/s")
+    export = user.folder / "memories.jsonl"
+    export.write_text("".join(json.dumps(line) + "\n" for line in _export(user, memories)))
+    report(
+        f"import of {memories:,} memories", f"{seconds(lambda: user.run('import', export)):.1f} s"
+    )
+    report("then, their vectors and capture", f"{seconds(user.wait_until_idle):.0f} s")
+
+
+def _export(user, memories: int):
+    rng = random.Random(2)
+    yield {"type": "foreword-export", "version": 1}
+    yield {"type": "project", "key": str(user.cwd), "name": user.cwd.name}
+    for number in range(memories):
+        record = {"type": "memory", "uuid": str(uuid.UUID(int=rng.getrandbits(128), version=4))}
+        record |= dict.fromkeys(("created_at", "said_at", "updated_at"), START + number)
+        record |= {"text": prose(rng, 2), "origin": "user"}
+        yield {"type": "memory", "project": str(user.cwd), "record": record}
+
+
+def measure(user, prompts) -> None:
+    code.hooks(user, prompts)
+    session = f"long-{time.time()}"
+    for _ in range(40):
+        user.prompt(next(prompts), session)
+        for _ in range(5):
+            user.tool_call(session)
+        user.event("Stop", session, last_assistant_message=next(prompts))
+    user.wait_until_idle()
+    compare(
+        "restore after a compaction", lambda: user.event("SessionStart", session, source="compact")
+    )
+    compare("session start", lambda: user.event("SessionStart", str(time.time()), source="startup"))
+    compare(
+        "answer recorded", lambda: user.event("Stop", session, last_assistant_message=next(prompts))
+    )
