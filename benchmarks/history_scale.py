@@ -1,6 +1,6 @@
 """Import, search and the prompt hook on a large history, through the real commands.
 
-Usage: python benchmarks/history_scale.py [--messages N] [--model FOLDER] [--keep FOLDER]
+Usage: python -m benchmarks.history_scale [--messages N] [--model FOLDER] [--keep FOLDER]
 
 The transcripts are made up from a seed. Their prose is the comments of Python's standard library
 and their tool output its code, so words are as skewed, and messages as uneven, as real ones.
@@ -21,7 +21,6 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.user import User, wait_for
 
 START = datetime(2026, 1, 1, tzinfo=UTC).timestamp()

@@ -1,6 +1,6 @@
 """Recall at 10 on LoCoMo (Snap Research, CC BY-NC 4.0), through `import` and `history search`.
 
-Usage: python benchmarks/locomo.py DATA_FOLDER [--model FOLDER] [--cli]
+Usage: python -m benchmarks.locomo DATA_FOLDER [--model FOLDER] [--cli]
 
 Each conversation is one project, and a message is "SPEAKER: text". Searches go straight to the
 daemon's operation, which is what the command calls; `--cli` starts the command for each.
@@ -10,18 +10,15 @@ import argparse
 import json
 import os
 import statistics
-import sys
 import tempfile
 from collections import defaultdict
 from datetime import datetime
 from pathlib import Path
 
-from history_scale import record
-
-from foreword.daemon import link
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.user import User, wait_for
+
+from benchmarks.history_scale import record
+from foreword.daemon import link
 
 TOP_K = 10
 

@@ -1,6 +1,15 @@
+import tantivy
 from support.chats import days_ago, filler, import_chat, search, texts, write_chat
 
-SECRET = "xylqzvortnib"
+SECRET = "xzqjzxkqjzxkqz"
+
+
+def traces(user):
+    """The index compresses its terms, so they are asked for as well as searched for."""
+    folders = (path.parent for path in user.data.glob("search/history/*/meta.json"))
+    searchers = (tantivy.Index.open(str(folder)).searcher() for folder in folders)
+    in_index = any(searcher.doc_freq("terms", SECRET) for searcher in searchers)
+    return {"bytes": SECRET.encode() in user.stored_bytes(), "terms": in_index}
 
 
 def size_of(user):
@@ -14,11 +23,10 @@ def test_a_forgotten_session_leaves_no_byte_and_no_vector(user, model):
     write_chat(user, "kept", "The heron stays.", *filler())
     user.run("import", user.folder / "chats")
     before = user.settle()["search"]["vectors"]
-    indexed = b"".join(path.read_bytes() for path in user.data.rglob("*.term"))
-    assert SECRET[1:].encode() in indexed
+    assert all(traces(user).values())
 
     user.run("history", "forget", "private")
-    assert SECRET[1:].encode() not in user.stored_bytes()
+    assert not any(traces(user).values())
     assert user.settle()["search"]["vectors"] == before - 2
     assert "private" not in {result["session"] for result in search(user, "the codename")}
     assert texts(user, "heron")[0] == "The heron stays."
@@ -46,4 +54,4 @@ def test_retention_deletes_only_idle_sessions(user):
     user.event("SessionStart", source="startup")
     user.settle()
     assert texts(user, "stork") == ["The stork is back."]
-    assert SECRET[1:].encode() not in user.stored_bytes()
+    assert not any(traces(user).values())

@@ -17,7 +17,7 @@ def folder(user):
     import_chat(user, "s", FACT, *filler())
     user.settle()
     user.run("stop")
-    return user.data / "indexes" / "history"
+    return user.data / "search" / "history"
 
 
 def overwrite_middle(path):
@@ -56,7 +56,7 @@ def test_an_index_from_another_tokenizer_is_rebuilt(user, folder):
 def test_an_index_of_a_database_that_is_gone_is_not_believed(user, folder):
     for path in user.data.glob("foreword.db*"):
         path.unlink()
-    import_chat(user, "new", "The gannet came first.", *filler(450))
+    import_chat(user, "new", "The gannet came first.", "Good.", *filler(450))
     assert texts(user, "pelican") == []
     assert texts(user, "gannet") == ["The gannet came first."]
 
@@ -69,6 +69,14 @@ def test_a_crash_between_a_commit_and_its_state_indexes_nothing_twice(user, fold
     (folder / "words.json").write_bytes(earlier)
     assert texts(user, "pelican") == [FACT]
     assert user.settle()["search"]["passages"] == count
+
+
+def test_an_index_that_cannot_be_written_is_a_fault_and_search_goes_on(user, folder):
+    shutil.rmtree(folder)
+    (folder / "words.json" / "in the way").mkdir(parents=True)
+    assert texts(user, "pelican") == [FACT]
+    assert [fault["area"] for fault in user.settle()["faults"]] == ["history index"]
+    assert not list(folder.glob("words-*"))
 
 
 def files_in(folder):

@@ -130,7 +130,7 @@ def test_another_model_gets_vectors_of_its_own(user, model, static_model):
     user.configure(embedding={"model": static_model})
     import_chat(user, "s", FACT, *filler(80))
     assert user.settle()["search"]["vectors"] == 81
-    [old] = user.data.glob("indexes/history/*.bin")
+    [old] = user.data.glob("search/history/*.bin")
 
     user.configure(embedding={"model": model})
     assert user.settle()["search"]["vectors"] == 81
@@ -144,11 +144,24 @@ def test_damaged_and_cut_vectors_are_made_again(user, model):
     import_chat(user, "s", *filler(80), FACT)
     user.settle()
     user.run("stop")
-    [path] = user.data.glob("indexes/history/*.bin")
+    [path] = user.data.glob("search/history/*.bin")
     path.write_bytes(bytes(9000) + path.read_bytes()[9000:-100])
     user.event("SessionStart", source="startup")
     assert user.settle()["search"]["vectors"] == 81
     assert texts(user, PARAPHRASE)[0] == FACT
+
+
+def test_vectors_of_a_database_that_is_gone_are_not_believed(user, model):
+    user.repository()
+    user.configure(embedding={"model": model})
+    import_chat(user, "s", FACT)
+    user.settle()
+    user.run("stop")
+    for path in user.data.glob("foreword.db*"):
+        path.unlink()
+    import_chat(user, "s", "Bananas are yellow.")
+    assert user.settle()["search"]["vectors"] == 1
+    assert texts(user, PARAPHRASE) == []
 
 
 def test_a_broken_model_is_a_fault_and_words_go_on(user, static_model):

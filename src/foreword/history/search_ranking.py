@@ -18,13 +18,13 @@ from foreword.storage.tables.history import messages
 from foreword.text import tokens
 
 # Each weight is against 1 for the best match by words, and 1 for the best by meaning.
-NEIGHBOUR_WEIGHTS = (0.2, 0.1)  # of the messages one and two turns away
-ANSWER_WEIGHT = 0.3  # of the question that a message follows
+NEIGHBOUR_WEIGHTS = (0.3, 0.2)  # of a message one or two turns away; only the best counts
+ANSWER_WEIGHT = 0.5  # of the question that a message follows
 SESSION_WEIGHT = 0.5  # of the session's best message
 PERIOD_WEIGHT = 1.0  # for lying in the period that the query names
 EVERY_TERM_WEIGHT = 1.0
 # "Yes, do that" tells little. The gain ends at a sentence or two.
-SUBSTANCE_WEIGHT = 0.5
+SUBSTANCE_WEIGHT = 0.3
 SUBSTANCE_CHARS = 200
 
 SPOKEN = ("user", "assistant")
@@ -68,15 +68,16 @@ def _in_context(request: Request, found: dict[int, Candidate]) -> dict[int, floa
     spoken = [message for message, one in found.items() if one.passage.row.kind in SPOKEN]
     with request.runtime.get(HistoryIndex).store.read() as connection:
         links = connection.execute(_earlier_turns(), {"ids": spoken}).all()
+    support: dict[int, float] = defaultdict(float)
     for link in links:
         message, earlier = link[0], link[1:]
         for before, weight in zip(earlier, NEIGHBOUR_WEIGHTS, strict=True):
             if before in found:
-                scores[message] += weight * found[before].score
-                scores[before] += weight * found[message].score
+                support[message] = max(support[message], weight * found[before].score)
+                support[before] = max(support[before], weight * found[message].score)
         if (asked := found.get(earlier[0])) and any(mark in asked.passage.text for mark in "?？"):
-            scores[message] += ANSWER_WEIGHT * asked.score
-    return scores
+            support[message] = max(support[message], ANSWER_WEIGHT * asked.score)
+    return {message: score + support[message] for message, score in scores.items()}
 
 
 @cache

@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping
 from pathlib import Path
 
 from foreword import client
+from foreword.core.workers import NICENESS
 from foreword.errors import ForewordError
 from foreword.settings.load import expand
 from foreword.settings.schema import Embedding
@@ -27,18 +29,22 @@ def obtain(settings: Embedding, env: Mapping[str, str]) -> Path:
     command = [sys.executable, *client.PYTHON_FLAGS, "-m", __name__]
     command += [settings.model, settings.file, str(_cache(settings, env))]
     quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    lifeline, held = os.pipe()  # the download ends when this process does
     try:
         done = subprocess.run(
             command,
             env={**env, **quiet},
             cwd="/",
-            stdin=subprocess.DEVNULL,
+            stdin=lifeline,
             capture_output=True,
             timeout=DOWNLOAD_SECONDS,
         )
         cause = done.stdout.decode(errors="replace").strip() or "the download was cut short"
     except subprocess.TimeoutExpired:
         cause = "the download took too long"
+    finally:
+        os.close(lifeline)
+        os.close(held)
     if folder := find(settings, env):
         return folder
     raise Unavailable(f"{settings.model} could not be downloaded ({cause})")
@@ -74,10 +80,11 @@ def _cache(settings: Embedding, env: Mapping[str, str]) -> Path:
 def _download(model: str, file: str, cache: str) -> None:
     import httpx2
     import huggingface_hub as hub
+    from huggingface_hub.constants import HF_HUB_ETAG_TIMEOUT
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     # The client retries for minutes; one plain request first tells whether the hub can be reached.
-    timeout = httpx2.Timeout(hub.constants.HF_HUB_ETAG_TIMEOUT, connect=CONNECT_SECONDS)
+    timeout = httpx2.Timeout(HF_HUB_ETAG_TIMEOUT, connect=CONNECT_SECONDS)
     hub.get_session().head(hub.hf_hub_url(model, TOKENIZER_FILE), timeout=timeout)
     try:
         hub.hf_hub_download(model, file, cache_dir=cache)
@@ -86,8 +93,14 @@ def _download(model: str, file: str, cache: str) -> None:
     hub.hf_hub_download(model, TOKENIZER_FILE, cache_dir=cache)
 
 
+def _exit_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(1)
+
+
 if __name__ == "__main__":
-    os.nice(10)
+    os.nice(NICENESS)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
     try:
         _download(*sys.argv[1:])
     except Exception as error:

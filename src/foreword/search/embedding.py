@@ -1,15 +1,16 @@
 """Making the vectors that an index lacks, newest rows first."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
 from contextlib import ExitStack
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
 from foreword.core.paths import write_atomically
-from foreword.core.workers import workers
+from foreword.core.workers import cores, workers
 from foreword.search import passages, records
 from foreword.search.index import Index
 from foreword.search.upkeep import LOCK_SECONDS
@@ -18,9 +19,12 @@ from foreword.text.embeddings import Embedder, Vector
 
 # The rest of a very long row is found by its words.
 MAX_PASSAGES_PER_ROW = 8
-BATCH_ROWS = 128
-# More rows than this are embedded in a low-priority worker.
+BATCH_ROWS = 256
+# More rows than this are embedded in low-priority workers, one for each `WORKER_ROWS`.
 THREAD_ROWS = 64
+WORKER_ROWS = 2000
+MAX_WORKERS = 2
+TASK_TEXTS = 16
 PAGE_ROWS = 5000
 
 Encode = Callable[[list[str]], Vector]
@@ -43,16 +47,15 @@ def embed_missing(
     if last_id == progress.last_id:
         return
     with ExitStack() as stack:
-        pool = stack.enter_context(workers()) if len(backlog) > THREAD_ROWS else None
-
-        def encode(texts: list[str]) -> Vector:
-            if pool:
-                return pool.submit(_encode_apart, embedder.folder, embedder.file, texts).result()
-            return np.concatenate([(pause(), embedder.encode([text]))[1] for text in texts])
-
+        encode: Encode = partial(_encode_here, embedder, pause)
+        is_apart = False
         while backlog:
             pause()
             index.unembedded = len(backlog)
+            if len(backlog) > THREAD_ROWS and not is_apart:
+                count = min(cores(), MAX_WORKERS, 1 + len(backlog) // WORKER_ROWS)
+                pool = stack.enter_context(workers(count))
+                encode, is_apart = partial(_encode_in, pool, embedder), True
             _embed(index, embedder, backlog[-BATCH_ROWS:], encode)
             del backlog[-BATCH_ROWS:]
             newer, last_id = _missing(index, embedder, last_id)
@@ -104,6 +107,20 @@ def _embed(index: Index, embedder: Embedder, ids: Sequence[int], encode: Encode)
         kept = [at for at, passage in enumerate(found) if passage.row.id in alive]
         records.append(path, [found[at] for at in kept], vectors[kept])
     index.vectors(embedder)  # so that no prompt has to take them in
+
+
+def _encode_here(embedder: Embedder, pause: Callable[[], object], texts: list[str]) -> Vector:
+    vectors = []
+    for text in texts:
+        pause()
+        vectors.append(embedder.encode([text]))
+    return np.concatenate(vectors)
+
+
+def _encode_in(pool: Executor, embedder: Embedder, texts: list[str]) -> Vector:
+    tasks = [texts[at : at + TASK_TEXTS] for at in range(0, len(texts), TASK_TEXTS)]
+    encode = partial(_encode_apart, embedder.folder, embedder.file)
+    return np.concatenate(list(pool.map(encode, tasks)))
 
 
 def _encode_apart(folder: Path, file: str, texts: list[str]) -> Vector:

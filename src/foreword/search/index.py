@@ -38,11 +38,12 @@ class Hit(NamedTuple):
 
 class Index:
     def __init__(self, home: Path, store: Store, source: Source) -> None:
-        self.folder = home / "indexes" / source.name
+        self.home = home
+        self.folder = home / "search" / source.name
         self.store = store
         self.source = source
         self.rows = Rows(store, source)
-        self.is_damaged = False
+        self.is_damaged = self.is_verified = False
         self.unembedded = 0  # rows that wait for their vectors
         self._state_file = self.folder / segments.STATE_FILE
         self._following = threading.Lock()
@@ -81,11 +82,15 @@ class Index:
 
     def words(self, fresh: bool = True, limit: float = TAIL_PASSAGES * 2) -> Words:
         """`fresh` first takes new rows into the tail, until that holds `limit` passages."""
+        if not fresh and (known := self._words) and known[0] == _stamp(self._state_file):
+            return known[1]
         with self._following:
             stamp = _stamp(self._state_file)
-            if self._words is None or self._words[0] != stamp:
-                self._words, fresh = (stamp, self._open()), True
-            words = self._words[1]
+            known = self._words
+            if known is None or known[0] != stamp:
+                known, fresh = (stamp, self._open()), True
+                self._words = known
+            words = known[1]
             if fresh and words.tail.size < limit:
                 for row in chain.from_iterable(self.rows.after(words.tail.last_id)):
                     words.tail.add(row)

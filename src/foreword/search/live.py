@@ -1,5 +1,6 @@
 """An index of the user's own database, kept up by the daemon's background jobs."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -7,17 +8,20 @@ from typing import TypeVar
 
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
+from foreword.errors import ForewordError
 from foreword.search import embedding, upkeep
 from foreword.search.index import Hit, Index
 from foreword.search.model import Model, embed_query
 from foreword.search.segments import Unreadable
 from foreword.search.source import Filter, Source
 from foreword.storage.database import Database
+from foreword.storage.locks import Busy
 
 T = TypeVar("T")
 
 # Events come in bursts, and a burst is indexed at once.
 GATHER_SECONDS = 0.3
+IMPORT_WAIT_SECONDS = 5
 
 
 class LiveIndex(Index):
@@ -32,7 +36,8 @@ class LiveIndex(Index):
         self._pause = runtime.background.checkpoint if runtime.is_daemon else None
         self._model = runtime.get(Model)
         self._model.when_loaded(self.source.name, self.keep_up)
-        self._is_verified = False
+        self._log = runtime.log
+        self._job = f"{self.source.name} index"
 
     def look_up(
         self,
@@ -56,33 +61,42 @@ class LiveIndex(Index):
     def patiently(self, search: Callable[[], T]) -> T:
         """Run a command's search on every row. If it meets damage, rebuild and run it again."""
         with suppress(Unreadable):
-            self.settle()
+            self._prepare()
             return search()
-        self.settle()
+        self._prepare()
         return search()
 
-    def settle(self) -> None:
+    def settle(self, wait: float = upkeep.LOCK_SECONDS) -> None:
         """Return when every row is searchable by words, in a sandbox too."""
         if self.store.read_only:
-            self.words(limit=float("inf"))
+            self.words(limit=math.inf)
         else:
-            upkeep.catch_up(self, self._pause)
+            upkeep.catch_up(self, self._pause, wait)
 
     def keep_up(self, request: Request, delay: float = GATHER_SECONDS) -> None:
         """Schedule the words, and then the vectors, of whatever is new. Costs microseconds."""
-        self._background.submit(
-            f"{self.source.name} index", lambda: self._words_job(request), delay
-        )
+        self._background.submit(self._job, lambda: self._words_then_vectors(request), delay)
+
+    def keep_up_words(self) -> None:
+        """While an import runs, vectors would only slow it down."""
+        self._background.submit(f"{self._job} of an import", self.settle)
 
     def embed(self, request: Request) -> None:
         """Return when every row has its vectors, if the model is loaded."""
         if embedder := self._model.get(request):
             embedding.embed_missing(self, embedder, self._background.checkpoint)
 
-    def _words_job(self, request: Request) -> None:
-        if not self._is_verified:
-            self._is_verified = True
-            upkeep.verify(self)
+    def _prepare(self) -> None:
+        has_most = self.words(fresh=False).segments is not None
+        try:
+            self.settle(IMPORT_WAIT_SECONDS if has_most else upkeep.LOCK_SECONDS)
+        except Busy:
+            pass  # a long import is still running, and what it has brought so far is searched
+        except ForewordError as error:  # a full disk, say: memory stands in
+            self._log.fault(self._job, error)
+            self.words(limit=math.inf)
+
+    def _words_then_vectors(self, request: Request) -> None:
         self.settle()
         if self._model.get(request):
             self._background.submit(f"{self.source.name} vectors", lambda: self.embed(request))

@@ -27,7 +27,7 @@ def file_for(folder: Path, model: str) -> Path:
 
 
 def files_in(folder: Path) -> list[Path]:
-    return list(folder.glob("vectors-*.bin"))
+    return list(folder.glob("vectors-*-*[0-9].bin"))
 
 
 def layout(path: Path) -> np.dtype[np.void]:
@@ -87,7 +87,17 @@ def _checks(records: Records) -> NDArray[np.uint32]:
     return np.asarray(words[:, :-1].sum(axis=1, dtype=np.uint32, initial=1))  # zeros must not pass
 
 
-def prune(path: Path, live: Callable[[list[int]], dict[int, int]]) -> None:
+def last_checksum(path: Path) -> dict[int, int]:
+    """The text checksum of the last record, by its key; empty if there is none."""
+    kind = layout(path)
+    count = path.stat().st_size // kind.itemsize
+    last = np.fromfile(path, kind, min(count, 1), offset=max(count - 1, 0) * kind.itemsize)
+    return dict(zip(last["key"].tolist(), last["text"].tolist(), strict=True))
+
+
+def prune(
+    path: Path, live: Callable[[list[int]], dict[int, int]], pause: Callable[[], object]
+) -> None:
     """Keep the records whose passage is still what it was. The caller holds the lock.
 
     `live` gives the text checksum of those keys that exist.
@@ -96,6 +106,7 @@ def prune(path: Path, live: Callable[[list[int]], dict[int, int]]) -> None:
     kind = layout(path)
     with path.open("rb") as old, open(draft, "wb", opener=_private) as new:
         for block in blocks(old.fileno(), kind, 0, path.stat().st_size // kind.itemsize):
+            pause()
             block = block[are_intact(block)]
             keys = block["key"].tolist()
             current = live(keys)

@@ -26,6 +26,7 @@ WRITER_BYTES = 40_000_000
 # A commit now and then, so that a long build that is cut short goes on where it stopped.
 COMMIT_ROWS = 50_000
 PAUSE_ROWS = 8
+MAX_CACHED_TERMS = 10_000
 
 # Other rules for terms or passages give another checksum, and so a rebuild.
 BUILT_BY = "-".join(
@@ -76,6 +77,7 @@ class Segments:
 
     def __init__(self, folder: Path, state: State, on_damage: Callable[[], None]) -> None:
         self.state = state
+        self._frequencies: dict[str, int] = {}
         self._guard = Guard(on_damage)
         with self._guard:
             index = tantivy.Index.open(str(folder))
@@ -84,8 +86,11 @@ class Segments:
         self.size = self._searcher.num_docs
 
     def frequency(self, term: str, where: Filter | None = None) -> int:
-        with self._guard:
-            everywhere = self._searcher.doc_freq("terms", term)
+        if (everywhere := self._frequencies.get(term)) is None:
+            if len(self._frequencies) >= MAX_CACHED_TERMS:
+                self._frequencies.clear()
+            with self._guard:
+                everywhere = self._frequencies[term] = self._searcher.doc_freq("terms", term)
         return self._count(_narrowed(_term(term), where)) if where and everywhere else everywhere
 
     def count(self, where: Filter) -> int:
@@ -139,8 +144,12 @@ def build(folder: Path, rows: Rows, pause: Callable[[], object]) -> None:
     """Index every row anew, while searches go on in the old files. The caller holds the lock."""
     state = State(BUILT_BY, Path(tempfile.mkdtemp(prefix="words-", dir=folder)).name)
     index = tantivy.Index(SCHEMA, str(folder / state.folder))
-    _write(index, state, chain.from_iterable(rows.after(0)), pause)
-    write_atomically(folder / STATE_FILE, msgspec.json.encode(state))
+    try:
+        _write(index, state, chain.from_iterable(rows.after(0)), pause)
+        write_atomically(folder / STATE_FILE, msgspec.json.encode(state))
+    except BaseException:
+        shutil.rmtree(folder / state.folder, ignore_errors=True)
+        raise
     for old in set(folder.glob("words-*")) - {folder / state.folder}:
         shutil.rmtree(old)
 

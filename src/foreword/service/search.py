@@ -30,7 +30,7 @@ def on_messages(request: Request) -> None:
 @operation
 def follow(request: Request) -> None:
     """Start on what another process has stored so far."""
-    request.runtime.get(HistoryIndex).keep_up(request, delay=0)
+    request.runtime.get(HistoryIndex).keep_up_words()
 
 
 @operation
