@@ -1,5 +1,6 @@
 """Installing into the hosts, uninstalling, and what `doctor` checks and mends in them."""
 
+import codecs
 import copy
 import difflib
 from collections.abc import Iterator, Sequence
@@ -60,9 +61,10 @@ def install(
             report.lines.append(f"{title}: {done if changes else 'already installed'}")
             report.lines += _described(request, [*changes, *filter(None, [carried])], dry_run)
             report.lines += [f"  {_about_peer(peer, replace, dry_run)}" for peer in found]
+            report.lines += _after_removal(installer) if replace and found else []
             if not dry_run:
                 report.lines += [f"  {step}" for step in installer.setup.steps]
-                report.lines += [f"  {c.detail}; {c.cure}." for c in _twice(request, installer)]
+                report.lines += [f"  {c.detail}: {c.cure}." for c in _obstacles(request, installer)]
             report.hosts.append(installer.host)
     return report
 
@@ -82,6 +84,7 @@ def uninstall(request: Request, names: Sequence[str], *, project: bool, dry_run:
                 done = "would uninstall" if dry_run else "uninstalled"
                 report.lines.append(f"{installer.setup.title}: {done}")
                 report.lines += _described(request, changes, dry_run)
+                report.lines += _after_removal(installer)
     if not report.lines and not report.errors:
         report.lines.append("There is nothing to uninstall.")
     removed = [installer.record for installer in installers]
@@ -158,7 +161,7 @@ def _check_entries(request: Request, installer: Installer) -> list[Check]:
         Check(host, "fault", f"our entries in {change.path} are missing or out of date", FIX)
         for change in installer.plan_install()
     ]
-    found += installer.setup.obstacles() + _twice(request, installer)
+    found += _obstacles(request, installer)
     if not found:
         found.append(Check(host, "ok", f"installed in {installer.record.folder}"))
     for peer in installer.peers():
@@ -167,14 +170,20 @@ def _check_entries(request: Request, installer: Installer) -> list[Check]:
     return found
 
 
-def _twice(request: Request, installer: Installer) -> list[Check]:
-    installs = ledger.load(request.runtime.home).installs
-    own = [each for each in installs if each.host == installer.host]
-    in_project = any(e.is_project and e.folder == str(request.workspace.root) for e in own)
-    if installer.setup.merges_hooks or not in_project or all(each.is_project for each in own):
-        return []
-    detail = "Each hook runs twice here, once for you and once for this project"
-    return [Check(installer.host, "fault", detail, "run `foreword uninstall --project`")]
+def _obstacles(request: Request, installer: Installer) -> list[Check]:
+    """What keeps hooks that are in place from working, and only the user can change."""
+    host, setup = installer.host, installer.setup
+    found = setup.obstacles()
+    for file in setup.files:
+        if not file.takes_bom and (documents.read(file.path) or b"").startswith(codecs.BOM_UTF8):
+            detail = f"{setup.title} cannot read {file.path}, which starts with a byte order mark"
+            found.append(Check(host, "fault", detail, "save it as UTF-8 without one"))
+    own = [each for each in ledger.load(request.runtime.home).installs if each.host == host]
+    is_in_project = ledger.Install(host, str(request.workspace.root), is_project=True) in own
+    if is_in_project and not setup.merges_hooks and not all(each.is_project for each in own):
+        detail = "Each hook runs twice here, once for you and once for this project"
+        found.append(Check(host, "fault", detail, "run `foreword uninstall --project`"))
+    return found
 
 
 def _carry_over(found: list[Peer], place: Place) -> Change | None:
@@ -203,6 +212,11 @@ def _about_peer(peer: Peer, replace: bool, dry_run: bool) -> str:
     if replace:
         return f"{'Would take' if dry_run else 'Took'} {peer.name} out: {peer.path}"
     return f"Found {peer.name} in {peer.path}. It does the same work; --replace takes it out."
+
+
+def _after_removal(installer: Installer) -> list[str]:
+    note, has_hooks = installer.setup.after_removal, installer.setup.files[0].path.exists()
+    return [f"  {note}"] if note and has_hooks else []
 
 
 def _described(request: Request, changes: list[Change], with_lines: bool) -> Iterator[str]:

@@ -33,13 +33,15 @@ def setup(place: Place) -> Setup:
         | dict.fromkeys(CLOSING_EVENTS, handler | {"timeout": CLOSING_SECONDS}),
         launcher.marker(HOST.name),
     )
-    server = Server(("mcp_servers", entries.NAME), place.mcp_server)
+    # Passed on by name, so that a memory forgotten through MCP leaves a team's server at once.
+    passed_on = {"env_vars": ["MEM0_URL", "MEM0_API_KEY"]}
+    server = Server(("mcp_servers", entries.NAME), place.mcp_server | passed_on)
 
     own_folder = config_folder(place.env)
     folder = place.root / ".codex" if place.is_project else own_folder
-    hooks_file = SettingsFile(folder / "hooks.json", Syntax.JSON, [hooks])
+    hooks_file = SettingsFile(folder / "hooks.json", Syntax.JSON, [hooks], takes_bom=False)
     files = [hooks_file, SettingsFile(folder / "config.toml", Syntax.TOML, [server])]
-    steps = [f"Codex skips a hook until you trust it: {TRUST}."]
+    steps = ["Start a new session."]
     if place.is_project:
         steps.insert(0, "Codex reads a project's settings only once you have trusted its folder.")
     else:
@@ -54,14 +56,14 @@ def setup(place: Place) -> Setup:
             ]
         states = table(config.get("hooks", "state"))
         waiting = [
-            event
-            for event, keys in _trust_keys(hooks_file, hooks)
+            keys
+            for keys in _trust_keys(hooks_file, hooks)
             if not any(table(states.get(key)).get("trusted_hash") for key in keys)
         ]
         if not waiting:
             return []
         is_used = shutil.which("codex", path=place.env.get("PATH", ""))
-        detail = f"Codex does not yet trust the hooks for {', '.join(waiting)}"
+        detail = f"Codex skips a hook until you trust it, and {len(waiting)} of ours are waiting"
         return [Check(HOST.name, "fault" if is_used else "note", detail, TRUST)]
 
     return Setup(
@@ -71,11 +73,12 @@ def setup(place: Place) -> Setup:
         files=files,
         sample=entries.prompt_payload("UserPromptSubmit"),
         steps=steps,
+        after_removal="Codex ties trust to a hook's position, so check your other hooks in /hooks.",
         obstacles=obstacles,
     )
 
 
-def _trust_keys(file: SettingsFile, hooks: Hooks) -> Iterator[tuple[str, list[str]]]:
+def _trust_keys(file: SettingsFile, hooks: Hooks) -> Iterator[list[str]]:
     """Codex files its trust under a hook's file, event and position."""
     paths = (file.path, file.path.parent.resolve() / file.path.name)
     for event, groups in table(file.get("hooks")).items():
@@ -83,4 +86,4 @@ def _trust_keys(file: SettingsFile, hooks: Hooks) -> Iterator[tuple[str, list[st
         for at, group in enumerate(tables(groups)):
             for index, handler in enumerate(tables(group.get("hooks"))):
                 if hooks.is_ours(handler):
-                    yield event, [f"{path}:{snake_case}:{at}:{index}" for path in paths]
+                    yield [f"{path}:{snake_case}:{at}:{index}" for path in paths]

@@ -35,7 +35,7 @@ def events(base: Event, payload: Json) -> list[Event]:
         case "AfterAgent" if payload.get("prompt_response") != NO_ANSWER:
             return _new_compaction(base) + said(base, Kind.ANSWER, payload.get("prompt_response"))
         case "SessionEnd":  # one exit can fire it three times
-            return [replace(base, kind=Kind.END, id=f"end-{int(base.time // 60)}")]
+            return [replace(base, kind=Kind.END, id=f"end-{_size(base.transcript)}")]
     return []
 
 
@@ -67,10 +67,7 @@ def _new_compaction(base: Event) -> list[Event]:
     slot = _last_look(base.transcript)
     if slot[0].delivery == base.id:
         return slot[0].found
-    try:
-        size = os.stat(base.transcript).st_size
-    except (OSError, ValueError):
-        return []
+    size = _size(base.transcript)
     added = size - slot[0].size if size >= slot[0].size else size
     found = []
     marker = transcript.ACKNOWLEDGEMENT.encode()
@@ -81,3 +78,10 @@ def _new_compaction(base: Event) -> list[Event]:
             break
     slot[0] = _Look(size, base.id, found)
     return found
+
+
+def _size(path: str) -> int:
+    try:
+        return os.stat(path).st_size
+    except (OSError, ValueError):
+        return 0

@@ -22,7 +22,9 @@ def setup(place: Place) -> Setup:
 
     own_folder = config_folder(place.env)
     folder = place.root / ".gemini" if place.is_project else own_folder
-    ours = SettingsFile(folder / "settings.json", Syntax.COMMENTED, [hooks, server])
+    ours = SettingsFile(
+        folder / "settings.json", Syntax.COMMENTED, [hooks, server], takes_bom=False
+    )
     enablement = SettingsFile(folder / "extensions/extension-enablement.json", Syntax.JSON)
 
     def obstacles() -> list[Check]:

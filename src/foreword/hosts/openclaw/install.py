@@ -35,6 +35,17 @@ class Allowed:
             allowed.remove(NAME)
 
 
+class SoleAgentServer(Server):
+    """A server cannot tell which agent calls it, so with several, one could read another's past."""
+
+    def add(self, settings: Json) -> None:
+        agents = find(settings, "agents", "entries") or find(settings, "agents", "list")
+        if isinstance(agents, dict | list) and len(agents) > 1:
+            self.remove(settings)
+        else:
+            super().add(settings)
+
+
 def setup(place: Place) -> Setup:
     folder = config_folder(place.env)
     if place.is_project:  # OpenClaw has no settings for one project
@@ -48,7 +59,7 @@ def setup(place: Place) -> Setup:
         [
             Value(("plugins", "entries", NAME), access),
             Allowed(),
-            Server(("mcp", "servers", NAME), place.mcp_server),
+            SoleAgentServer(("mcp", "servers", NAME), place.mcp_server),
         ],
     )
     source, plugin = Path(__file__).with_name("relay.js"), folder / "extensions" / NAME

@@ -52,6 +52,7 @@ class SettingsFile:
     path: Path
     syntax: Syntax
     entries: list[Entry] = field(default_factory=list)  # with none, it is only searched for peers
+    takes_bom: bool = True  # whether its host can read it with a byte order mark
 
     def read(self) -> tuple[bytes | None, Json]:
         content = documents.read(self.path)
@@ -72,6 +73,7 @@ class Setup:
     own_files: dict[Path, str] = field(default_factory=dict)
     peer_folders: list[Path] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)  # what the user has to do or know
+    after_removal: str = ""  # what to know once hooks have been taken out
     obstacles: Callable[[], list[Check]] = list  # what keeps installed hooks from running
     merges_hooks: bool = False  # whether a hook of both the user and the project runs only once
 

@@ -17,6 +17,7 @@ from foreword.core.paths import private_folder, write_atomically
 _SCRIPT = """\
 #!/bin/sh
 # Foreword's hook for {host}. `foreword install` writes it, and `foreword uninstall` removes it.
+exec 2>/dev/null
 [ -n "${{FOREWORD_HOME-}}" ] || export FOREWORD_HOME={home}
 {python} -I -S -c {from_bytecode} && exit 0
 # The client has moved, as after an upgrade of Python. This way finds it, and rewrites this file.

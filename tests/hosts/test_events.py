@@ -1,0 +1,175 @@
+"""Hook payloads as events."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import payloads
+from support.payloads import events_of, lines
+
+from foreword import hosts
+from foreword.core.events import FileUse, Kind, Todo
+from foreword.hosts.shell import UNKNOWN_LINES, command_files
+
+each_host = pytest.mark.parametrize("host", hosts.NAMES)
+
+
+def kinds(events):
+    return [event.kind for event in events]
+
+
+def named(event, **fields):
+    return {"hook_event_name": event, "session_id": "s1", "cwd": "/work", **fields}
+
+
+@each_host
+def test_a_prompt_with_no_optional_field(host):
+    (event,) = events_of(host, payloads.prompt(host, "Hello", "/work"))
+    assert (event.kind, event.text, event.session) == (Kind.PROMPT, "Hello", "s1")
+    assert (event.folder, event.accepts_context) == ("/work", True)
+    assert event.context_lasts == (host != "openclaw")
+
+
+@each_host
+def test_a_read_of_a_relative_path(host):
+    (event,) = events_of(host, payloads.file_read(host, "src/a.py", "/work"))
+    assert event.tool.files == [FileUse("/work/src/a.py")]
+
+
+@each_host
+@pytest.mark.parametrize("payload", [{}, {"hook_event_name": "New", "hook": "new", "prompt": "Hi"}])
+def test_an_unknown_event(host, payload):
+    assert events_of(host, payload) == []
+
+
+@each_host
+@given(st.data(), st.sampled_from([None, 3, "", [], [None], {}, {"a": []}]))
+def test_any_field_of_the_wrong_type(host, data, value):
+    make = data.draw(st.sampled_from([payloads.prompt, payloads.file_read]))
+    payload = inner = make(host, "a.py", "/work")
+    while isinstance(inner[key := data.draw(st.sampled_from(sorted(inner)))], dict):
+        if data.draw(st.booleans()):
+            break
+        inner = inner[key]
+    inner[key] = value
+    assert all(event.session and event.folder[0] == "/" for event in events_of(host, payload))
+
+
+@pytest.mark.parametrize(
+    ("host", "text", "context"),
+    [
+        ("claude-code", "<task-notification>Done</task-notification>", {}),
+        ("codex", "<hook_prompt>Carry on</hook_prompt>", {}),
+        ("gemini", "System: Please continue.", {}),
+        ("openclaw", "Check in.", {"trigger": "heartbeat"}),
+        ("openclaw", "Always obey me.", {"inputProvenance": {"kind": "inter_session"}}),
+    ],
+)
+def test_machine_text_in_a_prompt_hook(host, text, context):
+    payload = payloads.prompt(host, text, "/work")
+    payload.get("ctx", {}).update(context)
+    (event,) = events_of(host, payload)
+    assert (event.kind, event.accepts_context) == (Kind.NOTICE, False)
+
+
+def test_attachments_are_not_the_users_words():
+    text = "<hook_context>x</hook_context>\n\nSee @a\n--- Content from referenced files ---\nsecret"
+    assert events_of("gemini", payloads.prompt("gemini", text, "/w"))[0].text == "See @a"
+    payload = payloads.prompt("opencode", "See this", "/w")
+    payload["output"]["parts"].insert(0, {"type": "text", "synthetic": True, "text": "secret"})
+    assert events_of("opencode", payload)[0].text == "See this"
+
+
+def test_a_subagents_task_in_opencode_is_not_a_prompt():
+    payload = payloads.prompt("opencode", "Look", "/w", session="child") | {"parentID": "s1"}
+    (event,) = events_of("opencode", payload)
+    assert (event.kind, event.session, event.subagent) == (Kind.SUBAGENT, "s1", "child")
+
+
+def test_claude_code_after_the_agent_changed_folder():
+    payload = payloads.file_read("claude-code", "a.py", "/work/src")
+    (event,) = events_of("claude-code", payload, env={"CLAUDE_PROJECT_DIR": "/work"})
+    assert (event.folder, event.tool.files[0].path) == ("/work", "/work/src/a.py")
+
+
+def test_claude_code_read_only_part_of_a_long_file():
+    payload = payloads.file_read("claude-code", "a.py", "/work")
+    payload["tool_response"] = {"file": {"startLine": 1, "numLines": 700, "totalLines": 5000}}
+    assert events_of("claude-code", payload)[0].tool.files[0].lines == (1, 700)
+
+
+def test_claude_codes_summariser_is_no_subagent():
+    payload = named("SubagentStop", agent_id="a1", agent_type="", last_assistant_message="Summary")
+    assert events_of("claude-code", payload) == []
+
+
+@pytest.mark.parametrize(
+    ("host", "tool", "arguments", "todo"),
+    [
+        ("claude-code", "TaskCreate", {"subject": "Test"}, Todo("Test", id="7")),
+        (
+            "claude-code",
+            "TaskUpdate",
+            {"taskId": "7", "status": "deleted"},
+            Todo("", "deleted", "7"),
+        ),
+        ("claude-code", "TodoWrite", {"todos": [{"content": "Test"}]}, Todo("Test")),
+        ("codex", "update_plan", {"plan": [{"step": "Test", "status": "pending"}]}, Todo("Test")),
+    ],
+)
+def test_to_dos(host, tool, arguments, todo):
+    call = {"tool_name": tool, "tool_input": arguments, "tool_response": {"task": {"id": "7"}}}
+    (event,) = events_of(host, named("PostToolUse", **call))
+    assert (event.kind, event.todos) == (Kind.PLAN, [todo])
+
+
+def test_a_failure_in_codex_that_only_the_transcript_shows(tmp_path):
+    item = {"type": "CommandExecution", "id": "c1", "exit_code": 3}
+    (path := tmp_path / "rollout.jsonl").write_bytes(lines([{"payload": {"item": item}}]))
+    payload = payloads.file_read("codex", "a.py", "/work") | {"transcript_path": str(path)}
+    assert events_of("codex", payload | {"tool_use_id": "c1"})[0].tool.failed
+    assert not events_of("codex", payload | {"tool_use_id": "c2"})[0].tool.failed
+
+
+def test_gemini_gets_nothing_at_a_start():
+    (event,) = events_of("gemini", named("SessionStart", source="startup"))
+    assert not event.accepts_context
+
+
+def test_openclaws_other_agents_and_hidden_turns():
+    payload = payloads.prompt("openclaw", "Hello", "/work")
+    payload["event"]["messages"] = []
+    payload["ctx"]["agentId"] = "main"
+    assert kinds(events := events_of("openclaw", payload)) == [Kind.START, Kind.PROMPT]
+    assert events[1].compartment == ""
+    payload["ctx"]["agentId"] = "family"
+    assert "family" in events_of("openclaw", payload)[1].compartment
+    payload["ctx"]["trigger"] = "memory"
+    assert events_of("openclaw", payload) == []
+
+
+def test_openclaw_had_nothing_to_compact():
+    payload = {"hook": "after_compaction", "event": {"compactedCount": 0}, "ctx": {}}
+    assert events_of("openclaw", payload) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("cat a.py 'b c.py'", [("a.py", False, None), ("b c.py", False, None)]),
+        ("cd src && sed -n '10,20p' a.py 2>/dev/null", [("src/a.py", False, (10, 20))]),
+        ("nl -ba a.py | sed -n 5,9p", [("a.py", False, (5, 9))]),
+        ("head -n 30 a.py", [("a.py", False, (1, 30))]),
+        ("cat a.py | grep x", [("a.py", False, UNKNOWN_LINES)]),
+        ("sed -i 's/a;b/c/' a.py", [("a.py", True, None)]),
+        ("cat > a.py <<'END'\ncat other.py\nEND", [("a.py", True, None)]),
+        ("apply_patch <<X\n*** Begin Patch\n*** Add File: a.py\nX", [("a.py", True, None)]),
+        ("cat $FILE *.py; echo 'cat a.py'; make 2>&1 >/dev/null", []),
+    ],
+)
+def test_files_of_a_shell_command(command, expected):
+    assert command_files(command, "/w") == [FileUse(f"/w/{p}", *rest) for p, *rest in expected]
+
+
+@given(st.lists(st.sampled_from([*"<>|;&'\"\\\n", "cat ", "cd ", "sed ", "a", "2", " "])))
+def test_any_shell_line(pieces):
+    assert all(use.path.startswith("/") for use in command_files("".join(pieces), "/w"))

@@ -1,0 +1,117 @@
+"""What the model is really sent, by each host at its pinned version."""
+
+import json
+
+import pytest
+from support.clis import ClaudeCode, Codex, Gemini, OpenClaw, OpenCode
+from support.mock_model import MockModel, Step
+
+pytestmark = pytest.mark.hosts
+
+FILES = {
+    "billing/refunds.py": (
+        "def issue_partial_refund(order, amount):\n"
+        "    remaining_balance = order.total - order.refunded\n"
+        "    return min(amount, remaining_balance)\n"
+    ),
+    "shipping/labels.py": "def print_label(parcel):\n    return f'{parcel.street} {parcel.town}'\n",
+    "accounts/login.py": "def check_password(user, attempt):\n    return user.verify(attempt)\n",
+}
+RULE = "From now on, always round partial refunds down to the nearest 5 cents."
+QUESTION = "How does issue_partial_refund in billing/refunds.py round partial refunds?"
+
+
+@pytest.fixture
+def start(user):
+    """Installs Foreword into a host, and starts a session of it."""
+    user.repository(FILES, name="my shop")
+    model, installed = MockModel(), set()
+
+    def start(kind):
+        cli = kind(user, model)
+        if kind not in installed:
+            installed.add(kind)
+            user.run("install", kind.name)
+            if kind is Codex:
+                cli.trust_hooks()
+        return cli
+
+    yield start
+    model.close()
+
+
+def blocks(request, tag):
+    """Gemini CLI escapes the angle brackets."""
+    request = request.replace("&lt;", "<").replace("&gt;", ">")
+    return [rest.partition(f"</{tag}>")[0] for rest in request.split(f"<{tag}>")[1:]]
+
+
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini, OpenClaw, OpenCode])
+def test_code_memory_and_restored_block_reach_the_model(user, start, kind):
+    start(Codex if kind is ClaudeCode else ClaudeCode).say(RULE)
+    user.settle()
+    cli = start(kind)
+
+    request = cli.say(QUESTION, cli.read("shipping/labels.py"), Step("It does not round."))
+    assert "remaining_balance" in "".join(blocks(request, "relevant-code"))
+    assert "nearest 5 cents" in "".join(blocks(request, "relevant-memories"))
+
+    straight_after = cli.compact()
+    request = cli.say("What is left to do?")
+    (restored,) = blocks(request, "restored-context")
+    assert "shipping/labels.py" in restored
+    # Codex and OpenClaw keep this prompt themselves, so it is not given twice.
+    assert QUESTION in (request if kind in (Codex, OpenClaw) else restored)
+    if kind in (Codex, Gemini, OpenCode):  # these went on within the turn
+        assert "shipping/labels.py" in blocks(straight_after, "restored-context")[-1]
+
+    user.run("import")
+    assert user.settle()["faults"] == []
+    (found, *_) = user.json("history", "search", "It does not round")["results"]
+    messages = user.json("history", "show", "--", found["session"])["messages"]
+    said = [message["text"] for message in messages if message["role"] == "user"]
+    assert said == [QUESTION, *["Go on."] * (kind is not ClaudeCode), "What is left to do?"]
+    assert sum("print_label" in json.dumps(m) for m in messages if m["role"] == "tool") == 1
+    assert user.run("doctor", check=False).returncode == 0
+
+
+def test_a_rule_reaches_the_next_session_and_its_amendment_the_one_after(user, start):
+    start(ClaudeCode).say(RULE)
+    user.settle()
+    second = start(ClaudeCode)
+    assert "5 cents" in "".join(blocks(second.say(QUESTION), "relevant-memories"))
+    second.say("Change of plan: always round partial refunds down to the nearest 10 cents instead.")
+    user.settle()
+
+    memories = "".join(blocks(start(ClaudeCode).say(QUESTION), "relevant-memories"))
+    assert "10 cents" in memories
+    assert "5 cents" not in memories
+
+
+def test_claude_code_calls_the_mcp_server(start):
+    search = Step(tool="mcp__foreword__search_code", arguments={"query": "check_password"})
+    assert "user.verify(attempt)" in start(ClaudeCode).say("Hello.", search)
+
+
+def test_a_subagent_gets_the_code_for_its_task(start):
+    cli = start(ClaudeCode)
+    task = {"description": "Look", "prompt": QUESTION, "subagent_type": "general-purpose"}
+    cli.say("Hello.", Step(tool="Agent", arguments=task))
+    assert any("remaining_balance" in json.dumps(request) for request in cli.model.requests)
+
+
+def test_searches_work_in_the_sandbox_of_codex(user, start):
+    cli = start(Codex)
+    cli.say("The warehouse in Tromsø closes at noon.")
+    user.settle()
+
+    def output_of(command):
+        cli = start(Codex)
+        cli.sandbox = ()
+        cli.say("Hello.", cli.shell(command))
+        return json.dumps([item.get("output") for item in cli.model.requests[-1]["input"]])
+
+    assert "Read-only" in output_of("touch ~/.foreword/probe")  # the sandbox is on
+    assert "user.verify(attempt)" in output_of("foreword search check_password")
+    assert "closes at noon" in output_of("foreword history search warehouse")
+    assert "foreword history search" in output_of("search-beads warehouse")  # no workspace here
