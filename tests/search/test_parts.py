@@ -57,7 +57,7 @@ def test_memory_and_disk_give_the_same_scores(tmp_path, where):
 
 @pytest.mark.parametrize("where", FILTERS)
 def test_sign_bits_find_what_an_exact_search_finds(tmp_path, monkeypatch, where):
-    monkeypatch.setattr(vectors, "MAX_UNSORTED", 500)
+    monkeypatch.setattr(vectors, "SMALL_SHARE", 0.3)
     rng = np.random.default_rng(0)
     found = [row.passages()[0] for row in rows(3000)]
     rng.shuffle(order := np.arange(3000))

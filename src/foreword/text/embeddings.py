@@ -32,8 +32,8 @@ class Embedder:
             )
         self.folder, self.file = folder, file
         self._is_static = weights.suffix == ".safetensors"
-        self._tokenizer = Tokenizer.from_file(folder / TOKENIZER_FILE).compile()
         self._model = _static_model(weights) if self._is_static else _onnx_model(weights)
+        self._tokenizer = Tokenizer.from_file(folder / TOKENIZER_FILE).compile()
         self.dimension = len(self._embed("a", MAX_TOKENS))
         # Made from the content, so that a model that is moved or copied keeps its vectors.
         checksum = _checksum(weights, folder / TOKENIZER_FILE)
