@@ -31,6 +31,10 @@ class Plan(NamedTuple):
     gone: list[str]  # to be taken out first
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.fresh or self.gone)
+
+    @property
     def is_small(self) -> bool:
         return len(self.fresh) <= FEW_FILES and _size(self.fresh) <= FEW_BYTES
 
@@ -125,7 +129,7 @@ def _assemble(folder: Path, root: Path, parts: list[Path], gone: list[str]) -> N
 
 def _add(writer: tantivy.IndexWriter, path: str, text: str) -> str:
     """Returns why the file was left out, if it was."""
-    if reason := files.why_not_source(text):
+    if reason := files.why_not_source(path, text):
         return reason
     try:
         record = analysis.analyse(path, text)

@@ -23,6 +23,8 @@ _GENERATED = re.compile(
     r"|this (?:file|code) (?:is|was|has been) (?:auto-?|automatically |@)generated\b)",
     re.IGNORECASE,
 )
+_WARNING = re.compile(r"^\W+DO NOT (?:EDIT|MODIFY)\b")
+_PROSE = (".md", ".mdx", ".markdown", ".rst", ".txt", ".adoc", ".tex", ".org")
 
 Stamp = tuple[int, int, int]
 
@@ -74,12 +76,14 @@ def decode(data: bytes) -> str:
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
 
-def why_not_source(text: str) -> str:
+def why_not_source(path: str, text: str) -> str:
     if "\0" in text[:8000]:
         return "binary"
-    if any(map(_GENERATED.match, text[:HEADER_CHARS].split("\n")[:HEADER_LINES])):
+    header = text[:HEADER_CHARS].split("\n")[:HEADER_LINES]
+    is_warned = any(map(_WARNING.match, header)) and "generated" in "".join(header).lower()
+    if is_warned or any(map(_GENERATED.match, header)):
         return "generated"
-    if len(text) > LONG_LINE_CHARS:
+    if len(text) > LONG_LINE_CHARS and not path.endswith(_PROSE):
         on_long_lines = sum(n for n in map(len, text.split("\n")) if n > LONG_LINE_CHARS)
         if on_long_lines > len(text) * 0.8:
             return "minified"

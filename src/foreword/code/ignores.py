@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from foreword.code import files
 from foreword.core.workspace import git
+from foreword.text.cutting import valid
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -38,7 +39,7 @@ class Ignores(NamedTuple):
     def match(self, path: str) -> bool:
         """A folder's path ends in a slash."""
         for folder, spec in self.specs:
-            if (verdict := spec.check_file(path[len(folder) + 1 :]).include) is not None:
+            if (verdict := spec.check_file(valid(path[len(folder) + 1 :])).include) is not None:
                 return verdict
         return False
 
@@ -75,8 +76,8 @@ def _compile(patterns: str) -> "GitIgnoreSpec":
     from pathspec import GitIgnoreSpec
     from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    valid: list[GitIgnoreSpecPattern] = []
+    sound: list[GitIgnoreSpecPattern] = []
     for line in patterns.split("\n"):
         with suppress(ValueError, re.error):  # as in git, a malformed line matches nothing
-            valid.append(GitIgnoreSpecPattern(line))
-    return GitIgnoreSpec(valid)
+            sound.append(GitIgnoreSpecPattern(line))
+    return GitIgnoreSpec(sound)

@@ -29,7 +29,7 @@ def _updated(
 ) -> Snapshot:
     index = segments.open_index(folder)
     plan = build.plan(listing.root, known, listing.stamps, ())
-    if plan.fresh or plan.gone:
+    if not plan.is_empty:
         plan.kept.update(build.write(index, listing.root, plan.fresh, plan.gone))
         index.reload()
     return Snapshot(listing.root, index.searcher(), files.indexed(plan.kept), store.derived)

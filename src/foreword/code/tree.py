@@ -4,10 +4,13 @@ import math
 import os
 import threading
 import time
-from collections.abc import Collection
+import weakref
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-from foreword.code import files, ranking, segments
+from foreword.code import build, files, ranking, segments
 from foreword.code.listing import Listing, Rules
 from foreword.code.snapshot import Snapshot
 from foreword.code.store import Store
@@ -48,6 +51,7 @@ class Tree:
         self._told = self._taken = 0
         self._is_syncing = False
         self._swept = self._failed = -math.inf
+        self._published: Path | None = None
         self._inode = 0
 
     @property
@@ -108,10 +112,6 @@ class Tree:
                 self._state.wait(min(seconds, RECONSIDER_SECONDS))
         return True
 
-    def close(self) -> None:
-        self.watcher.close()
-        self.snapshot = None  # it refers back to this tree, and would wait for the collector
-
     def _sync(self) -> None:
         with self._state:
             news, self._news, told = self._news, set(), self._told
@@ -138,23 +138,37 @@ class Tree:
         if "" in news:
             self._swept = time.monotonic()
         self._listing.look_at(news | self._watch())
-        earlier, workers = self.versions.current, self._request.settings.index_workers
-        version = self.versions.update(self._listing, news, workers, self._watch_during_build)
-        if self.snapshot is None or earlier is None or version.folder != earlier.folder:
+        base = self.versions.base()
+        known = base.manifest.files if base else {}
+        plan = build.plan(self.root, known, self._listing.stamps, news)
+        if base and not plan.is_empty and not (self.snapshot and plan.is_small):
+            self._publish_stopgap(base, plan.gone)
+        workers = self._request.settings.index_workers
+        version = self.versions.update(self._listing, base, plan, workers, self._watch_during_build)
+        if self.snapshot is None or version.folder != self._published:
             self._publish(version)
         if self._request.runtime.is_daemon and self.watcher.lacks(self._listing):
             self.tell(())
 
     def _publish(self, version: Version) -> None:
-        self.snapshot = Snapshot(
-            self.root,
-            segments.open_index(version.folder).searcher(),
-            files.indexed(version.manifest.files),
-            self.versions.store.derived,
-            on_stale=self._doubt,
-        )
+        doubt = weakref.WeakMethod(self._doubt)  # so that unloading frees the index at once
+        self._published = version.folder
+        self.snapshot = self._snapshot_of(version, lambda path: (tell := doubt()) and tell(path))
         self.versions.store.mark_used()
         ranking.on_indexed(self._request, self.snapshot)
+
+    def _publish_stopgap(self, base: Version, outdated: list[str]) -> None:
+        """The old index serves until the new is whole, for the files that it is right about."""
+        with suppress(OSError, ValueError):  # a sibling's version can go at any moment
+            old = self._snapshot_of(base, lambda path: None)
+            self._published = None
+            unreadable = {path: b"" for path in outdated if path in old.files}
+            self.snapshot = replace(old, files={**old.files, **unreadable})
+
+    def _snapshot_of(self, version: Version, on_stale: Callable[[str], object]) -> Snapshot:
+        searcher = segments.open_index(version.folder).searcher()
+        digests = files.indexed(version.manifest.files)
+        return Snapshot(self.root, searcher, digests, self.versions.store.derived, on_stale)
 
     def _doubt(self, path: str) -> None:
         if not self.failure:

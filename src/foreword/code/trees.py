@@ -13,7 +13,7 @@ from foreword.core.runtime import Runtime
 MAX_LOADED = 16
 # While someone works in a tree, its edits are indexed before the next prompt asks. Later they
 # wait for a prompt or for upkeep, so that an idle daemon does nothing.
-LISTEN_SECONDS = 0.075
+LISTEN_SECONDS = 0.06
 ACTIVE_SECONDS = 20
 PRUNE_SECONDS = 60
 
@@ -103,4 +103,4 @@ class Trees:
     def _unload(self, tree: Tree) -> None:
         del self._loaded[tree.root]
         tree.versions.store.mark_used()
-        tree.close()
+        tree.watcher.close()

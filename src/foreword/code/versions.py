@@ -56,19 +56,22 @@ class Versions:
             return 0
         return (time.monotonic() - draft.started) * (draft.total - done) / done
 
+    def base(self) -> Version | None:
+        """The version that the next one starts from. It may be a sibling worktree's."""
+        if self.current and self.current.is_intact():
+            return self.current
+        found = self.store.load()
+        return Version.at(*found) if found else None
+
     def update(
         self,
         listing: Listing,
-        suspects: Collection[str],
+        base: Version | None,
+        plan: build.Plan,
         workers: int,
         meanwhile: Callable[[], object],
     ) -> Version:
-        base = self.current if self.current and self.current.is_intact() else None
-        if base is None and (found := self.store.load()):
-            base = Version.at(*found)
-        known = base.manifest.files if base else {}
-        plan = build.plan(listing.root, known, listing.stamps, suspects)
-        if base and base.folder.parent == self.store.folder and not (plan.fresh or plan.gone):
+        if base and base.folder.parent == self.store.folder and plan.is_empty:
             manifest = replace(
                 base.manifest, files=plan.kept, skipped=dict(listing.skipped), limit=listing.limit
             )
