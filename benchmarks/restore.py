@@ -1,6 +1,6 @@
 """How many of a user's requests are still readable after a compaction, in real sessions.
 
-Usage: python benchmarks/restore.py DATA_FOLDER GIT_FOLDER
+Usage: python -m benchmarks.restore DATA_FOLDER GIT_FOLDER
 
 GIT_FOLDER is a clone of entireio/cli, which publishes its team's transcripts. At each compaction
 the hook gets the transcript up to that point, without the summary, and knows nothing else of the
@@ -14,13 +14,11 @@ import json
 import re
 import statistics
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.user import User
 
 BRANCH = "entire/checkpoints/v1"

@@ -2,6 +2,7 @@ import os
 import signal
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 from support.sessions import YEAR_AGO, Session, listed, messages
 from support.user import wait_for
@@ -138,6 +139,21 @@ def test_a_store_that_refuses_writes_is_noticed_and_nothing_is_lost(user):
     user.run("doctor", check=False)
     assert [text for _, text in messages(user)] == ["before the fault", "during 1", "during 2"]
     assert "recording" not in [fault["area"] for fault in user.settle()["faults"]]
+
+
+def test_an_event_that_the_disk_has_no_room_for_is_stored_once_it_has(user):
+    user.repository()
+    user.prompt("before")
+    user.settle()
+    (user.data / "queue").rmdir()
+    (user.data / "queue").symlink_to("nowhere")
+    with closing(sqlite3.connect(user.data / "foreword.db", isolation_level=None)) as blocker:
+        blocker.execute("BEGIN IMMEDIATE")
+        user.event("Stop", last_assistant_message="with nowhere to go")
+    (user.data / "queue").unlink()
+    user.prompt("after")
+    user.settle()
+    assert [text for _, text in messages(user)] == ["before", "with nowhere to go", "after"]
 
 
 def test_huge_tool_outputs_are_trimmed(user):

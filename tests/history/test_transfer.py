@@ -1,13 +1,21 @@
 import json
+import sqlite3
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from support.sessions import YEAR_AGO, Session, listed, messages
-from support.user import User
+from support.user import BIN, User, wait_for
 
 from foreword.history import transcripts
 from foreword.service.transfer import Import
+
+
+def count(user, table):
+    with closing(sqlite3.connect(user.data / "foreword.db")) as database:
+        return database.execute(f"SELECT count(*) FROM {table}").fetchone()[0]
 
 
 def old_session(user, name="old", start=YEAR_AGO):
@@ -46,6 +54,27 @@ def test_an_interrupted_import_goes_on_where_it_stopped(user, local):
     second.everything()
     assert 0 < first.report.messages < 50
     assert first.report.messages + second.report.messages == 50
+
+
+def test_sessions_stop_during_an_import_which_is_then_killed(user):
+    user.repository()
+    user.prompt("start the daemon", "live0")
+    for number in range(40):
+        session = Session(user, f"old{number}", hooks=False, start=YEAR_AGO + 1000 * number)
+        for step in range(150):
+            session.prompt(f"step {step}")
+
+    def stop(number):
+        user.event("Stop", f"live{number}", last_assistant_message="Done.")
+
+    with subprocess.Popen([BIN / "foreword", "import"], env=user.env, cwd=user.cwd) as importing:
+        wait_for(lambda: count(user, "sessions") > 1)
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(stop, range(8)))
+        importing.kill()
+    user.run("import")
+    assert user.settle()["faults"] == []
+    assert count(user, "messages") == 1 + 40 * 150 + 8
 
 
 def test_cut_lines_and_unknown_records_cost_only_themselves(user):

@@ -1,6 +1,6 @@
 """Storing events that were read after the fact, under the same rules as those from a hook."""
 
-import itertools
+from collections import defaultdict
 from collections.abc import Iterable
 
 from foreword.core.events import Event
@@ -28,17 +28,17 @@ class Intake:
         self._wait = wait
 
     def take(self, events: Iterable[Numbered]) -> None:
-        for place, group in itertools.groupby(events, lambda pair: self._place_of(pair[1])):
+        groups: dict[Place, list[Numbered]] = defaultdict(list)
+        for pair in events:
+            groups[self._place or place_of(pair[1])].append(pair)
+        for place, group in groups.items():
             request = self.request
             if not self._place:
                 request = request.at(request.folder / place.folder, place.compartment)
             if request.settings.enabled and request.settings.recording:
                 self._store(request, place, group)
             else:
-                self.switched_off += sum(1 for _ in group)
-
-    def _place_of(self, event: Event) -> Place:
-        return self._place or place_of(event)
+                self.switched_off += len(group)
 
     def _store(self, request: Request, place: Place, events: Iterable[Numbered]) -> None:
         withheld = Withheld(request, place.host, place.session)

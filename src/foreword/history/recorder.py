@@ -1,5 +1,7 @@
 """The write behind a hook. Whatever the database cannot take at once waits in the queue."""
 
+import threading
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -18,25 +20,35 @@ from foreword.storage.locks import Busy
 AREA = "recording"
 HOOK_WAIT_SECONDS = 0.02
 MAX_FOLLOWED = 1000
+MAX_HELD = 1000
 
 
 class Recorder:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._followed: set[tuple[str, str]] = set()
+        self._held: deque[Parcel] = deque(maxlen=MAX_HELD)  # the disk had no room for these
+        self._queueing = threading.Lock()
+        self._is_behind = False
         self._drain_soon: Callable[[], None] = lambda: None
 
     def record(self, request: Request, parcel: Parcel) -> None:
-        """When this returns, the entry is on the disk."""
+        """When this returns, the entry is on the disk, if the disk takes anything at all."""
         try:
             self._write(request, parcel, HOOK_WAIT_SECONDS)
         except Exception as error:
             if not isinstance(error, Busy):
                 self._runtime.log.fault(AREA, error)
-            queue.add(self._runtime.home, parcel)
+            self._is_behind = True
+            self._held.append(parcel)
+            with suppress(OSError):
+                self._queue_held()
             self._drain_soon()
         else:
             self._runtime.log.clear(AREA)
+            if self._is_behind:
+                self._is_behind = False
+                self._drain_soon()
 
     def serve_queue(self, request: Request, afterwards: Callable[[], object]) -> None:
         """From now on, empty the queue whenever it holds something."""
@@ -53,11 +65,15 @@ class Recorder:
         self.tend()
 
     def tend(self) -> None:
-        if queue.waiting(self._runtime.home):
+        if self._held or queue.waiting(self._runtime.home):
             self._drain_soon()
+
+    def close(self) -> None:
+        self._queue_held()
 
     def drain(self, request: Request, wait: float = WAIT_SECONDS) -> None:
         """Raises while the database is at fault; an entry that is at fault is set aside."""
+        self._queue_held()
         while waiting := queue.waiting(self._runtime.home):
             for path in waiting:
                 with suppress(FileNotFoundError):  # another thread took it
@@ -69,6 +85,12 @@ class Recorder:
             transcripts.probe(connection)
         self.drain(request)
         self._runtime.log.clear(AREA)
+
+    def _queue_held(self) -> None:
+        with self._queueing:
+            while self._held:
+                queue.add(self._runtime.home, self._held[0])
+                self._held.popleft()
 
     def _deliver(self, request: Request, path: Path, wait: float) -> None:
         self._runtime.get(Database)  # one that cannot be opened is not the entry's fault
