@@ -1,3 +1,4 @@
+import json
 import threading
 from contextlib import closing
 
@@ -5,6 +6,8 @@ import pytest
 from support import memserv
 from support.server import Server
 from support.user import User, wait_for
+
+from foreword.service import memory
 
 REPOSITORY = "example.com/team/api"
 RULE = "Database migrations must always be reversible"
@@ -152,6 +155,35 @@ def test_what_waits_is_not_sent_once_its_project_is_switched_off(user, store):
     assert store.texts() == []
 
 
+def test_another_projects_memory_is_not_sent_by_editing_it_from_here(user, store, local):
+    user.configure(remote=None, projects={str(user.folder / "on"): {"remote": {"enabled": True}}})
+    id = remember(user, RULE)
+    user.repository(name="on")
+    memory.edit(local(), id, "A private plan", everywhere=True)
+    restart(user)
+    assert store.requests == []
+
+
+def test_a_prompt_stays_here_while_recording_is_paused(user, store):
+    user.run("pause")
+    user.prompt(PROMPT)
+    assert store.requests == []
+
+
+def test_imported_sessions_are_sent_only_on_request(user, store):
+    said = {"role": "user", "content": "From now on always use pnpm instead of npm."}
+    record = {"type": "user", "uuid": "u1", "sessionId": "old", "cwd": str(user.cwd)}
+    record |= {"timestamp": "2026-05-20T03:00:00Z", "message": said}
+    (user.folder / "old.jsonl").write_text(json.dumps(record) + "\n")
+    user.run("import", user.folder / "old.jsonl")
+    user.event("SessionStart", source="startup")
+    assert user.settle()["memory"]["count"] == 1
+    assert store.requests == []
+    user.run("memory", "push")
+    user.settle()
+    assert "pnpm" in str(store.texts())
+
+
 def test_a_server_that_hangs_costs_no_local_memory_and_is_then_skipped(user, store):
     user.configure(remote={"enabled": True, "timeout": 50})
     remember(user, RULE)
@@ -176,15 +208,15 @@ def test_a_pulled_store_keeps_dates_and_tags_and_is_not_sent_back(user, store):
     id = store.put(RULE, agent_id="import:chatgpt", metadata={"title": "Plans"})
     store.put("Not here", metadata={"repository": "example.com/team/web"})
     user.run("import", store.url)
-    (memory,) = user.json("memory", "list")["results"]
-    assert (memory["agent_id"], memory["metadata"]) == ("import:chatgpt", {"title": "Plans"})
+    (pulled,) = user.json("memory", "list")["results"]
+    assert (pulled["agent_id"], pulled["metadata"]) == ("import:chatgpt", {"title": "Plans"})
     assert user.prompt(PROMPT).count("2026-05-20") == 1
     user.run("memory", "push")
     user.settle()
     assert len(store.items) == 2
 
     user.configure(remote=None)
-    user.run("memory", "forget", memory["id"])
+    user.run("memory", "forget", pulled["id"])
     user.run("import", store.url)
     assert user.json("memory", "list")["results"] == [] and id in store.items
 

@@ -101,6 +101,13 @@ def test_the_tools_give_the_rest_bodies(server, api):
     assert "100000" in results[-1].content[0].text
 
 
+def test_metadata_that_a_model_gives_as_a_string_is_checked_too(server, api):
+    texts = ['{"n": NaN}', '{"note": "\\u0000\\ud800"}']
+    calls = [("add_memory", {"content": "Noted", "metadata": text}) for text in texts]
+    assert [result.is_error for result in call_tools(server, api.key, *calls)] == [True, False]
+    assert api.hits("noted")[0]["metadata"]["note"] == "\ufffd\ufffd"
+
+
 def test_a_shared_memory_is_read_by_the_team_and_changed_by_its_owner(member, shared):
     ana, ben = member(), member()
     id = ana.add("Migrations need a second reviewer", metadata=shared)

@@ -87,6 +87,7 @@ def test_search_leaves_out_the_unrelated_the_expired_and_the_rejected(api):
     api.add("The backups drill was in March", metadata={"expires_at": PAST})
     api.add("Backups seem pointless", metadata={"review_status": "rejected"})
     api.add("Lunch is at noon", metadata={"expires_at": "soon"})
+    assert api.ok("POST", json={"content": "Backups seem pointless"})["deduplicated"]
     assert api.found("backups") == ["Backups go to the cold bucket"]
     assert len(api.found("backups", exclude_expired=False)) == 2
     assert api.found("backups", review_status="rejected") == ["Backups seem pointless"]

@@ -1,5 +1,6 @@
 """The tools of `foreword mcp`, which the daemon answers for one project."""
 
+import os
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -23,7 +24,8 @@ def make_server(folder: Path) -> MCPServer:
     read = partial(link.read, folder=folder)
 
     def code(operation: str, path: str | None, **arguments: Any) -> CallToolResult:
-        paths = [path] if path else []
+        # Always a folder: a URL would let stored text talk the model into using the network.
+        paths = [str(folder / os.path.expanduser(path))] if path else []
         return result(lambda: {"results": read(operation, paths=paths, **arguments)})
 
     @server.tool(annotations=READS)

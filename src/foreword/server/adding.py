@@ -76,6 +76,8 @@ def _add_text(backend: Backend, draft: Draft) -> Json:
         draft = _placed(connection, draft)
         if content_fp is None:
             learned = change.Learned("added", store.add(connection, draft))
+        elif retired := _retired_copy(connection, draft):
+            learned = change.Learned("repeated", retired)
         else:
             learned = change.learn(connection, draft, _finder(backend, vector, verbatim=True))
         assert learned.memory  # tombstones keep out only what is captured
@@ -84,6 +86,13 @@ def _add_text(backend: Backend, draft: Draft) -> Json:
         keep(connection, learned.memory, content_fp)
     backend.embed_new()
     return _added([learned.memory])
+
+
+def _retired_copy(connection: Connection, draft: Draft) -> Memory | None:
+    """An importer that is run again must not revive what was rejected or has expired."""
+    same = memories.c.fingerprint == fingerprint(draft.text)
+    known = store.find(connection, draft.scope.owns(memories), same)
+    return next((m for m in known if m.state not in ("current", "superseded")), None)
 
 
 def _add_conversation(backend: Backend, draft: Draft, conversation: list[tuple[str, str]]) -> Json:

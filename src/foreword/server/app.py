@@ -37,7 +37,12 @@ def make_app(backend: Backend, keys: Keys, logins: Logins) -> FastAPI:
 
     # FastAPI's own documentation pages load their scripts from the internet.
     app = FastAPI(
-        title="Foreword", version=API_VERSION, lifespan=lifespan, docs_url=None, redoc_url=None
+        title="Foreword",
+        version=API_VERSION,
+        lifespan=lifespan,
+        docs_url=None,
+        redoc_url=None,
+        strict_content_type=False,  # it guards cookies, and memserv takes JSON with no type
     )
     app.state.backend = backend
     app.include_router(routes.router)

@@ -26,12 +26,17 @@ def open_store(home: Path, env: Mapping[str, str]) -> Store:
             env.get("FOREWORD_DATABASE_URL") or home / "server" / "server.db", durable=True
         )
     except DBAPIError as error:
-        cause = str(error.orig).strip().partition("\n")[0]
-        raise ForewordError(f"no database ({cause}); check FOREWORD_DATABASE_URL") from None
+        raise ForewordError(
+            f"no database ({cause_of(error)}); check FOREWORD_DATABASE_URL"
+        ) from None
     if store.path and store.path.resolve() == (home / database.FILE_NAME).resolve():
         store.close()
         raise ForewordError("FOREWORD_DATABASE_URL names your own database; name another file")
     return store
+
+
+def cause_of(error: DBAPIError) -> str:
+    return str(error.orig).strip().partition("\n")[0]
 
 
 @contextmanager

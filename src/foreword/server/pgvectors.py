@@ -13,7 +13,7 @@ from foreword.search.embedding import MAX_PASSAGES_PER_ROW
 from foreword.search.index import Index
 from foreword.search.passages import key_of
 from foreword.search.source import Filter, Label, number
-from foreword.server.database import writing
+from foreword.server.database import cause_of, writing
 from foreword.storage.database import Store
 from foreword.storage.tables.memory import memories
 from foreword.text.embeddings import Embedder, Vector
@@ -27,10 +27,9 @@ def install(store: Store) -> None:
     try:
         with writing(store) as connection:
             connection.execute(text("CREATE EXTENSION IF NOT EXISTS vector"))
-    except DBAPIError:
-        raise ForewordError(
-            "PostgreSQL lacks pgvector; install it, and run CREATE EXTENSION vector as a superuser"
-        ) from None
+    except DBAPIError as error:
+        cure = "install it, and run CREATE EXTENSION vector as a superuser"
+        raise ForewordError(f"pgvector is unusable ({cause_of(error)}); {cure}") from None
 
 
 class PgMeanings:

@@ -1,5 +1,6 @@
 """Starting the server from its environment."""
 
+import logging
 import socket
 import sys
 from collections.abc import Mapping
@@ -23,6 +24,7 @@ DRAIN_SECONDS = 10
 
 
 def run(request: Request, host: str, port: int, proxy: str, copy_from: str) -> None:
+    logging.basicConfig(format="%(asctime)s %(message)s")
     env = request.env
     admin_key = env.get("MEM0_API_KEY", "").strip()
     admin_user = env.get("MEM0_DEFAULT_USER_ID") or DEFAULT_USER

@@ -1,5 +1,6 @@
 """The MCP memory tools over Streamable HTTP, with the same rights as the REST routes."""
 
+import json
 from typing import Any, TypeVar
 
 from mcp.server.mcpserver import Context
@@ -10,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from foreword.mcp.memory_tools import Json, Mode, make_server
 from foreword.server import shapes
 from foreword.server.backend import Backend
-from foreword.server.bodies import MAX_BODY_BYTES
+from foreword.server.bodies import MAX_BODY_BYTES, cleaned_json
 from foreword.server.memories import Memories
 
 M = TypeVar("M", bound=BaseModel)
@@ -55,8 +56,11 @@ def session_manager(backend: Backend) -> StreamableHTTPSessionManager:
 
 
 def _checked(shape: type[M], **fields: Any) -> M:
+    """The SDK parses JSON that is given as a string, and the guard has not seen inside that."""
     try:
-        return shape(**fields)
+        return shape.model_validate_json(cleaned_json(json.dumps(fields).encode()))
     except ValidationError as error:
         first = error.errors()[0]
-        raise shapes.Refused(422, f"{first['loc'][0]}: {first['msg']}") from None
+        raise shapes.Refused(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+    except ValueError as error:
+        raise shapes.Refused(422, f"Not JSON: {error}") from None

@@ -4,7 +4,7 @@ import ipaddress
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from sqlalchemy import func, select
+from sqlalchemy import Text, func, select, update
 
 from foreword.core.events import Event, Kind
 from foreword.core.health import Check
@@ -30,11 +30,14 @@ def push(request: Request) -> dict[str, object]:
     if not request.settings.remote.enabled:
         raise ForewordError('the remote store is off; set "remote": {"enabled": true} first')
     url, project = server_of(request).api.url, projects.of(request)
-    is_sent = memories.c.uuid.in_(select(copies.c.memory).where(copies.c.refusal.is_(None)))
+    has_copy = copies.c.body.is_not(None) | (copies.c.ids.cast(Text) != "[]")
+    is_sent = memories.c.uuid.in_(select(copies.c.memory).where(copies.c.server == url, has_copy))
     is_ours = Scope(project.id, joined=project.scope).sees(memories)
     with request.runtime.get(Database).write() as connection:
         unsent = store.find(connection, is_ours, store.is_current(), ~is_sent)
+        retried = outbox.retry_refused(request, connection)
         for memory in unsent:
+            connection.execute(update(copies).filter_by(memory=memory.uuid).values(server=url))
             remote.send(
                 request,
                 connection,
@@ -44,7 +47,7 @@ def push(request: Request) -> dict[str, object]:
                 created_at=memory.created_at,
                 source="user" if memory.origin == "user" else "agent",
             )
-    return {"count": len(unsent), "url": url}
+    return {"count": len(unsent) + retried, "url": url}
 
 
 @operation

@@ -125,7 +125,11 @@ def _after_failure(server: Server, row: Row[Any], error: RemoteError) -> dict[st
 def _replace(api: Api, row: Row[Any]) -> list[str]:
     """An edit is a removal and an add, since memserv's PUT would erase the repository's tag."""
     for id in {*row.ids, *(_unacknowledged(api, row) if row.in_doubt else ())}:
-        api.delete(id)
+        try:
+            api.delete(id)
+        except RemoteError as error:
+            if not (error.status == 403 and id == row.memory):  # a teammate's, which was pulled
+                raise
     if row.body is None:
         return []
     body = {**row.body, "run_id": row.run}

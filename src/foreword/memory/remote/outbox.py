@@ -8,6 +8,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
+from foreword.history import projects
 from foreword.memory.remote.api import RemoteError
 from foreword.memory.remote.courier import OWN_ID, Courier, project_of
 from foreword.memory.remote.recall import LABEL_PREFIX
@@ -29,7 +30,7 @@ def send(
     host: str = "",
 ) -> None:
     """Queue a new or edited memory. `repository` is its project's key, or None if it is global."""
-    if not request.settings.remote.enabled:
+    if not (request.settings.remote.enabled and _speaks_for(request, repository)):
         withdraw(request, connection, uid)  # the server's copy is out of date all the same
         return
     if connection.scalar(select(copies.c.memory).where(copies.c.memory == uid)) is None:
@@ -69,6 +70,12 @@ def forget(request: Request, label: str) -> None:
         raise ForewordError(f"the server has no memory {label}; check the id")
 
 
+def retry_refused(request: Request, connection: Connection) -> int:
+    again = update(copies).values(due_at=time.time(), attempts=0, refusal=None)
+    request.runtime.get(Courier).wake(request)
+    return connection.execute(again.where(copies.c.refusal.is_not(None))).rowcount
+
+
 def note_copy(
     request: Request, connection: Connection, uid: str, url: str, ids: list[str], session: str = ""
 ) -> None:
@@ -83,6 +90,15 @@ def _queue(request: Request, connection: Connection, uid: str, body: dict[str, A
     queued = connection.execute(change.values(due_at=time.time(), attempts=0, refusal=None))
     if queued.rowcount and request.settings.remote.enabled:
         request.runtime.get(Courier).wake(request)
+
+
+def _speaks_for(request: Request, repository: str | None) -> bool:
+    """One project's switch must not send the memories of another, as the page can edit those."""
+    if repository is None:
+        return True
+    project = projects.find(request)
+    without_compartment = repository.partition("#")[0]
+    return project is not None and project.key.partition("#")[0] == without_compartment
 
 
 def _url_if_known(request: Request) -> str:

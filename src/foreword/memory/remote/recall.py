@@ -10,6 +10,7 @@ from urllib.parse import quote
 from sqlalchemy import Connection, select
 
 from foreword.core.request import Request
+from foreword.history import pauses
 from foreword.memory.remote.api import RemoteError
 from foreword.memory.remote.courier import OWN_ID
 from foreword.memory.remote.items import Item, is_current
@@ -41,7 +42,7 @@ def begin(
     request: Request, prompt: str, repository: str | None, deadline: float
 ) -> Callable[[], list[Recalled]]:
     """Start the search. What this returns waits for it, but never past `remote.timeout`."""
-    if not request.settings.remote.enabled:
+    if not request.settings.remote.enabled or pauses.paused_since(request.runtime.home):
         return list
     log = request.runtime.log
     try:
