@@ -1,6 +1,6 @@
 """How fast redaction is on a folder of text files, and what it removes there.
 
-Usage: python benchmarks/redaction.py FOLDER [--show]
+Usage: python -m benchmarks.redaction FOLDER [--show]
 
 Run it on a folder that holds no secrets, and every changed line is a false positive.
 """

@@ -12,7 +12,8 @@ _REFERENCE = (
 _FILLER = (
     r"[^A-Za-z0-9\x80-\xff]*|.*(?:\*\*\*|\.\.\.|\xe2\x80\xa6|\xe2\x80\xa2)|x+"
     r"|.*[_-]xxx[x_-]*"
-    r"|(?:.*_)?your[_ -].*|.*[_ -]here|.*(?:redacted|placeholder)\]?|(?:change|replace)[_-]?(?:me|this|it)"
+    r"|(?:.*_)?your[_ -].*|.*[_ -]here|.*(?:redacted|placeholder)\]?"
+    r"|(?:change|replace)[_-]?(?:me|this|it)"
     r"|none|null|nil|true|false|undefined|yes|no|on|off|todo|tbd|n/a|foo|bar|test|example|dummy"
     r"|unset|disabled|enabled|value|empty"
     r"|required|optional|string|password|passwd|pass|secret|token|hidden|include|omit|same-origin"

@@ -1,0 +1,138 @@
+"""Running `bd` in the caller's environment, with a time limit, and reading what it prints."""
+
+import os
+import shutil
+import signal
+import subprocess
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from foreword.beads.issues import Issue
+from foreword.core.background import Stopped
+from foreword.core.request import Request
+from foreword.errors import ForewordError
+from foreword.settings.load import expand
+
+READ_SECONDS = 10
+BULK_SECONDS = 120
+POLL_SECONDS = 0.1
+# Embedded Dolt admits one process at a time, and the agent runs bd too.
+LOCKED_RETRY_SECONDS = (0.2, 0.5, 1.0)
+MAX_CAUSE_CHARS = 200
+
+_turns: dict[Path, threading.Lock] = {}
+
+
+class Bd:
+    def __init__(self, request: Request, workspace: Path) -> None:
+        self._request = request
+        self._workspace = workspace
+
+    def issues(self, *arguments: str) -> list[Issue]:
+        rows = self.json(*arguments) or []
+        return [_issue(row) for row in (rows if isinstance(rows, list) else [rows])]
+
+    def export(self) -> tuple[list[Issue], dict[str, str]]:
+        """Every issue, closed ones too, and the memories by key."""
+        issues, memories = [], {}
+        for line in filter(str.strip, self.run("export", seconds=BULK_SECONDS).split("\n")):
+            row = _unwrapped(line, "export")
+            kind = row.get("_type", "issue") if isinstance(row, dict) else "issue"
+            if kind == "issue":
+                issues.append(_issue(row))
+            elif kind == "memory":
+                memories[str(row.get("key"))] = str(row.get("value"))
+        return issues, memories
+
+    def json(self, *arguments: str) -> Any:
+        return _unwrapped(self.run(*arguments, "--json"), arguments[0])
+
+    def run(self, *arguments: str, seconds: float = READ_SECONDS) -> str:
+        with _turns.setdefault(self._workspace, threading.Lock()):
+            for pause in (*LOCKED_RETRY_SECONDS, None):
+                status, output, errors = self._run_once(arguments, seconds)
+                if status == 0:
+                    return output
+                cause = _cause(self._request.redact(errors or output)) or f"exit status {status}"
+                if pause is None or " lock" not in cause.lower():
+                    break
+                time.sleep(pause)
+        raise ForewordError(
+            f"`bd {arguments[0]}` failed ({cause}); check that `bd list` works in this project"
+        )
+
+    def _run_once(self, arguments: tuple[str, ...], seconds: float) -> tuple[int, str, str]:
+        deadline = time.monotonic() + seconds
+        process = subprocess.Popen(
+            [self._program(), *arguments],
+            cwd=self._request.folder if self._request.folder.is_dir() else self._workspace,
+            env={**self._request.env, "BEADS_DIR": str(self._workspace)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            errors="replace",
+            start_new_session=True,
+        )
+        with process:
+            try:
+                while time.monotonic() < deadline:
+                    if self._request.runtime.background.stopping.is_set():
+                        raise Stopped
+                    with suppress(subprocess.TimeoutExpired):
+                        output, errors = process.communicate(timeout=POLL_SECONDS)
+                        return process.returncode, output, errors
+            finally:
+                if process.returncode is None:
+                    with suppress(ProcessLookupError, PermissionError):
+                        os.killpg(process.pid, signal.SIGKILL)
+        raise ForewordError(
+            f"`bd {arguments[0]}` did not answer in {seconds} s; check that `bd list` works here"
+        )
+
+    def _program(self) -> str:
+        if found := program(self._request):
+            return found
+        raise ForewordError(
+            f"{self._workspace} is a Beads workspace, but `{self._request.settings.beads.path}` was"
+            " not found; install it, set beads.path, or set beads.enabled to false"
+        )
+
+
+def program(request: Request) -> str | None:
+    """Never a program that the repository brought, as a relative entry of PATH would give."""
+    folders = filter(os.path.isabs, request.env.get("PATH", os.defpath).split(os.pathsep))
+    name = expand(request.settings.beads.path, request.user_home)
+    found = shutil.which(name, path=os.pathsep.join(folders))
+    return found if found and os.path.isabs(found) else None
+
+
+def _unwrapped(text: str, command: str) -> Any:
+    """Newer releases can wrap their answer as `{"schema_version": 1, "data": ...}`."""
+    try:
+        value = msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        raise ForewordError(f"`bd {command}` printed no JSON; use bd 0.62 or newer") from None
+    is_envelope = isinstance(value, dict) and "schema_version" in value and "data" in value
+    return value["data"] if is_envelope else value
+
+
+def _issue(row: object) -> Issue:
+    if isinstance(row, dict):
+        row = {"status": "open"} | {key: value for key, value in row.items() if value is not None}
+    try:
+        return msgspec.convert(row, Issue)
+    except msgspec.ValidationError as error:
+        raise ForewordError(f"bd printed an issue of unknown shape ({error}); try 0.62") from None
+
+
+def _cause(errors: str) -> str:
+    """The error follows any warnings, as plain text or as `{"error": ...}`."""
+    lines = [line.strip() for line in errors.splitlines() if line.strip(" {}")]
+    named = (line for line in lines if "error" in line.lower())
+    return next(named, lines[-1] if lines else "")[:MAX_CAUSE_CHARS]

@@ -1,0 +1,122 @@
+"""Beads' part of the start and restore blocks, and of the instructions for a summary."""
+
+import re
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from foreword.beads import place
+from foreword.beads.issues import Issue
+from foreword.beads.snapshots import Snapshot, Snapshots
+from foreword.core.request import Request
+from foreword.text.cutting import byte_size, cut
+from foreword.text.frames import defuse, one_line
+
+REMINDER = (
+    "Beads tracks the work here. Log progress with `bd update ID --append-notes`, pin with"
+    ' `--add-label pinned`, and look things up with `search-beads "WORDS"`.'
+)
+PRIME_HEADING = "From `bd prime`:"
+MAX_TITLE_BYTES = 160
+MAX_DETAIL_BYTES = 240
+MAX_ID_BYTES = 60
+# Of the room left after the titles, what descriptions and notes may take from `bd prime`.
+DETAIL_SHARE = 0.5
+MIN_PRIME_BYTES = 150
+STALE_SECONDS = 6 * 3600
+
+_SECTION_START = re.compile(r"\n(?=##? )")
+
+
+class _Shown(NamedTuple):
+    reason: str
+    issue: Issue
+
+
+def section(request: Request, max_bytes: int, deadline: float, fresh: bool = False) -> str:
+    """With `fresh`, as at a session's start, `bd` is asked again and briefly waited for."""
+    snapshot = _snapshot(request, deadline, fresh)
+    if snapshot is None or max_bytes < byte_size(REMINDER):
+        return ""
+    lines = [REMINDER]
+    if time.time() - snapshot.taken > STALE_SECONDS:
+        lines.append(f"As of {time.strftime('%Y-%m-%d %H:%M', time.localtime(snapshot.taken))}:")
+
+    def room() -> int:
+        return max_bytes - byte_size("\n".join(lines)) - 1
+
+    details = {}
+    for reason, issue in _worth_showing(snapshot):
+        if byte_size(line := _title_line(reason, issue)) <= room():
+            details[len(lines)] = _detail_line(issue)
+            lines.append(line)
+    kept_for_prime = min(byte_size(snapshot.prime), room() * (1 - DETAIL_SHARE))
+    for index, detail in details.items():
+        if byte_size(detail) <= room() - kept_for_prime:
+            lines[index] += detail
+    if snapshot.prime.strip() and room() >= MIN_PRIME_BYTES:
+        lines.append(PRIME_HEADING)
+        lines.append(_fitted(defuse(snapshot.prime), room()))
+    # The cache may be older than the user's latest patterns.
+    return cut(request.redact("\n".join(lines)), max_bytes)
+
+
+def summary_line(request: Request, deadline: float) -> str:
+    snapshot = _snapshot(request, deadline, fresh=False)
+    ids = [_id(issue) for _, issue in _worth_showing(snapshot)] if snapshot else []
+    return (
+        f"Keep these Beads issue ids, with the progress on each: {', '.join(ids)}." if ids else ""
+    )
+
+
+def _snapshot(request: Request, deadline: float, fresh: bool) -> Snapshot | None:
+    if not (workspace := place.find(request)):
+        return None
+    snapshots = request.runtime.get(Snapshots)
+    cached = None if fresh else snapshots.cached(workspace)
+    return cached or snapshots.refreshed(request, workspace, deadline)
+
+
+def _worth_showing(snapshot: Snapshot) -> list[_Shown]:
+    """The work in hand comes first, and no issue comes twice."""
+    recent = sorted(snapshot.issues, key=lambda issue: str(issue.updated_at), reverse=True)
+    by_id = {issue.id: issue for issue in recent}
+    shown: dict[str, _Shown] = {}
+
+    def add(reason: str, most: int, issues: list[Issue], test: Callable[[Issue], bool]) -> None:
+        new = [issue for issue in issues if issue.id not in shown and test(issue)]
+        shown.update((issue.id, _Shown(reason, issue)) for issue in new[:most])
+
+    add("in progress", 8, recent, lambda issue: issue.status in ("in_progress", "hooked"))
+    add("pinned", 5, recent, lambda issue: "pinned" in (issue.status, *issue.labels))
+    add("decision", 3, recent, lambda issue: "decision" in (issue.issue_type, *issue.labels))
+    add("ready", 5, [by_id[id] for id in snapshot.ready if id in by_id], lambda issue: True)
+    return list(shown.values())
+
+
+def _id(issue: Issue) -> str:
+    return cut(one_line(issue.id), MAX_ID_BYTES)
+
+
+def _title_line(reason: str, issue: Issue) -> str:
+    priority = "" if issue.priority is None else f", P{issue.priority}"
+    return f"- {_id(issue)} ({reason}{priority}) {cut(one_line(issue.title), MAX_TITLE_BYTES)}"
+
+
+def _detail_line(issue: Issue) -> str:
+    """Progress is appended to the notes, so their last line is the latest."""
+    parts = (issue.description or issue.design, issue.notes.strip().rpartition("\n")[2])
+    return "".join(f"\n  {cut(one_line(p), MAX_DETAIL_BYTES)}" for p in parts if p.strip())
+
+
+def _fitted(prime: str, max_bytes: int) -> str:
+    """Whole sections in their order. The project's memories come last but matter most."""
+    sections = _SECTION_START.split(re.sub(r"\n\s*\n", "\n", prime.strip()))
+    is_memory = ["Memories" in text.partition("\n")[0] for text in sections]
+    kept: dict[int, str] = {}
+    for index in sorted(range(len(sections)), key=lambda index: not is_memory[index]):
+        text = sections[index]
+        if byte_size(text) <= max_bytes or is_memory[index] or not kept:
+            kept[index] = cut(text, max_bytes)
+            max_bytes -= byte_size(kept[index]) + 1
+    return "\n".join(filter(None, (kept[index] for index in sorted(kept))))

@@ -1,0 +1,113 @@
+"""What `bd` last said about a workspace, kept so that no hook has to run it."""
+
+import hashlib
+import os
+import threading
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from foreword.beads.bd import Bd
+from foreword.beads.issues import Issue, redacted
+from foreword.core.paths import private_folder, write_atomically
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+
+# The most that a hook waits for `bd`. One that was slower than this is not waited for again.
+WAIT_SECONDS = 1.0
+MAX_READY = 100
+IDLE_SECONDS = 1800
+
+
+class Snapshot(Struct):
+    taken: float
+    prime: str
+    issues: list[Issue]  # all that are not closed, redacted, without traces
+    ready: list[str]  # ids, the most urgent first
+
+
+@dataclass
+class _Entry:
+    snapshot: Snapshot | None
+    asked: float = 0  # when a refresh was last asked for, on `time.monotonic()`
+    answered: float = 0  # when the latest finished refresh began
+    is_slow: bool = False
+    changed: threading.Condition = field(default_factory=threading.Condition)
+
+
+class Snapshots:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._entries: dict[Path, _Entry] = {}
+
+    def cached(self, workspace: Path) -> Snapshot | None:
+        return self._entry(workspace).snapshot
+
+    def refresh(self, request: Request, workspace: Path, unless_within: float = 0) -> None:
+        entry = self._entry(workspace)
+        if not entry.asked or time.monotonic() - entry.asked >= unless_within:
+            entry.asked = time.monotonic()
+            self._runtime.background.submit(
+                area(workspace), lambda: self._take(request, workspace, entry)
+            )
+
+    def refreshed(self, request: Request, workspace: Path, deadline: float) -> Snapshot | None:
+        """A new snapshot if `bd` gives one promptly, or else the last."""
+        entry, now = self._entry(workspace), time.monotonic()
+        self.refresh(request, workspace)
+        if self._runtime.is_daemon and not entry.is_slow:
+            with entry.changed:
+                seconds = min(WAIT_SECONDS, deadline - now)
+                entry.is_slow = not entry.changed.wait_for(lambda: entry.answered >= now, seconds)
+        return entry.snapshot
+
+    def tend(self) -> None:
+        for workspace, entry in list(self._entries.items()):
+            if time.monotonic() - entry.asked > IDLE_SECONDS:
+                del self._entries[workspace]
+
+    def _take(self, request: Request, workspace: Path, entry: _Entry) -> None:
+        started = time.monotonic()
+        try:
+            entry.snapshot = take(request, workspace)
+        finally:
+            with entry.changed:
+                entry.answered, entry.is_slow = started, time.monotonic() - started > WAIT_SECONDS
+                entry.changed.notify_all()
+        private_folder(self._file(workspace).parent)
+        write_atomically(self._file(workspace), msgspec.json.encode(entry.snapshot))
+
+    def _entry(self, workspace: Path) -> _Entry:
+        if entry := self._entries.get(workspace):
+            return entry
+        try:
+            snapshot = msgspec.json.decode(self._file(workspace).read_bytes(), type=Snapshot)
+        except (OSError, msgspec.DecodeError):
+            snapshot = None
+        return self._entries.setdefault(workspace, _Entry(snapshot))
+
+    def _file(self, workspace: Path) -> Path:
+        digest = hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16]
+        return self._runtime.home / "beads" / f"{digest}.json"
+
+
+def area(workspace: Path) -> str:
+    """The name of the job, and so of its fault."""
+    return f"Beads at {workspace}"
+
+
+def take(request: Request, workspace: Path) -> Snapshot:
+    bd = Bd(request, workspace)
+    # `list` hides the status "pinned" unless it is asked for.
+    listed = bd.issues("list", "-n", "0") + bd.issues("list", "-s", "pinned", "-n", "0")
+    ready = bd.issues("ready", "-n", str(MAX_READY))
+    issues = {issue.id: issue for issue in ready + listed}
+    return Snapshot(
+        taken=time.time(),
+        prime=request.redact(bd.run("prime", "--full")),
+        issues=[redacted(request, i) for i in issues.values() if not i.is_trace],
+        ready=[issue.id for issue in ready],
+    )
