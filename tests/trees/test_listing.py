@@ -116,6 +116,13 @@ def test_no_line_of_an_ignore_file_spoils_the_others(patterns):
     assert Ignores().adding("/top", f"{patterns}\n\nsecret.py").match("/top/a/secret.py")
 
 
+def test_an_ignore_file_too_long_for_one_automaton():
+    patterns = "\n".join(f"**/part{number}/*/made*.py" for number in range(5000))
+    rules = Ignores().adding("/top", f"{patterns}\n!made_by_hand.py")
+    assert rules.match("/top/part3/a/made.py")
+    assert not rules.match("/top/part3/a/made_by_hand.py")
+
+
 @given(st.binary())
 def test_any_bytes_decode_to_valid_text(data):
     for mark in b"", b"\xff\xfe", b"\xef\xbb\xbf":

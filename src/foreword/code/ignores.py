@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -34,7 +33,8 @@ class Ignores(NamedTuple):
     def adding(self, folder: str, patterns: str) -> "Ignores":
         if not patterns.strip():
             return self
-        return self._replace(specs=((folder, _compile(patterns)), *self.specs))
+        added = [(folder, spec) for spec in _compile(tuple(patterns.split("\n")))]
+        return self._replace(specs=(*added, *self.specs))
 
     def match(self, path: str) -> bool:
         """A folder's path ends in a slash."""
@@ -72,12 +72,14 @@ def _text(path: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def _compile(patterns: str) -> "GitIgnoreSpec":
+def _compile(lines: tuple[str, ...]) -> list["GitIgnoreSpec"]:
+    """Last lines first. RE2 takes linear time on any pattern, but refuses a huge set of them."""
+    import re2
     from pathspec import GitIgnoreSpec
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
-    sound: list[GitIgnoreSpecPattern] = []
-    for line in patterns.split("\n"):
-        with suppress(ValueError, re.error):  # as in git, a malformed line matches nothing
-            sound.append(GitIgnoreSpecPattern(line))
-    return GitIgnoreSpec(sound)
+    try:
+        return [GitIgnoreSpec.from_lines(lines, backend="re2")]
+    except (ValueError, re.error, re2.error):
+        if not (half := len(lines) // 2):
+            return []  # as in git, a malformed line matches nothing
+        return _compile(lines[half:]) + _compile(lines[:half])
