@@ -9,7 +9,10 @@ import pytest
 from support.sessions import YEAR_AGO, Session, listed, messages
 from support.user import BIN, User, wait_for
 
+from foreword.beads import contextweave
+from foreword.core.events import Event, Kind
 from foreword.history import transcripts
+from foreword.hosts.claude_code.transcript import Parser
 from foreword.service.transfer import Import
 
 
@@ -93,8 +96,6 @@ def test_cut_lines_and_unknown_records_cost_only_themselves(user):
 
 
 def test_a_format_that_drifted_is_a_warning_and_the_next_release_reads_it(user, local, monkeypatch):
-    from foreword.hosts.claude_code.transcript import Parser
-
     session = Session(user, hooks=False, start=YEAR_AGO)
     for number in range(9):
         session.write("utterance", f"message {number}")
@@ -122,6 +123,23 @@ def test_bad_paths_are_named_and_the_good_one_is_still_read(user):
     assert "missing.jsonl does not exist" in done.stderr
     assert "recognised in notes.txt" in done.stderr
     assert (listed(user), listed(user, "--all-projects")) == ([], ["gone"])
+
+
+def test_traces_add_only_the_sessions_that_are_not_held_in_full(user, local, monkeypatch):
+    user.repository()
+    old_session(user, "held")
+    traces = [
+        Event(kind=Kind.PROMPT, host="claude-code", session=name, folder="", time=1e9, id=name)
+        for name in ("held", "lost")
+    ]
+    for trace in traces:
+        trace.text = "Why is the ca..."
+    monkeypatch.setattr(contextweave, "found", lambda request: user.cwd)
+    monkeypatch.setattr(contextweave, "events", lambda request, path: traces)
+    for expected in (3 + 1, 0):
+        run = Import(local(), lambda done, total: None)
+        run.everything()
+        assert run.report.messages == expected
 
 
 def test_an_export_merges_into_another_machines_history(user, tmp_path):

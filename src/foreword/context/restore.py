@@ -109,13 +109,13 @@ def _last_session(turn: Turn) -> list[str]:
             return []
         is_answered = answer is not None and answer.time >= asked.time
         todos = "; ".join(todo["text"] for todo in record.plans()[1][:START_TODOS])
-        edited = ", ".join(path for path, was in record.files(START_FILES) if was)
+        edited = [path for path, was in record.files(START_FILES) if was]
     return [
         START_INTRODUCTION.format(times.local(session.last_at)),
         *_labelled("- The user asked", asked.text),
         *_labelled("- The agent answered", answer.text if answer and is_answered else ""),
         *_labelled("- Still open", todos),
-        *_labelled("- Edited", edited),
+        *_listed("- Edited", edited, ", ", LINE_BYTES),
     ]
 
 
@@ -157,7 +157,7 @@ def _failure(calls: list[Call]) -> list[str]:
 
 def _files(files: list[tuple[str, bool]]) -> list[list[str]]:
     return [
-        _labelled(label, ", ".join(path for path, was in files if was == edited), LIST_BYTES)
+        _listed(label, [path for path, was in files if was == edited], ", ")
         for label, edited in (("Files edited", True), ("Files read", False))
     ]
 
@@ -165,7 +165,14 @@ def _files(files: list[tuple[str, bool]]) -> list[list[str]]:
 def _commands(calls: list[Call]) -> list[str]:
     commands = dict.fromkeys(call.input for call in calls if call.is_command and not call.failed)
     short = [text for text in commands if len(text) <= MAX_COMMAND_BYTES and "\n" not in text]
-    return _labelled("Recent commands", " · ".join(short[:MAX_COMMANDS]), LIST_BYTES)
+    return _listed("Recent commands", short[:MAX_COMMANDS], " · ")
+
+
+def _listed(label: str, items: list[str], separator: str, max_bytes: int = LIST_BYTES) -> list[str]:
+    """Half a path is of no use, so items go whole."""
+    while byte_size(separator.join(items)) > max_bytes:
+        items = items[:-1]
+    return _labelled(label, separator.join(items), max_bytes)
 
 
 def _labelled(label: str, text: str, max_bytes: int = LINE_BYTES) -> list[str]:

@@ -52,7 +52,7 @@ def _credential_files(call: ToolCall, given: str, folder: str) -> list[str]:
             is_code = is_code and (word == "process.env" or not _PLAIN_COMMAND.fullmatch(given))
             if not is_code or os.path.isfile(os.path.join(folder, word)):
                 names.append(word)
-    return names
+    return list(dict.fromkeys(names))
 
 
 def may_quote_files(call: ToolCall) -> bool:
