@@ -1,0 +1,160 @@
+"""Giving sessions to the model: in the background, a part at a time, within the daily cap."""
+
+import math
+import time
+from typing import NamedTuple
+
+from foreword.core.events import Event, Kind
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+from foreword.errors import ForewordError
+from foreword.history import projects
+from foreword.memory import local
+from foreword.memory.llm import extraction, ledger
+from foreword.memory.llm.endpoint import BadPart, Endpoint, Unavailable
+from foreword.memory.llm.extraction import Message
+from foreword.memory.llm.ledger import Behind, Usage
+from foreword.memory.records import Draft, Scope
+from foreword.storage.database import Database
+
+FAULT_AREA = "capture with a model"
+JOB = "reading by a model"
+# A session is read when it ends or compacts, or once it has been quiet for this long.
+QUIET_SECONDS = 600
+# Waits grow fourfold from the first to the last.
+ENDPOINT_WAIT_SECONDS = (5, 3 * 3600)
+PART_WAIT_SECONDS = (60, 86_400)
+RECHECK_SECONDS = 60
+
+
+class _Outage(NamedTuple):
+    failures: int = 0
+    until: float = 0
+
+
+def is_on(request: Request) -> bool:
+    settings = request.settings
+    return settings.enabled and settings.capture and settings.llm.provider != "none"
+
+
+class Reader:
+    """Only sessions that send hooks are read, so an import costs nothing.
+
+    Keys are held in memory alone, with each project's latest request. After a restart, unread
+    sessions wait for their project's next hook.
+    """
+
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._database = runtime.get(Database)
+        self._arrived: dict[tuple[str, str], float] = {}  # when each session is due
+        self._callers: dict[object, Request] = {}
+        self._outages: dict[Endpoint, _Outage] = {}  # a new key is a new endpoint
+        self._wake_at = math.inf
+
+    def notice(self, request: Request, event: Event) -> None:
+        is_over = event.kind in (Kind.END, Kind.COMPACTING)
+        self._arrived[event.host, event.session] = time.time() + (0 if is_over else QUIET_SECONDS)
+        self._callers[request.workspace, request.compartment] = request
+        self._runtime.background.submit(JOB, self._read_all)
+
+    def tend(self) -> None:
+        if time.time() >= self._wake_at:
+            self._runtime.background.submit(JOB, self._read_all)
+
+    def _read_all(self) -> None:
+        self._wake_at = time.time() + RECHECK_SECONDS  # in case this run fails
+        while self._arrived:
+            (host, name), due_at = self._arrived.popitem()
+            with self._database.write() as connection:
+                ledger.enrol(connection, host, name, due_at)
+        self._wake_at = min(map(self._read_project, list(self._callers.values())), default=math.inf)
+
+    def _read_project(self, caller: Request) -> float:
+        """Read all that is due, and return when more will be."""
+        while True:
+            self._runtime.background.checkpoint()
+            request = caller.at(caller.folder, caller.compartment)  # the settings may have changed
+            scope = projects.scope(request) if is_on(request) else ()
+            with self._database.read() as connection:
+                sessions = [s for s in ledger.behind(connection) if s.project_id in scope]
+            if not sessions:
+                return math.inf
+            session = min(sessions, key=lambda session: session.next_at)
+            if session.next_at > time.time():
+                return session.next_at
+            try:
+                endpoint = Endpoint.of(request)
+            except ForewordError as error:
+                self._runtime.log.fault(FAULT_AREA, error)
+                return math.inf
+            if (until := self._outages.get(endpoint, _Outage()).until) > time.time():
+                return until
+            if not self._read_part(request, endpoint, session):
+                return time.time() + RECHECK_SECONDS
+
+    def _read_part(self, request: Request, endpoint: Endpoint, session: Behind) -> bool:
+        """False if the cap is reached. The mark moves only with the memories that it gave."""
+        with self._database.read() as connection:
+            unread = ledger.unread(connection, session)
+        room = extraction.PART_BYTES >> session.failures
+        part = extraction.first_part(unread, request.redact, room)
+        found: list[tuple[str, Message]] = []
+        if any(message.role == "user" for message in part):
+            if not self._reserve_call(request):
+                return False
+            try:
+                found = self._ask(endpoint, part)
+            except (BadPart, Unavailable) as error:
+                self._put_off(endpoint, session, error)
+                return True
+        with self._database.write() as connection:
+            if part and ledger.note(connection, session, message_id=part[-1].id, failures=0):
+                for text, source in found:
+                    local.learn(request, connection, _draft(text, source, session))
+        return True
+
+    def _reserve_call(self, request: Request) -> bool:
+        """Counted before it is made, so that not even a crash gets past the cap."""
+        with self._database.write() as connection:
+            if ledger.usage_today(connection).calls >= request.settings.llm.max_calls_per_day:
+                return False
+            ledger.spend(connection, Usage(calls=1))
+        return True
+
+    def _ask(self, endpoint: Endpoint, part: list[Message]) -> list[tuple[str, Message]]:
+        answer = endpoint.ask(extraction.INSTRUCTIONS, extraction.question(part))
+        self._outages.pop(endpoint, None)
+        with self._database.write() as connection:
+            ledger.spend(connection, Usage(0, answer.input_tokens, answer.output_tokens))
+        found = extraction.memories(answer, part)
+        self._runtime.log.clear(FAULT_AREA)
+        return found
+
+    def _put_off(self, endpoint: Endpoint, session: Behind, error: BadPart | Unavailable) -> None:
+        self._runtime.log.fault(FAULT_AREA, error)
+        with self._database.write() as connection:
+            if isinstance(error, BadPart):
+                retry_at = time.time() + _wait(PART_WAIT_SECONDS, session.failures)
+                ledger.note(connection, session, failures=session.failures + 1, retry_at=retry_at)
+                return
+            failures = self._outages.get(endpoint, _Outage()).failures
+            seconds = max(error.retry_after, _wait(ENDPOINT_WAIT_SECONDS, failures))
+            self._outages[endpoint] = _Outage(failures + 1, time.time() + seconds)
+            if not error.was_sent:
+                ledger.spend(connection, Usage(calls=-1))
+
+
+def _wait(bounds: tuple[int, int], failures: int) -> int:
+    return min(bounds[0] << 2 * failures, bounds[1])
+
+
+def _draft(text: str, source: Message, session: Behind) -> Draft:
+    return Draft(
+        text=text,
+        scope=Scope(session.project_id),
+        origin="llm",
+        said_at=source.time,
+        session_id=session.session_id,
+        message_id=source.id,
+    )
