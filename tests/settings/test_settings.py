@@ -47,14 +47,20 @@ def test_the_file_as_editors_save_it(user, local, encoding):
 
 
 @pytest.mark.parametrize(
-    "text", ['{"recording": false,}', '{"redactPatterns": ["(?<=a)b"]}', '{"recording": "nope"}']
+    "text",
+    [
+        '{"recording": false,}',
+        '{"redactPatterns": ["(?<=a)b"], "remote": {"enabled": true}}',
+        '{"recording": "nope"}',
+    ],
 )
 def test_privacy_settings_that_cannot_be_read_stop_the_recording(user, local, text):
     (user.data / "config.json").write_text(text)
     request = local()
     assert request.settings.code_recall
     assert not request.settings.recording
-    assert "nothing is recorded until you mend it" in request.settings_problems[0]
+    assert not request.settings.remote.enabled
+    assert "nothing is recorded or sent until you mend it" in request.settings_problems[0]
 
 
 def test_the_semble_hooks_file_counts_only_without_ours(user, local):

@@ -1,6 +1,8 @@
 """The one line that the user sees, since hosts hide what is injected."""
 
 from foreword.context.turn import Item, Turn
+from foreword.history import recorder
+from foreword.memory import llm
 from foreword.settings.load import HELD_BACK
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line
@@ -9,7 +11,7 @@ MAX_NOTICE_BYTES = 200
 
 
 def notice(turn: Turn, restored: bool, items: list[Item]) -> str:
-    if warning := _recording_warning(turn):
+    if warning := _warning(turn):
         return warning
     if not turn.request.settings.announce:
         return ""
@@ -21,15 +23,16 @@ def notice(turn: Turn, restored: bool, items: list[Item]) -> str:
     return cut(one_line(f"Foreword added {', '.join(parts)}"), MAX_NOTICE_BYTES) if parts else ""
 
 
-def _recording_warning(turn: Turn) -> str:
+def _warning(turn: Turn) -> str:
     """Once a session, whatever `announce` says."""
     if turn.agent.warned or turn.event.subagent:
         return ""
-    is_failing = turn.request.runtime.log.standing("recording")
-    is_held_back = not turn.request.settings.recording and any(
-        HELD_BACK in problem for problem in turn.request.settings_problems
-    )
-    if not (is_failing or is_held_back):
+    request, log = turn.request, turn.request.runtime.log
+    if log.standing(recorder.AREA) or any(HELD_BACK in text for text in request.settings_problems):
+        trouble = "Foreword is not recording this session."
+    elif request.settings.llm.provider != "none" and log.standing(llm.FAULT_AREA):
+        trouble = "Foreword's capture with a model is failing."
+    else:
         return ""
     turn.agent.warned = True
-    return "Foreword is not recording this session. Run `foreword doctor` for the cause."
+    return f"{trouble} Run `foreword doctor` for the cause."

@@ -26,6 +26,7 @@ def main() -> None:
     os.umask(0o077)
     # The products are small, and a pool of spinning threads would cost more than it gains.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    os.environ.pop("MALLOC_ARENA_MAX", None)  # it has been read, and would slow the workers
     home = private_folder(data_folder())
     if not lock.acquire(home):
         return

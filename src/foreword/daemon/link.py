@@ -119,6 +119,8 @@ def start(home: Path) -> None:
         stdout=null,
         stderr=null,
         cwd="/",
+        # Otherwise glibc keeps a heap for each thread that has served a hook: 40 MB in all.
+        env=os.environ | {"MALLOC_ARENA_MAX": "1"},
         start_new_session=True,
     )
 

@@ -36,8 +36,15 @@ class Hook:
 
     @property
     def expects_answer(self) -> bool:
-        """Whether the host should wait for a daemon that is only now starting."""
-        return any(event.accepts_context and event.kind is not Kind.TOOL for event in self._events)
+        """Whether the host should wait for a daemon that is only now starting.
+
+        It waits after a start or a compaction too, or the next prompt could overtake that.
+        """
+        return any(
+            event.kind in (Kind.START, Kind.COMPACTED)
+            or (event.accepts_context and event.kind is not Kind.TOOL)
+            for event in self._events
+        )
 
     def queue(self) -> None:
         from foreword.history import queue

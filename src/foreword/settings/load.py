@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from foreword.settings import repository
-from foreword.settings.schema import Settings
+from foreword.settings.schema import Llm, Remote, Settings
 from foreword.settings.values import apply
 from foreword.text.redaction import pattern_problem
 
@@ -32,7 +32,7 @@ VARIABLES = {
     "FOREWORD_SEARCH_PATHS": "searchPaths",
 }
 
-HELD_BACK = "nothing is recorded until you mend it"
+HELD_BACK = "nothing is recorded or sent until you mend it"
 _PRIVACY_PROBLEM = re.compile(
     r" cannot be read |(^|: |projects\..*\.)(recording|redactPatterns|projects) must "
 )
@@ -96,8 +96,8 @@ def _load(
     settings = repository.narrow(settings, theirs, root, problems)
     settings = _with_usable_patterns(settings, problems)
     if unclear := [problem for problem in problems if _PRIVACY_PROBLEM.search(problem)]:
-        # Defaults would store what the user meant to keep out.
-        settings = msgspec.structs.replace(settings, recording=False)
+        # Defaults would store, or send, what the user meant to keep out.
+        settings = msgspec.structs.replace(settings, recording=False, remote=Remote(), llm=Llm())
         problems = [f"{p}; {HELD_BACK}" if p in unclear else p for p in problems]
     return Loaded(settings, tuple(problems))
 
