@@ -107,7 +107,8 @@ class Bd:
 def program(request: Request) -> str | None:
     """Never a program that the repository brought, as a relative entry of PATH would give."""
     folders = filter(os.path.isabs, request.env.get("PATH", os.defpath).split(os.pathsep))
-    name = expand(request.settings.beads.path, request.user_home)
+    name = request.settings.beads.path
+    name = expand(name, request.user_home) if "/" in name else name
     found = shutil.which(name, path=os.pathsep.join(folders))
     return found if found and os.path.isabs(found) else None
 
