@@ -1,5 +1,7 @@
 """Hook payloads as events."""
 
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -128,6 +130,15 @@ def test_a_failure_in_codex_that_only_the_transcript_shows(tmp_path):
     payload = payloads.file_read("codex", "a.py", "/work") | {"transcript_path": str(path)}
     assert events_of("codex", payload | {"tool_use_id": "c1"})[0].tool.failed
     assert not events_of("codex", payload | {"tool_use_id": "c2"})[0].tool.failed
+
+
+def test_the_task_of_one_of_two_subagents_in_codex(tmp_path):
+    tasks = [json.dumps({"task_name": name, "message": f"Do {name}"}) for name in "ab"]
+    calls = [{"payload": {"name": "spawn_agent", "arguments": task}} for task in tasks]
+    (tmp_path / "rollout-s1.jsonl").write_bytes(lines(calls))
+    (own := tmp_path / "rollout-a1.jsonl").write_bytes(lines([{"payload": {"agent_path": "/r/a"}}]))
+    (event,) = events_of("codex", named("SubagentStart", agent_id="a1", transcript_path=str(own)))
+    assert (event.kind, event.text) == (Kind.SUBAGENT, "Do a")
 
 
 def test_gemini_gets_nothing_at_a_start():

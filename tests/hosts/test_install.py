@@ -121,7 +121,7 @@ def test_with_no_name_only_the_hosts_found(user):
     nothing = {"PATH": str(user.folder)}
     assert "no host was found" in user.run("install", env=nothing, check=False).stderr
     (user.home / ".codex").mkdir()
-    assert "/hooks" in user.run("install", env=nothing).stdout
+    assert "type /hooks" in user.run("install", env=nothing).stdout
     assert sorted(os.listdir(user.home)) == [".codex", ".foreword"]
 
 
@@ -183,6 +183,19 @@ def test_openclaw_with_several_agents_gets_no_server(user):
     user.write({MAIN_FILE["openclaw"]: '{"agents": {"entries": {"main": {}, "family": {}}}}'})
     user.run("install", "openclaw")
     assert list(load(user, MAIN_FILE["openclaw"])) == ["agents", "plugins"]
+
+
+def test_openclaws_server_starts_in_the_workspace(user):
+    settings = '{"agents": {"defaults": {"workspace": "~/shop"}}}'
+    user.write({MAIN_FILE["openclaw"]: settings, "shop/a.py": ""})
+    user.run("install", "openclaw")
+    server = load(user, MAIN_FILE["openclaw"])["mcp"]["servers"]["foreword"]
+    assert server["cwd"] == str(user.home / "shop")
+
+
+def test_a_bom_that_the_host_cannot_read_is_named(user):
+    user.write({MAIN_FILE["gemini"]: "\ufeff{}"})
+    assert "byte order mark" in user.run("install", "gemini").stdout
 
 
 def test_peers_are_named_and_replaced_only_on_request(user):

@@ -102,6 +102,7 @@ def test_a_subagent_gets_the_code_for_its_task(start):
 
 def test_searches_work_in_the_sandbox_of_codex(user, start):
     cli = start(Codex)
+    user.write({".beads/config.yaml": ""})
     cli.say("The warehouse in Tromsø closes at noon.")
     user.settle()
 
@@ -114,4 +115,4 @@ def test_searches_work_in_the_sandbox_of_codex(user, start):
     assert "Read-only" in output_of("touch ~/.foreword/probe")  # the sandbox is on
     assert "user.verify(attempt)" in output_of("foreword search check_password")
     assert "closes at noon" in output_of("foreword history search warehouse")
-    assert "foreword history search" in output_of("search-beads warehouse")  # no workspace here
+    assert "closes at noon" in output_of("search-beads warehouse")

@@ -11,6 +11,7 @@ from support.user import User
 
 from foreword import client, hosts
 from foreword.hosts.gemini.transcript import ACKNOWLEDGEMENT
+from foreword.hosts.setup.launcher import python as python_path
 
 PROMPT = "Why does rotate_lamp in lamp.py turn the wrong way?"
 SETTINGS = {
@@ -105,7 +106,7 @@ def test_foreword_or_python_is_gone(user, python):
         )
         broken.chmod(0o700)
     for host in hosts.NAMES:
-        script = launcher(user, host).read_text().replace(sys.executable, "../python")
+        script = launcher(user, host).read_text().replace(python_path(), "../python")
         launcher(user, host).write_text(script.replace(str(Path(client.__file__).parent), "/gone"))
         assert [ask(user, host), ask(user, host)] == ["", ""]
     causes = [json.loads(line)["error"]["message"] for line in user.log().splitlines()]

@@ -13,6 +13,10 @@ def string(value: object) -> str:
     return value if isinstance(value, str) else ""
 
 
+def strings(value: object) -> list[str]:
+    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+
 def table(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 

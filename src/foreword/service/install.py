@@ -161,6 +161,9 @@ def _check_entries(request: Request, installer: Installer) -> list[Check]:
         Check(host, "fault", f"our entries in {change.path} are missing or out of date", FIX)
         for change in installer.plan_install()
     ]
+    if not launcher.is_current(request.runtime.home, host):
+        script = launcher.path(request.runtime.home, host)
+        found.append(Check(host, "fault", f"{script} is missing or from another install", FIX))
     found += _obstacles(request, installer)
     if not found:
         found.append(Check(host, "ok", f"installed in {installer.record.folder}"))

@@ -53,9 +53,14 @@ def _tool(base: Event, payload: Json) -> Event:
 
 def _task(base: Event) -> str:
     """The payload lacks the subagent's task. The call is in its parent's file, beside its own."""
-    if base.transcript:
-        for parent in Path(base.transcript).parent.glob(f"*-{glob.escape(base.session)}.jsonl"):
-            for record in jsonl.last_records(str(parent), RECENT_BYTES, b'spawn_agent"'):
-                if call := transcript.arguments_of(table(record.get("payload"))):
-                    return string(call.get("message"))
+    own = Path(base.transcript)
+    header = table(next(jsonl.first_records(own), {}).get("payload"))
+    if not header:
+        return ""
+    name = string(header.get("agent_path")).rpartition("/")[2]
+    for parent in own.parent.glob(f"*-{glob.escape(base.session)}.jsonl"):
+        for record in jsonl.last_records(str(parent), RECENT_BYTES, b'spawn_agent"'):
+            call = transcript.arguments_of(table(record.get("payload")))
+            if call.get("task_name") == name:
+                return string(call.get("message"))
     return ""

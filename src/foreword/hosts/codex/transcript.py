@@ -33,7 +33,8 @@ _MACHINE_OPENINGS = (
     "<subagent_notification>",
     "<hook_prompt",
     "<skill>",
-    "<image",
+    "<image>",
+    "<image name=",
     "</image>",
     "# AGENTS.md",
 )

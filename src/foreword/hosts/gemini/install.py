@@ -1,6 +1,7 @@
 """Foreword's entries in Gemini CLI's settings."""
 
 from foreword.core.health import Check
+from foreword.hosts.fields import strings
 from foreword.hosts.gemini import HOST, config_folder
 from foreword.hosts.setup import entries, launcher
 from foreword.hosts.setup.documents import Syntax
@@ -28,7 +29,7 @@ def setup(place: Place) -> Setup:
     enablement = SettingsFile(folder / "extensions/extension-enablement.json", Syntax.JSON)
 
     def obstacles() -> list[Check]:
-        disabled = ours.get("hooksConfig", "disabled") or ()
+        disabled = strings(ours.get("hooksConfig", "disabled"))
         if ours.get("hooksConfig", "enabled") is not False and entries.NAME not in disabled:
             return []
         return [Check(HOST.name, "fault", f"{ours.path} turns off our hooks", "mend hooksConfig")]

@@ -17,7 +17,13 @@ from foreword.text.frames import strip_injected
 ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 
 _ATTACHMENTS = "--- Content from referenced files ---"
-_MACHINE_OPENINGS = ("<session_context>", "<state_snapshot>", "System: ", "This is the Gemini CLI.")
+_MACHINE_OPENINGS = (
+    "<session_context>",
+    "<state_snapshot>",
+    "System: Please continue.",
+    "System: Potential loop detected",
+    "This is the Gemini CLI.",
+)
 _BAD_EXIT = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
 
 

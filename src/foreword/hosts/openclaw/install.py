@@ -1,19 +1,21 @@
 """Foreword's plugin for OpenClaw, and its entries in OpenClaw's settings."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
-from foreword.client import VERSION
 from foreword.core.health import Check
-from foreword.hosts.fields import Json, folder_from
+from foreword.hosts.fields import Json, folder_from, string, strings, table, tables, user_home
 from foreword.hosts.openclaw import HOST, config_folder
+from foreword.hosts.openclaw.transcript import DEFAULT_AGENT
 from foreword.hosts.setup import entries, launcher
 from foreword.hosts.setup.documents import Syntax
 from foreword.hosts.setup.entries import NAME, Place, Server, SettingsFile, Setup, Value, find
+from foreword.settings.load import expand
 
 PACKAGE = {
     "name": NAME,
-    "version": VERSION,
+    "version": "1.0.0",  # of the relay, which an upgrade of Foreword need not change
     "type": "module",
     "openclaw": {"extensions": ["./index.js"]},
 }
@@ -35,15 +37,25 @@ class Allowed:
             allowed.remove(NAME)
 
 
-class SoleAgentServer(Server):
-    """A server cannot tell which agent calls it, so with several, one could read another's past."""
+@dataclass(frozen=True)
+class DefaultAgentServer(Server):
+    """A server cannot tell which agent calls it, so with others, one could read another's past."""
+
+    default_workspace: Path
+    home: Path
 
     def add(self, settings: Json) -> None:
-        agents = find(settings, "agents", "entries") or find(settings, "agents", "list")
-        if isinstance(agents, dict | list) and len(agents) > 1:
+        listed = {agent.get("id"): agent for agent in tables(find(settings, "agents", "list"))}
+        agents = listed | table(find(settings, "agents", "entries"))
+        if agents.keys() - {DEFAULT_AGENT}:
             self.remove(settings)
-        else:
-            super().add(settings)
+            return
+        # The server's project is its folder, which would otherwise be the Gateway's.
+        own, shared = agents.get(DEFAULT_AGENT), find(settings, "agents", "defaults")
+        named = string(find(own, "workspace") or find(shared, "workspace"))
+        workspace = Path(expand(named, self.home)) if named else self.default_workspace
+        folder = {"cwd": str(workspace)} if workspace.is_dir() else {}
+        Server(self.keys, self.value | folder).add(settings)
 
 
 def setup(place: Place) -> Setup:
@@ -51,6 +63,7 @@ def setup(place: Place) -> Setup:
     if place.is_project:  # OpenClaw has no settings for one project
         return Setup("OpenClaw", "openclaw", folder, files=[], sample=_sample)
 
+    workspace = folder_from(place.env, "OPENCLAW_WORKSPACE_DIR", folder / "workspace")
     # Without this access the prompt hook is never called, and nothing says so.
     access = {"enabled": True, "hooks": {"allowConversationAccess": True}}
     ours = SettingsFile(
@@ -59,7 +72,9 @@ def setup(place: Place) -> Setup:
         [
             Value(("plugins", "entries", NAME), access),
             Allowed(),
-            SoleAgentServer(("mcp", "servers", NAME), place.mcp_server),
+            DefaultAgentServer(
+                ("mcp", "servers", NAME), place.mcp_server, workspace, user_home(place.env)
+            ),
         ],
     )
     source, plugin = Path(__file__).with_name("relay.js"), folder / "extensions" / NAME
@@ -69,7 +84,7 @@ def setup(place: Place) -> Setup:
         plugins = ours.get("plugins")
         gates = {
             "enabled": find(plugins, "enabled") is False,
-            "deny": NAME in (find(plugins, "deny") or ()),
+            "deny": NAME in strings(find(plugins, "deny")),
             f"entries.{NAME}.hooks.allowPromptInjection": (
                 find(plugins, "entries", NAME, "hooks", "allowPromptInjection") is False
             ),

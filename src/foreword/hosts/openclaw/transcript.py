@@ -27,7 +27,11 @@ _BOOKKEEPING = (
     "session_info",
     "thinking_level_change",
 )
-_SLASH_COMMAND = re.compile(r"/[a-z][\w-]*(?:\s|$)")
+# A bare command, or a built-in one with arguments. "/tmp is full" is neither.
+_SLASH_COMMAND = re.compile(
+    r"/[a-z][\w-]*\s*$|/(?:approve|compact|config|context|elevated|exec|models?|new|queue"
+    r"|reasoning|reset|session|status|subagents|think|usage|verbose)\s"
+)
 _ROWS = """SELECT event_json, event_zstd FROM transcript_events WHERE session_id = :session
     AND (seq >= :since
         OR seq = (SELECT min(seq) FROM transcript_events WHERE session_id = :session))

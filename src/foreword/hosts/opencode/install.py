@@ -1,6 +1,5 @@
 """Foreword's plugin for OpenCode, and its entry in OpenCode's settings."""
 
-import sys
 from pathlib import Path
 
 from foreword.hosts.fields import Json, folder_from, user_home
@@ -17,7 +16,7 @@ def setup(place: Place) -> Setup:
     names = (folder / "opencode.json", folder / "opencode.jsonc")
     server = {
         "type": "local",
-        "command": [sys.executable, *entries.MCP_ARGUMENTS],
+        "command": [launcher.python(), *entries.MCP_ARGUMENTS],
         "environment": place.mcp_env,
     }
     settings = next(filter(Path.exists, names), names[0])

@@ -1,6 +1,5 @@
 """What a host needs from Foreword, as data: entries in its settings, and files of our own."""
 
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any, Protocol
 from foreword import client
 from foreword.core.health import Check
 from foreword.hosts.fields import Json, string, table, tables
-from foreword.hosts.setup import documents
+from foreword.hosts.setup import documents, launcher
 from foreword.hosts.setup.documents import Syntax
 
 NAME = "foreword"
@@ -44,7 +43,7 @@ class Place:
 
     @property
     def mcp_server(self) -> Json:
-        return {"command": sys.executable, "args": MCP_ARGUMENTS, "env": self.mcp_env}
+        return {"command": launcher.python(), "args": MCP_ARGUMENTS, "env": self.mcp_env}
 
 
 @dataclass(frozen=True)

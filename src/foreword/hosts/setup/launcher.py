@@ -31,6 +31,12 @@ exit 0
 """
 
 
+def python() -> str:
+    """This interpreter, by the name that outlives an upgrade: `python`, not `python3.11`."""
+    plain = Path(sys.executable).with_name("python")
+    return str(plain) if plain.exists() and plain.samefile(sys.executable) else sys.executable
+
+
 def marker(host: str) -> str:
     return f"/hooks/foreword-{host}"
 
@@ -63,7 +69,7 @@ def script(home: Path, host: str) -> bytes:
     cause = f"the hook for {host} cannot start Foreword; reinstall it and run `foreword install`"
     values = {
         "home": home,
-        "python": sys.executable,
+        "python": python(),
         "from_bytecode": f'{code};client.main("{host}")',
         "failed": _failure_mark(home, host),
         "cause": cause,

@@ -1,0 +1,79 @@
+"""How long each host's registered prompt hook takes, and how fast transcripts are read.
+
+python -m benchmarks.hosts REPOSITORY [FOLDER_OF_TRANSCRIPTS]
+"""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from foreword import hosts
+from foreword.hosts.setup import launcher
+from foreword.hosts.setup.entries import Place
+from foreword.hosts.setup.installer import Installer
+
+ROUNDS = 200
+PROMPT = "Where are the settings loaded, and what happens when one is missing?"
+
+
+def commands(home: Path) -> dict[str, list[str]]:
+    """As each host starts its hook."""
+    return {
+        "claude-code": ["sh", "-c", launcher.sourcing_command(home, "claude-code")],
+        "codex": ["bash", "-c", launcher.command(home, "codex")],
+        "gemini": ["bash", "-c", launcher.sourcing_command(home, "gemini")],
+        "openclaw": [str(launcher.path(home, "openclaw"))],
+        "opencode": [str(launcher.path(home, "opencode"))],
+    }
+
+
+def time_hooks(repository: Path, user_home: Path) -> None:
+    home, env = user_home / ".foreword", {"HOME": str(user_home), "PATH": os.environ["PATH"]}
+    home.mkdir(mode=0o700)
+    (home / "config.json").write_text('{"embedding": {"enabled": false}}')
+
+    def run(command: list[str], stdin: str = "") -> float:
+        started = time.perf_counter()
+        options = {"env": env, "cwd": repository, "capture_output": True, "text": True}
+        subprocess.run(command, input=stdin, check=True, **options)
+        return (time.perf_counter() - started) * 1000
+
+    foreword = [sys.executable, "-m", "foreword"]
+    runs = {"empty interpreter": ([sys.executable, "-I", "-S", "-c", "pass"], "")}
+    for name, command in commands(home).items():
+        sample = Installer(name, Place(env, home, repository)).setup.sample
+        runs[name] = command, json.dumps(sample(PROMPT, str(repository)))
+    times = defaultdict(list)
+    try:
+        run([*foreword, "install", "all"])
+        run([*foreword, "index"])
+        for _ in range(ROUNDS):  # in turns, so that any noise falls on all alike
+            for name, arguments in runs.items():
+                times[name].append(run(*arguments))
+    finally:
+        run([*foreword, "stop"])
+    for name, values in times.items():
+        print(f"{name:<18} median {statistics.median(values):5.1f} ms")
+
+
+def time_readers(folder: Path) -> None:
+    for host in map(hosts.get, hosts.NAMES):
+        paths = [path for path in folder.rglob("*") if path.is_file() and host.recognises(path)]
+        started = time.process_time()
+        megabytes = sum(batch.bytes_read for path in paths for batch in host.read(path)) / 1e6
+        if paths:
+            rate = megabytes / (time.process_time() - started)
+            print(f"{host.name:<18} {megabytes:.0f} MB read at {rate:.0f} MB a second of CPU")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        time_hooks(Path(sys.argv[1]).resolve(), Path(scratch))
+    for argument in sys.argv[2:]:
+        time_readers(Path(argument))
