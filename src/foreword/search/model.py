@@ -23,7 +23,7 @@ RETRY_SECONDS = 600
 
 class Model:
     def __init__(self, runtime: Runtime) -> None:
-        self._state = "the model is not loaded yet"
+        self._state = ""  # what the last attempt to load it is doing, or why it failed
         self._runtime = runtime
         self._loading = threading.Lock()
         self._loaded: tuple[Embedding, Embedder] | None = None
@@ -49,9 +49,16 @@ class Model:
         """Like `get`, but starts nothing."""
         return self._current(request.settings.embedding)
 
-    def explain(self, request: Request) -> str:
-        """Why there is no search by meaning."""
-        return self._state if request.settings.embedding.enabled else "`embedding.enabled` is off"
+    def obstacle(self, request: Request) -> str:
+        """Why a search would be by words only; empty if it would be by meaning too."""
+        settings = request.settings.embedding
+        if not settings.enabled:
+            return "`embedding.enabled` is off"
+        if self._current(settings):
+            return ""
+        if self._state or download.find(settings, request.env):
+            return self._state
+        return f"{settings.model} will be downloaded when it is first needed"
 
     def when_loaded(self, name: str, listener: Callable[[Request], object]) -> None:
         self._listeners[name] = listener
@@ -78,6 +85,7 @@ class Model:
                 self._state = "the model is loading"
                 self._runtime.background.checkpoint()
                 self._loaded = settings, Embedder(folder, settings.file)
+                self._state = ""
         except download.Unavailable as error:
             self._give_up(request, str(error))
             self._runtime.log.write("model", message=self._state)

@@ -49,14 +49,13 @@ def status(request: Request) -> dict[str, object]:
     if passages and not embedder:
         model.get(request)  # an earlier daemon may have left vectors unmade
     vectors = index.vectors(embedder) if embedder else None
-    if embedder:
-        waiting = f" ({index.unembedded:,} messages still to embed)" if index.unembedded else ""
-        summary = f"by words and by meaning{waiting}"
-    else:
-        summary = f"by words only: {model.explain(request)}"
+    obstacle = model.obstacle(request)
+    waiting = f" ({index.unembedded:,} messages still to embed)" if index.unembedded else ""
     return {
-        "summary": summary,
-        "mode": "words and meaning" if embedder else "words",
+        "summary": f"by words only: {obstacle}"
+        if obstacle
+        else f"by words and by meaning{waiting}",
+        "mode": "words" if obstacle else "words and meaning",
         "model": request.settings.embedding.model,
         "passages": passages,
         "vectors": vectors.size if vectors else 0,
@@ -91,4 +90,4 @@ def _check_model(request: Request) -> Check:
     model = request.runtime.get(Model)
     if settings.enabled and download.find(settings, request.env) and model.get(request, wait=True):
         return Check("embedding model", "ok", settings.model)
-    return Check("embedding model", "note", f"search is by words only: {model.explain(request)}")
+    return Check("embedding model", "note", f"search is by words only: {model.obstacle(request)}")

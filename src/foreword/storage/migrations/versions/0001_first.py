@@ -38,6 +38,14 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", "host", name=op.f("pk_forgotten_sessions")),
     )
     op.create_table(
+        "llm_usage",
+        sa.Column("day", sa.Text(), nullable=False),
+        sa.Column("calls", sa.Integer(), nullable=False),
+        sa.Column("input_tokens", sa.Integer(), nullable=False),
+        sa.Column("output_tokens", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("day", name=op.f("pk_llm_usage")),
+    )
+    op.create_table(
         "memory_events",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("memory", sa.Text(), nullable=False),
@@ -187,6 +195,21 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_injections_session_id"), "injections", ["session_id"], unique=False)
     op.create_index(op.f("ix_injections_time"), "injections", ["time"], unique=False)
+    op.create_table(
+        "llm_progress",
+        sa.Column("session_id", sa.Integer(), nullable=False),
+        sa.Column("message_id", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.Double(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("retry_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["session_id"],
+            ["sessions.id"],
+            name=op.f("fk_llm_progress_session_id"),
+            ondelete="CASCADE",
+        ),
+        sa.PrimaryKeyConstraint("session_id", name=op.f("pk_llm_progress")),
+    )
     op.create_table(
         "messages",
         sa.Column("id", sa.Integer(), nullable=False),
