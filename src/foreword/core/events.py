@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 
 class Kind(StrEnum):
@@ -25,6 +26,9 @@ class FileUse(Struct, frozen=True, omit_defaults=True):
     path: str  # absolute
     edited: bool = False
     lines: tuple[int, int] | None = None  # first and last, where only a part was read
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "path", _usable(self.path))
 
 
 class ToolCall(Struct, omit_defaults=True):
@@ -63,6 +67,9 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     context_lasts: bool = True  # False where injected text is gone after one turn
     prompts_last: bool = False  # True where a compaction keeps the user's prompts
 
+    def __post_init__(self) -> None:
+        self.folder, self.transcript = _usable(self.folder), _usable(self.transcript)
+
 
 class Reply(Struct):
     context: str = ""  # for the model; to COMPACTING, for the host's summariser
@@ -77,3 +84,8 @@ class Batch(Struct):
     bytes_read: int
     unknown_records: int = 0
     broken_records: int = 0
+
+
+def _usable(path: str) -> str:
+    """No file has a NUL in its name, and every system call would raise on one."""
+    return path.replace("\0", "\ufffd")

@@ -25,7 +25,7 @@ class Hook:
         self.seconds_allowed = client.DEADLINE_SECONDS
         with self._log.guard(f"{host} payload"):
             self._host = hosts.get(host)
-            self._payload = _decode(body)
+            self._payload = decode(body)
             if events := self._host.events(self._payload, delivery):
                 last = events[-1]
                 self._request = Request(runtime, Path(last.folder), delivery.env, last.compartment)
@@ -85,7 +85,7 @@ class Hook:
             upkeep.after(self._request, event)
 
 
-def _decode(body: bytes) -> dict[str, object]:
+def decode(body: bytes) -> dict[str, object]:
     if len(body) > client.MAX_BODY_BYTES:
         raise ForewordError(f"the payload is over {client.MAX_BODY_BYTES >> 20} MB and was skipped")
     try:
