@@ -9,6 +9,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine
+from support.chats import texts
 
 from foreword.storage import migrations
 from foreword.storage.database import Store
@@ -84,6 +85,17 @@ def test_an_interrupted_upgrade_keeps_its_backup_and_goes_on(user, tmp_path, mon
         assert migrations.revision(connection) == "third"
         assert connection.exec_driver_sql("PRAGMA foreign_keys").scalar() == 1
     assert query(path, "SELECT text FROM messages WHERE role = 'user'") == [("Keep this.",)]
+
+
+@pytest.mark.parametrize("revision", migrations.REVISIONS)
+def test_a_database_of_an_earlier_release_still_answers(user, revision):
+    dump = Path(__file__).with_name("databases") / f"{revision}.sql"
+    with closing(sqlite3.connect(user.data / "foreword.db")) as connection:
+        connection.executescript(dump.read_text())
+    user.repository(remote="https://example.com/team/api.git")
+    assert texts(user, "osprey") == ["Why is the osprey queue slow?"]
+    assert "Tuesdays" in user.run("memory", "list").stdout
+    assert query(user.data / "foreword.db", "PRAGMA journal_mode") == [("wal",)]
 
 
 def test_a_newer_schema_is_refused_untouched(user):

@@ -124,6 +124,8 @@ class Store:
         with self.read() as connection:
             found = migrations.revision(connection)
             if found == migrations.REVISIONS[-1]:
+                if self.path and not self.read_only:  # one restored from a dump has no log
+                    connection.exec_driver_sql("PRAGMA journal_mode=WAL").all()
                 return
             if self.read_only:
                 self._stand_in(connection, found)
