@@ -88,7 +88,8 @@ def test_every_budget_is_kept_and_memories_outlast_the_guide(user, beads, local)
 def test_the_workspace_is_found_from_below_from_a_worktree_and_by_name(user, beads, local):
     user.git("worktree", "add", "-q", "../tree")
     user.write({"src/a.py": ""})
-    for user.cwd in user.cwd / "src", user.folder / "tree":
+    for folder in user.cwd / "src", user.folder / "tree":
+        user.cwd = folder
         assert place.find(local()) == beads.folder
     user.repository(name="other")
     assert place.find(local()) is None
