@@ -39,7 +39,8 @@ def catch_up(index: Index, pause: Pause | None = None, wait: float = LOCK_SECOND
                 pool.submit(_write_apart, index.home, place, index.source, after).result()
         else:
             _write(index, after, pause or (lambda: None))
-        index.is_damaged = False
+        if after == 0:
+            index.is_damaged = False
     index.words()
 
 
