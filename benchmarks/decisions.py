@@ -1,6 +1,6 @@
 """Recall of settled rules on sde-bench (Vectorize, MIT), through `import` and the prompt hook.
 
-Usage: python benchmarks/decisions.py DATA_FOLDER [--model FOLDER] [--repository GIT_DIR]
+Usage: python -m benchmarks.decisions DATA_FOLDER [--model FOLDER] [--repository GIT_DIR]
 
 With the repository of the real sessions, it also counts the unrelated prompts that get nothing.
 """
@@ -12,7 +12,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from recall_harness import User, import_chats, memories_for, real_prompts, scratch_user
+from benchmarks.recall_harness import User, import_chats, memories_for, real_prompts, scratch_user
 
 # A chat counts as quoted if this many of its words in a row are, and no other chat has them.
 QUOTED_WORDS = 8

@@ -3,18 +3,15 @@
 import csv
 import json
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from history_scale import record
+from support.user import User, wait_for
 
+from benchmarks.history_scale import record
 from foreword import hosts
 from foreword.core.events import Kind
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.user import User, wait_for
 
 FIRST_CHAT_TIME = 1_767_268_800
 BRANCH = "entire/checkpoints/v1"

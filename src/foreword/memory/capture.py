@@ -125,5 +125,5 @@ def _stands_alone(statement: str) -> bool:
             or english.ASKING.match(text)
             or english.LEANING.search(rule)
         )
-        and not (cues.PASSING.search(rule) or cues.UNSURE.search(rule))
+        and not any(cue.search(rule) for cue in (cues.PASSING, cues.UNSURE, english.CHAT))
     )

@@ -8,7 +8,13 @@ import math
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from foreword.memory.language.vocabulary import is_foreign, is_unspaced, topic_terms, weight
+from foreword.memory.language.vocabulary import (
+    PAIR_WEIGHT,
+    is_foreign,
+    is_unspaced,
+    topic_terms,
+    weight,
+)
 
 MAX_PROMPT_CHARS = 4000
 MAX_PROMPT_TERMS = 96
@@ -16,11 +22,13 @@ MAX_PROMPT_TERMS = 96
 WORDS_WEIGHT = 0.6
 # A shared word raises the model's cosine too, and must not count twice.
 SHARED_WORD_DISCOUNT = 0.1
+UNSHARED_BONUS = 0.04
 # An English model finds any two texts of another language alike.
 FOREIGN_DISCOUNT = 0.22
 FOREIGN_COSINE = 0.85
 # Without the model, words stand in for meaning at this rate.
 WORDS_ALONE_WEIGHT = 1.4
+STATEMENT_WORDS_WEIGHT = 1.6  # for a text of up to `MAX_STATEMENT_TERMS`
 # Most pairs of characters in an unspaced script straddle two words.
 PAIR_SIZE = 0.3
 # Past this weight of words, a text counts as longer only by the square root.
@@ -34,9 +42,19 @@ CROWD_RANK = 7
 USUAL_CROWD_COSINE = 0.22
 CROWD_DISCOUNT = 0.6
 
+# The longer a prompt, the more it resembles by chance.
+LENGTH_DISCOUNT = 0.01
+# One text that holds most of the other's words is near it, however long it is.
+COVERED_WEIGHT = 0.7
+MIN_COVERING_WEIGHT = 1.9
+MAX_STATEMENT_TERMS = 20
+
+BREADTH_WEIGHT, MAX_BREADTH = 0.04, 8
+AGREEMENT_WEIGHT, MAX_AGREEMENT = 0.02, 5
+_BEST_TOTAL = 1 + BREADTH_WEIGHT * MAX_BREADTH + AGREEMENT_WEIGHT * MAX_AGREEMENT
+
 MEMORY_GATE = 0.39
-# A memory was picked as lasting. Most of what is said in a session is not.
-EXCERPT_GATE = 0.5
+SESSION_GATE = 0.58
 
 # The share of stored texts that hold a term, given `PADDING`.
 Share = Callable[[str], float]
@@ -50,6 +68,7 @@ class Verdict(NamedTuple):
 
 class Question:
     def __init__(self, text: str, share: Share = lambda term: 0) -> None:
+        self.share = share
         self.text = text[:MAX_PROMPT_CHARS]
         terms = list(dict.fromkeys(topic_terms(self.text)))[:MAX_PROMPT_TERMS]
         self.weights = {term: weight(term) * _rarity(share(term)) for term in terms}
@@ -65,24 +84,54 @@ class Question:
         """The weight of the prompt's words among these."""
         return sum(value for term, value in self.weights.items() if term in terms)
 
-    def judge(
-        self, text: str, cosine: float | None, crowd: float = 0, gate: float = MEMORY_GATE
-    ) -> Verdict:
-        terms = set(topic_terms(text))
+    def likeness(self, terms: Collection[str]) -> float:
+        """The cosine of its words and these, where both texts are long."""
+        sizes = sum(self.weights.values()) * sum(map(weight, terms))
+        return self.shared(terms) / math.sqrt(sizes or 1)
+
+    def judge(self, text: str, cosine: float | None, crowd: float = 0) -> Verdict:
+        """`crowd` is `crowd_of` the cosines of all the candidates."""
+        return self._judge(set(topic_terms(text)), cosine, crowd)
+
+    def judge_session(
+        self, passages: list[tuple[str, float | None]], crowd: float
+    ) -> tuple[int, Verdict, Verdict]:
+        """Which passage is best, its own verdict, and the verdict on all of them together.
+
+        Chance makes one passage look near. A session on the matter has several, and between them
+        they hold many of the prompt's words.
+        """
+        terms = [set(topic_terms(text)) for text, _ in passages]
+        verdicts = [
+            self._judge(t, cosine, crowd) for t, (_, cosine) in zip(terms, passages, strict=True)
+        ]
+        at = max(range(len(verdicts)), key=lambda at: verdicts[at].score)
+        breadth = BREADTH_WEIGHT * min(MAX_BREADTH, self.shared(set().union(*terms)))
+        agreement = AGREEMENT_WEIGHT * min(MAX_AGREEMENT, len(passages))
+        total = verdicts[at].score + breadth + agreement
+        why = verdicts[at].why | {"breadth": breadth, "agreement": agreement}
+        return at, verdicts[at], Verdict(total / _BEST_TOTAL, total >= SESSION_GATE, why)
+
+    def _judge(self, terms: set[str], cosine: float | None, crowd: float) -> Verdict:
         shared = self.shared(terms)
-        words = 0.0
+        words = covered = 0.0
         if shared:
-            size = _damped(sum(_size(term, weight(term)) for term in terms))
-            words = min(1.0, shared / math.sqrt(self._size * size))
+            size = sum(_size(term, weight(term)) for term in terms)
+            words = min(1.0, shared / math.sqrt(self._size * _damped(size)))
+            covered = min(1.0, shared / size) if shared >= MIN_COVERING_WEIGHT else 0
         # Everyday words alone are no evidence.
-        score = WORDS_ALONE_WEIGHT * words * min(1.0, shared / 0.7)
+        score = WORDS_ALONE_WEIGHT * words * min(1.0, shared / PAIR_WEIGHT)
         why = {"words": words, "shared": shared}
+        if cosine is None and len(terms) <= MAX_STATEMENT_TERMS and shared >= PAIR_WEIGHT:
+            score = max(STATEMENT_WORDS_WEIGHT * words, COVERED_WEIGHT * shared / self._size)
         if cosine is not None:
             why["meaning"] = cosine
             blend = self._meaning(cosine, crowd, bool(shared)) + WORDS_WEIGHT * words
             score = max(score, blend) if self._is_foreign else blend
-        score = min(1.0, max(0.0, score))
-        return Verdict(score, score >= gate and self.has_topic, why)
+        score -= LENGTH_DISCOUNT * max(0.0, self._size - SHORT_TEXT_SIZE)
+        # The model reads only a long prompt's start, and a rule may bear on any part of it.
+        score = min(1.0, max(0.0, score, COVERED_WEIGHT * covered))
+        return Verdict(score, score >= MEMORY_GATE and self.has_topic, why)
 
     def _meaning(self, cosine: float, crowd: float, shares_words: bool) -> float:
         if self._is_foreign:
@@ -90,7 +139,7 @@ class Question:
                 return 0
             cosine -= FOREIGN_DISCOUNT
         cosine -= CROWD_DISCOUNT * max(0.0, crowd - USUAL_CROWD_COSINE)
-        return cosine - SHARED_WORD_DISCOUNT * shares_words
+        return cosine + (-SHARED_WORD_DISCOUNT if shares_words else UNSHARED_BONUS)
 
 
 def crowd_of(cosines: Collection[float | None]) -> float:

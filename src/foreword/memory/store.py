@@ -38,7 +38,8 @@ def find(connection: Connection, *conditions: ColumnElement[bool]) -> list[Memor
 def history(connection: Connection, memory_uuid: str) -> list[dict[str, Any]]:
     """Oldest first."""
     rows = select(memory_events).where(memory_events.c.memory == memory_uuid)
-    return [dict(row) for row in connection.execute(rows.order_by(memory_events.c.id)).mappings()]
+    found = connection.execute(rows.order_by(memory_events.c.id)).mappings()
+    return [{str(name): value for name, value in row.items()} for row in found]
 
 
 def add(connection: Connection, draft: Draft, memory_uuid: str | None = None) -> Memory:

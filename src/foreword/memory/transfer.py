@@ -63,8 +63,9 @@ _MARKS = ("pinned", "review_status", "expires_at", "superseded_by", "strength", 
 
 def exported(connection: Connection, project_id: int | None) -> Iterator[dict[str, Any]]:
     scope = Scope(project_id)
-    for row in connection.execute(select(memory_tombstones).where(scope.owns(memory_tombstones))):
-        yield msgspec.to_builtins(msgspec.convert(row, _Tombstone, from_attributes=True))
+    buried = select(*memory_tombstones.c[_Tombstone.__struct_fields__])
+    for row in connection.execute(buried.where(scope.owns(memory_tombstones))):
+        yield msgspec.to_builtins(_Tombstone(*row))
     for memory in store.find(connection, scope.owns(memories)):
         source = select(sessions.c.host, sessions.c.name).filter_by(id=memory.session_id)
         session = connection.execute(source).first() if memory.session_id else None

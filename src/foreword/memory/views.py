@@ -4,7 +4,7 @@ from collections.abc import Collection
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, select
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from foreword.memory import store
 from foreword.memory.records import Memory
@@ -39,15 +39,16 @@ def described(connection: Connection, found: list[Memory]) -> list[dict[str, Any
 
 
 def in_full(connection: Connection, memory: Memory) -> dict[str, Any]:
+    start = func.substr(messages.c.text, 1, MAX_SOURCE_CHARS).label("text")
     said = select(sessions.c.name.label("session"), sessions.c.host)
-    said = said.add_columns(*messages.c["time", "role", "text"]).join_from(messages, sessions)
+    said = said.add_columns(messages.c.time, messages.c.role, start).join_from(messages, sessions)
     source = connection.execute(said.where(messages.c.id == memory.message_id)).mappings().first()
     events = [
         {name: event[name] for name in ("time", "event", "old_text", "new_text", "note")}
         for event in store.history(connection, memory.uuid)
     ]
     return described(connection, [memory])[0] | {
-        "source": source and {**source, "text": source["text"][:MAX_SOURCE_CHARS]},
+        "source": source and {str(name): value for name, value in source.items()},
         "history": events,
     }
 

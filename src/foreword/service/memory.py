@@ -10,7 +10,7 @@ from foreword.core.health import Check
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import projects
-from foreword.memory import change, local, store, views
+from foreword.memory import change, llm, local, remote, store, views
 from foreword.memory.follower import Follower
 from foreword.memory.index import MemoryIndex, within
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope
@@ -38,6 +38,7 @@ def on_event(request: Request, event: Event) -> None:
     request.runtime.get(Follower).meet(request, event)
     if event.kind is Kind.PROMPT:
         request.runtime.get(Follower).wake(request)
+    llm.on_event(request, event)
 
 
 def on_messages(request: Request) -> None:
@@ -55,11 +56,13 @@ def status(request: Request) -> dict[str, object]:
     parts += [f"{pinned:,} pinned"] if pinned else []
     parts += [] if request.settings.capture else ["capture is off"]
     parts += [] if request.settings.memory_recall else ["recall is off"]
-    return {"summary": ", ".join(parts), "count": count, "pinned": pinned}
+    by_model = llm.status(request)
+    summary = "; ".join(filter(None, (", ".join(parts), str(by_model["summary"]))))
+    return {"summary": summary, "count": count, "pinned": pinned, "llm": by_model}
 
 
 def checks(request: Request) -> list[Check]:
-    return [Check("memories", "ok", str(status(request)["summary"]))]
+    return [Check("memories", "ok", str(status(request)["summary"])), *llm.checks(request)]
 
 
 def forget_captured(request: Request, connection: Connection, which: ColumnElement[bool]) -> None:
@@ -190,6 +193,9 @@ def edit(request: Request, id: str, text: str, everywhere: bool = False) -> Json
 @operation
 def forget(request: Request, id: str, everywhere: bool = False) -> Json:
     """Returns when no byte of the memory is left in its tables or its index."""
+    if id.startswith(remote.LABEL_PREFIX):
+        remote.forget(request, id)
+        return {"id": id}
     database, index = request.runtime.get(Database), request.runtime.get(MemoryIndex)
     visible = _visible(request, everywhere)
     with database.write() as connection:

@@ -178,7 +178,7 @@ def _repeats(old: Claim, new: Claim, cosine: float) -> bool:
 
 
 def _is_reordered(old: Claim, new: Claim) -> bool:
-    """ "Lint before tests" and "tests before lint" share every word, and so do "before" and "after"."""
+    """Lint before tests, tests before lint and lint after tests have the same words."""
     first, second = (re.findall(r"\b(?:before|after|over)\b", c.text) for c in (old, new))
     if not (first and second) or set(old.words) != set(new.words):
         return False

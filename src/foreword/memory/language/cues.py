@@ -42,11 +42,12 @@ STANDING = _any_of(
     """,
     """
     从现在[开起]|今后|以后都|记住|我们(?:决定|约定|规定)|规则[:：]|约定[:：]|一律|统一[使采]?用
-    今後は|これからは|覚えて|ルール[:：]|ことに(?:しま|した|決)|に統一|앞으로|기억해|규칙:|기로 (?:했|결정)
+    今後は|これからは|覚えて|ルール[:：]|ことに(?:しま|した|決)|に統一
+    앞으로|기억해|규칙:|기로 (?:했|결정)
     """,
 )
 
-# A rule, if nothing else in the sentence says that it reports a fault. English has `english.RULE`.
+# A rule, unless the sentence reports a fault. For English, see `english.RULE`.
 ABSOLUTE = _any_of(
     """
     immer(?! noch| wieder)|niemals|nie|stets|ausschließlich|muss|müssen|darf|dürfen

@@ -33,12 +33,12 @@ _RULE_PHRASES = (
     r"\bmust\b(?! have| be a bug)",
     r"\b(?:is|are) (?:always|only ever) (?:\w+ed|kept|written|sent|in)\b",
     r"^(?:\S+ ){1,4}(?:is|are) never (?:\w+ed|kept|written|sent)\b",
-    r"^(?:[\w-]+ ){0,2}\w+s (?:always|never) (?!\w+(?:ed|s)\b|been|got|had|work|seem)",
+    r"^(?:[\w-]+ ){0,2}\w+s (?:always|never) (?:use|go|live|default|start|end|carry|come)\b",
     r", never \w",
     r"\b(?:is|are|was) (?:forbidden|banned|not allowed|mandatory|rejected|ruled out)\b",
     r"\bwherever (?:we can|possible)\b",
     r"\bin this (?:repo|repository|project|codebase),? we\b",
-    r"\bsource of truth\b",
+    r"^(?:\S+ ){1,10}source of truth\b",
     r"\bwe\b[^,;]{3,80}\b(?:on purpose|by design)\b",
     r"\bwe (?:deliberately|intentionally|explicitly) ",
     r"\bwe've (?:found|learned) that\b",
@@ -72,6 +72,7 @@ LEANING = re.compile(
     r"|\b(?:use|do|keep|prefer|want|like|with) (?:it|this|that|these|those|them)\b(?! repo| proj)"
     r"|\b(?:option|above|below|line) \d|\bthe (?:above|following)\b"
 )
+CHAT = re.compile(r"\b(?:i'll|i mean|thanks|makes (?:\w+ )?sense|good (?:point|catch)|agreed)\b")
 CONTINUING = re.compile(r"(?:it|they|that|those|we tried|use|only)\b")
 # What comes after these words is somebody else's text.
 PASTE_INTRODUCTION = re.compile(

@@ -6,7 +6,8 @@ from itertools import chain
 from foreword.text.tokens import STOP_TERMS, WordCache, terms, terms_of_word, words
 
 COMMON_WEIGHT = 0.35
-NUMBER_WEIGHT = 0.4
+NUMBER_WEIGHT = 0.5
+DIGIT_WEIGHT = 0.15
 # A word of an unspaced script is covered by several overlapping pairs of characters.
 PAIR_WEIGHT = 0.7
 # Words of other languages are not stemmed, so long ones are compared by their start.
@@ -63,6 +64,8 @@ _COMMON = frozenset(
     take task team tell test text think three time today tool top try turn two type understand
     update user value version week whole work write wrong src py ts js md
     up down off out even more most less least
+    action bunch com http https comment doc document documentation draft finding github merge pr report summary
+    actual basic exact extra general normal simplify similar whatever worth yesterday
     """)
 )
 
@@ -85,7 +88,7 @@ def weight(term: str) -> float:
     if term in _COMMON:
         return COMMON_WEIGHT
     if term.isdigit():
-        return NUMBER_WEIGHT
+        return NUMBER_WEIGHT if len(term) > 1 else DIGIT_WEIGHT
     return PAIR_WEIGHT if is_unspaced(term) else 1.0
 
 

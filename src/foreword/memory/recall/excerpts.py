@@ -1,5 +1,6 @@
 """Recalling from earlier sessions what capture did not make a memory of."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
@@ -7,14 +8,14 @@ from sqlalchemy import Connection, bindparam, select
 from foreword.core.request import Request
 from foreword.history.index import HistoryIndex
 from foreword.memory.index import MemoryIndex
-from foreword.memory.language import cues, prose
+from foreword.memory.language import cues, english, prose
 from foreword.memory.language.claims import relation
 from foreword.memory.language.vocabulary import topic_terms
 from foreword.memory.recall import quotes
 from foreword.memory.recall.quotes import Exchange, Quote
 from foreword.memory.recall.staleness import Staleness, is_passing
 from foreword.memory.records import Memory, Scope
-from foreword.memory.relevance import EXCERPT_GATE, Question, Verdict, crowd_of
+from foreword.memory.relevance import Question, Verdict, crowd_of
 from foreword.search.index import Hit
 from foreword.search.source import Filter
 from foreword.storage.tables.history import sessions
@@ -22,12 +23,23 @@ from foreword.storage.tables.history import sessions
 MAX_THREADS_TRIED = 3
 MAX_AMENDMENTS = 4
 AMENDMENT_HITS = 8
-# Of the words of an amendment, by weight: how many the thread that it amends must have.
-AMENDED_SHARE = 0.3
-# What is quoted must bear on the prompt itself, and not only stand near something that does.
-MIN_QUOTED_WEIGHT = 1.0
+# The cosine of words between an amendment and the thread that it amends.
+AMENDED_LIKENESS = 0.18
+# A short statement by the user is what a memory would have been, and faces nearly the same gate.
+MAX_REMARK_CHARS = 300
+REMARK_GATE = 0.45
+# What is quoted from a conversation must itself share this weight of words with the prompt.
+MIN_QUOTED_WEIGHT = 1.5
 
 _SESSION_NAME = select(sessions.c.name).where(sessions.c.id == bindparam("id"))
+
+
+class Lead(NamedTuple):
+    """The passage of a session that is nearest to the prompt."""
+
+    hit: Hit
+    verdict: Verdict
+    is_remark: bool
 
 
 class Excerpt(NamedTuple):
@@ -37,14 +49,35 @@ class Excerpt(NamedTuple):
     replacements: list[Memory]  # what holds in place of the stale part
 
 
-def judged(question: Question, hits: list[Hit]) -> list[tuple[Hit, Verdict]]:
-    """The best passage of each session, best first."""
+def leads(question: Question, hits: list[Hit]) -> list[Lead]:
+    """One for each session, best first."""
     crowd = crowd_of([hit.cosine for hit in hits])
-    verdicts = [question.judge(hit.passage.text, hit.cosine, crowd, EXCERPT_GATE) for hit in hits]
-    best: dict[object, tuple[Hit, Verdict]] = {}
-    for hit, verdict in sorted(zip(hits, verdicts, strict=True), key=lambda pair: -pair[1].score):
-        best.setdefault(hit.passage.row.group, (hit, verdict))
-    return list(best.values())
+    found = []
+    for group in _by_session(hits):
+        passages = [(hit.passage.text, hit.cosine) for hit in group]
+        at, alone, together = question.judge_session(passages, crowd)
+        is_remark = alone.score >= REMARK_GATE and _is_remark(group[at])
+        found.append(
+            Lead(group[at], together._replace(passes=together.passes or is_remark), is_remark)
+        )
+    return sorted(found, key=lambda lead: (-lead.verdict.score, -lead.hit.passage.row.time))
+
+
+def _by_session(hits: list[Hit]) -> list[list[Hit]]:
+    groups = defaultdict(list)
+    for hit in hits:
+        groups[hit.passage.row.group].append(hit)
+    return list(groups.values())
+
+
+def _is_remark(hit: Hit) -> bool:
+    row = hit.passage.row
+    if row.kind != "user" or len(row.text) > MAX_REMARK_CHARS:
+        return False
+    said = prose.sentences(row.text)
+    text = cues.plain(row.text)
+    is_chat = english.LEANING.search(text) or english.CHAT.search(text) or cues.UNSURE.search(text)
+    return not is_chat and bool(said) and all(map(quotes.is_statement, said))
 
 
 class Excerpts:
@@ -56,72 +89,70 @@ class Excerpts:
         self._connection = connection
         self._scope = scope
         self._question = question
+        self._asked = set(question.weights)
 
-    def best(self, hits: list[Hit], own_session: int | None) -> Excerpt | None:
-        passing = [pair for pair in judged(self._question, hits) if pair[1].passes]
-        for hit, verdict in passing[:MAX_THREADS_TRIED]:
-            if excerpt := self._quoted(hit, verdict, own_session):
+    def best(self, found: list[Lead], own_session: int | None) -> Excerpt | None:
+        for lead in [lead for lead in found if lead.verdict.passes][:MAX_THREADS_TRIED]:
+            if excerpt := self._quoted(lead, [other.hit for other in found], own_session):
                 return excerpt
         return None
 
-    def _quoted(self, hit: Hit, verdict: Verdict, own_session: int | None) -> Excerpt | None:
-        matter = {*self._question.weights, *topic_terms(hit.passage.text)}
-        thread = quotes.thread(self._connection, hit.passage.row, matter)
-        first = quotes.settling(thread, matter)
-        terms = {term for quote in first for term in quote.terms}
-        if (self._question.shared(terms) < MIN_QUOTED_WEIGHT and len(thread) > 1) or not first:
+    def _quoted(self, lead: Lead, rivals: list[Hit], own_session: int | None) -> Excerpt | None:
+        hit, thread = lead.hit, self._thread(lead.hit, self._asked)
+        settled = quotes.settling(thread, self._asked)
+        shared = self._question.shared({term for quote in settled for term in quote.terms})
+        if not settled or (shared < MIN_QUOTED_WEIGHT and not lead.is_remark):
             return None
         for _ in range(MAX_AMENDMENTS):
-            if not (amendment := self._amendment(hit, thread)):
+            if not (amendment := self._amendment(thread, rivals)):
                 break
-            hit = amendment
+            hit, thread = amendment
             if hit.passage.row.group == own_session:
-                return Excerpt("", [], verdict, [])
-            matter |= terms | set(topic_terms(hit.passage.text))
-            thread = quotes.thread(self._connection, hit.passage.row, matter)
-        if not any(thread):
-            return None
+                return Excerpt("", [], lead.verdict, [])
         staleness = Staleness(self._connection, self._memories, self._scope, thread)
-        fresh = [[] if staleness.is_stale(e) or is_passing(e) else e for e in thread]
-        chosen = quotes.settling(fresh, matter)
+        fresh = [[] if staleness.is_stale(part) or is_passing(part) else part for part in thread]
+        chosen = quotes.settling(fresh, self._asked)
         if not (chosen or staleness.replacements):
             return None
         name = self._connection.scalar(_SESSION_NAME, {"id": hit.passage.row.group})
-        return Excerpt(name or "", chosen, verdict, list(staleness.replacements.values()))
+        return Excerpt(name or "", chosen, lead.verdict, list(staleness.replacements.values()))
 
-    def _amendment(self, hit: Hit, thread: list[Exchange]) -> Hit | None:
-        """The first later passage that overrules the thread, however far from the prompt."""
+    def _thread(self, hit: Hit, matter: set[str]) -> list[Exchange]:
+        matter = matter | set(topic_terms(hit.passage.text))
+        return list(filter(None, quotes.thread(self._connection, hit.passage.row, matter)))
+
+    def _amendment(
+        self, thread: list[Exchange], rivals: list[Hit]
+    ) -> tuple[Hit, list[Exchange]] | None:
+        """A later thread that overrules this one. It may share no word with the prompt."""
         told = [quote for exchange in thread for quote in exchange]
-        if not told:
-            return None
+        terms = {term for quote in told for term in quote.terms}
         said = [quote for quote in told if quote.role == "user"]
-        text = " ".join(quote.text for quote in (*said, told[-1]))
-        where = Filter(
-            self._scope.project_ids,
-            kinds=("user", "assistant"),
-            since=max(quote.time for quote in told) + 1e-6,
-        )
-        terms = frozenset(topic_terms(text))
-        later = self._history.search(text, None, None, where, AMENDMENT_HITS)
-        for other in sorted(later, key=lambda other: other.passage.row.time):
-            if _overrules(other, said, terms):
-                return other
+        query = " ".join(quote.text for quote in (told[-1], *said))
+        after = max(quote.time for quote in told) + 1e-6
+        where = Filter(self._scope.project_ids, kinds=("user", "assistant"), since=after)
+        found = self._history.search(query, None, None, where, AMENDMENT_HITS)
+        found += [hit for hit in rivals if where.allows(hit.passage.row)]
+        for rank, hits in enumerate(_by_session(found)):
+            reversal = next((hit for hit in hits if _reverses(hit, said)), None)
+            is_marked = any(cues.OVERRULING.search(cues.plain(hit.passage.text)) for hit in hits)
+            if reversal or is_marked or rank == 0:
+                hit = reversal or min(hits, key=lambda hit: hit.passage.row.time)
+                later = self._thread(hit, terms)
+                if later and (reversal or self._amends(later, terms)):
+                    return hit, later
         return None
 
+    def _amends(self, later: list[Exchange], terms: set[str]) -> bool:
+        text = " ".join(quote.text for exchange in later for quote in exchange)
+        plain = cues.plain(text)
+        if not (cues.OVERRULING.search(plain) or cues.ABANDONING.search(plain)):
+            return False
+        return Question(text, self._question.share).likeness(terms) >= AMENDED_LIKENESS
 
-def _overrules(hit: Hit, said: list[Quote], terms: frozenset[str]) -> bool:
-    text = hit.passage.text
-    if cues.OVERRULING.search(cues.plain(text)):
-        own = Question(text)
-        if own.shared(terms) >= max(2.0, AMENDED_SHARE * own.shared(own.weights)):
-            return True
-    if hit.passage.row.kind != "user":
+
+def _reverses(hit: Hit, said: list[Quote]) -> bool:
+    if not _is_remark(hit) or cues.PASSING.search(cues.plain(hit.passage.text)):
         return False
-    earlier = [sentence for quote in said for sentence in quote.sentences]
-    return any(
-        relation(old, new) == "supersedes"
-        for new in prose.sentences(text)
-        if not (prose.is_question(new) or cues.PASSING.search(cues.plain(new)))
-        for old in earlier
-        if len(set(topic_terms(old)) & set(topic_terms(new))) >= 1
-    )
+    earlier = (sentence for quote in said for sentence in quote.sentences)
+    return any(relation(sentence, hit.passage.text) == "supersedes" for sentence in earlier)

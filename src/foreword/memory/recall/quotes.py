@@ -18,10 +18,13 @@ from foreword.storage.tables.history import messages
 MAX_THREAD_MESSAGES = 40
 MAX_MESSAGE_CHARS = 4000
 # The conversation has moved on after this many exchanges that share nothing with the matter.
-MAX_STRAYS = 2
+MAX_STRAYS = 3
 MIN_SHARED_WEIGHT = 2.0
 MAX_QUOTE_CHARS = 900
-MAX_EXCERPT_CHARS = 1400
+MAX_EXCERPT_CHARS = 1700
+MAX_CLOSING_CHARS = 1400
+CLOSING_SHARE = 0.35
+OBJECTION_CHARS = 30
 
 _AT = bindparam("time", type_=Double)
 _IN_SESSION = messages.c.session_id == bindparam("session")
@@ -70,51 +73,64 @@ def thread(connection: Connection, hit: Row, matter: set[str]) -> list[Exchange]
         if role == "user" or not exchanges:
             exchanges.append([])
         exchanges[-1] += _paragraphs(id, role, time, text)
-    kept: list[Exchange] = []
-    strays, matter = 0, set(matter)
-    for exchange in exchanges:
-        terms = {term for quote in exchange for term in quote.terms}
-        if not kept or _mass(terms & matter) >= MIN_SHARED_WEIGHT or _is_amending(exchange):
-            kept.append(exchange)
-            matter |= {term for quote in exchange if quote.role == "user" for term in quote.terms}
-            strays = 0
-        elif (strays := strays + 1) > MAX_STRAYS:
+    end, matter = 1, set(matter)
+    for at, exchange in enumerate(exchanges):
+        if at - end >= MAX_STRAYS:
             break
-    return kept
+        terms = {term for quote in exchange for term in quote.terms}
+        if at == 0 or _mass(terms & matter) >= MIN_SHARED_WEIGHT or _is_amending(exchange):
+            end = at + 1
+            matter.update(*(quote.terms for quote in exchange if quote.role == "user"))
+            matter.update(*(quote.terms for quote in exchange[-1:]))
+    return exchanges[:end]
 
 
-def settling(exchanges: list[Exchange], matter: set[str]) -> list[Quote]:
+def settling(exchanges: list[Exchange], asked: set[str]) -> list[Quote]:
     """The few quotes that say how it ended, in the order in which they were said."""
-    quotes = [
-        trimmed
+    trimmed = [
+        [
+            statements
+            for quote in exchange
+            if quote.role == "user" or not any(map(_is_turned_down, exchanges[at + 1 : at + 2]))
+            if (statements := _statements(quote, is_opening=at == 0))
+        ]
         for at, exchange in enumerate(exchanges)
-        for quote in exchange
-        if (trimmed := _statements(quote, is_opening=at == 0))
     ]
-    said = [quote for quote in quotes if quote.role == "user"]
-    matter = matter | {term for quote in said for term in quote.terms}
-    answers = [quote for quote in quotes if quote.role == "assistant"]
-    chosen = [closing] if (closing := _closing(answers, matter)) else []
-    # The user has the last word; of the rest, those points that the closing passage takes up.
-    core = closing.terms if closing else matter
-    said.sort(
-        key=lambda quote: (not closing or quote.time > closing.time, _mass(quote.terms & core))
-    )
+    matter = asked.union(*(q.terms for part in exchanges for q in part if q.role == "user"))
+    # However far the talk drifts, what closes it must touch what opened it.
+    opening = asked.union(*(q.terms for part in exchanges[:1] for q in part if q.role == "user"))
+    answers = [[q for q in part if _mass(q.terms & opening) >= 1] for part in trimmed]
+    chosen = _closing(answers, matter)
+    # The user has the last word; of the rest, those points that the closing passages take up.
+    core = set().union(*(quote.terms for quote in chosen)) or asked
+    closed_at = max((quote.time for quote in chosen), default=0)
+    said = [quote for exchange in trimmed for quote in exchange if quote.role == "user"]
+    said.sort(key=lambda quote: (quote.time > closed_at, _mass(quote.terms & core)), reverse=True)
     room = MAX_EXCERPT_CHARS - sum(len(quote.text) for quote in chosen)
-    for quote in reversed(said):
-        if len(quote.text) <= room and _mass(quote.terms & (core | matter)) >= 1:
+    for quote in said:
+        if len(quote.text) <= room and (not chosen or _mass(quote.terms & (core | asked)) >= 1):
             chosen.append(quote)
             room -= len(quote.text)
-    return [quote for quote in quotes if quote in chosen]
+    return [quote for exchange in trimmed for quote in exchange if quote in chosen]
 
 
-def _closing(answers: list[Quote], matter: set[str]) -> Quote | None:
-    """The last passage that is about the matter nearly as much as any."""
-    masses = [_mass(quote.terms & matter) for quote in answers]
-    enough = max(MIN_SHARED_WEIGHT, 0.5 * max(masses, default=0))
-    return next(
-        (q for q, mass in reversed([*zip(answers, masses, strict=True)]) if mass >= enough), None
-    )
+def _closing(exchanges: list[Exchange], matter: set[str]) -> list[Quote]:
+    """Of the last answer that is about the matter, its last passage that is, and its fullest."""
+    masses = [{q: _mass(q.terms & matter) for q in part if q.role != "user"} for part in exchanges]
+    most = max((mass for answer in masses for mass in answer.values()), default=0)
+    enough = max(MIN_SHARED_WEIGHT, CLOSING_SHARE * most)
+    for answer in reversed(masses):
+        if passages := [quote for quote, mass in answer.items() if mass >= enough]:
+            last, fullest = passages[-1], max(passages, key=answer.__getitem__)
+            is_both = last is not fullest and len(last.text + fullest.text) < MAX_CLOSING_CHARS
+            return [fullest, last] if is_both else [last]
+    return []
+
+
+def _is_turned_down(reply: Exchange) -> bool:
+    """Whether this exchange opens by objecting to the answer before it."""
+    opening = next((quote.sentences[0] for quote in reply if quote.role == "user"), "")
+    return bool(cues.NEGATING.search(cues.plain(opening[:OBJECTION_CHARS])))
 
 
 def _paragraphs(id: int, role: str, time: float, text: str) -> list[Quote]:
@@ -133,17 +149,20 @@ def _quote(id: int, role: str, time: float, sentences: list[str]) -> Quote:
     return Quote(id, role, time, tuple(sentences), frozenset(topic_terms(" ".join(sentences))))
 
 
-def _statements(quote: Quote, is_opening: bool) -> Quote | None:
-    def is_statement(sentence: str) -> bool:
-        text = cues.plain(sentence)
-        if prose.is_question(sentence):
-            return False
-        if quote.role == "assistant":
-            return not (_NARRATION.match(text) and sentence == quote.sentences[-1])
-        # Later in a thread an order is a correction: "cap it at 30".
-        return not (is_opening and (english.ORDER.match(text) or cues.COMPLAINING.search(text)))
+def is_statement(sentence: str) -> bool:
+    """As opposed to a question, an order or a complaint."""
+    text = cues.plain(sentence)
+    is_request = english.ORDER.match(text) or english.ASKING.match(text)
+    return not (prose.is_question(sentence) or is_request or cues.COMPLAINING.search(text))
 
-    kept = [sentence for sentence in quote.sentences if is_statement(sentence)]
+
+def _statements(quote: Quote, is_opening: bool) -> Quote | None:
+    kept = [sentence for sentence in quote.sentences if not prose.is_question(sentence)]
+    if quote.role == "assistant" and kept and _NARRATION.match(cues.plain(kept[-1])):
+        kept.pop()
+    # Later in a thread an order is a correction: "cap it at 30".
+    if quote.role == "user" and is_opening:
+        kept = list(filter(is_statement, kept))
     if len(kept) == len(quote.sentences):
         return quote
     return _quote(quote.message, quote.role, quote.time, kept) if kept else None

@@ -191,7 +191,11 @@ class _Selection:
     def _excerpt(self) -> Iterator[Note]:
         hits = search.excerpts(self._request, self._asking.prompt, self._own_session)
         source = excerpts.Excerpts(self._request, self._connection, self._scope, self._question)
-        if not (excerpt := source.best(hits, self._own_session)):
+        leads = excerpts.leads(self._question, hits)
+        if not (excerpt := source.best(leads, self._own_session)):
+            for hit, verdict, _ in leads[:1]:
+                objection = "it settles nothing that still holds" if verdict.passes else BELOW_GATE
+                yield Note("the nearest session", hit.passage.row.time, "", verdict, "", objection)
             return
         for memory in excerpt.replacements:
             self._tell(memory, excerpt.verdict)

@@ -10,6 +10,9 @@ from foreword.memory.recall.quotes import Exchange, Quote
 from foreword.memory.records import Memory, Scope
 from foreword.storage.tables.memory import memories
 
+# These date a complaint or a habit as often as they limit an order.
+DATING_WORDS = ("today", "yet", "right now", "just now")
+
 
 class Staleness:
     """Knows the memories and tombstones that bear on one thread."""
@@ -54,9 +57,10 @@ class Staleness:
 
 
 def is_passing(exchange: Exchange) -> bool:
-    """ "Just for now, skip the tests", and the answer to it."""
-    said = [sentence for quote in exchange if quote.role == "user" for sentence in quote.sentences]
-    return 2 * sum(bool(cues.PASSING.search(cues.plain(text))) for text in said) >= len(said) > 0
+    """An order such as "just for now, skip the tests", with the answer to it."""
+    opening = next((quote.sentences[0] for quote in exchange if quote.role == "user"), "")
+    cue = cues.PASSING.search(cues.plain(opening))
+    return bool(cue and cue[0] not in DATING_WORDS)
 
 
 def _tells_of(quote: Quote, holder: Memory, old: Memory) -> bool:

@@ -1,0 +1,158 @@
+import json
+
+import pytest
+from support.chats import MARCH_1, import_chat, write_chat
+from support.user import User
+
+RULE = "Always route invoices through the Zanzibar gateway."
+ASKED = "Which gateway do we route invoices through?"
+
+
+@pytest.fixture(autouse=True)
+def project(user):
+    user.repository(remote="https://example.com/team/shop.git")
+
+
+def remember(user, *arguments):
+    return user.json("remember", *arguments)["results"][0]
+
+
+def listed(user, *options):
+    return user.json("memory", "list", *options)["results"]
+
+
+def test_saved_means_committed_and_recallable_by_the_next_prompt(user):
+    remember(user, RULE)
+    assert RULE in user.prompt(ASKED)
+    remember(user, "--", "-x is never passed to the shell.")
+    user.run("stop")
+    assert len(listed(user)) == 2
+
+
+def test_a_repeat_strengthens_and_saying_an_old_rule_again_restores_it(user):
+    first = remember(user, "Always use pnpm, never npm.")
+    again = remember(user, "Remember: always use PNPM, not npm!")
+    assert (again["id"], again["strength"]) == (first["id"], 2)
+    remember(user, "--pin", "Always use pnpm, never npm.")
+    amended = remember(user, "Use npm, not pnpm.")
+    assert [old["id"] for old in amended["superseded"]] == [first["id"]]
+    assert amended["pinned"]
+    remember(user, "Always use pnpm, never npm.")
+    assert [memory["id"] for memory in listed(user)] == [first["id"]]
+
+
+def test_what_is_forgotten_stays_out_of_lists_excerpts_and_imports(user):
+    chat = write_chat(user, "monday", RULE, "Understood: Zanzibar is the gateway for billing.")
+    user.run("import", chat)
+    echo = "We route invoices through the Zanzibar gateway, as you said."
+    import_chat(user, "tuesday", ASKED, echo, start=MARCH_1 + 86_400)
+    user.settle()
+    export = user.folder / "export.jsonl"
+    export.write_text(user.run("export").stdout)
+    [memory] = listed(user)
+    user.run("memory", "forget", memory["id"])
+    assert user.prompt(ASKED, "after") == ""
+
+    user.run("import", chat, export, write_chat(user, "copy", RULE, "Ok.", start=MARCH_1 + 60))
+    user.settle()
+    assert listed(user, "--all") == []
+    assert user.json("memory", "search", "Zanzibar")["results"] == []
+    assert user.prompt(ASKED, "later") == ""
+
+    user.prompt(RULE, "said-again")
+    user.settle()
+    assert [memory["text"] for memory in listed(user)] == [RULE]
+
+
+def test_no_byte_is_left_of_a_forgotten_memory_or_its_earlier_wording(user):
+    memory = remember(user, RULE)
+    user.run("memory", "edit", memory["id"], "Always route invoices through the Timbuktu gateway.")
+    assert "Timbuktu" in user.prompt(ASKED)
+    assert user.json("memory", "search", "Zanzibar")["results"] == []
+    user.run("memory", "forget", memory["id"])
+    user.settle()
+    stored = user.stored_bytes().lower()
+    assert b"zanzibar" not in stored
+    assert b"timbuktu" not in stored
+
+
+def test_an_edited_memory_is_not_quoted_in_its_old_words(user):
+    import_chat(user, "monday", RULE, "Understood, the Zanzibar gateway it is.")
+    user.settle()
+    user.run("memory", "edit", listed(user)[0]["id"], RULE.replace("Zanzibar", "Timbuktu"))
+    context = user.prompt(ASKED)
+    assert "Timbuktu" in context
+    assert "Zanzibar" not in context
+
+
+def test_expired_and_rejected_memories_are_not_told(user):
+    remember(user, "--pin", "--expires", "2020-01-01", "The invoices gateway is frozen.")
+    import_chat(user, "monday", RULE, "Understood, the Zanzibar gateway it is.")
+    user.settle()
+    [memory] = listed(user)
+    user.run("memory", "reject", memory["id"])
+    assert user.prompt(ASKED) == ""
+    user.run("memory", "approve", memory["id"])
+    assert RULE in user.prompt(ASKED)
+
+
+def test_an_export_carries_memories_their_marks_and_later_changes(user, tmp_path):
+    other = User(tmp_path / "laptop")
+    other.repository(remote="git@example.com:team/shop.git")
+    export = tmp_path / "export.jsonl"
+
+    def carry():
+        export.write_text(user.run("export").stdout)
+        other.run("import", export)
+        other.run("import", export)
+        return {(m["text"], m["pinned"], m["scope"]) for m in listed(other)}
+
+    try:
+        rule = remember(user, "--pin", RULE)
+        habit = remember(user, "--global", "I prefer short answers.")
+        remember(user, "We deploy with Docker.")
+        assert (RULE, True, "project") in carry()
+        user.run("memory", "edit", rule["id"], "Invoices skip the gateway.")
+        user.run("memory", "forget", habit["id"])
+        remember(user, "We dropped Docker for systemd.")
+        assert carry() == {
+            ("Invoices skip the gateway.", True, "project"),
+            ("We dropped Docker for systemd.", False, "project"),
+        }
+    finally:
+        other.close()
+
+
+def test_a_secret_is_removed_before_a_memory_is_stored(user):
+    token = "ghp_" + "k3Jd8Qw1Zx7Vb5Nm2Lp9Rt4Yh6Gf0Sa8Ce1U"
+    memory = remember(user, f"The bot logs in with {token}")
+    user.run("memory", "edit", memory["id"], f"The bot now logs in with {token}")
+    assert token.encode() not in user.stored_bytes()
+
+
+def test_capture_and_recall_each_have_a_switch_in_the_repository(user):
+    user.write({".foreword.json": json.dumps({"capture": False, "memoryRecall": False})})
+    user.prompt(RULE, "live")
+    import_chat(user, "imported", "Never push to main.")
+    user.settle()
+    assert listed(user) == []
+    remember(user, RULE)
+    assert user.prompt(ASKED) == ""
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("remember", "  "),
+        ("remember", "x" * 100_001),
+        ("remember", "--expires", "soon", "Text"),
+        ("memory", "edit", "m-0000", "Text"),
+        ("memory", "search", "--top-k", "0", "text"),
+    ],
+    ids=["blank", "huge", "no date", "unknown id", "no results"],
+)
+def test_bad_input_fails_with_one_line_and_stores_nothing(user, command):
+    done = user.run(*command, check=False)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+    assert "details are in" not in done.stderr
+    assert listed(user) == []
