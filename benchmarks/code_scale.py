@@ -25,7 +25,7 @@ from pathlib import Path
 import psutil
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from support.user import User
+from support.user import User, wait_for
 
 SUFFIXES = (".py", ".js", ".html", ".css")
 # Fifteen copies then come to about 50,000 files and 5 million lines.
@@ -62,6 +62,10 @@ def prompt(user: User, text: str, folder: Path | None = None) -> tuple[float, st
     started = time.perf_counter()
     done = subprocess.run(user.hook_command(), input=payload, env=user.env, capture_output=True)
     return time.perf_counter() - started, done.stdout.decode()
+
+
+def settle(user: User) -> None:
+    wait_for(lambda: user.json("status")["pending"] == 0 or time.sleep(0.5), seconds=900)
 
 
 def sources(django: Path) -> dict[str, str]:
@@ -110,7 +114,7 @@ def one_size(user: User, files: dict[str, str], name: str) -> dict[str, float]:
     user.repository(files, name=name)
     figures = {"files": len(files), "lines": sum(text.count("\n") for text in files.values())}
     figures |= index(user)
-    user.settle()
+    settle(user)
     warm = [prompt(user, PROMPTS[run % len(PROMPTS)])[0] for run in range(40)]
     after_edit, seen = [], 0
     for number, path in enumerate([path for path in files if path.endswith(".py")][:20]):
@@ -154,16 +158,16 @@ def switch(user: User, code: dict[str, str]) -> dict[str, object]:
     user.write(on_branch("other"))
     user.git("commit", "-qam", "Change")
     user.run("index")
-    user.settle()
+    settle(user)
     user.git("switch", "-q", "main")
     started, replies = time.perf_counter(), []
     time.sleep(PAUSE_AFTER_EDIT)
-    while not replies or ("on main" not in replies[-1][1] and time.perf_counter() < started + 60):
+    while not replies or ("'on main'" not in replies[-1][1] and time.perf_counter() < started + 60):
         replies.append(prompt(user, "what does audit_trail_7 return?"))
     return {
         "fresh_after_s": time.perf_counter() - started,
         "prompts": len(replies),
-        "stale_answers": sum("on other" in reply for _, reply in replies),
+        "stale_answers": sum("'on other'" in reply for _, reply in replies),
         "slowest_prompt_s": max(seconds for seconds, _ in replies),
     }
 
@@ -174,7 +178,7 @@ def worktree(user: User, code: dict[str, str]) -> dict[str, object]:
     user.cwd = user.folder / "project"
     cold = timed(lambda: user.run("index"))
     user.git("worktree", "add", "-q", "../feature")
-    user.settle()
+    settle(user)
     seeded = timed(lambda: user.run("index", "../feature"))
     return {"cold_s": cold, "new_worktree_s": seeded, "times_sooner": cold / seeded}
 
@@ -190,7 +194,7 @@ def many(user: User, code: dict[str, str]) -> dict[str, object]:
         with ThreadPoolExecutor(SESSIONS) as pool:
             runs = pool.map(lambda root: prompt(user, PROMPTS[0], root)[0], roots)
             figures[f"slowest_on_{stage}_s"] = max(runs)
-        user.settle()
+        settle(user)
     time.sleep(IDLE_SECONDS + 5)  # the daemon listens for edits for a while after the last hook
     daemon = psutil.Process(user.daemon())
     before = sum(daemon.cpu_times()[:2])

@@ -85,16 +85,16 @@ def test_changes_made_while_no_daemon_ran_are_seen_by_the_first_prompt(user, wat
 
 
 def test_a_branch_switch_never_gives_the_other_branchs_code(user):
-    user.repository(modules(300))
+    user.repository(modules(400))
     user.git("switch", "-qc", "other")
-    user.write({path: function(f"journal_{n}") for n, path in enumerate(modules(300))})
+    user.write({path: function(f"journal_{n}") for n, path in enumerate(modules(400))})
     user.git("commit", "-qam", "Rename")
     user.run("index")
     user.git("switch", "-q", "main")
     assert "def journal" not in user.prompt("explain journal_7 in pkg/ledger_7.py")
     assert sees(user, "journal", [])
     assert "def ledger_7(" in user.prompt("explain ledger_7 in pkg/ledger_7.py", session="s2")
-    assert target(user)["files"] == 300
+    assert target(user)["files"] == 400
 
 
 def test_a_snapshot_refuses_text_that_it_did_not_index(user, local):

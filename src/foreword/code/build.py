@@ -12,9 +12,9 @@ from foreword.code import analysis, files, segments
 from foreword.code.files import File, Stamp
 from foreword.core.paths import private_folder
 
-# Up to this much takes about as long as a prompt can bear to share the interpreter.
-FEW_FILES = 40
-FEW_BYTES = 300_000
+# Up to this much is done sooner than a worker can start.
+FEW_FILES = 300
+FEW_BYTES = 1_000_000
 # Less than this does not repay starting another process.
 BYTES_A_WORKER = 500_000
 WRITER_BYTES = 64_000_000
@@ -23,6 +23,8 @@ PROGRESS = "parts/progress"
 
 # Each build takes every core. With two, a small repository need not wait for a huge one.
 _BUILDS_AT_ONCE = threading.Semaphore(2)
+# Threads share the interpreter with prompts, and gain nothing by running together.
+_ONE_AT_A_TIME = threading.Lock()
 
 
 class Plan(NamedTuple):
@@ -81,6 +83,11 @@ def write(
     writer.commit()
     writer.wait_merging_threads()
     return written
+
+
+def write_here(folder: Path, root: Path, plan: Plan) -> dict[str, File]:
+    with _ONE_AT_A_TIME:
+        return write(segments.open_index(folder), root, plan.fresh, plan.gone)
 
 
 def write_in_workers(

@@ -13,6 +13,8 @@ from foreword.code.listing import Listing
 from foreword.code.store import Manifest, Store
 
 FILES_FOR_AN_ESTIMATE = 500
+# A segment of more files than this stays until tantivy merges it.
+MAX_RECENT_FILES = 20
 
 
 class Version(NamedTuple):
@@ -106,9 +108,9 @@ class Versions:
         self._draft = _Draft(folder, len(plan.fresh), time.monotonic())
         try:
             if plan.is_small:
-                index = segments.open_index(folder)
-                written = build.write(index, listing.root, plan.fresh, plan.gone)
-                recent = sorted({*recent, *written})
+                written = build.write_here(folder, listing.root, plan)
+                if len(written) <= MAX_RECENT_FILES:
+                    recent = sorted({*recent, *written})
             else:
                 written = build.write_in_workers(folder, listing.root, plan, workers, meanwhile)
             manifest = Manifest(
