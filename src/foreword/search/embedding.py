@@ -47,7 +47,7 @@ def embed_missing(
     if last_id == progress.last_id:
         return
     with ExitStack() as stack:
-        encode: Encode = partial(_encode_here, embedder, pause)
+        encode: Encode = partial(encode_here, embedder, pause)
         is_apart = False
         while backlog:
             pause()
@@ -55,7 +55,7 @@ def embed_missing(
             if len(backlog) > THREAD_ROWS and not is_apart:
                 count = min(cores(), MAX_WORKERS, 1 + len(backlog) // WORKER_ROWS)
                 pool = stack.enter_context(workers(count))
-                encode, is_apart = partial(_encode_in, pool, embedder), True
+                encode, is_apart = partial(encode_in, pool, embedder), True
             _embed(index, embedder, backlog[-BATCH_ROWS:], encode)
             del backlog[-BATCH_ROWS:]
             newer, last_id = _missing(index, embedder, last_id)
@@ -109,7 +109,7 @@ def _embed(index: Index, embedder: Embedder, ids: Sequence[int], encode: Encode)
     index.vectors(embedder)  # so that no prompt has to take them in
 
 
-def _encode_here(embedder: Embedder, pause: Callable[[], object], texts: list[str]) -> Vector:
+def encode_here(embedder: Embedder, pause: Callable[[], object], texts: list[str]) -> Vector:
     vectors = []
     for text in texts:
         pause()
@@ -117,7 +117,7 @@ def _encode_here(embedder: Embedder, pause: Callable[[], object], texts: list[st
     return np.concatenate(vectors)
 
 
-def _encode_in(pool: Executor, embedder: Embedder, texts: list[str]) -> Vector:
+def encode_in(pool: Executor, embedder: Embedder, texts: list[str]) -> Vector:
     tasks = [texts[at : at + TASK_TEXTS] for at in range(0, len(texts), TASK_TEXTS)]
     encode = partial(_encode_apart, embedder.folder, embedder.file)
     return np.concatenate(list(pool.map(encode, tasks)))
