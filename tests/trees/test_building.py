@@ -11,7 +11,9 @@ from support.processes import module_of, processes_of
 from support.trees import found, function, modules, named_in, target
 from support.user import wait_for
 
-from foreword.code import listing, report, store, targets, trees
+from foreword.code import report, targets, trees
+from foreword.code.disk import listing
+from foreword.code.index import store
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.daemon import link

@@ -7,7 +7,9 @@ import pytest
 from support.trees import found, function, modules, named_in, target
 from support.user import wait_for
 
-from foreword.code import segments, targets, watcher
+from foreword.code import targets
+from foreword.code.disk import watcher
+from foreword.code.index import segments
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 

@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreword.code import files, listing, targets
-from foreword.code.ignores import Ignores
-from foreword.code.listing import Listing
+from foreword.code import files, targets
+from foreword.code.disk import listing
+from foreword.code.disk.ignores import Ignores
+from foreword.code.disk.listing import Listing
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from foreword.code import programs, store
+from foreword.code import programs
+from foreword.code.index import store
 from foreword.core.paths import private_folder
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
@@ -46,7 +47,8 @@ def exists(folder: Path) -> bool:
 
 def prune(home: Path) -> None:
     for folder in (home / "clones").glob("*"):
-        if time.time() - store.last_used(folder / ".git") > store.UNUSED_SECONDS:
+        fetched = max(store.last_used(folder), store.last_used(_stamp(folder)))
+        if time.time() - fetched > store.UNUSED_SECONDS:
             store.remove(folder)
 
 

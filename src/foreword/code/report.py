@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from foreword.code import clones, files, targets
-from foreword.code.store import Manifest, Store
+from foreword.code.index.store import Manifest, Store
 from foreword.code.targets import Target
 from foreword.code.tree import job_name
 from foreword.code.trees import Trees
@@ -53,6 +53,8 @@ def of(request: Request, target: Target) -> Report:
     if is_building:
         progress = f"{report.done:,} of {report.total:,} files" if report.total else "listing files"
         report.state, report.summary = "building", f"building: {progress}"
+    elif not manifest and clones.job_name(target.url) in request.runtime.background.pending():
+        report.state, report.summary = "building", "building: cloning"
     elif failure:
         report.state, report.summary = "failed", f"failed: {failure}"
     elif not manifest:

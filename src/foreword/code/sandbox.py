@@ -5,11 +5,12 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
-from foreword.code import build, files, segments
+from foreword.code import files
+from foreword.code.disk.listing import Listing, Rules
 from foreword.code.files import File
-from foreword.code.listing import Listing, Rules
+from foreword.code.index import build, segments
+from foreword.code.index.store import Store
 from foreword.code.snapshot import Snapshot
-from foreword.code.store import Store
 
 
 def snapshot(home: Path, root: Path, rules: Rules) -> Snapshot:

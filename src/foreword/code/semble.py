@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from foreword.code import clones, programs, targets
-from foreword.code.listing import Listing
+from foreword.code.disk.listing import Listing
 from foreword.code.ranking.hits import Hit
 from foreword.code.targets import Target
 from foreword.core.request import Request

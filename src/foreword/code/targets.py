@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from foreword.code import clones, sandbox, scope
-from foreword.code.listing import Rules
+from foreword.code.disk.listing import Rules
 from foreword.code.snapshot import Snapshot
 from foreword.code.tree import Tree
 from foreword.code.trees import Trees

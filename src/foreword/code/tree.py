@@ -10,12 +10,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from foreword.code import build, files, ranking, segments
-from foreword.code.listing import Listing, Rules
+from foreword.code import files, ranking
+from foreword.code.disk.listing import Listing, Rules
+from foreword.code.disk.watcher import Watcher
+from foreword.code.index import build, segments
+from foreword.code.index.store import Store
+from foreword.code.index.versions import Version, Versions
 from foreword.code.snapshot import Snapshot
-from foreword.code.store import Store
-from foreword.code.versions import Version, Versions
-from foreword.code.watcher import Watcher
 from foreword.core.log import describe
 from foreword.core.request import Request
 from foreword.text.cutting import valid
@@ -87,9 +88,8 @@ class Tree:
                 self.tell(paths)
 
     def resweep(self) -> None:
-        if time.monotonic() - self._swept > RESWEEP_SECONDS and not (
-            self.is_behind or self.failure
-        ):
+        is_due = time.monotonic() - self._swept > RESWEEP_SECONDS
+        if is_due and not self.is_behind and not self.failure:
             self.tell(EVERYTHING)
 
     def tell(self, paths: Collection[str]) -> None:

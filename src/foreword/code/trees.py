@@ -4,8 +4,9 @@ import threading
 import time
 from pathlib import Path
 
-from foreword.code import clones, store
-from foreword.code.listing import Rules
+from foreword.code import clones
+from foreword.code.disk.listing import Rules
+from foreword.code.index import store
 from foreword.code.tree import Tree
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime

@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from foreword.code import analysis, files, ignores
+from foreword.code import analysis, files
+from foreword.code.disk import ignores
+from foreword.code.disk.ignores import Ignores
 from foreword.code.files import Stamp
-from foreword.code.ignores import Ignores
 from foreword.errors import ForewordError
 from foreword.text.cutting import valid
 from foreword.text.redaction import holds_credentials

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from foreword.code import build, segments, store
-from foreword.code.listing import Listing
-from foreword.code.store import Manifest, Store
+from foreword.code.disk.listing import Listing
+from foreword.code.index import build, segments, store
+from foreword.code.index.store import Manifest, Store
 
 FILES_FOR_AN_ESTIMATE = 500
 # A segment of more files than this stays until tantivy merges it.

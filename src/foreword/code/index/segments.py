@@ -9,7 +9,7 @@ from pathlib import Path
 import tantivy
 
 from foreword.code import analysis
-from foreword.code.store import contents
+from foreword.code.index.store import contents
 
 # Tantivy merges segments once it has this many of a size, and all under 10,000 files are one size.
 MERGE_AT = 8

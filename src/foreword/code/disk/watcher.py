@@ -6,11 +6,13 @@ import threading
 import time
 from contextlib import suppress
 
-from foreword.code.ignores import ALL_FILES
-from foreword.code.listing import Listing
-from foreword.code.watch import Deaf, Watch
+from foreword.code.disk.ignores import ALL_FILES
+from foreword.code.disk.listing import Listing
+from foreword.code.disk.watch import Deaf, Watch
 
 RETRY_SECONDS = 300
+# A folder can go between its listing and its watch, but not this many times in a row.
+MAX_MISSES = 10
 # The kernel's queue holds 16,384 events and drops the rest, and a path makes several.
 FLOOD_PATHS = 3000
 # Windows' drives under WSL accept watches, and then report nothing.
@@ -28,6 +30,7 @@ class Watcher:
         self._lock = threading.Lock()
         self._watches: list[Watch] = []
         self._unreported: set[str] = set()
+        self._misses = 0
         self._next_try = float("inf") if _WINDOWS_DRIVE.match(root) else 0.0
         self.problem = "a Windows drive reports no changes" if self._next_try else ""
 
@@ -39,7 +42,7 @@ class Watcher:
         """The folders that could be watched and are not."""
         if time.monotonic() < self._next_try:
             return set()
-        wanted = {f"{self._root}/{path}" if path else self._root for path in listing.folders}
+        wanted = self._wanted(listing)
         with self._lock:
             return wanted.difference(*(watch.folders for watch in self._watches))
 
@@ -48,20 +51,22 @@ class Watcher:
         if not (lacking := self.lacks(listing)):
             return set()
         with self._lock:
-            earlier = set().union(*(watch.folders for watch in self._watches[1:]))
-            around = set() if self._watches else _where_rules_are(listing)
+            first = self._watches[0] if self._watches else None
+        wanted = self._wanted(listing)
         try:
-            watch = Watch(lacking | earlier | around)
-        except (FileNotFoundError, PermissionError):  # the listing is already out of date
-            return {""}
+            watch = Watch(wanted - first.folders if first else wanted | _where_rules_are(listing))
         except (OSError, RuntimeError, UnicodeError) as error:
+            self._misses += 1
+            if isinstance(error, FileNotFoundError | PermissionError) and self._misses < MAX_MISSES:
+                return {""}
             self.close()
             self.problem, self._next_try = str(error), time.monotonic() + RETRY_SECONDS
             return set()
         with self._lock:
             self._unreported = self._drain()
-            self._watches[1:] = [watch]
-            self.problem = ""
+            if not first or self._watches:  # else the first was lost meanwhile, and all starts over
+                self._watches[1:] = [watch]
+            self.problem, self._misses = "", 0
         tops = (path for path in lacking if path.rpartition("/")[0] not in lacking)
         return {path[len(self._root) + 1 :] for path in tops}
 
@@ -72,6 +77,9 @@ class Watcher:
     def close(self) -> None:
         with self._lock:
             self._watches.clear()
+
+    def _wanted(self, listing: Listing) -> set[str]:
+        return {f"{self._root}/{path}" if path else self._root for path in listing.folders}
 
     def _drain(self) -> set[str]:
         changed, self._unreported = self._unreported, set()

@@ -1,0 +1,1 @@
+"""Which files a work tree has, and which of them have changed."""
