@@ -6,6 +6,7 @@ serves a store of three texts and one of ten thousand.
 
 import math
 from collections.abc import Callable, Collection
+from functools import cache
 from typing import NamedTuple
 
 from foreword.memory.language.vocabulary import (
@@ -23,6 +24,8 @@ WORDS_WEIGHT = 0.6
 # A shared word raises the model's cosine too, and must not count twice.
 SHARED_WORD_DISCOUNT = 0.1
 UNSHARED_BONUS = 0.04
+# It also does where the word is in every other message of the project, and then means nothing.
+COMMONPLACE_DISCOUNT = 0.25
 # An English model finds any two texts of another language alike.
 FOREIGN_DISCOUNT = 0.22
 FOREIGN_COSINE = 0.85
@@ -54,7 +57,7 @@ AGREEMENT_WEIGHT, MAX_AGREEMENT = 0.02, 5
 _BEST_TOTAL = 1 + BREADTH_WEIGHT * MAX_BREADTH + AGREEMENT_WEIGHT * MAX_AGREEMENT
 
 MEMORY_GATE = 0.39
-SESSION_GATE = 0.58
+SESSION_GATE = 0.52
 
 # The share of stored texts that hold a term, given `PADDING`.
 Share = Callable[[str], float]
@@ -71,7 +74,8 @@ class Question:
         self.share = share
         self.text = text[:MAX_PROMPT_CHARS]
         terms = list(dict.fromkeys(topic_terms(self.text)))[:MAX_PROMPT_TERMS]
-        self.weights = {term: weight(term) * _rarity(share(term)) for term in terms}
+        self._weight = cache(lambda term: weight(term) * _rarity(share(term)))
+        self.weights = {term: self._weight(term) for term in terms}
         self._size = _damped(sum(_size(term, value) for term, value in self.weights.items()))
         self._is_foreign = is_foreign(self.text)
 
@@ -79,6 +83,10 @@ class Question:
     def has_topic(self) -> bool:
         """ "Continue" and "yes, do that" have none."""
         return sum(map(weight, self.weights)) >= 1
+
+    def mass(self, terms: Collection[str]) -> float:
+        """The weight of any terms. One that the project uses all the time has little."""
+        return sum(map(self._weight, terms))
 
     def shared(self, terms: Collection[str]) -> float:
         """The weight of the prompt's words among these."""
@@ -127,6 +135,8 @@ class Question:
         if cosine is not None:
             why["meaning"] = cosine
             blend = self._meaning(cosine, crowd, bool(shared)) + WORDS_WEIGHT * words
+            commonplace = sum(weight(t) - value for t, value in self.weights.items() if t in terms)
+            blend -= COMMONPLACE_DISCOUNT * min(1.0, commonplace) / max(1.0, shared)
             score = max(score, blend) if self._is_foreign else blend
         score -= LENGTH_DISCOUNT * max(0.0, self._size - SHORT_TEXT_SIZE)
         # The model reads only a long prompt's start, and a rule may bear on any part of it.

@@ -62,5 +62,5 @@ def _names(
     wanted = filter(None, keys)
     names: dict[object, str] = {}
     while batch := list(islice(wanted, BATCH_KEYS)):
-        names.update(connection.execute(select(key, name).where(key.in_(batch))).tuples().all())
+        names.update(connection.execute(select(key, name).where(key.in_(batch))).all())
     return names

@@ -13,9 +13,11 @@ from foreword.memory.language.vocabulary import topic_terms, weight
 MAX_CLAIM_CHARS = 2000
 MAX_SUBJECT_CHARS = 40
 # Shares of the shorter statement's words, by weight.
+FAIR_SHARE = 0.3
 SAME_MATTER_SHARE = 0.5
 RESTATED_SHARE = 0.75
 ECHO_SHARE = 0.6
+MIN_AMENDED_WEIGHT = 1.3
 SAME_MATTER_COSINE = 0.55
 PARAPHRASE_COSINE = 0.9
 
@@ -158,7 +160,7 @@ def _reverses(old: Claim, new: Claim) -> bool:
         # "Rebase on main before you push" has the words of "never push to main", but another verb.
         is_same_act = new.is_amendment or affirming.words[0] in refusing.words
         if (is_swap or (is_direct and is_same_act)) and not _applies_elsewhere(old, new):
-            needed = 0.25 if new.is_amendment else SAME_MATTER_SHARE
+            needed = FAIR_SHARE if new.is_amendment else SAME_MATTER_SHARE
             if _mass(set(old.words) & set(new.words)) >= needed * _mass(old.words):
                 return True
     return False
@@ -199,7 +201,7 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
         changed = old.numbers ^ new.numbers
         if is_only_numbers and _mass(shared) >= 1 and changed <= _amounts(old) | _amounts(new):
             return True
-        if new.is_amendment and _mass(shared) >= 1 and _overlap(old, new) >= 0.3:
+        if new.is_amendment and _mass(shared) >= 1 and _overlap(old, new) >= FAIR_SHARE:
             return True
     if not (shared and old.affirmed and new.affirmed):  # prohibitions add up
         return False
@@ -209,10 +211,11 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
     if not new.is_amendment:
         return bool(is_other_choice) and len(added) == len(left_out) == 1
     if is_other_choice:
-        return _overlap(old, new) >= 0.3 or cosine >= SAME_MATTER_COSINE
+        return _overlap(old, new) >= FAIR_SHARE or cosine >= SAME_MATTER_COSINE
     # "From now on" opens new rules as often as it amends old ones.
     is_outright = cues.AMENDING.search(cues.STANDING.sub("", new.text)) or new.abandoned
-    return bool(is_outright) and _mass(shared) >= 1.3 and _overlap(old, new) >= SAME_MATTER_SHARE
+    enough = max(MIN_AMENDED_WEIGHT, FAIR_SHARE * _mass(old.words))
+    return bool(is_outright) and _mass(shared) >= enough and _overlap(old, new) >= SAME_MATTER_SHARE
 
 
 def _amounts(statement: Claim) -> set[str]:

@@ -29,7 +29,7 @@ STANDING = _any_of(
     ^(?:[\\w']+,? ){0,3}(?:rule|convention|policy|decision)(?: (?:for|of|in|on) [^:]{1,40})?:
     ^(?:decided|guideline|preference):|by convention
     (?:our|the|team|house|project) (?:rule|convention|policy|decision|standard)(?: here)? is
-    we(?:'ve| have)? (?:\\w+ly )?(?:decided|agreed|chose|settled on|rejected|ruled out)
+    (?<!why )we(?:'ve| have)? (?:\\w+ly )?(?:decided|agreed|chose|settled on|rejected|ruled out)
     we(?:'ve| have)? standardi[sz]ed|(?:the team|i)(?:'ve| have| has)? (?:decided|chosen|rejected)
     ab (?:jetzt|sofort|heute)|von nun an|in zukunft|künftig|grundsätzlich|merke? dir|regel:
     wir haben (?:uns )?(?:\\w+ ){0,4}(?:entschieden|beschlossen)|entscheidung:
@@ -134,6 +134,7 @@ PASSING = _any_of(
     """
     for now|right now|just now|(?:this|just) once|this time|(?<!from )today|tonight|tomorrow|yet
     for the (?:moment|time being)|temporar(?:y|ily)|until (?:i|we|you)|never ?mind
+    (?:don't|do not) \\w+ anything|for a (?:bit|moment|sec\\w*|while)|for the next
     (?:this|the current) (?:pr|branch|commit|session|task|run|turn|change|one|case|chat|step|fix)
     vorerst|erstmal|diesmal|(?<!ab )heute|für jetzt|vorübergehend
     pour (?:l'instant|le moment)|cette fois|aujourd'hui

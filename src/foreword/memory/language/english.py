@@ -38,7 +38,7 @@ _RULE_PHRASES = (
     r"\b(?:is|are|was) (?:forbidden|banned|not allowed|mandatory|rejected|ruled out)\b",
     r"\bwherever (?:we can|possible)\b",
     r"\bin this (?:repo|repository|project|codebase),? we\b",
-    r"^(?:\S+ ){1,10}source of truth\b",
+    r"^(?!if )(?:\S+ ){1,8}(?:is|are) (?:\w+ ){1,3}source of truth\b",
     r"\bwe\b[^,;]{3,80}\b(?:on purpose|by design)\b",
     r"\bwe (?:deliberately|intentionally|explicitly) ",
     r"\bwe've (?:found|learned) that\b",
@@ -63,7 +63,8 @@ ORDER = re.compile(
     r"(?:(?:ok(?:ay)?|now|also|and|then|please|yes|yeah|hey|so)\W+)*"
     r"(?:can|could|would|why|how|what|where|let's|lets|i(?:'d| would) like|i want|i need|we need"
     r"|add|fix|write|create|implement|run|check|make|update|remove|look|show|explain|review|commit"
-    r"|push|refactor|help|tell|go|try|investigate|give|list|read|rename|move|build|open|find)\b"
+    r"|respond|reply|address|continue|push|refactor|help|tell|go|try|investigate"
+    r"|give|list|read|rename|move|build|open|find)\b"
 )
 # Such a sentence leans on what came before it, and would mean nothing in another session.
 LEANING = re.compile(
@@ -73,6 +74,7 @@ LEANING = re.compile(
     r"|\b(?:option|above|below|line) \d|\bthe (?:above|following)\b"
 )
 CHAT = re.compile(r"\b(?:i'll|i mean|thanks|makes (?:\w+ )?sense|good (?:point|catch)|agreed)\b")
+ANNOUNCING = re.compile(r"(?:(?:now|first|next),? )?(?:let me|let's)\b|.*:$")
 CONTINUING = re.compile(r"(?:it|they|that|those|we tried|use|only)\b")
 # What comes after these words is somebody else's text.
 PASTE_INTRODUCTION = re.compile(

@@ -11,7 +11,7 @@ MIN_LETTER_SHARE = 0.55
 _FENCED = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|```.*?```", re.MULTILINE | re.DOTALL)
 _TAGGED = re.compile(r"<([A-Za-z][\w-]{2,40})(?: [^<>\n]{0,200})?>\n.*?(?:</\1>|\Z)", re.DOTALL)
 _MACHINE_LINE = re.compile(
-    r"""\s*(?:[>$|│╰├└⎿⏺❯{}+@]|\#\ *\w+\.\w|//|/\*|<[/!\w]|===|---
+    r"""\s*(?:[✓✔✗>$|│╰├└⎿⏺❯{}+@]|\#\ *\w+\.\w|//|/\*|<[/!\w]|===|---
     |\[?\d{4}[-/]\d\d[-/]\d\d|\[?\d\d:\d\d:\d\d|\[[\w:. -]{1,30}\]\s
     |(?:npm\ )?(?:ERR|ERROR|WARN|WARNING|INFO|DEBUG|TRACE|FATAL|FAIL|FAILED|PASS|E\ \ )\b
     |(?:\w*(?:Error|Exception|Warning)|error|warning|hint|fatal|panic|remote|note)(?:\[\w+\])?:

@@ -64,7 +64,8 @@ _COMMON = frozenset(
     take task team tell test text think three time today tool top try turn two type understand
     update user value version week whole work write wrong src py ts js md
     up down off out even more most less least
-    action bunch com http https comment doc document documentation draft finding github merge pr report summary
+    action bunch com http https
+    comment doc document documentation draft finding github merge pr report summary
     actual basic exact extra general normal simplify similar whatever worth yesterday
     """)
 )

@@ -11,25 +11,32 @@ from foreword.memory.index import MemoryIndex
 from foreword.memory.language import cues, english, prose
 from foreword.memory.language.claims import relation
 from foreword.memory.language.vocabulary import topic_terms
-from foreword.memory.recall import quotes
-from foreword.memory.recall.quotes import Exchange, Quote
+from foreword.memory.recall import quotes, threads
 from foreword.memory.recall.staleness import Staleness, is_passing
+from foreword.memory.recall.threads import Exchange, Quote
 from foreword.memory.records import Memory, Scope
-from foreword.memory.relevance import Question, Verdict, crowd_of
+from foreword.memory.relevance import MEMORY_GATE, Question, Verdict, crowd_of
 from foreword.search.index import Hit
 from foreword.search.source import Filter
 from foreword.storage.tables.history import sessions
 
-MAX_THREADS_TRIED = 3
+MAX_THREADS_TRIED = 2
 MAX_AMENDMENTS = 4
 AMENDMENT_HITS = 8
+MAX_REVERSED_EXCHANGES = 3
 # The cosine of words between an amendment and the thread that it amends.
 AMENDED_LIKENESS = 0.18
 # A short statement by the user is what a memory would have been, and faces nearly the same gate.
-MAX_REMARK_CHARS = 300
-REMARK_GATE = 0.45
+MAX_REMARK_CHARS = 500
+MIN_REMARK_TERMS = 3
+REMARK_GATE = 0.43
+PART_REMARK_GATE = 0.6  # by words alone, for one sentence of a message
 # What is quoted from a conversation must itself share this weight of words with the prompt.
 MIN_QUOTED_WEIGHT = 1.5
+DECISION_WORDS = 0.2
+# An account of earlier work is quoted only if it is about the very same thing.
+WORK_SCORE = 0.58
+WORK_WORDS = 0.35
 
 _SESSION_NAME = select(sessions.c.name).where(sessions.c.id == bindparam("id"))
 
@@ -56,7 +63,7 @@ def leads(question: Question, hits: list[Hit]) -> list[Lead]:
     for group in _by_session(hits):
         passages = [(hit.passage.text, hit.cosine) for hit in group]
         at, alone, together = question.judge_session(passages, crowd)
-        is_remark = alone.score >= REMARK_GATE and _is_remark(group[at])
+        is_remark = _has_remark(question, group[at], alone)
         found.append(
             Lead(group[at], together._replace(passes=together.passes or is_remark), is_remark)
         )
@@ -70,14 +77,27 @@ def _by_session(hits: list[Hit]) -> list[list[Hit]]:
     return list(groups.values())
 
 
-def _is_remark(hit: Hit) -> bool:
+def _has_remark(question: Question, hit: Hit, verdict: Verdict) -> bool:
+    """Whether the user stated something near the prompt, as a whole message or in passing."""
+    if verdict.score < MEMORY_GATE or not (remarks := _remarks(hit)):
+        return False
+    if remarks == prose.sentences(hit.passage.text):
+        return verdict.score >= REMARK_GATE
+    return any(question.judge(remark, None).score >= PART_REMARK_GATE for remark in remarks)
+
+
+def _remarks(hit: Hit) -> list[str]:
     row = hit.passage.row
     if row.kind != "user" or len(row.text) > MAX_REMARK_CHARS:
-        return False
-    said = prose.sentences(row.text)
-    text = cues.plain(row.text)
-    is_chat = english.LEANING.search(text) or english.CHAT.search(text) or cues.UNSURE.search(text)
-    return not is_chat and bool(said) and all(map(quotes.is_statement, said))
+        return []
+    doubts = english.LEANING, english.CHAT, cues.UNSURE, cues.PASSING
+    return [
+        sentence
+        for sentence in prose.sentences(row.text)
+        if quotes.is_statement(sentence)
+        and len(topic_terms(sentence)) >= MIN_REMARK_TERMS
+        and not any(doubt.search(cues.plain(sentence)) for doubt in doubts)
+    ]
 
 
 class Excerpts:
@@ -98,10 +118,8 @@ class Excerpts:
         return None
 
     def _quoted(self, lead: Lead, rivals: list[Hit], own_session: int | None) -> Excerpt | None:
-        hit, thread = lead.hit, self._thread(lead.hit, self._asked)
-        settled = quotes.settling(thread, self._asked)
-        shared = self._question.shared({term for quote in settled for term in quote.terms})
-        if not settled or (shared < MIN_QUOTED_WEIGHT and not lead.is_remark):
+        hit, thread = lead.hit, self._worth_quoting(lead)
+        if not thread:
             return None
         for _ in range(MAX_AMENDMENTS):
             if not (amendment := self._amendment(thread, rivals)):
@@ -110,16 +128,36 @@ class Excerpts:
             if hit.passage.row.group == own_session:
                 return Excerpt("", [], lead.verdict, [])
         staleness = Staleness(self._connection, self._memories, self._scope, thread)
-        fresh = [[] if staleness.is_stale(part) or is_passing(part) else part for part in thread]
-        chosen = quotes.settling(fresh, self._asked)
-        if not (chosen or staleness.replacements):
+        fresh = [
+            [] if staleness.is_stale(part) or is_passing(part) else part for part in thread[:1]
+        ]
+        # Only what replaces the matter itself is told, and not what replaces an aside.
+        replacements = list(staleness.replacements.values())
+        fresh += [
+            [] if staleness.is_stale(part) or is_passing(part) else part for part in thread[1:]
+        ]
+        chosen = quotes.settling(fresh, self._asked, self._question.mass).quotes
+        if not (chosen or replacements):
             return None
         name = self._connection.scalar(_SESSION_NAME, {"id": hit.passage.row.group})
-        return Excerpt(name or "", chosen, lead.verdict, list(staleness.replacements.values()))
+        return Excerpt(name or "", chosen, lead.verdict, replacements)
+
+    def _worth_quoting(self, lead: Lead) -> list[Exchange]:
+        """Most of a session is work that was asked for and done, which settles nothing."""
+        thread = self._thread(lead.hit, self._asked)
+        settled, is_decision = quotes.settling(thread, self._asked, self._question.mass)
+        overlap = self._question.judge(" ".join(quote.text for quote in settled), None).why
+        if overlap["shared"] >= MIN_QUOTED_WEIGHT:
+            if is_decision and overlap["words"] >= DECISION_WORDS:
+                return thread
+            if lead.verdict.score >= WORK_SCORE and overlap["words"] >= WORK_WORDS:
+                return thread
+        if lead.is_remark and settled:
+            return thread if is_decision else thread[:1]
+        return []
 
     def _thread(self, hit: Hit, matter: set[str]) -> list[Exchange]:
-        matter = matter | set(topic_terms(hit.passage.text))
-        return list(filter(None, quotes.thread(self._connection, hit.passage.row, matter)))
+        return threads.read(self._connection, hit.passage, matter, self._question.mass)
 
     def _amendment(
         self, thread: list[Exchange], rivals: list[Hit]
@@ -134,7 +172,7 @@ class Excerpts:
         found = self._history.search(query, None, None, where, AMENDMENT_HITS)
         found += [hit for hit in rivals if where.allows(hit.passage.row)]
         for rank, hits in enumerate(_by_session(found)):
-            reversal = next((hit for hit in hits if _reverses(hit, said)), None)
+            reversal = next((hit for hit in hits if _reverses(hit, thread)), None)
             is_marked = any(cues.OVERRULING.search(cues.plain(hit.passage.text)) for hit in hits)
             if reversal or is_marked or rank == 0:
                 hit = reversal or min(hits, key=lambda hit: hit.passage.row.time)
@@ -151,8 +189,9 @@ class Excerpts:
         return Question(text, self._question.share).likeness(terms) >= AMENDED_LIKENESS
 
 
-def _reverses(hit: Hit, said: list[Quote]) -> bool:
-    if not _is_remark(hit) or cues.PASSING.search(cues.plain(hit.passage.text)):
+def _reverses(hit: Hit, thread: list[Exchange]) -> bool:
+    """One sentence can overrule a short exchange, but not a discussion of many points."""
+    if len(thread) > MAX_REVERSED_EXCHANGES:
         return False
-    earlier = (sentence for quote in said for sentence in quote.sentences)
-    return any(relation(sentence, hit.passage.text) == "supersedes" for sentence in earlier)
+    earlier = [s for part in thread for quote in threads.said_in(part) for s in quote.sentences]
+    return any(relation(old, new) == "supersedes" for new in _remarks(hit) for old in earlier)

@@ -1,177 +1,132 @@
-"""The passages of an earlier conversation that settle a matter.
+"""The passages of a thread that settle its matter.
 
 A search finds where a matter was raised. It is settled further on: in the user's corrections, and
 in the last thing that the assistant says about it. Proposals in between may have been turned down.
 """
 
-import re
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Double, bindparam, func, select
-
-from foreword.history.sessions import IN_ORDER
 from foreword.memory.language import cues, english, prose
-from foreword.memory.language.vocabulary import topic_terms, weight
-from foreword.search.source import Row
-from foreword.storage.tables.history import messages
+from foreword.memory.recall.threads import (
+    MIN_SHARED_WEIGHT,
+    Exchange,
+    Mass,
+    Quote,
+    said_in,
+    terms_of,
+)
 
-MAX_THREAD_MESSAGES = 40
-MAX_MESSAGE_CHARS = 4000
-# The conversation has moved on after this many exchanges that share nothing with the matter.
-MAX_STRAYS = 3
-MIN_SHARED_WEIGHT = 2.0
-MAX_QUOTE_CHARS = 900
 MAX_EXCERPT_CHARS = 1700
 MAX_CLOSING_CHARS = 1400
-CLOSING_SHARE = 0.35
+# A closing passage has at least this share of the matter's words that the fullest one has.
+CLOSING_SHARE = 0.3
+MIN_CLOSING_WEIGHT = 1.3
+# How far into a reply its "no" may stand.
 OBJECTION_CHARS = 30
-
-_AT = bindparam("time", type_=Double)
-_IN_SESSION = messages.c.session_id == bindparam("session")
-_LAST_PROMPT = select(func.max(messages.c.time)).where(
-    _IN_SESSION, messages.c.role == "user", messages.c.time <= _AT
-)
-_THREAD = (
-    select(
-        messages.c.id,
-        messages.c.role,
-        messages.c.time,
-        func.substr(messages.c.text, 1, MAX_MESSAGE_CHARS),
-    )
-    .where(_IN_SESSION, messages.c.role.in_(["user", "assistant"]))
-    .where(messages.c.time >= func.coalesce(_LAST_PROMPT.scalar_subquery(), _AT))
-    .order_by(*IN_ORDER)
-    .limit(MAX_THREAD_MESSAGES)
-)
-
-# An announcement of work settles nothing.
-_NARRATION = re.compile(r"(?:(?:now|first|next),? )?(?:let me|let's)\b|.*:$")
+MAX_REPLY_CHARS = 900
 
 
-class Quote(NamedTuple):
-    message: int
-    role: str
-    time: float
-    sentences: tuple[str, ...]
-    terms: frozenset[str]
-
-    @property
-    def text(self) -> str:
-        return " ".join(self.sentences)
+class Settlement(NamedTuple):
+    quotes: list[Quote]  # in the order in which they were said
+    is_decision: bool  # the user laid something down, and did not only ask for work
 
 
-# A prompt and its answers.
-Exchange = list[Quote]
-
-
-def thread(connection: Connection, hit: Row, matter: set[str]) -> list[Exchange]:
-    """From the exchange that holds the hit, for as long as the talk stays on the matter."""
-    exchanges: list[Exchange] = []
-    for id, role, time, text in connection.execute(
-        _THREAD, {"session": hit.group, "time": hit.time}
-    ):
-        if role == "user" or not exchanges:
-            exchanges.append([])
-        exchanges[-1] += _paragraphs(id, role, time, text)
-    end, matter = 1, set(matter)
-    for at, exchange in enumerate(exchanges):
-        if at - end >= MAX_STRAYS:
-            break
-        terms = {term for quote in exchange for term in quote.terms}
-        if at == 0 or _mass(terms & matter) >= MIN_SHARED_WEIGHT or _is_amending(exchange):
-            end = at + 1
-            matter.update(*(quote.terms for quote in exchange if quote.role == "user"))
-            matter.update(*(quote.terms for quote in exchange[-1:]))
-    return exchanges[:end]
-
-
-def settling(exchanges: list[Exchange], asked: set[str]) -> list[Quote]:
-    """The few quotes that say how it ended, in the order in which they were said."""
+def settling(thread: list[Exchange], asked: set[str], mass: Mass) -> Settlement:
     trimmed = [
         [
             statements
             for quote in exchange
-            if quote.role == "user" or not any(map(_is_turned_down, exchanges[at + 1 : at + 2]))
+            if quote.role == "user" or not any(map(_objects, thread[at + 1 : at + 2]))
             if (statements := _statements(quote, is_opening=at == 0))
         ]
-        for at, exchange in enumerate(exchanges)
+        for at, exchange in enumerate(thread)
     ]
-    matter = asked.union(*(q.terms for part in exchanges for q in part if q.role == "user"))
-    # However far the talk drifts, what closes it must touch what opened it.
-    opening = asked.union(*(q.terms for part in exchanges[:1] for q in part if q.role == "user"))
-    answers = [[q for q in part if _mass(q.terms & opening) >= 1] for part in trimmed]
-    chosen = _closing(answers, matter)
+    closing = _closing(trimmed, thread, asked, mass)
+    core = terms_of(closing) | asked
+    closed_at = max((quote.time for quote in closing), default=0)
+    said = [quote for exchange in trimmed for quote in said_in(exchange)]
+    if closing:
+        said = [
+            q
+            for q in said
+            if mass(q.terms & core) >= min(MIN_SHARED_WEIGHT, 0.5 * mass(q.terms)) > 0
+        ]
     # The user has the last word; of the rest, those points that the closing passages take up.
-    core = set().union(*(quote.terms for quote in chosen)) or asked
-    closed_at = max((quote.time for quote in chosen), default=0)
-    said = [quote for exchange in trimmed for quote in exchange if quote.role == "user"]
-    said.sort(key=lambda quote: (quote.time > closed_at, _mass(quote.terms & core)), reverse=True)
-    room = MAX_EXCERPT_CHARS - sum(len(quote.text) for quote in chosen)
+    said.sort(key=lambda quote: (quote.time > closed_at, mass(quote.terms & core)), reverse=True)
+    chosen, room = list(closing), MAX_EXCERPT_CHARS - sum(len(quote.text) for quote in closing)
     for quote in said:
-        if len(quote.text) <= room and (not chosen or _mass(quote.terms & (core | asked)) >= 1):
+        if len(quote.text) <= room:
             chosen.append(quote)
             room -= len(quote.text)
-    return [quote for exchange in trimmed for quote in exchange if quote in chosen]
+    is_decision = any(
+        _lays_down(exchange, core, mass, at > 0) for at, exchange in enumerate(thread)
+    )
+    return Settlement([q for exchange in trimmed for q in exchange if q in chosen], is_decision)
 
 
-def _closing(exchanges: list[Exchange], matter: set[str]) -> list[Quote]:
+def is_statement(sentence: str) -> bool:
+    """As opposed to a question, an order or a complaint."""
+    text = cues.plain(sentence)
+    return not (_asks(sentence) or english.ORDER.match(text) or cues.COMPLAINING.search(text))
+
+
+def _closing(
+    trimmed: list[Exchange], thread: list[Exchange], asked: set[str], mass: Mass
+) -> list[Quote]:
     """Of the last answer that is about the matter, its last passage that is, and its fullest."""
-    masses = [{q: _mass(q.terms & matter) for q in part if q.role != "user"} for part in exchanges]
-    most = max((mass for answer in masses for mass in answer.values()), default=0)
-    enough = max(MIN_SHARED_WEIGHT, CLOSING_SHARE * most)
-    for answer in reversed(masses):
-        if passages := [quote for quote, mass in answer.items() if mass >= enough]:
+    matter = asked.union(*(terms_of(said_in(exchange)) for exchange in thread))
+    # However far the talk drifts, what closes it must touch what opened it.
+    opening = asked.union(*(terms_of(said_in(exchange)) for exchange in thread[:1]))
+    answers = [
+        {
+            q: mass(q.terms & matter)
+            for q in part
+            if q.role != "user" and mass(q.terms & opening) >= 1
+        }
+        for part in trimmed
+    ]
+    most = max((value for answer in answers for value in answer.values()), default=0)
+    enough = max(MIN_CLOSING_WEIGHT, CLOSING_SHARE * most)
+    for answer in reversed(answers):
+        if passages := [quote for quote, value in answer.items() if value >= enough]:
             last, fullest = passages[-1], max(passages, key=answer.__getitem__)
             is_both = last is not fullest and len(last.text + fullest.text) < MAX_CLOSING_CHARS
             return [fullest, last] if is_both else [last]
     return []
 
 
-def _is_turned_down(reply: Exchange) -> bool:
-    """Whether this exchange opens by objecting to the answer before it."""
-    opening = next((quote.sentences[0] for quote in reply if quote.role == "user"), "")
+def _lays_down(exchange: Exchange, core: set[str], mass: Mass, is_reply: bool) -> bool:
+    """Whether the user states, with no doubt and no question, something that the thread ends on."""
+    said = said_in(exchange)
+    text = cues.plain(" ".join(quote.text for quote in said))
+    if len(text) > MAX_REPLY_CHARS or mass(terms_of(said) & core) < 1:
+        return False
+    if cues.STANDING.search(text) or cues.OVERRULING.search(text) or english.RULE.search(text):
+        return True
+    sentences = [sentence for quote in said for sentence in quote.sentences]
+    is_firm = not (cues.UNSURE.search(text) or any(map(_asks, sentences)))
+    return is_reply and is_firm and (_objects(exchange) or is_statement(sentences[0]))
+
+
+def _objects(reply: Exchange) -> bool:
+    """Whether this exchange opens by turning down the answer before it."""
+    opening = next((quote.sentences[0] for quote in said_in(reply)), "")
     return bool(cues.NEGATING.search(cues.plain(opening[:OBJECTION_CHARS])))
 
 
-def _paragraphs(id: int, role: str, time: float, text: str) -> list[Quote]:
-    groups: list[list[str]] = [[]]
-    for line in prose.lines(text):
-        if not line and groups[-1] and not groups[-1][-1].endswith(":"):
-            groups.append([])
-        for sentence in prose.sentences_of_line(line):
-            if sum(map(len, groups[-1])) + len(sentence) > MAX_QUOTE_CHARS:
-                groups.append([])
-            groups[-1].append(sentence)
-    return [_quote(id, role, time, group) for group in groups if group]
-
-
-def _quote(id: int, role: str, time: float, sentences: list[str]) -> Quote:
-    return Quote(id, role, time, tuple(sentences), frozenset(topic_terms(" ".join(sentences))))
-
-
-def is_statement(sentence: str) -> bool:
-    """As opposed to a question, an order or a complaint."""
-    text = cues.plain(sentence)
-    is_request = english.ORDER.match(text) or english.ASKING.match(text)
-    return not (prose.is_question(sentence) or is_request or cues.COMPLAINING.search(text))
+def _asks(sentence: str) -> bool:
+    return prose.is_question(sentence) or bool(english.ASKING.match(cues.plain(sentence)))
 
 
 def _statements(quote: Quote, is_opening: bool) -> Quote | None:
-    kept = [sentence for sentence in quote.sentences if not prose.is_question(sentence)]
-    if quote.role == "assistant" and kept and _NARRATION.match(cues.plain(kept[-1])):
-        kept.pop()
-    # Later in a thread an order is a correction: "cap it at 30".
-    if quote.role == "user" and is_opening:
-        kept = list(filter(is_statement, kept))
+    if quote.role == "assistant":
+        kept = [sentence for sentence in quote.sentences if not prose.is_question(sentence)]
+        if kept and english.ANNOUNCING.match(cues.plain(kept[-1])):
+            kept.pop()
+    elif is_opening:
+        kept = list(filter(is_statement, quote.sentences))
+    else:  # here an order is a correction: "cap it at 30"
+        kept = [sentence for sentence in quote.sentences if not _asks(sentence)]
     if len(kept) == len(quote.sentences):
         return quote
-    return _quote(quote.message, quote.role, quote.time, kept) if kept else None
-
-
-def _is_amending(exchange: Exchange) -> bool:
-    said = " ".join(quote.text for quote in exchange if quote.role == "user")
-    return bool(cues.OVERRULING.search(cues.plain(said)))
-
-
-def _mass(terms: frozenset[str] | set[str]) -> float:
-    return sum(map(weight, terms))
+    return quote.of(kept) if kept else None

@@ -6,7 +6,7 @@ from foreword.memory import change, store, tombstones
 from foreword.memory.index import MemoryIndex
 from foreword.memory.language import cues
 from foreword.memory.language.claims import claim, relation, restates
-from foreword.memory.recall.quotes import Exchange, Quote
+from foreword.memory.recall.threads import Exchange, Quote
 from foreword.memory.records import Memory, Scope
 from foreword.storage.tables.memory import memories
 
@@ -35,7 +35,7 @@ class Staleness:
 
     def is_stale(self, exchange: Exchange) -> bool:
         """An answer repeats its prompt in other words, so one stale passage spoils the exchange."""
-        return any([self._is_stale(quote) for quote in exchange])  # noqa: C419
+        return any(map(self._is_stale, exchange))
 
     def _is_stale(self, quote: Quote) -> bool:
         if tombstones.cover(self._tombstones, quote.text, quote.time):
@@ -72,6 +72,8 @@ def _overrules(memory: Memory, quote: Quote) -> bool:
     later = claim(memory.text)
     if later.abandoned and later.abandoned <= quote.terms:
         return True
-    return not quote.terms.isdisjoint(later.words) and any(
-        relation(sentence, memory.text) == "supersedes" for sentence in quote.sentences
+    return (
+        quote.role == "user"
+        and not quote.terms.isdisjoint(later.words)
+        and any(relation(sentence, memory.text) == "supersedes" for sentence in quote.sentences)
     )
