@@ -103,7 +103,8 @@ def index(user: User) -> dict[str, float]:
     threading.Thread(target=sample, daemon=True).start()
     seconds = timed(lambda: user.run("index", timeout=3600))
     finished.set()
-    return {"index_s": seconds, "peak_mb": peak / 1e6}
+    cpu = sum(psutil.Process(user.daemon()).cpu_times()[:4])  # with its finished workers'
+    return {"index_s": seconds, "index_cpu_s": cpu, "peak_mb": peak / 1e6}
 
 
 def daemon_mb(user: User) -> float:
