@@ -193,6 +193,14 @@ def test_openclaws_server_starts_in_the_workspace(user):
     assert server["cwd"] == str(user.home / "shop")
 
 
+def test_opencode_gained_a_second_settings_file(user):
+    user.write({".config/opencode/opencode.jsonc": COMMENTED})
+    user.run("install", "opencode")
+    user.write({MAIN_FILE["opencode"]: "{}"})
+    user.run("uninstall")
+    assert (user.home / ".config/opencode/opencode.jsonc").read_text() == COMMENTED
+
+
 def test_a_bom_that_the_host_cannot_read_is_named(user):
     user.write({MAIN_FILE["gemini"]: "\ufeff{}"})
     assert "byte order mark" in user.run("install", "gemini").stdout

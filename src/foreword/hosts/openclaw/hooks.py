@@ -60,7 +60,9 @@ def _prompt(base: Event, event: Json, context: Json) -> list[Event]:
         return said(base, Kind.NOTICE, text)
     prompt = said(asking, Kind.PROMPT, text)
     if event.get("messages") == []:  # `agent --local` has no event for a session's start
-        return [replace(base, kind=Kind.START, source="startup", id=f"{base.id}-start"), *prompt]
+        start = replace(base, kind=Kind.START, source="startup", id=f"{base.id}-start")
+        start.time -= 0.001  # events that were queued are replayed by time
+        return [start, *prompt]
     return prompt
 
 

@@ -1,7 +1,9 @@
 """Foreword's plugin for OpenCode, and its entry in OpenCode's settings."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from foreword.errors import ForewordError
 from foreword.hosts.fields import Json, folder_from, user_home
 from foreword.hosts.opencode import HOST
 from foreword.hosts.setup import entries, launcher
@@ -19,7 +21,8 @@ def setup(place: Place) -> Setup:
         "command": [launcher.python(), *entries.MCP_ARGUMENTS],
         "environment": place.mcp_env,
     }
-    settings = next(filter(Path.exists, names), names[0])
+    present = [path for path in names if path.is_file()]
+    settings = next(filter(_has_our_server, present), (present or names)[0])
     source = Path(__file__).with_name("relay.js")
     relay = launcher.relay(source, place.data_folder, HOST.name, entries.TIMEOUT_SECONDS)
     return Setup(
@@ -31,6 +34,12 @@ def setup(place: Place) -> Setup:
         own_files={folder / "plugins" / f"{NAME}.js": relay},
         steps=["Restart OpenCode."],
     )
+
+
+def _has_our_server(path: Path) -> bool:
+    with suppress(ForewordError):
+        return bool(SettingsFile(path, Syntax.JSONC).get("mcp", NAME))
+    return False
 
 
 def _sample(prompt: str, folder: str) -> Json:

@@ -4,6 +4,7 @@ import json
 import os
 import stat
 import tomllib
+from contextlib import suppress
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -90,6 +91,8 @@ def _load(text: str, syntax: Syntax) -> Any:
     if not plain.strip():
         return {}
     if syntax is Syntax.JSON5:
+        with suppress(ValueError):  # most are plain JSON, which is read far faster
+            return json.loads(text)
         return json5.loads(text)
     return json.loads(jsontext.without_last_commas(plain) if syntax is Syntax.JSONC else plain)
 
