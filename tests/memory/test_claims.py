@@ -9,6 +9,8 @@ AMENDED = [
     ("We deploy with Docker.", "We no longer use Docker; deploys go through systemd units."),
     ("We deploy the API with Docker Compose on the staging box.", "We dropped Docker for systemd."),
     ("We deploy with Docker.", "We deploy with systemd now."),
+    ("We deploy with Docker.", "We no longer deploy with Docker."),
+    ("Always name feature branches feat/ID.", "From now on name feature branches feature/ID."),
     ("We deploy with Docker.", "We deploy with systemd."),
     ("Sessions expire after 12 hours.", "Sessions expire after 8 hours."),
     (
@@ -61,6 +63,7 @@ SIDE_BY_SIDE = [
     ("We deploy with Docker.", "Never use Docker for unit tests."),
     ("We deploy with Docker.", "Docker images must be pinned by digest."),
     ("We deploy with Docker.", "Never deploy on Fridays."),
+    ("We use Redis for caching.", "We no longer use Redis for rate limiting."),
     ("Never push to main.", "Always rebase on main before you push."),
     ("Never push to main.", "Never force-push to release branches."),
     ("Money is stored as integer cents.", "Timestamps are stored as UTC."),

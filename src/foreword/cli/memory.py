@@ -60,6 +60,7 @@ def list_(
     *,
     is_global: Global = False,
     all: Flag = False,
+    all_projects: Flag = False,
     pinned: Flag = False,
     limit: int = 100_000,
     json: AsJson = False,
@@ -72,6 +73,8 @@ def list_(
         Only the global ones.
     all
         Also those that are superseded, rejected or expired.
+    all_projects
+        Those of every project.
     pinned
         Only the pinned ones.
     limit
@@ -83,6 +86,7 @@ def list_(
         state="all" if all else "current",
         scope="global" if is_global else "all",
         pinned=pinned or None,
+        everywhere=all_projects,
     )
     _show(found, json, "No memories yet. Save one with `foreword remember TEXT`.")
 
@@ -93,6 +97,7 @@ def search(
     /,
     *more: Annotated[str, Parameter(show=False)],
     is_global: Global = False,
+    all_projects: Flag = False,
     top_k: int = 10,
     json: AsJson = False,
 ) -> None:
@@ -102,11 +107,16 @@ def search(
     ----------
     is_global
         Only the global ones.
+    all_projects
+        Those of every project.
     top_k
         The most to show.
     """
     scope = "global" if is_global else "all"
-    found = link.read("memory.search", query=" ".join((query, *more)), limit=top_k, scope=scope)
+    query = " ".join((query, *more))
+    found = link.read(
+        "memory.search", query=query, limit=top_k, scope=scope, everywhere=all_projects
+    )
     _show(found, json, "No memory matches.")
 
 

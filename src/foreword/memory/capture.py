@@ -33,7 +33,7 @@ def statements(conversation: Sequence[tuple[str, str]]) -> list[Statement]:
     return [
         Statement(statement, position)
         for position, (role, text) in enumerate(conversation)
-        if role == "user"
+        if role == "user" and not english.PERSONA.match(text)
         for statement in list(dict.fromkeys(_of_message(text)))[:MAX_PER_MESSAGE]
     ]
 

@@ -6,7 +6,7 @@ serves a store of three texts and one of ten thousand.
 
 import math
 from collections.abc import Callable, Collection
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from foreword.memory.language.vocabulary import (
@@ -90,7 +90,7 @@ class Question:
 
     def shared(self, terms: Collection[str]) -> float:
         """The weight of the prompt's words among these."""
-        return sum(value for term, value in self.weights.items() if term in terms)
+        return sum(map(self.weights.__getitem__, self.weights.keys() & terms))
 
     def likeness(self, terms: Collection[str]) -> float:
         """The cosine of its words and these, where both texts are long."""
@@ -124,7 +124,7 @@ class Question:
         shared = self.shared(terms)
         words = covered = 0.0
         if shared:
-            size = sum(_size(term, weight(term)) for term in terms)
+            size = sum(map(_plain_size, terms))
             words = min(1.0, shared / math.sqrt(self._size * _damped(size)))
             covered = min(1.0, shared / size) if shared >= MIN_COVERING_WEIGHT else 0
         # Everyday words alone are no evidence.
@@ -135,7 +135,7 @@ class Question:
         if cosine is not None:
             why["meaning"] = cosine
             blend = self._meaning(cosine, crowd, bool(shared)) + WORDS_WEIGHT * words
-            commonplace = sum(weight(t) - value for t, value in self.weights.items() if t in terms)
+            commonplace = sum(map(weight, self.weights.keys() & terms)) - shared
             blend -= COMMONPLACE_DISCOUNT * min(1.0, commonplace) / max(1.0, shared)
             score = max(score, blend) if self._is_foreign else blend
         score -= LENGTH_DISCOUNT * max(0.0, self._size - SHORT_TEXT_SIZE)
@@ -164,6 +164,11 @@ def _rarity(share: float) -> float:
 
 def _size(term: str, value: float) -> float:
     return value * PAIR_SIZE if is_unspaced(term) else value
+
+
+@lru_cache(maxsize=20_000)
+def _plain_size(term: str) -> float:
+    return _size(term, weight(term))
 
 
 def _damped(size: float) -> float:

@@ -17,6 +17,8 @@ FAIR_SHARE = 0.3
 SAME_MATTER_SHARE = 0.5
 RESTATED_SHARE = 0.75
 ECHO_SHARE = 0.6
+# Two statements that share this much, and differ in one word, are the same rule.
+MIN_FRAME_WEIGHT = 2.5
 MIN_AMENDED_WEIGHT = 1.3
 SAME_MATTER_COSINE = 0.55
 PARAPHRASE_COSINE = 0.9
@@ -111,9 +113,12 @@ def _sides(clause: str) -> tuple[list[str], list[str], bool]:
         return _words(clause[cue.end() :]), _words(clause[: cue.start()]), bool(giving_up)
     if giving_up:
         before, rest = clause[: giving_up.start()], clause[giving_up.end() :]
-        denied, *after = cues.SUCCESSOR.split(rest, maxsplit=1)
+        is_ceasing = cues.CEASING.match(giving_up[0])
+        denied, *after = (
+            rest.split(" and ") if is_ceasing else cues.SUCCESSOR.split(rest, maxsplit=1)
+        )
         if not _words(denied):  # "Docker was replaced by systemd"
-            before, denied = "", f"{before} {giving_up[0] if 'kein' in giving_up[0] else ''}"
+            before, denied = "", before
         return _words(" ".join([before, *after])), _words(denied), True
     if cue := cues.NEGATING.search(clause):
         is_abandoned = clause.rstrip().endswith(("anymore", "any more"))
@@ -151,7 +156,8 @@ def _overlap(old: Claim, new: Claim) -> float:
 
 def _reverses(old: Claim, new: Claim) -> bool:
     """One refuses what the other affirms."""
-    if new.abandoned and new.abandoned <= old.affirmed and _mass(new.abandoned) >= 1:
+    is_given_up = new.abandoned <= old.affirmed or new.abandoned & _chosen(old)
+    if _mass(new.abandoned) >= 1 and is_given_up:
         return not _applies_elsewhere(old, new)
     for refusing, affirming in ((new, old), (old, new)):
         contested = refusing.refused & affirming.affirmed
@@ -172,7 +178,7 @@ def _repeats(old: Claim, new: Claim, cosine: float) -> bool:
     if not new.affirmed.isdisjoint(old.refused) or _is_reordered(old, new):
         return False
     added, left_out = set(new.words) - set(old.words), set(old.words) - set(new.words)
-    if added and new.is_amendment:
+    if new.is_amendment and (added or _mass(left_out & old.affirmed) >= 1):
         return False
     if added and left_out:
         return cosine >= PARAPHRASE_COSINE and max(_mass(added), _mass(left_out)) < 1
@@ -210,6 +216,8 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
     is_other_choice = _chosen(old) & left_out and _chosen(new) & added
     if not new.is_amendment:
         return bool(is_other_choice) and len(added) == len(left_out) == 1
+    if len(left_out) == 1 >= len(added) and _mass(shared) >= MIN_FRAME_WEIGHT:
+        return True
     if is_other_choice:
         return _overlap(old, new) >= FAIR_SHARE or cosine >= SAME_MATTER_COSINE
     # "From now on" opens new rules as often as it amends old ones.
@@ -249,6 +257,8 @@ def _subjects(statement: Claim) -> set[str]:
     subject, *predicate = _PREDICATE.split(statement.text.rpartition(": ")[2], maxsplit=1)
     leading = _words(subject) if predicate and len(subject) < MAX_SUBJECT_CHARS else []
     named = {statement.words[0], *leading, *_after(_LIMITING, statement)} & set(statement.words)
-    if statement.abandoned:  # the "for" of "dropped Docker for systemd"
+    if statement.abandoned and not cues.CEASING.search(
+        statement.text
+    ):  # the "for" of "dropped Docker for systemd"
         named -= set(_after(cues.SUCCESSOR, statement)[:1])
     return named - _chosen(statement) - statement.numbers

@@ -31,6 +31,7 @@ STANDING = _any_of(
     (?:our|the|team|house|project) (?:rule|convention|policy|decision|standard)(?: here)? is
     (?<!why )we(?:'ve| have)? (?:\\w+ly )?(?:decided|agreed|chose|settled on|rejected|ruled out)
     we(?:'ve| have)? standardi[sz]ed|(?:the team|i)(?:'ve| have| has)? (?:decided|chosen|rejected)
+    the team agreed|note for (?:the future|later)
     ab (?:jetzt|sofort|heute)|von nun an|in zukunft|künftig|grundsätzlich|merke? dir|regel:
     wir haben (?:uns )?(?:\\w+ ){0,4}(?:entschieden|beschlossen)|entscheidung:
     désormais|dorénavant|à partir de maintenant|retiens|règle ?:|(?:avons|on a) (?:décidé|choisi)
@@ -76,12 +77,14 @@ ABANDONING = _any_of(
     """
     dropped|ditched|abandoned|retired|replaced|stop(?:ped)? using|no longer|got rid of
     (?:switch|mov|migrat|chang)(?:ed|ing)(?: \\w+){0,3}? (?:away from|from|off)|switch from
-    nicht mehr|kein\\w* \\w+ mehr|abgeschafft|(?:n'\\w+|ne \\w+) plus|abandonné|remplacé
+    nicht mehr|kein\\w*(?= \\w+ mehr)|abgeschafft|(?:n'\\w+|ne \\w+) plus|abandonné|remplacé
     ya no|dejamos de|abandonamos|reemplazamos|(?:não|nao) \\w+ mais|substituímos|non \\w+ più
     niet meer|już nie|больше не|отказались от|перешли с
     """,
     "不再|弃用|放弃|をやめ|廃止|더 이상",
 )
+# Unlike "dropped X for Y", these name no successor: "no longer use X for Y".
+CEASING = _any_of("no longer|stop(?:ped)? using|ya no|больше не")
 SUCCESSOR = _any_of(
     """
     for|with|to|in favou?r of|by|and|durch|für|zu|auf|par|pour|por|para|con|на|в пользу

@@ -10,7 +10,7 @@ _OPENER = (
     r"|actually|again|note|important|reminder|careful|heads[- ]up|one (?:more|last) thing|update"
     r"|(?:in|for|on) (?:this|our|the) \w+|here|just so you know|in general)\b[\s,:.!—–-]*){0,6}"
 )
-_CLAUSE = rf"(?:^|[,;:—–] ?| - ){_OPENER}"
+_CLAUSE = rf"(?:^|[,;:—–] ?| - | but ){_OPENER}"
 _HABITS = (
     "use|deploy|prefer|keep|store|write|follow|support|target|name|ship|release|require|allow|avoid"
     "|pin|squash|rebase|format|indent|host|run|build|test|log|put|treat|version|commit|manage"
@@ -19,18 +19,28 @@ _CHANGES = "dropped|ditched|abandoned|retired|replaced|switched|moved|migrated|s
 _NOT_AN_ORDER = r"(?!\w+(?:[^e]ed|[^su]s)\b|been|seen|got|had|good|nice)"
 
 _RULE_OPENINGS = (
-    r"(?:(?:you|we) (?:should|must|have to|need to|will) |make sure (?:to|you) )?"
+    r"(?:(?:you|we) (?:should|must|have to|need to|will) |make sure (?:to|you) |let's "
+    r"|i (?:want|need) you to )?"
     rf"(?:always|never|don't ever|do not ever) {_NOT_AN_ORDER}",
     rf"we(?: (?:only|always|never|now|all|generally|don't|do not))* (?:{_HABITS})\b",
+    r"we (?:don't|do not|never) (?:want|ever)\b",
+    r"we (?:need|have) to accept that\b",
     r"we (?:always|never) (?!\w+ed\b|get|got|had|saw|see|did)",
-    rf"we(?:'ve| have|'re| are)? (?:{_CHANGES}|going with|sticking|switching|not using)\b",
+    rf"we(?:'ve| have|'re| are)? (?:{_CHANGES}|going with|sticking|switching|dropping)\b",
     r"i(?: always| generally| really)? (?:prefer|hate|dislike|never want|always want)\b",
     r"(?:don't|do not|stop) (?:use|using)\b",
+    r"use [^,;]{2,40} for (?:all|every)\b",
+    r"(?:every|all new) (?:\w+ ){1,2}(?:needs?|should|gets?|ha(?:s|ve) to)\b",
+    r"we (?:changed|raised|lowered) [^,;]{3,60} to\b",
+    r"we tried [^;]{3,80}\b(?:rejected|abandoned|reverted)\b",
     r"(?:use|prefer) [^,;]{2,60}(?:, not|, never| not| rather than| over) ",
 )
 _RULE_PHRASES = (
     r"\b(?:should|has to|have to|is to|are to) (?:always|never)\b",
-    r"\bmust\b(?! have| be a bug)",
+    r"(?<!\bit )(?<!\bthe fix )\bmust\b(?! have| be a bug)(?!.*\b(?:afterwards|before you fin))",
+    # About things in general, not "the file" at hand.
+    rf"^{_OPENER}(?:don't|do not|stop(?= \w+ing)) (?!worry|think|know|forget|bother|mind|see|get)"
+    r"\w+ (?!the\b|th(?:is|at|ese|ose)|it\b|any|an?\b|m[ey]\b|too\b|and\b|or\b)\w+ \w+ \w+",
     r"\b(?:is|are) (?:always|only ever) (?:\w+ed|kept|written|sent|in)\b",
     r"^(?:\S+ ){1,4}(?:is|are) never (?:\w+ed|kept|written|sent)\b",
     r"^(?:[\w-]+ ){0,2}\w+s (?:always|never) (?:use|go|live|default|start|end|carry|come)\b",
@@ -51,7 +61,7 @@ RULE = re.compile("|".join([f"{_CLAUSE}(?:{'|'.join(_RULE_OPENINGS)})", *_RULE_P
 # A choice lasts if it comes with its reason or with what it was preferred to.
 CHOICE = re.compile(
     rf"{_CLAUSE}(?:(?:let's|we'll|we will|we should) (?:use|go with|stick|keep|not use|switch)"
-    r"|use|don't|do not)\b"
+    r"|use|don't|do not)\b(?!.*\bi )"
 )
 ALTERNATIVE = re.compile(r"\b(?:instead of|rather than|everywhere)\b|, not ")
 
@@ -73,6 +83,8 @@ LEANING = re.compile(
     r"|\b(?:use|do|keep|prefer|want|like|with) (?:it|this|that|these|those|them)\b(?! repo| proj)"
     r"|\b(?:option|above|below|line) \d|\bthe (?:above|following)\b"
 )
+# A prompt that a program puts before every task, or that is being written for one.
+PERSONA = re.compile(r"\s*(?:system: ?)?you are (?:an?|the) ", re.IGNORECASE)
 CHAT = re.compile(r"\b(?:i'll|i mean|thanks|makes (?:\w+ )?sense|good (?:point|catch)|agreed)\b")
 ANNOUNCING = re.compile(r"(?:(?:now|first|next),? )?(?:let me|let's)\b|.*:$")
 CONTINUING = re.compile(r"(?:it|they|that|those|we tried|use|only)\b")

@@ -9,14 +9,14 @@ from sqlalchemy import Connection, select
 
 from foreword.core.request import Request
 from foreword.history import search, sessions
-from foreword.history.index import HistoryIndex
 from foreword.memory import change, local, store, tombstones
 from foreword.memory.index import NEIGHBOURS, Found, MemoryIndex, within
 from foreword.memory.language.claims import relation, restates
 from foreword.memory.recall import excerpts
 from foreword.memory.recall.instructions import Instructions
+from foreword.memory.recall.shares import Shares
 from foreword.memory.records import Memory
-from foreword.memory.relevance import PADDING, Question, Verdict, crowd_of
+from foreword.memory.relevance import Question, Verdict, crowd_of
 from foreword.memory.remote import Recalled
 from foreword.search.model import Model, embed_query
 from foreword.storage.database import Database
@@ -84,8 +84,8 @@ class _Selection:
         self._index = request.runtime.get(MemoryIndex)
         own = sessions.named(connection, *asking.session) if asking.session else None
         self._own_session: int | None = own.id if own else None
-        self._words = self._index.words(), request.runtime.get(HistoryIndex).words(fresh=False)
-        self._question = Question(asking.prompt, self._share)
+        self._has_memories = self._index.words().size > 0
+        self._question = Question(asking.prompt, request.runtime.get(Shares).current())
         self._near: list[Found] = []
         self._told: dict[str, Note] = {}  # memories past the gate, whether or not they are needed
 
@@ -103,11 +103,8 @@ class _Selection:
                 ranked[at] = note._replace(objection="other memories are closer")
         return [*ranked, *quoted, *passed_over]
 
-    def _share(self, term: str) -> float:
-        return max(words.frequency(term) / (words.size + PADDING) for words in self._words)
-
     def _match_memories(self) -> Iterator[Note]:
-        if not self._words[0].size:
+        if not self._has_memories:
             return
         where = within(self._scope)
         hits = self._index.look_up(
@@ -127,7 +124,7 @@ class _Selection:
                 )
 
     def _follow_code(self) -> None:
-        if not (self._asking.names and self._words[0].size):
+        if not (self._asking.names and self._has_memories):
             return
         hits = self._index.by_words(" ".join(self._asking.names), self._scope)
         names = re.compile(rf"\b(?:{'|'.join(map(re.escape, self._asking.names))})\b")
