@@ -5,7 +5,7 @@ CREATE TABLE agent_states (
 	updated_at DOUBLE NOT NULL,
 	CONSTRAINT pk_agent_states PRIMARY KEY ("key")
 );
-INSERT INTO "agent_states" VALUES('claude-code s1 ','{"turn":1,"lines_held":{"961afede0ed6f604":[[1,2147483648]]}}',1.79888430945803856845e+09);
+INSERT INTO "agent_states" VALUES('claude-code s1 ','{"turn":1,"lines_held":{"961afede0ed6f604":[[1,2147483648]]}}',1.79888484744476366038e+09);
 CREATE TABLE alembic_version (
 	version_num VARCHAR(32) NOT NULL,
 	PRIMARY KEY (version_num)
@@ -62,7 +62,7 @@ CREATE TABLE injections (
 	CONSTRAINT fk_injections_session_id FOREIGN KEY(session_id) REFERENCES sessions (id) ON DELETE CASCADE,
 	CONSTRAINT uq_injections_event_id UNIQUE (event_id)
 );
-INSERT INTO "injections" VALUES(1,1,'936d468d26eff07fac5ce450','prompt',1.79888430910859918598e+09,0,4.363346099853515625e+01);
+INSERT INTO "injections" VALUES(1,1,'370f589bca5f0e1869119c45','prompt',1.79888484709889435769e+09,0,2.95097827911376953125e+01);
 CREATE TABLE llm_progress (
 	session_id INTEGER NOT NULL,
 	message_id INTEGER NOT NULL,
@@ -107,7 +107,7 @@ CREATE TABLE memories (
 	CONSTRAINT fk_memories_session_id FOREIGN KEY(session_id) REFERENCES sessions (id) ON DELETE SET NULL,
 	CONSTRAINT fk_memories_message_id FOREIGN KEY(message_id) REFERENCES messages (id) ON DELETE SET NULL
 );
-INSERT INTO "memories" VALUES(1,'a8b478e2-2faa-439d-af5d-1c04cc5e490c','m-a8b4','',1,'Deploys happen on Tuesdays.','16fcd3db9c75a56b7922fcd44f8ee6dd3158c4b4ec0cb2dd0fb4a40425a07c4a',1,'user',0,1,NULL,NULL,NULL,1.79888430950985264778e+09,1.79888430950985264778e+09,1.79888430950985264778e+09,NULL,NULL,NULL,NULL,'{}');
+INSERT INTO "memories" VALUES(1,'2f8ec932-f810-4669-ad85-9cad9f5b21a8','m-2f8e','',1,'Deploys happen on Tuesdays.','16fcd3db9c75a56b7922fcd44f8ee6dd3158c4b4ec0cb2dd0fb4a40425a07c4a',1,'user',0,1,NULL,NULL,NULL,1.79888484747794389728e+09,1.79888484747794389728e+09,1.79888484747794389728e+09,NULL,NULL,NULL,NULL,'{}');
 CREATE TABLE memory_events (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
 	memory TEXT NOT NULL,
@@ -118,7 +118,7 @@ CREATE TABLE memory_events (
 	new_text TEXT,
 	note TEXT NOT NULL
 );
-INSERT INTO "memory_events" VALUES(1,'a8b478e2-2faa-439d-af5d-1c04cc5e490c','',1.7988843095127925873e+09,'ADD',NULL,'Deploys happen on Tuesdays.','');
+INSERT INTO "memory_events" VALUES(1,'2f8ec932-f810-4669-ad85-9cad9f5b21a8','',1.79888484748096132278e+09,'ADD',NULL,'Deploys happen on Tuesdays.','');
 CREATE TABLE memory_tombstones (
 	id INTEGER NOT NULL PRIMARY KEY AUTOINCREMENT,
 	memory TEXT NOT NULL,
@@ -145,10 +145,10 @@ CREATE TABLE messages (
 	CONSTRAINT uq_messages_key_session_id UNIQUE ("key", session_id),
 	CONSTRAINT fk_messages_session_id FOREIGN KEY(session_id) REFERENCES sessions (id) ON DELETE CASCADE
 );
-INSERT INTO "messages" VALUES(1,1,'e:f15da310263e8a3f64055788',1.79888430587303376198e+09,'event','start',NULL,1,NULL,'722d1726b0e3',NULL);
-INSERT INTO "messages" VALUES(2,1,'u:936d468d26eff07fac5ce450',1.79888430910859918598e+09,'user','Why is the osprey queue slow?',NULL,1,NULL,'00e92fa593dd',NULL);
-INSERT INTO "messages" VALUES(3,1,'t:t1',1.79888430918837690349e+09,'tool','Read: {"file_path":"/tmp/example/project/README.md"}','{"tool":"Read","output_at":53}',1,NULL,'89dc4961a16b',NULL);
-INSERT INTO "messages" VALUES(4,1,'a:b78ff6557bba28d37f45467c',1.798884309273779869e+09,'assistant','It polls once a minute.',NULL,1,NULL,'2b8c5f2e7cdc',NULL);
+INSERT INTO "messages" VALUES(1,1,'e:afaa8c67720fa05aa9d7a296',1.79888484439595341688e+09,'event','start',NULL,1,NULL,'722d1726b0e3',NULL);
+INSERT INTO "messages" VALUES(2,1,'u:370f589bca5f0e1869119c45',1.79888484709889435769e+09,'user','Why is the osprey queue slow?',NULL,1,NULL,'00e92fa593dd',NULL);
+INSERT INTO "messages" VALUES(3,1,'t:t1',1.7988848471655416489e+09,'tool','Read: {"file_path":"/tmp/example/project/README.md"}','{"tool":"Read","output_at":53}',1,NULL,'89dc4961a16b',NULL);
+INSERT INTO "messages" VALUES(4,1,'a:c30a87a5ea9e7303d2d74720',1.79888484720816087727e+09,'assistant','It polls once a minute.',NULL,1,NULL,'2b8c5f2e7cdc',NULL);
 CREATE TABLE project_marks (
 	mark TEXT NOT NULL,
 	project_id INTEGER NOT NULL,
@@ -156,7 +156,7 @@ CREATE TABLE project_marks (
 	CONSTRAINT fk_project_marks_project_id FOREIGN KEY(project_id) REFERENCES projects (id)
 );
 INSERT INTO "project_marks" VALUES('example.com/team/api',1);
-INSERT INTO "project_marks" VALUES('checkout 2195557 1798884305749590477',1);
+INSERT INTO "project_marks" VALUES('checkout 2179081 1798884844338292472',1);
 INSERT INTO "project_marks" VALUES('/tmp/example/project',1);
 CREATE TABLE projects (
 	id INTEGER NOT NULL,
@@ -205,7 +205,7 @@ CREATE TABLE sessions (
 	CONSTRAINT fk_sessions_project_id FOREIGN KEY(project_id) REFERENCES projects (id),
 	CONSTRAINT fk_sessions_parent_id FOREIGN KEY(parent_id) REFERENCES sessions (id) ON DELETE SET NULL
 );
-INSERT INTO "sessions" VALUES(1,1,'claude-code','s1','/tmp/example/project',1.79888430587303376198e+09,1.798884309273779869e+09,NULL,NULL);
+INSERT INTO "sessions" VALUES(1,1,'claude-code','s1','/tmp/example/project',1.79888484439595341688e+09,1.79888484720816087727e+09,NULL,NULL);
 CREATE TABLE touches (
 	message_id INTEGER NOT NULL,
 	path TEXT NOT NULL,
@@ -229,11 +229,11 @@ CREATE TABLE transcripts (
 );
 CREATE INDEX ix_memory_events_memory ON memory_events (memory);
 CREATE INDEX ix_remote_copies_due_at ON remote_copies (due_at);
-CREATE INDEX ix_sessions_project_id ON sessions (project_id);
 CREATE INDEX ix_sessions_parent_id ON sessions (parent_id);
-CREATE INDEX ix_memory_tombstones_memory ON memory_tombstones (memory);
+CREATE INDEX ix_sessions_project_id ON sessions (project_id);
 CREATE INDEX ix_memory_tombstones_fingerprint ON memory_tombstones (fingerprint);
 CREATE INDEX ix_memory_tombstones_project_id ON memory_tombstones (project_id);
+CREATE INDEX ix_memory_tombstones_memory ON memory_tombstones (memory);
 CREATE INDEX ix_messages_twin_key ON messages (twin_key) WHERE twin_key IS NOT NULL;
 CREATE INDEX ix_messages_session_id_role_time ON messages (session_id, role, time);
 CREATE INDEX ix_messages_session_id_digest ON messages (session_id, digest);
@@ -241,14 +241,14 @@ CREATE INDEX ix_beads_mirrors_workspace ON beads_mirrors (workspace);
 CREATE INDEX ix_injections_time ON injections (time);
 CREATE INDEX ix_injections_session_id ON injections (session_id);
 CREATE INDEX ix_touches_path ON touches (path);
-CREATE INDEX ix_memories_project_id ON memories (project_id);
-CREATE INDEX ix_memories_session_id ON memories (session_id);
-CREATE INDEX ix_memories_message_id ON memories (message_id);
-CREATE INDEX ix_memories_pinned_project_id ON memories (pinned, project_id);
 CREATE INDEX ix_memories_label ON memories (label);
+CREATE INDEX ix_memories_pinned_project_id ON memories (pinned, project_id);
 CREATE INDEX ix_memories_revision ON memories (revision);
+CREATE INDEX ix_memories_session_id ON memories (session_id);
 CREATE INDEX ix_memories_user_id_uuid ON memories (user_id, uuid);
 CREATE INDEX ix_memories_fingerprint ON memories (fingerprint);
+CREATE INDEX ix_memories_project_id ON memories (project_id);
+CREATE INDEX ix_memories_message_id ON memories (message_id);
 CREATE INDEX ix_served_memories_content_fp ON served_memories (content_fp);
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('sessions',1);
