@@ -67,7 +67,7 @@ def test_the_semble_hooks_file_counts_only_without_ours(user, local):
     theirs = user.home / ".semble-hooks/config.json"
     theirs.parent.mkdir()
     theirs.write_text('{"topK": 9}')
-    assert local().settings.top_k == 5
+    assert local().settings.top_k == Settings().top_k
     (user.data / "config.json").unlink()
     assert local().settings.top_k == 9
     (user.home / "other.json").write_text('{"topK": 3}')

@@ -77,6 +77,7 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 30) 
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
     pinned = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
     env = {name: value for name, value in os.environ.items() if name not in pinned}
+    env["GIT_NO_LAZY_FETCH"] = "1"  # in a partial clone, reading the log would use the network
     try:
         done = subprocess.run(
             command, cwd=folder, env=env, input=stdin, capture_output=True, timeout=timeout

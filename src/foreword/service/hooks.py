@@ -21,6 +21,7 @@ class Hook:
     def __init__(self, runtime: Runtime, host: str, body: bytes, delivery: Delivery) -> None:
         self._log = runtime.log
         self._delivery = delivery
+        self._seen: list[Event] = []
         self._events: list[Event] = []
         self.seconds_allowed = client.DEADLINE_SECONDS
         with self._log.guard(f"{host} payload"):
@@ -30,6 +31,8 @@ class Hook:
                 last = events[-1]
                 self._request = Request(runtime, Path(last.folder), delivery.env, last.compartment)
                 self.seconds_allowed = self._request.settings.timeout / 1000
+                # Where Foreword is off, recording notes only that, to keep the transcript out.
+                self._seen = events
                 self._events = events if self._request.settings.enabled else []
                 if not self._events:
                     self._request.debug("skip", reason="disabled")
@@ -49,14 +52,14 @@ class Hook:
     def queue(self) -> None:
         from foreword.history import queue
 
-        for event in self._events:
+        for event in self._seen:
             with self._log.guard("queue"):
                 queue.put(self._request, event)
 
     def record(self) -> None:
         from foreword.service import recording
 
-        for event in self._events:
+        for event in self._seen:
             with self._log.guard("hook"):
                 recording.record(self._request, event)
 

@@ -63,7 +63,7 @@ class Settings(_Section, frozen=True):
     announce: Annotated[bool, _doc("Tell the user in one line what was injected.")] = True
 
     # Prompts
-    top_k: Annotated[int, _doc("The most files named for one prompt.", 1, 20)] = 5
+    top_k: Annotated[int, _doc("The most files named for one prompt.", 1, 20)] = 8
     max_bytes: Annotated[int, _doc("The most UTF-8 bytes injected at once.", 500, 10_000)] = 10_000
     timeout: Annotated[
         int,
