@@ -19,6 +19,7 @@ from foreword.memory.language.vocabulary import (
 
 MAX_PROMPT_CHARS = 4000
 MAX_PROMPT_TERMS = 96
+MAX_KEYWORDS = 32
 
 WORDS_WEIGHT = 0.6
 # A shared word raises the model's cosine too, and must not count twice.
@@ -87,6 +88,10 @@ class Question:
     def mass(self, terms: Collection[str]) -> float:
         """The weight of any terms. One that the project uses all the time has little."""
         return sum(map(self._weight, terms))
+
+    def keywords(self, terms: Collection[str]) -> str:
+        """A short query for what else is about these terms."""
+        return " ".join(sorted(sorted(terms), key=self._weight)[-MAX_KEYWORDS:])
 
     def shared(self, terms: Collection[str]) -> float:
         """The weight of the prompt's words among these."""

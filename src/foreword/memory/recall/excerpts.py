@@ -165,8 +165,7 @@ class Excerpts:
         """A later thread that overrules this one. It may share no word with the prompt."""
         told = [quote for exchange in thread for quote in exchange]
         terms = {term for quote in told for term in quote.terms}
-        said = [quote for quote in told if quote.role == "user"]
-        query = " ".join(quote.text for quote in (told[-1], *said))
+        query = self._question.keywords(threads.terms_of([told[-1], *threads.said_in(told)]))
         after = max(quote.time for quote in told) + 1e-6
         where = Filter(self._scope.project_ids, kinds=("user", "assistant"), since=after)
         found = self._history.search(query, None, None, where, AMENDMENT_HITS)
