@@ -107,14 +107,15 @@ def test_one_text_in_two_repositories_is_two_copies(user, store):
     assert [item["metadata"]["repository"] for item in store.items.values()] == [REPOSITORY]
 
 
-def test_the_outbox_outlasts_an_outage_and_the_daemon_without_holding_the_key(user, store):
+@pytest.mark.parametrize("can_list", [True, False])
+def test_the_outbox_outlasts_an_outage_and_the_daemon_without_the_key(user, store, can_list):
     store.intercept = lambda *_: 503
     remember(user, RULE)
     user.run("memory", "forget", remember(user, "Never mention the merger"))
     status = user.settle()
     assert status["remote"]["waiting"] and "503" in str(status["faults"])
     assert memserv.KEY.encode() not in user.stored_bytes()
-    store.intercept = lambda *_: None
+    store.intercept = lambda method, *_: method == "GET" and not can_list and 404
     assert restart(user)["waiting"] == 0
     assert store.texts() == [f"User: {RULE}"]
 

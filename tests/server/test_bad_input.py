@@ -77,10 +77,9 @@ def test_the_open_routes_tell_nothing_of_the_memories(server, api):
 
 
 def test_generated_requests_get_only_the_documented_answers(server, tmp_path):
-    checks = "not_a_server_error,status_code_conformance,content_type_conformance"
     command = [BIN / "schemathesis", "run", f"{server.url}/openapi.json", "--seed", "1", "-n", "15"]
-    command += ["-c", f"{checks},response_schema_conformance,ignored_auth"]
-    command += ["--phases", "fuzzing", "-H", f"Authorization: Bearer {KEY}"]
+    command += ["--checks", "all", "--header", f"Authorization: Bearer {KEY}"]
+    command += ["--exclude-checks", "use_after_free"]  # a memory's history outlives it
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
 

@@ -10,6 +10,9 @@ from support import memserv
 from support.server import KEY, MEMORIES, Server
 from support.user import wait_for
 
+from foreword.server.database import open_store
+from foreword.server.index import open_index
+
 
 def test_it_does_not_start_without_a_key(user):
     done = user.run("serve", "--port", "0", env={"MEM0_API_KEY": " "}, check=False)
@@ -49,6 +52,20 @@ def test_a_killed_server_loses_no_write_that_it_acknowledged(launch):
     api = launch().ready().admin
     for id, text in acknowledged.items():
         assert api.hits(text, limit=1)[0]["id"] == id
+
+
+def test_a_deleted_memorys_words_leave_the_index_files(user, launch):
+    def indexed():
+        with closing(open_store(user.data, server.env)) as store:
+            return open_index(user.data, store).words().segments.frequency("zqxjkv")
+
+    server = launch().ready()
+    ids = [server.admin.add(text) for text in ("okapi", "zqxjkv")]
+    for id, count in zip(ids, (1, 0), strict=True):
+        server.admin.ok("DELETE", f"/{id}")
+        server.close()
+        server = launch().ready()  # a running server gathers deletions for a minute
+        assert indexed() == count
 
 
 def test_two_replicas_store_one_add_once(launch):

@@ -28,8 +28,7 @@ MAX_STATEMENT_CHARS = 600
 
 
 def add(backend: Backend, user_id: str, body: shapes.Add) -> Json:
-    if body.content:
-        text = checked_text(backend, body.content)
+    if text := text_of(backend, body.content):
         return _add_text(backend, _draft(backend, user_id, body, text, fingerprint(text)))
     if not body.messages:
         raise shapes.Refused(422, "Give content or messages")
@@ -40,10 +39,10 @@ def add(backend: Backend, user_id: str, body: shapes.Add) -> Json:
     return _add_conversation(backend, draft, conversation)
 
 
-def checked_text(backend: Backend, content: str) -> str:
-    if not (text := backend.redact(content)).strip():
-        raise shapes.Refused(422, "content is blank")
-    return text
+def text_of(backend: Backend, content: str | None) -> str | None:
+    """What may be stored of `content`, unless that is blank."""
+    text = backend.redact(content or "")
+    return text if text.strip() else None
 
 
 def keep(connection: Connection, memory: Memory, content_fp: str | None) -> None:

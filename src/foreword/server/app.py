@@ -48,6 +48,7 @@ def make_app(backend: Backend, keys: Keys, logins: Logins) -> FastAPI:
     app.include_router(routes.router)
     app.router.routes += [Route(p, StreamableHTTPASGIApp(sessions)) for p in ("/mcp", "/mcp/")]
     app.add_exception_handler(Refused, guard.refused)
+    app.add_exception_handler(405, routes.wrong_method)
     app.add_middleware(guard.Guard, keys, logins)
     app.add_middleware(Watch, registry)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from sqlalchemy import Select, case, null, select
+from sqlalchemy import Connection, Select, case, null, select
 
 from foreword.search import embedding
 from foreword.search.index import PROMPT_POSTINGS, PROMPT_TERMS, Index
@@ -32,8 +32,12 @@ class Meanings(Protocol):
     """The vectors of the passages, by their keys."""
 
     def fill(self, pause: Callable[[], object]) -> None: ...
-    def search(self, vector: Vector, where: Filter, limit: int) -> dict[int, float]: ...
-    def cosines(self, vector: Vector, scopes: Mapping[int, Label]) -> dict[int, float]: ...
+    def search(
+        self, connection: Connection, vector: Vector, where: Filter, limit: int
+    ) -> dict[int, float]: ...
+    def cosines(
+        self, connection: Connection, vector: Vector, scopes: Mapping[int, Label]
+    ) -> dict[int, float]: ...
 
 
 class FileMeanings(NamedTuple):
@@ -45,11 +49,15 @@ class FileMeanings(NamedTuple):
     def fill(self, pause: Callable[[], object]) -> None:
         embedding.embed_missing(self.source, self.embedder, pause)
 
-    def search(self, vector: Vector, where: Filter, limit: int) -> dict[int, float]:
+    def search(
+        self, connection: Connection, vector: Vector, where: Filter, limit: int
+    ) -> dict[int, float]:
         vectors = self.source.vectors(self.embedder)
         return vectors.search(vector, where, limit) if vectors else {}
 
-    def cosines(self, vector: Vector, scopes: Mapping[int, Label]) -> dict[int, float]:
+    def cosines(
+        self, connection: Connection, vector: Vector, scopes: Mapping[int, Label]
+    ) -> dict[int, float]:
         vectors = self.source.vectors(self.embedder)
         return vectors.cosines(vector, scopes) if vectors else {}
 

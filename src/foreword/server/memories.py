@@ -45,7 +45,7 @@ class Memories:
             return replies.item(access.find(connection, self._caller, memory_id)) | {"score": None}
 
     def update(self, memory_id: str, body: shapes.Update) -> Json:
-        text = None if body.content is None else adding.checked_text(self._backend, body.content)
+        text = adding.text_of(self._backend, body.content)
         if text is None and body.metadata is None:
             raise shapes.Refused(422, "Give content or metadata")
         with self._backend.write() as connection:

@@ -43,7 +43,7 @@ def nearest(
         scores = by_words(backend.index, probe.text, probe.where, limit)
         cosines = {}
         if backend.meanings and probe.vector is not None:
-            cosines = backend.meanings.search(probe.vector, probe.where, limit)
+            cosines = backend.meanings.search(connection, probe.vector, probe.where, limit)
         by_revision = _fetch(connection, scores | cosines, conditions)
         kept = [_best(found, by_revision, count) for found in (scores, cosines)]
         is_short = any(
@@ -57,7 +57,7 @@ def nearest(
     found = {key: by_revision[passages.row_of(key)] for best in kept for key in best}
     unknown = {key: _scope(memory) for key, memory in found.items() if key not in cosines}
     if backend.meanings and probe.vector is not None and unknown:
-        cosines |= backend.meanings.cosines(probe.vector, unknown)
+        cosines |= backend.meanings.cosines(connection, probe.vector, unknown)
     return [
         Near(memory, _passage(memory, key), scores.get(key, 0.0), cosines.get(key))
         for key, memory in found.items()

@@ -3,7 +3,18 @@
 from collections.abc import Callable, Mapping
 
 from pgvector.sqlalchemy import HALFVEC
-from sqlalchemy import BigInteger, Column, ForeignKey, MetaData, Table, delete, func, select, text
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    Connection,
+    ForeignKey,
+    MetaData,
+    Table,
+    delete,
+    func,
+    select,
+    text,
+)
 from sqlalchemy import Index as SqlIndex
 from sqlalchemy.dialects.postgresql import insert
 from sqlalchemy.exc import DBAPIError
@@ -68,7 +79,9 @@ class PgMeanings:
             self._embed(list(backlog[start : start + BATCH_ROWS]))
         self._filled_to = last
 
-    def search(self, vector: Vector, where: Filter, limit: int) -> dict[int, float]:
+    def search(
+        self, connection: Connection, vector: Vector, where: Filter, limit: int
+    ) -> dict[int, float]:
         row = self.table.c
         distance = row.vector.max_inner_product(vector).label("distance")
         nearest = select(row.key, distance).order_by(distance).limit(limit)
@@ -76,15 +89,15 @@ class PgMeanings:
         for column, labels in narrowed.items():
             if labels is not None:
                 nearest = nearest.where(column.in_([number(label) for label in labels]))
-        with self._index.store.read() as connection:
-            connection.execute(_KEEP_SCANNING)
-            return {key: -negated for key, negated in connection.execute(nearest)}
+        connection.execute(_KEEP_SCANNING)
+        return {key: -negated for key, negated in connection.execute(nearest)}
 
-    def cosines(self, vector: Vector, scopes: Mapping[int, Label]) -> dict[int, float]:
+    def cosines(
+        self, connection: Connection, vector: Vector, scopes: Mapping[int, Label]
+    ) -> dict[int, float]:
         row = self.table.c
         wanted = select(row.key, row.vector.max_inner_product(vector)).where(row.key.in_(scopes))
-        with self._index.store.read() as connection:
-            return {key: -negated for key, negated in connection.execute(wanted)}
+        return {key: -negated for key, negated in connection.execute(wanted)}
 
     def _embed(self, revisions: list[int]) -> None:
         rows = self._index.rows.get(revisions)
@@ -96,7 +109,7 @@ class PgMeanings:
         with self._index.store.write() as connection:
             # The lock keeps a memory from being edited or deleted until its vectors are in.
             locked = current.order_by(memories.c.id).with_for_update(read=True)
-            ids = dict(connection.execute(locked).tuples().all())
+            ids = dict(connection.execute(locked).all())
             outdated = self.table.c.key < key_of(1) * memories.c.revision.cast(BigInteger)
             its_own = (self.table.c.memory_id == memories.c.id) & memories.c.id.in_(ids.values())
             connection.execute(delete(self.table).where(its_own, outdated))

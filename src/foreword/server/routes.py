@@ -4,7 +4,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import JSONResponse
+from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
+from starlette.exceptions import HTTPException
 
 from foreword.server import shapes
 from foreword.server.memories import Memories
@@ -28,6 +30,17 @@ router = APIRouter(
     dependencies=[Depends(HTTPBearer(auto_error=False))],
     responses=_PROBLEMS,
 )
+
+
+def wrong_method(request: Request, error: Exception) -> JSONResponse:
+    """Starlette's own reply allows only the methods of the first route with this path."""
+    assert isinstance(error, HTTPException)
+    path = getattr(request.scope.get("route"), "path", None)
+    same = (route for route in router.routes if isinstance(route, APIRoute) and route.path == path)
+    allowed = ", ".join(sorted({method for route in same for method in route.methods or ()}))
+    return JSONResponse(
+        {"detail": error.detail}, 405, {"Allow": allowed} if allowed else error.headers
+    )
 
 
 async def memories_of(request: Request) -> Memories:

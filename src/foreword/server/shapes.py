@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
 from foreword.errors import ForewordError
 from foreword.memory.records import MAX_TEXT_CHARS
@@ -12,9 +12,26 @@ MAX_METADATA_BYTES = 64 * 1024
 MAX_MESSAGES = 10_000
 MAX_OFFSET = 1_000_000_000
 
+_FILLED = {"type": "string", "minLength": 1}
+_TEXT = _FILLED | {"not": {"pattern": r"^[\s\x1c-\x1f\x85]+$"}}
+
+
+def _no_boolean(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("must be a number")
+    return value
+
+
+def _needs_one_of(**fields: dict[str, Any]) -> ConfigDict:
+    """For the OpenAPI document alone, since memserv words this refusal as plain text."""
+    choices: list[Any] = [{"required": [k], "properties": {k: v}} for k, v in fields.items()]
+    return ConfigDict(json_schema_extra={"anyOf": choices})
+
+
+Number = BeforeValidator(_no_boolean)
 Name = Annotated[str, Field(max_length=MAX_NAME_CHARS)]
 Content = Annotated[str, Field(max_length=MAX_TEXT_CHARS)]
-Limit = Annotated[int, Field(ge=1, le=100)]
+Limit = Annotated[int, Field(ge=1, le=100), Number]
 
 
 class Message(BaseModel):
@@ -23,6 +40,8 @@ class Message(BaseModel):
 
 
 class Add(BaseModel):
+    model_config = _needs_one_of(content=_TEXT, messages={"type": "array", "minItems": 1})
+
     content: Content | None = Field(default=None, description="Stored as given, less any secrets.")
     messages: Annotated[list[Message], Field(max_length=MAX_MESSAGES)] | None = Field(
         default=None,
@@ -35,7 +54,7 @@ class Add(BaseModel):
         default=None,
         description="`repository` scopes a memory, and `shared: true` shows it to the team.",
     )
-    dedup: bool = True
+    dedup: StrictBool = True
 
 
 class Filters(BaseModel):
@@ -54,9 +73,9 @@ class Search(Filters):
     query: str
     limit: Limit = 10
     mode: Literal["semantic", "keyword"] = "semantic"
-    recency_weight: float = Field(default=0.0, ge=0, le=1)
-    recency_half_life_days: float = Field(default=30.0, gt=0)
-    exclude_expired: bool = True
+    recency_weight: Annotated[float, Field(ge=0, le=1), Number] = 0.0
+    recency_half_life_days: Annotated[float, Field(gt=0), Number] = 30.0
+    exclude_expired: StrictBool = True
 
 
 class Listing(Filters):
@@ -66,6 +85,8 @@ class Listing(Filters):
 
 
 class Update(BaseModel):
+    model_config = _needs_one_of(content=_TEXT, metadata={"type": "object"})
+
     content: Content | None = None
     metadata: dict[str, Any] | None = Field(
         default=None, description="Merged into what is there. A null removes its key."
@@ -73,7 +94,11 @@ class Update(BaseModel):
 
 
 class BulkDelete(Filters):
-    confirm: bool = Field(default=False, description="False is a dry run.")
+    model_config = _needs_one_of(
+        **{name: _FILLED for name in Filters.model_fields if name != "user_id"}
+    )
+
+    confirm: StrictBool = Field(default=False, description="False is a dry run.")
 
 
 class Item(BaseModel):

@@ -129,7 +129,8 @@ class Api:
         except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
             cause = f"{self.url} did not answer ({error or type(error).__name__})"
             raise RemoteError(f"{cause}; check that the server is running") from None
-        if (status := response.status_code) != 200:
+        if not response.is_success:
+            status = response.status_code
             cure = "check MEM0_API_KEY" if status in (401, 429) else "check its address and its log"
             raise RemoteError(f"{self.url} answered {status}; {cure}", status)
         try:

@@ -19,6 +19,7 @@ AREA = "remote outbox"
 # An outage may last for days, but a memory that the server crashes on is given up.
 MAX_CRASHES = 8
 CRASH_RETRY_SECONDS = 10.0
+NO_SUCH_ROUTE = (404, 405, 501)
 
 
 def project_of(request: Request) -> str:
@@ -44,13 +45,13 @@ class Courier:
                 self.wake(request)
 
     def wake(self, request: Request) -> None:
-        with suppress(RemoteError):  # `status` tells what is missing
+        with suppress(RemoteError):  # a request with no key relies on an earlier caller's
             server, project = server_of(request), project_of(request)
             # A key that has been replaced is not used again.
             others = self._callers.copy().items()
             kept = {k: v for k, v in others if (k[0].api.url, k[1]) != (server.api.url, project)}
             self._callers = kept | {(server, project): request}
-            self._runtime.background.submit("sending to the remote store", self._deliver_all)
+        self._runtime.background.submit("sending to the remote store", self._deliver_all)
 
     def tend(self) -> None:
         with self._database.read() as connection:
@@ -142,8 +143,14 @@ def _replace(api: Api, row: Row[Any]) -> list[str]:
 
 
 def _unacknowledged(api: Api, row: Row[Any]) -> list[str]:
-    pages = api.pages(run_id=row.run)
-    return [item.id for page in pages for item in page if item.tags.get(OWN_ID) == row.memory]
+    """A server that cannot list is left to its own de-duplication."""
+    try:
+        items = [item for page in api.pages(run_id=row.run) for item in page]
+    except RemoteError as error:
+        if error.status not in NO_SUCH_ROUTE:
+            raise
+        return []
+    return [item.id for item in items if item.tags.get(OWN_ID) == row.memory]
 
 
 def _stands_for(earlier: Item, body: dict[str, Any]) -> bool:
