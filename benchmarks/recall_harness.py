@@ -66,10 +66,7 @@ def real_transcripts(user: User, data: Path, repository: Path) -> Path:
 
 
 def real_prompts(user: User, data: Path, repository: Path) -> list[str]:
-    host, prompts = hosts.get("claude-code"), []
-    for path in sorted(real_transcripts(user, data, repository).iterdir()):
-        cursor = ""
-        while (batch := host.read(path, cursor)).bytes_read:
-            prompts += [event.text for event in batch.events if event.kind is Kind.PROMPT]
-            cursor = batch.cursor
-    return prompts
+    host = hosts.get("claude-code")
+    paths = sorted(real_transcripts(user, data, repository).iterdir())
+    events = (event for path in paths for batch in host.read(path, "") for event in batch.events)
+    return [event.text for event in events if event.kind is Kind.PROMPT]

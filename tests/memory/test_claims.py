@@ -68,6 +68,11 @@ SIDE_BY_SIDE = [
     ("Never push to main.", "Never force-push to release branches."),
     ("Money is stored as integer cents.", "Timestamps are stored as UTC."),
     ("API errors use problem+json.", "API pagination now uses cursors."),
+    (
+        "From now on the billing export service must use gzip with a limit of 23.",
+        "From now on the billing import service must use zstd with a limit of 9.",
+    ),
+    ("Remember that shard 12 must use port 8012.", "Remember that shard 13 must use port 8013."),
     ("Queue 1 retries 3 times.", "Queue 2 retries 5 times."),
     ("The service billing_12 uses port 8012.", "The service billing_13 uses port 8013."),
     ("Commit messages must be in English.", "Commit messages must name the ticket."),

@@ -156,3 +156,14 @@ def test_bad_input_fails_with_one_line_and_stores_nothing(user, command):
     assert (done.returncode, done.stderr.count("\n")) == (1, 1)
     assert "details are in" not in done.stderr
     assert listed(user) == []
+
+
+def test_forgetting_a_session_forgets_what_was_captured_from_it(user):
+    import_chat(user, "monday", RULE, "Noted.")
+    remember(user, "Never push to main.")
+    user.settle()
+    assert len(listed(user)) == 2
+    user.run("history", "forget", "monday")
+    user.settle()
+    assert [memory["text"] for memory in listed(user, "--all")] == ["Never push to main."]
+    assert b"zanzibar" not in user.stored_bytes().lower()

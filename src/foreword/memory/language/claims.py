@@ -11,7 +11,7 @@ from foreword.memory.language import cues
 from foreword.memory.language.vocabulary import topic_terms, weight
 
 MAX_CLAIM_CHARS = 2000
-MAX_SUBJECT_CHARS = 40
+MAX_SUBJECT_TERMS = 12
 # Shares of the shorter statement's words, by weight.
 FAIR_SHARE = 0.3
 SAME_MATTER_SHARE = 0.5
@@ -34,7 +34,9 @@ _CHOOSING = re.compile(
     r"|mit|verwende\w*|nutze\w*|ist|avec|utilis\w+|est|con|com|usa\w*|es|используе\w+|через)\s|用"
 )
 # After these comes where a rule applies: "in Makefiles", "for the frontend".
-_LIMITING = re.compile(r"\b(?:in|for|on|when|under|inside|für|im|bei|pour|dans|para|en|для)\s")
+_LIMITING = re.compile(
+    r"\b(?:in|for|(?<!now )on|when|under|inside|für|im|bei|pour|dans|para|en|для)\s"
+)
 _NUMBER = rf"(\d[\d.,]*|\b(?:{'|'.join(_NUMBER_WORDS)})\b)"
 _AMOUNT = re.compile(
     r"(?:\b(?:is|are|be|to|of|at|after|within|than|most|least|exactly|every|us(?:e|es)|port|version"
@@ -56,13 +58,18 @@ class Claim(NamedTuple):
     is_amendment: bool
 
     @property
+    def is_outright(self) -> bool:
+        """An amendment beyond doubt. "From now on" opens new rules as often as it amends."""
+        return bool(self.abandoned or cues.AMENDING.search(cues.STANDING.sub("", self.text)))
+
+    @property
     def numbers(self) -> frozenset[str]:
         return frozenset(word for word in self.affirmed if word.isdigit())
 
 
 @lru_cache(maxsize=1024)
 def claim(statement: str) -> Claim:
-    text = cues.plain(statement[:MAX_CLAIM_CHARS])
+    text = cues.plain(statement[:MAX_CLAIM_CHARS]).removeprefix("important")
     words: list[str] = []
     affirmed: set[str] = set()
     refused: set[str] = set()
@@ -141,7 +148,7 @@ _FRAMING = frozenset(
     topic_terms("""
     update change plan amendment correction new decision convention policy agreed chose settled
     switch moved migrated scratch mind reminder note record fyi repo repository project codebase
-    future keep longer dropped rejected important team said told
+    future keep longer dropped rejected team said told
     """)
 )
 
@@ -200,30 +207,30 @@ def _is_reordered(old: Claim, new: Claim) -> bool:
 def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
     shared = set(old.words) & set(new.words)
     added, left_out = set(new.words) - shared, set(old.words) - shared
+    is_outright = new.is_outright
+    is_near = _overlap(old, new) >= (FAIR_SHARE if is_outright else ECHO_SHARE)
     if _is_reordered(old, new):
         return True
-    if old.numbers and new.numbers and old.numbers != new.numbers:
+    if old.numbers and new.numbers and old.numbers != new.numbers and _mass(shared) >= 1:
         is_only_numbers = _mass({word for word in added | left_out if not word.isdigit()}) < 1
-        changed = old.numbers ^ new.numbers
-        if is_only_numbers and _mass(shared) >= 1 and changed <= _amounts(old) | _amounts(new):
+        if is_only_numbers and old.numbers ^ new.numbers <= _amounts(old) | _amounts(new):
             return True
-        if new.is_amendment and _mass(shared) >= 1 and _overlap(old, new) >= FAIR_SHARE:
+        if new.is_amendment and is_near:
             return True
     if not (shared and old.affirmed and new.affirmed):  # prohibitions add up
         return False
     if not left_out:  # it says the same, and more
-        return not _narrows(old, new) and _overlap(old, new) * len(old.words) >= 2
+        return not _narrows(old, new) and len(shared) >= 2
     is_other_choice = _chosen(old) & left_out and _chosen(new) & added
+    is_one_word = len(left_out) == 1 >= len(added)
     if not new.is_amendment:
-        return bool(is_other_choice) and len(added) == len(left_out) == 1
-    if len(left_out) == 1 >= len(added) and _mass(shared) >= MIN_FRAME_WEIGHT:
+        return bool(is_other_choice) and is_one_word
+    if is_one_word and _mass(shared) >= MIN_FRAME_WEIGHT:
         return True
     if is_other_choice:
-        return _overlap(old, new) >= FAIR_SHARE or cosine >= SAME_MATTER_COSINE
-    # "From now on" opens new rules as often as it amends old ones.
-    is_outright = cues.AMENDING.search(cues.STANDING.sub("", new.text)) or new.abandoned
+        return is_one_word or is_near or (is_outright and cosine >= SAME_MATTER_COSINE)
     enough = max(MIN_AMENDED_WEIGHT, FAIR_SHARE * _mass(old.words))
-    return bool(is_outright) and _mass(shared) >= enough and _overlap(old, new) >= SAME_MATTER_SHARE
+    return is_outright and _mass(shared) >= enough and _overlap(old, new) >= SAME_MATTER_SHARE
 
 
 def _amounts(statement: Claim) -> set[str]:
@@ -250,15 +257,24 @@ def _narrows(old: Claim, new: Claim) -> bool:
 
 def _applies_elsewhere(old: Claim, new: Claim) -> bool:
     """Each names a subject or a place that the other does not."""
+    first, second = _leading(old), _leading(new)
+    if first and second and first != second:
+        # An amendment names its rule loosely: "the limit is now 25".
+        is_loose = new.is_outright and second <= set(old.words)
+        if not is_loose and (_mass(first ^ second) >= 1 or (first - second and second - first)):
+            return True
     return bool(_subjects(old) - set(new.words)) and bool(_subjects(new) - set(old.words))
 
 
-def _subjects(statement: Claim) -> set[str]:
+def _leading(statement: Claim) -> set[str]:
+    """The subject, where the verb after it is plain to see."""
     subject, *predicate = _PREDICATE.split(statement.text.rpartition(": ")[2], maxsplit=1)
-    leading = _words(subject) if predicate and len(subject) < MAX_SUBJECT_CHARS else []
-    named = {statement.words[0], *leading, *_after(_LIMITING, statement)} & set(statement.words)
-    if statement.abandoned and not cues.CEASING.search(
-        statement.text
-    ):  # the "for" of "dropped Docker for systemd"
-        named -= set(_after(cues.SUCCESSOR, statement)[:1])
+    words = _words(_CLAUSE_BREAK.split(subject)[-1]) if predicate else []
+    return set(words) - statement.refused if len(words) <= MAX_SUBJECT_TERMS else set()
+
+
+def _subjects(statement: Claim) -> set[str]:
+    named = {statement.words[0], *_after(_LIMITING, statement)} & set(statement.words)
+    if statement.abandoned and not cues.CEASING.search(statement.text):
+        named -= set(_after(cues.SUCCESSOR, statement)[:1])  # "dropped Docker for systemd"
     return named - _chosen(statement) - statement.numbers

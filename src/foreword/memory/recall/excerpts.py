@@ -20,7 +20,9 @@ from foreword.search.index import Hit
 from foreword.search.source import Filter
 from foreword.storage.tables.history import sessions
 
-MAX_THREADS_TRIED = 2
+MAX_THREADS_TRIED = 4
+MAX_EXCERPTS = 2
+RUNNER_UP_SHARE = 0.85
 MAX_AMENDMENTS = 4
 AMENDMENT_HITS = 8
 MAX_REVERSED_EXCHANGES = 3
@@ -111,11 +113,24 @@ class Excerpts:
         self._question = question
         self._asked = set(question.weights)
 
-    def best(self, found: list[Lead], own_session: int | None) -> Excerpt | None:
+    def best(self, found: list[Lead], own_session: int | None) -> list[Excerpt]:
+        """The nearest, and another that is nearly as near unless it is the same matter's past."""
+        chosen: list[Excerpt] = []
+        rivals = [lead.hit for lead in found]
         for lead in [lead for lead in found if lead.verdict.passes][:MAX_THREADS_TRIED]:
-            if excerpt := self._quoted(lead, [other.hit for other in found], own_session):
-                return excerpt
-        return None
+            if chosen and lead.verdict.score < RUNNER_UP_SHARE * chosen[0].verdict.score:
+                break
+            excerpt = self._quoted(lead, rivals, own_session)
+            if excerpt and not any(self._adds_nothing(excerpt, other) for other in chosen):
+                chosen.append(excerpt)
+        return chosen[:MAX_EXCERPTS]
+
+    def _adds_nothing(self, excerpt: Excerpt, first: Excerpt) -> bool:
+        if excerpt.session == first.session or not (excerpt.quotes and first.quotes):
+            return True
+        text = " ".join(quote.text for quote in first.quotes)
+        likeness = Question(text, self._question.share).likeness(threads.terms_of(excerpt.quotes))
+        return likeness >= AMENDED_LIKENESS and excerpt.quotes[0].time < first.quotes[0].time
 
     def _quoted(self, lead: Lead, rivals: list[Hit], own_session: int | None) -> Excerpt | None:
         hit, thread = lead.hit, self._worth_quoting(lead)
@@ -150,7 +165,8 @@ class Excerpts:
         if overlap["shared"] >= MIN_QUOTED_WEIGHT:
             if is_decision and overlap["words"] >= DECISION_WORDS:
                 return thread
-            if lead.verdict.score >= WORK_SCORE and overlap["words"] >= WORK_WORDS:
+            is_answered = any(quote.role == "assistant" for quote in settled)
+            if is_answered and lead.verdict.score >= WORK_SCORE and overlap["words"] >= WORK_WORDS:
                 return thread
         if lead.is_remark and settled:
             return thread if is_decision else thread[:1]

@@ -25,6 +25,7 @@ from foreword.text.cutting import ELLIPSIS
 
 MAX_MEMORIES = 4
 MAX_PINNED = 100
+EXCERPT_HITS = 10
 # What is this far behind the best memory is about something else.
 MAX_LAG = 0.25
 # Of a longer memory, only the passage that matched is told.
@@ -186,14 +187,17 @@ class _Selection:
         return False
 
     def _excerpt(self) -> Iterator[Note]:
-        hits = search.excerpts(self._request, self._asking.prompt, self._own_session)
+        hits = search.excerpts(self._request, self._asking.prompt, self._own_session, EXCERPT_HITS)
         source = excerpts.Excerpts(self._request, self._connection, self._scope, self._question)
         leads = excerpts.leads(self._question, hits)
-        if not (excerpt := source.best(leads, self._own_session)):
+        if not (found := source.best(leads, self._own_session)):
             for hit, verdict, _ in leads[:1]:
                 objection = "it settles nothing that still holds" if verdict.passes else BELOW_GATE
                 yield Note("the nearest session", hit.passage.row.time, "", verdict, "", objection)
-            return
+        for excerpt in found:
+            yield from self._quote(excerpt)
+
+    def _quote(self, excerpt: excerpts.Excerpt) -> Iterator[Note]:
         for memory in excerpt.replacements:
             self._tell(memory, excerpt.verdict)
         label = f"session {_UUID_REST.sub('', excerpt.session)[:60]}"
