@@ -1,27 +1,103 @@
 """The code that a prompt is about: shown when confident, pointed to when plausible."""
 
-from hashlib import sha1
+from pathlib import Path
+from typing import NamedTuple
 
-from foreword.code import ranking, targets
-from foreword.code.analysis import language_of
-from foreword.context.turn import Item, Offer, Turn
-from foreword.text import frames
+from foreword.code import semble, targets
+from foreword.code.ranking import question, tiers
+from foreword.code.ranking.focus import Focus
+from foreword.code.ranking.library import Library
+from foreword.code.ranking.past_turns import PastTurns
+from foreword.code.ranking.question import Question
+from foreword.code.ranking.ranker import Ranking
+from foreword.code.snapshot import Snapshot
+from foreword.context import code_items
+from foreword.context.agent import WHOLE_FILE
+from foreword.context.turn import Offer, Turn
+from foreword.search.model import embed_query
+
+MAX_LINES = {"code": 50, "glimpse": 14, "pointer": 50}
+EXPLAINED = 5  # besides those that pass the gate
+
+
+class Candidate(NamedTuple):
+    chance: float
+    ranking: Ranking
+    number: int
 
 
 def offer(turn: Turn) -> Offer:
+    asked = question.parse(turn.prompt)
+    if not asked.terms:
+        return Offer(notes=["the prompt has no word to search code for"])
+    if turn.request.settings.engine == "semble":
+        return _from_semble(turn)
+
     ready, notes = targets.snapshots(turn.request, turn.deadline)
     result = Offer(notes=notes)
-    for snapshot in ready:
-        hits = ranking.search(turn.request, snapshot, turn.prompt, turn.request.settings.top_k)
-        for position, hit in enumerate(hits):
-            label = frames.one_line(f"{hit.path}:{hit.lines[0]}-{hit.lines[1]}")
-            key = sha1(hit.text.encode(errors="replace")).hexdigest()[:16]
-            path = str(snapshot.root / hit.path)
-            if position == 0 and hit.score > 0.5:
-                code = frames.fenced(turn.request.redact(hit.text), language_of(hit.path))
-                text = f"### {label} (score: {hit.score:.2f})\n{code}"
-                result.items.append(Item("code", key, text, hit.score, label, path, hit.lines))
-            elif hit.score > 0.3:
-                text = f"- {label} {hit.symbol}".rstrip()
-                result.items.append(Item("pointer", key, text, hit.score, label, path, hit.lines))
+    rankings = [_rank(turn, snapshot, asked) for snapshot in ready]
+    candidates = [Candidate(r.chances[number], r, number) for r in rankings for number in r.order]
+    candidates.sort(key=lambda c: (c.ranking.on_topic < tiers.TOPIC_CHANCE, -c.chance))
+    is_known = [f"{r.snapshot.root}/{r.paths[n]}" in turn.agent.touched for _, r, n in candidates]
+    chances = [c.chance if c.ranking.on_topic >= tiers.TOPIC_CHANCE else 0 for c in candidates]
+    chosen = tiers.choose(chances, is_known, turn.request.settings.top_k, asked.word_count)
+    considered = range(len(chosen) + EXPLAINED) if turn.explain else ()
+    for position in sorted({*chosen, *considered[: len(candidates)]}):
+        _, ranking, number = candidates[position]
+        tier = chosen.get(position, "pointer")
+        if hit := ranking.hit(number, MAX_LINES[tier]):
+            item = code_items.item(turn, ranking.snapshot.root, hit, is_shown=tier != "pointer")
+            if position not in chosen:
+                result.passed_over.append((item, _why_not(turn, len(chosen), ranking)))
+            elif code_items.is_repeat(turn.agent, item, result.items):
+                result.passed_over.append((item, "already injected in this session"))
+            else:
+                result.items.append(item)
+    if ready and not candidates:
+        result.notes.append("no file has any of the prompt's words")
     return result
+
+
+def _rank(turn: Turn, snapshot: Snapshot, asked: Question) -> Ranking:
+    request = turn.request
+    sources = request.runtime.get(Library).sources(request, snapshot, wait=turn.explain)
+    vector = embed_query(request, turn.prompt) if sources.vectors else None
+    ranking = Ranking(sources, asked, vector, _focus(turn, snapshot.root))
+    best = [ranking.paths[number] for number in ranking.order[: request.settings.top_k]]
+    request.debug("parsed", path=str(snapshot.root), chunkCount=len(best), files=best)
+    return ranking
+
+
+def _focus(turn: Turn, root: Path) -> Focus:
+    agent, request, prefix = turn.agent, turn.request, f"{root}/"
+    touches = {
+        p[len(prefix) :]: touch for p, touch in agent.touched.items() if p.startswith(prefix)
+    }
+    is_own = root == request.workspace.root
+    return Focus(
+        turn=max(agent.turn, 1),
+        touched={path: max(agent.turn - touch.turn, 1) for path, touch in touches.items()},
+        edited=frozenset(path for path, touch in touches.items() if touch.edited),
+        held=frozenset(path for path in touches if agent.holds(prefix + path, WHOLE_FILE)),
+        last_prompt="".join(agent.prompts[-2:-1]),
+        last_answer=agent.last_answer,
+        past_turns=request.runtime.get(PastTurns).of(request) if is_own else Focus().past_turns,
+    )
+
+
+def _why_not(turn: Turn, chosen: int, ranking: Ranking) -> str:
+    if chosen == turn.request.settings.top_k:
+        return "past topK"
+    if ranking.on_topic < tiers.TOPIC_CHANCE:
+        return "the prompt seems not to be about this code"
+    return "unlikely to be used"
+
+
+def _from_semble(turn: Turn) -> Offer:
+    """Its scores only tell an order, so there is no gate."""
+    found, notes = semble.search(
+        turn.request, turn.prompt, turn.request.settings.top_k, turn.deadline
+    )
+    return Offer(
+        [code_items.item(turn, root, hit, is_shown=True) for root, hit in found], notes=notes
+    )

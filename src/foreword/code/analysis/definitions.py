@@ -1,7 +1,9 @@
 """The named things in a file: by its grammar where we have one, else by keywords."""
 
 import re
+import threading
 import time
+from collections.abc import Callable
 from enum import IntEnum
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +13,7 @@ if TYPE_CHECKING:
 
 # Error recovery is slow on some broken files. What was parsed in this time is still used.
 MAX_PARSE_SECONDS = 1.0
-PARSE_STEP_BYTES = 8192
+PARSE_STEP_BYTES = 1024
 MAX_NAME_BYTES = 120
 MAX_LEAD_LINES = 60
 # A function this long is often a module in disguise, with definitions of its own.
@@ -39,6 +41,8 @@ class Definition(NamedTuple):
     last: int
 
 
+Span = tuple[bytes, Sort, int, int]  # a name, its sort, and the first and last line
+
 _SORTS = {
     Sort.FUNCTION: r"(singleton_)?method|function|(generator_)?function_(signature|item)"
     r"|((generator_)?function|method|constructor|subroutine|macro|modifier)"
@@ -56,11 +60,14 @@ _ELIXIR_SORTS = {
     **dict.fromkeys((b"defmodule", b"defprotocol"), Sort.TYPE),
     b"defimpl": Sort.SCOPE,
 }
+_THREAD = threading.local()
 _NAME_FIELDS = ("name", "declarator", "left", "key", "pattern")
 _QUALIFIED_NAME = re.compile(rb"[\w$\x80-\xff]+(?:(?:\.|::?|-|\\)[\w$\x80-\xff]+)*")
 _CONTAINER_VALUE = re.compile(rb"=\s*(?:extern |packed )?(?:struct|enum|union|class)\b")
 _FUNCTION_VALUE = re.compile(rb"\bfunction\b|=>")
 _LEAD = re.compile(rb"\s*(?:#(?!include|if|endif|define)|//|/\*|\*|--|@|;;|\[\w|template\b)")
+_IMPORT_VALUE = re.compile(rb"= *(?:require|@import)\b")
+_CPP_CLASS = re.compile(rb"(?:class|struct) +(?:[A-Z_]{4,60}(?:\(.{0,60}\))? +){0,4}(\w+)[^;]*")
 _KEYWORD_DEFINITION = re.compile(
     rb"[ \t(]*(?:(?:pub|public|private|export|default|async|static|create|or replace) +)*"
     rb"(?:(def|defn|defun|cdef|func|function!?|fn|fun|proc|sub|subroutine|procedure|rpc)"
@@ -74,12 +81,14 @@ def find(source: bytes, lines: list[bytes], language: str) -> list[Definition]:
     """In the order of the file; one that holds others comes before them."""
     grammar = _grammar(language) if language in PARSED else None
     spans = _parsed(source, grammar, language) if grammar else _by_keywords(lines)
+    if language == "cpp":
+        spans = _with_hidden_classes(spans, lines)
     found: list[Definition] = []
     for name, sort, head, last in spans:
         spelled, last = name[:MAX_NAME_BYTES].decode(errors="ignore"), min(last, len(lines))
         if found and found[-1][:2] == (spelled, sort) and head - found[-1].last in (1, 2):
             found[-1] = found[-1]._replace(last=last)  # another clause or overload
-        elif head <= last:
+        elif head <= last and not (found and found[-1][3:] == (head, last) and head < last):
             found.append(Definition(spelled, sort, _lead(lines, head), head, last))
     return found
 
@@ -99,18 +108,11 @@ def _sort_of(node_type: str) -> Sort | None:
     return next((sort for sort, types in _SORTS.items() if re.fullmatch(types, node_type)), None)
 
 
-def _parsed(
-    source: bytes, grammar: "Language", language: str
-) -> list[tuple[bytes, Sort, int, int]]:
+def _parsed(source: bytes, grammar: "Language", language: str) -> list[Span]:
     from tree_sitter import Parser
 
-    deadline = time.thread_time() + MAX_PARSE_SECONDS
-
-    def read(offset: int, _: object) -> bytes:
-        return source[offset : offset + PARSE_STEP_BYTES] if time.thread_time() < deadline else b""
-
     spans = []
-    stack = [(Parser(grammar).parse(read).root_node, False)]
+    stack = [(Parser(grammar).parse(_reader(source)).root_node, False)]
     while stack:
         node, is_local = stack.pop()
         top, (bottom, column) = node.start_point[0] + 1, node.end_point
@@ -124,6 +126,20 @@ def _parsed(
             if last > top or _may_wrap_definition(node.type):
                 stack += [(child, is_local) for child in reversed(node.named_children)]
     return spans
+
+
+def _reader(source: bytes) -> Callable[[int, object], bytearray | None]:
+    """Feeds the parser until its time is up. It never frees what it is fed, so that is reused."""
+    deadline = time.thread_time() + MAX_PARSE_SECONDS
+    window: bytearray = vars(_THREAD).setdefault("window", bytearray(PARSE_STEP_BYTES))
+
+    def read(offset: int, _: object) -> bytearray | None:
+        if offset >= len(source) or time.thread_time() > deadline:
+            return None
+        window[:] = source[offset : offset + PARSE_STEP_BYTES].ljust(PARSE_STEP_BYTES)
+        return window
+
+    return read
 
 
 @cache
@@ -147,7 +163,7 @@ def _named(node: "Node", source: bytes) -> tuple[bytes, Sort | None]:
         sort = Sort.TYPE
     elif sort is Sort.VALUE and _FUNCTION_VALUE.search(opening):
         sort = Sort.FUNCTION
-    elif node.type == "pair":
+    elif node.type == "pair" or (sort is Sort.VALUE and _IMPORT_VALUE.search(opening)):
         return b"", None
     elif sort is Sort.TYPE and opening.startswith((b"extension ", b"public extension ")):
         sort = Sort.SCOPE
@@ -178,7 +194,21 @@ def _spelling(node: "Node | None", source: bytes) -> bytes:
     return match[0] if match else b""
 
 
-def _by_keywords(lines: list[bytes]) -> list[tuple[bytes, Sort, int, int]]:
+def _with_hidden_classes(spans: list[Span], lines: list[bytes]) -> list[Span]:
+    """Macros mislead the C++ grammar, so classes at the margin are also found by their look."""
+    classes: dict[int, Span] = {}
+    opening = None
+    for number, line in enumerate(lines, 1):
+        if match := _CPP_CLASS.fullmatch(line):
+            opening = match[1], number
+        elif opening and line.startswith(b"};"):
+            classes[opening[1]] = opening[0], Sort.TYPE, opening[1], number
+            opening = None
+    others = [span for span in spans if span[2] not in classes]
+    return sorted([*others, *classes.values()], key=lambda span: span[2])
+
+
+def _by_keywords(lines: list[bytes]) -> list[Span]:
     """Each is taken to run until the next."""
     heads = [(n, m) for n, m in enumerate(map(_KEYWORD_DEFINITION.match, lines), 1) if m]
     ends = [_lead(lines, number) - 1 for number, _ in heads[1:]] + [len(lines)]

@@ -1,5 +1,6 @@
 """What a file's name says about its content."""
 
+import re
 from posixpath import basename
 from typing import Literal
 
@@ -41,6 +42,11 @@ _BY_INTERPRETER = {
     "php": "php",
     "lua": "lua",
 }
+_TEST = re.compile(
+    r"(?i:(^|/)(\w*[_-])?(tests?|specs?|__tests__|testdata|test_?suite|fixtures?|e2e)/"
+    r"|(^|/)(test_|conftest\.|tests?\.)|[._-](tests?|spec|unittest)\.)|[a-z](Tests?|Spec|Suite)\."
+    r"|^testing/"
+)
 
 
 def language_of(path: str) -> str:
@@ -56,6 +62,10 @@ def kind_of(path: str) -> Literal["code", "text"] | None:
     if language := language_of(path):
         return "text" if language in _TEXT.values() else "code"
     return None if "." in basename(path) else "code"
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
 
 
 def script_language(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from array import array
-from bisect import bisect_right
 from functools import cache
 from itertools import pairwise
 from posixpath import basename, dirname
@@ -13,14 +12,15 @@ import msgspec
 import tantivy
 
 from foreword.code.analysis import chunks, definitions, prose, sketch
-from foreword.code.analysis.definitions import Definition, Sort
-from foreword.code.analysis.languages import kind_of, language_of, script_language
-from foreword.code.analysis.sketch import Role
+from foreword.code.analysis.definitions import Sort
+from foreword.code.analysis.languages import is_test, kind_of, language_of, script_language
+from foreword.code.analysis.sketch import Role, hashed, spelled
 from foreword.text.tokens import words
 
 # Raise it when records change, so that indexes are rebuilt.
-FORMAT = "1"
+FORMAT = "5"
 
+_NAME_ROLES = {Sort.FUNCTION: Role.FUNCTION, Sort.TYPE: Role.TYPE}
 _QUALIFIER = re.compile(r"\.|::?|\\")
 # These names say nothing themselves; the file stands for its folder.
 _FOLDER_STEMS = frozenset({"__init__", "index", "mod", "init", "main", "lib", "package"})
@@ -29,20 +29,23 @@ _FOLDER_STEMS = frozenset({"__init__", "index", "mod", "init", "main", "lib", "p
 class Outline(msgspec.Struct, array_like=True):
     chunk_starts: list[int]  # with the line after the last at the end
     chunk_sizes: bytes  # in terms, as 32-bit numbers
-    definition_count: int
+    # For each definition and then a blank one, as 32-bit numbers: its lines, and its name's parts.
+    definition_sizes: bytes
+    name_sizes: bytes
     definitions: msgspec.Raw  # a list of `Definition`, decoded only for the files that are shown
 
 
 class Record(NamedTuple):
     path: str
     version: int  # stands for the path and the text
-    # Searched, as terms with spaces between:
+    # Searched, as the hashes of terms:
     body: str
     title: str
     defined: str
     imports: str
     symbols: str
     filename: str
+    purpose: str  # "test" or "main"
     # Stored:
     postings: bytes
     outline: bytes
@@ -55,7 +58,7 @@ def schema() -> tantivy.Schema:
     builder.add_unsigned_field("version", fast=True)
     for name in ("body", "title", "defined"):
         builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
-    for name in ("imports", "symbols", "filename"):
+    for name in ("imports", "symbols", "filename", "purpose"):
         builder.add_text_field(name, tokenizer_name="whitespace", index_option="basic")
     builder.add_bytes_field("postings", stored=True)
     builder.add_bytes_field("outline", stored=True)
@@ -83,32 +86,44 @@ def analyse(path: str, text: str) -> Record | None:
     found = definitions.find(source, lines, language) if kind_of(path) == "code" else []
     starts = [*chunks.starts(lines, found), len(lines) + 1]
 
+    body = [hashed(words(b" ".join(lines[a - 1 : b - 1]))) for a, b in pairwise(starts)]
+    name, folder = _hashed_text(stem_of(path)), _hashed_text(dirname(path))
+    symbols = [short_name(definition.name) for definition in found]
+    defined = list(map(_hashed_text, symbols))
+
     builder = sketch.Builder()
-    chunk_words = [words(b" ".join(lines[a - 1 : b - 1])) for a, b in pairwise(starts)]
-    sizes = [builder.add_words(run, Role.BODY, chunk) for chunk, run in enumerate(chunk_words)]
-    builder.add_words(words(b" ".join(prose.comments(source, language))), Role.COMMENT)
-    imported = words(b" ".join(prose.imports(source)))
-    builder.add_words(imported, Role.IMPORT)
-    name, folder = _words(stem_of(path)), _words(dirname(path))
-    builder.add_words(name, Role.NAME)
-    builder.add_words(folder, Role.FOLDER)
-    symbols = _add_definitions(builder, found, starts)
+    for number, chunk in enumerate(body):
+        builder.add(chunk, Role.BODY, number)
+    builder.add_pairs()
+    builder.add(name, Role.NAME)
+    builder.add(folder, Role.FOLDER)
+    exact = []
+    for number, definition in enumerate(found):
+        if definition.sort in _NAME_ROLES:
+            builder.add(defined[number], _NAME_ROLES[definition.sort], number)
+        if definition.sort is not Sort.SCOPE:
+            exact.append(sketch.hash_of(symbol_term(symbols[number])))
+            builder.add(exact[-1], Role.SYMBOL, number)
 
     outline = Outline(
         starts,
-        array("I", sizes).tobytes(),
-        len(found),
+        _packed([len(chunk) // 4 for chunk in body]),
+        _packed([*(d.last - d.first + 1 for d in found), 0]),
+        _packed([*(max(1, len(terms) // 4 - 1) for terms in defined), 0]),  # less the whole name
         msgspec.Raw(msgspec.msgpack.encode(found)),
     )
     return Record(
         path=path,
         version=crc32(path.encode(errors="replace")) << 31 ^ crc32(source),
-        body=" ".join(map(_spelled, [*chunk_words, name, folder])),
-        title=_spelled([*name, *name, *folder]),
-        defined=_spelled(_words(" ".join(symbols))),
-        imports=_spelled(imported),
-        symbols=" ".join(symbols),
-        filename=f"{basename(path)} {stem_of(path)}".lower(),
+        body=spelled(b"".join([*body, name, folder])),
+        title=spelled(name + name + folder),
+        defined=spelled(b"".join(defined)),
+        imports=spelled(hashed(words(b" ".join(prose.imports(source))))),
+        symbols=spelled(b"".join(exact)),
+        filename=spelled(
+            b"".join(sketch.hash_of(n.lower()) for n in (basename(path), stem_of(path)))
+        ),
+        purpose=spelled(sketch.hash_of("test" if is_test(path) else "main")),
         postings=builder.postings(),
         outline=msgspec.msgpack.encode(outline),
     )
@@ -129,29 +144,14 @@ def short_name(name: str) -> str:
     return _QUALIFIER.split(name)[-1]
 
 
-def _add_definitions(
-    builder: sketch.Builder, found: list[Definition], starts: list[int]
-) -> list[str]:
-    symbols = []
-    for definition in found:
-        chunk = bisect_right(starts, definition.head) - 1
-        name = short_name(definition.name)
-        role = Role.TYPE if definition.sort is Sort.TYPE else Role.DEFINITION
-        builder.add_words(_words(name), role, chunk)
-        if definition.sort is not Sort.SCOPE:
-            builder.add_exact(symbol_term(name), Role.SYMBOL, chunk)
-            symbols.append(name)
-    return symbols
-
-
 def symbol_term(name: str) -> str:
     """Marked, to keep it apart from the plain term of the same spelling."""
     return f"={name}"
 
 
-def _words(text: str) -> list[bytes]:
-    return words(text.encode(errors="replace"))
+def _hashed_text(text: str) -> bytes:
+    return hashed(words(text.encode(errors="replace")))
 
 
-def _spelled(run: list[bytes]) -> str:
-    return " ".join(map(sketch.SPELLINGS.__getitem__, run))
+def _packed(numbers: list[int]) -> bytes:
+    return array("I", numbers).tobytes()

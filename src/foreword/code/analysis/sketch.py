@@ -1,10 +1,11 @@
-"""A file's sketch: which terms it holds, in what role, in which chunk and how often.
+"""A file's sketch: which terms it holds, in what role, in which part and how often.
 
 The index finds candidates and their sketches rank them. A sketch is one sorted array of 64-bit
 postings, so all the terms of a query are looked up in it with one call.
 """
 
 from array import array
+from collections.abc import Iterable
 from enum import IntEnum
 from zlib import crc32
 
@@ -13,33 +14,55 @@ from numpy.typing import NDArray
 
 from foreword.text.tokens import WordCache, terms_of_word
 
-Postings = NDArray[np.uint64]
+Hashes = NDArray[np.uint32]
 
-# From the top: 32 bits of the term's hash, 4 of role, 16 of chunk and 12 of count.
-TERM_SHIFT, ROLE_SHIFT, CHUNK_SHIFT = 32, 28, 12
-MAX_ROLE, MAX_CHUNK, MAX_COUNT = 2**4 - 1, 2**16 - 1, 2**12 - 1
+# From the top: 32 bits of the term's hash, 4 of role, 16 of part and 12 of count.
+TERM_SHIFT, ROLE_SHIFT, PART_SHIFT = 32, 28, 12
+MAX_ROLE, MAX_PART, MAX_COUNT = 2**4 - 1, 2**16 - 1, 2**12 - 1
 CACHED_WORDS = 60_000
+_ODD_MIXER = 0x9E3779B1
 
 
 class Role(IntEnum):
-    BODY = 0  # anywhere in a chunk
-    COMMENT = 1
-    DEFINITION = 2  # in the name of a function or value
-    TYPE = 3  # in the name of a type
-    NAME = 4  # in the file's name
+    # The part is a chunk:
+    BODY = 0
+    # The part is a definition:
+    FUNCTION = 1  # in its name
+    TYPE = 2
+    SYMBOL = 3  # its name, exactly as it is spelled
+    # Of the whole file:
+    NAME = 4
     FOLDER = 5
-    IMPORT = 6
-    SYMBOL = 7  # a defined name exactly as it is spelled
+    PAIR = 6  # two terms, one right after the other
 
 
-SPELLINGS = WordCache(lambda word: " ".join(terms_of_word(word)), CACHED_WORDS)
 _HASHES = WordCache(
-    lambda word: array("I", map(crc32, SPELLINGS[word].encode().split())).tobytes(), CACHED_WORDS
+    lambda word: array("I", [crc32(term.encode()) for term in terms_of_word(word)]).tobytes(),
+    CACHED_WORDS,
 )
 
 
-def term_hash(term: str) -> int:
-    return crc32(term.encode(errors="replace"))
+def hashed(words: list[bytes]) -> bytes:
+    """Four bytes for each term of these words."""
+    return b"".join(map(_HASHES.__getitem__, words))
+
+
+def spelled(hashes: bytes) -> str:
+    """For the index, which thus holds no word of the source, and no secret that stands in it."""
+    return hashes.hex(" ", 4)
+
+
+def hash_of(term: str) -> bytes:
+    return array("I", [crc32(term.encode(errors="replace"))]).tobytes()
+
+
+def hashes_of(terms: Iterable[str]) -> Hashes:
+    return np.array([crc32(term.encode(errors="replace")) for term in terms], np.uint32)
+
+
+def pairs_of(hashes: Hashes) -> Hashes:
+    """A hash for each two neighbours."""
+    return hashes[:-1] * np.uint32(_ODD_MIXER) + hashes[1:]
 
 
 class Builder:
@@ -47,12 +70,14 @@ class Builder:
         self._hashes: list[bytes] = []
         self._places: list[int] = []
 
-    def add_words(self, words: list[bytes], role: Role, chunk: int = 0) -> int:
-        """Returns the number of terms."""
-        return self._add(b"".join(map(_HASHES.__getitem__, words)), role, chunk)
+    def add(self, hashes: bytes, role: Role, part: int = 0) -> None:
+        self._hashes.append(hashes)
+        self._places.append(role << ROLE_SHIFT | min(part, MAX_PART) << PART_SHIFT)
 
-    def add_exact(self, term: str, role: Role, chunk: int = 0) -> None:
-        self._add(array("I", [term_hash(term)]).tobytes(), role, chunk)
+    def add_pairs(self) -> None:
+        """Of all the terms that have been added so far."""
+        pairs = pairs_of(np.frombuffer(b"".join(self._hashes), np.uint32))
+        self.add(pairs.tobytes(), Role.PAIR)
 
     def postings(self) -> bytes:
         hashes = np.frombuffer(b"".join(self._hashes), np.uint32).astype(np.uint64)
@@ -60,8 +85,3 @@ class Builder:
         places = np.repeat(np.array(self._places, np.uint64), sizes)
         keys, counts = np.unique(hashes << TERM_SHIFT | places, return_counts=True)
         return bytes((keys | np.minimum(counts, MAX_COUNT).astype(np.uint64)).tobytes())
-
-    def _add(self, hashes: bytes, role: Role, chunk: int) -> int:
-        self._hashes.append(hashes)
-        self._places.append(role << ROLE_SHIFT | min(chunk, MAX_CHUNK) << CHUNK_SHIFT)
-        return len(hashes) // 4

@@ -1,6 +1,7 @@
 """Reading the index: how rare a term is, which files are worth a look, and what is in each."""
 
 import math
+import re
 import threading
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -14,7 +15,8 @@ from tantivy import DocAddress, Document, Occur, Query
 from foreword.code.analysis import kind_of, schema
 from foreword.code.analysis.definitions import Definition
 from foreword.code.analysis.records import Outline, stem_of
-from foreword.code.ranking.traits import traits_of
+from foreword.code.analysis.sketch import hash_of, spelled
+from foreword.code.ranking.traits import subject_of, traits_of
 from foreword.code.snapshot import Snapshot
 from foreword.text import tokens
 
@@ -23,6 +25,7 @@ ENTRY_BYTES = 2000  # besides the postings
 MAX_CACHED_COUNTS = 20_000
 MAX_NAMESAKES = 200
 
+_WORD = re.compile(r"\w+")
 _OUTLINE = msgspec.msgpack.Decoder(Outline)
 _DEFINITIONS = msgspec.msgpack.Decoder(list[Definition])
 
@@ -35,10 +38,14 @@ class Entry:
         self.postings = np.frombuffer(document["postings"][0], np.uint64)
         self.outline = _OUTLINE.decode(document["outline"][0])
         self.chunk_sizes = np.frombuffer(self.outline.chunk_sizes, np.uint32)
-        stem = stem_of(self.path)
-        self.name_parts = [tokens.stem(part) for part in tokens.parts(_plain(stem))]
-        self.name = tokens.stem("".join(tokens.parts(_plain(stem))) or "_")
-        self.traits = traits_of(self.path, self.outline)
+        self.definition_sizes = np.frombuffer(self.outline.definition_sizes, np.uint32)
+        self.name_sizes = np.frombuffer(self.outline.name_sizes, np.uint32)
+        parts = tokens.parts("_".join(_WORD.findall(stem_of(self.path))))
+        self.flat_stem = "".join(parts)
+        self.name = tokens.stem(self.flat_stem or "_")  # the term that other files have for it
+        self.name_parts = list(map(tokens.stem, parts))
+        self.traits = traits_of(self.path, self.outline.chunk_starts[-1], len(self.name_parts))
+        self.subject = subject_of(self.path)
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -84,7 +91,7 @@ class Corpus:
         """How many files hold the term. The index's own figure would count deleted ones too."""
         if (count := self._counts.get((field, term))) is None:
             searcher = self.snapshot.searcher
-            if count := searcher.doc_freq(field, term):
+            if count := searcher.doc_freq(field, spelled(hash_of(term))):
                 count = searcher.search(_term(field, term, "basic"), 1).count  # type: ignore[attr-defined]
             self._counts[field, term] = count
         return int(count)
@@ -93,14 +100,20 @@ class Corpus:
         count = self.count("body", term)
         return math.log(1 + (self.size - count + 0.5) / (count + 0.5))
 
-    def best(self, fields: Mapping[str, Mapping[str, float]], limit: int) -> list[Entry]:
+    def best(
+        self, fields: Mapping[str, Mapping[str, float]], limit: int, purpose: str = ""
+    ) -> list[Entry]:
         """The best files by BM25, given the terms for each field and their boosts."""
         clauses = [
             (Occur.Should, Query.boost_query(_term(field, term), boost))
             for field, terms in fields.items()
             for term, boost in terms.items()
         ]
-        return self._load(Query.boolean_query(clauses), limit) if clauses else []
+        query = Query.boolean_query(clauses)
+        if purpose:
+            only = Query.const_score_query(_term("purpose", purpose, "basic"), 0)
+            query = query.and_must_match(only)
+        return self._load(query, limit) if clauses else []
 
     def entries(self, paths: Iterable[str]) -> list[Entry]:
         known = [path for path in paths if path in self.snapshot.files]
@@ -113,7 +126,7 @@ class Corpus:
         if written in self.snapshot.files:
             return [written]
         name = basename(written).lower()
-        if kind_of(name) is None or not self.snapshot.searcher.doc_freq("filename", name):
+        if kind_of(name) is None or not self.count("filename", name):
             return []
         steps = written.split("/")
         tails = ["/".join(steps[start:]) for start in range(len(steps))]
@@ -133,8 +146,4 @@ class Corpus:
 
 
 def _term(field: str, term: str, detail: str = "freq") -> Query:
-    return Query.term_query(schema(), field, term, detail)
-
-
-def _plain(stem: str) -> str:
-    return "_".join(word.decode() for word in tokens.words(stem.encode(errors="replace")))
+    return Query.term_query(schema(), field, spelled(hash_of(term)), detail)

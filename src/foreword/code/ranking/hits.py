@@ -11,5 +11,6 @@ class Hit:
     symbol: str  # the definition that the lines belong to, or ""
     text: str  # those lines, fresh from the disk and not redacted
     why: dict[str, float] = field(default_factory=dict)  # each signal's part in the score
+    version: str = "-"  # changes with the file's content
     # The number and text of the line that opens the definition, where that is above `lines`.
     signature: tuple[int, str] | None = None

@@ -1,5 +1,6 @@
 """Which lines of a file answer a question."""
 
+from bisect import bisect_right
 from typing import NamedTuple
 
 import numpy as np
@@ -7,13 +8,14 @@ import numpy as np
 from foreword.code.analysis.definitions import Definition, Sort
 from foreword.code.analysis.records import short_name
 from foreword.code.ranking.corpus import Entry
+from foreword.code.ranking.matches import Candidates
 from foreword.code.ranking.naming import Naming
 from foreword.code.ranking.wording import Wording
 
-NAME_WEIGHT = 0.5
+NAME_WEIGHT = 1.0
 NEIGHBOUR_WEIGHT = 0.1
-SURE_SYMBOL = 0.3
-SYMBOL_BONUS = 0.5
+SYMBOL_WEIGHT = 0.8
+MAX_NAMES = 20
 # Imports and licences repeat a file's words, and answer nothing.
 PREAMBLE_FACTOR = 0.6
 MAX_COMMENT_LINES = 12
@@ -34,25 +36,41 @@ def locate(entry: Entry, wording: Wording, naming: Naming, max_lines: int) -> Pl
         # A trace may come from another version of the file, where only the name still holds.
         if named and owner not in named:
             return _fitted(entry, named[0].head, named[0].head, named[0], max_lines)
-        return _fitted(entry, mention.line, mention.line, owner, max_lines)
+        return around(entry, mention.line, max_lines)
 
-    matches = wording.matches([entry])
-    scores = wording.chunk_scores(matches) + NAME_WEIGHT * wording.name_scores(matches)
+    candidates = Candidates([entry])
+    matches = wording.matches(candidates)
+    scores = wording.chunk_scores(candidates, matches, wording.weights)
     scores = np.convolve(scores, [NEIGHBOUR_WEIGHT, 1, NEIGHBOUR_WEIGHT])[1:-1]
     scores /= scores.max() or 1
     opening = next((d.first for d in entry.definitions if d.sort is not Sort.VALUE), 1)
-    scores[: np.searchsorted(starts, opening, "right") - 1] *= PREAMBLE_FACTOR
+    scores[: bisect_right(starts, opening) - 1] *= PREAMBLE_FACTOR
+
+    # A chunk gains from the best name that it defines.
+    names = NAME_WEIGHT * wording.definition_scores(candidates, matches)
+    names += SYMBOL_WEIGHT * naming.definition_scores(candidates)
     named_in: dict[int, Definition] = {}
-    for definition in entry.definitions if naming.symbols else ():
-        sureness = naming.symbols.get(short_name(definition.name), 0)
-        if sureness >= SURE_SYMBOL and definition.sort is not Sort.SCOPE:
-            chunk = int(np.searchsorted(starts, definition.head, "right")) - 1
-            if named_in.setdefault(chunk, definition) is definition:
-                scores[chunk] += SYMBOL_BONUS * sureness
+    for number in np.argsort(-names, kind="stable")[: min(MAX_NAMES, np.count_nonzero(names))]:
+        definition = entry.definitions[number]
+        chunk = bisect_right(starts, definition.head) - 1
+        if named_in.setdefault(chunk, definition) is definition:
+            scores[chunk] += names[number]
     best = int(scores.argmax())
     first, last = starts[best], starts[best + 1] - 1
-    owner = named_in.get(best) or _main_owner(entry, first, last)
-    return _fitted(entry, first, last, owner, max_lines)
+    return _fitted(
+        entry, first, last, named_in.get(best) or _main_owner(entry, first, last), max_lines
+    )
+
+
+def around(entry: Entry, line: int, max_lines: int) -> Place:
+    return _fitted(entry, line, line, _owner(entry, line), max_lines)
+
+
+def signature(all_lines: list[str], definition: Definition) -> tuple[int, str]:
+    """The line that has its name, which decorators may stand above."""
+    name, opening = short_name(definition.name), range(definition.head, definition.last + 1)
+    number = next((n for n in opening[:MAX_COMMENT_LINES] if name in all_lines[n - 1]), opening[0])
+    return number, all_lines[number - 1]
 
 
 def _owner(entry: Entry, line: int) -> Definition | None:

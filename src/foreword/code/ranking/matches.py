@@ -1,6 +1,7 @@
 """Where some terms stand in some files, looked up in their sketches all at once."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,47 +12,76 @@ from foreword.code.ranking.corpus import Entry
 
 Floats = NDArray[np.float64]
 
+TINY = 1e-9
+
+
+class Parts:
+    """The chunks, or the definitions, of several files in one row."""
+
+    def __init__(self, sizes: Sequence[NDArray[np.uint32]]) -> None:
+        self.sizes: Floats = np.concatenate(sizes).astype(np.float64)
+        self.starts = np.cumsum([0, *map(len, sizes[:-1])])
+
+    def best_in_file(self, values: Floats) -> Floats:
+        return np.maximum.reduceat(values, self.starts)
+
+    def sum_in_file(self, values: Floats) -> Floats:
+        return np.add.reduceat(values, self.starts)
+
+
+class Candidates:
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = entries
+        self.paths = [entry.path for entry in entries]
+        self.chunks = Parts([entry.chunk_sizes for entry in entries])
+        self.definitions = Parts([entry.definition_sizes for entry in entries])
+        self.name_sizes: Floats = np.concatenate([e.name_sizes for e in entries]).clip(min=1) * 1.0
+
 
 class Matches:
-    """Chunks are numbered through all the files; `first_chunks` has where each file's begin."""
-
-    def __init__(self, entries: Sequence[Entry], terms: Sequence[str]) -> None:
-        lows = np.array(list(map(sketch.term_hash, terms)), np.uint64) << sketch.TERM_SHIFT
+    def __init__(self, candidates: Candidates, terms: sketch.Hashes) -> None:
+        entries = candidates.entries
+        self._shape = len(Role), len(entries), len(terms)
+        lows = terms.astype(np.uint64) << sketch.TERM_SHIFT
         bounds = np.stack([lows, lows | (1 << sketch.TERM_SHIFT) - 1], axis=1).ravel()
         edges = np.array([entry.postings.searchsorted(bounds) for entry in entries]).reshape(-1, 2)
+        # A cell is a file and a term, and has a run of postings.
         lengths = edges[:, 1] - edges[:, 0]
-        ends = lengths.cumsum()
-        cells = np.repeat(np.arange(len(lengths)), lengths)
-        positions = np.arange(len(cells)) + (edges[:, 1] - ends)[cells]
-        cuts = [0, *ends[len(terms) - 1 :: len(terms)].tolist()]
+        self._cells = np.repeat(np.arange(len(lengths)), lengths)
+        positions = np.arange(len(self._cells)) + (edges[:, 1] - lengths.cumsum())[self._cells]
+        self._files, self._terms = np.divmod(self._cells, len(terms) or 1)
+        cuts = self._files.searchsorted(np.arange(len(entries) + 1)).tolist()
         postings = np.concatenate(
             [entry.postings[positions[cuts[i] : cuts[i + 1]]] for i, entry in enumerate(entries)]
-        ).astype(np.int64)
-
-        self.chunk_sizes = np.concatenate([entry.chunk_sizes for entry in entries])
-        self.first_chunks = np.cumsum([0, *(len(entry.chunk_sizes) for entry in entries[:-1])])
+        ).view(np.int64)
         self._roles = postings >> sketch.ROLE_SHIFT & sketch.MAX_ROLE
+        self._parts = postings >> sketch.PART_SHIFT & sketch.MAX_PART
         self._counts = postings & sketch.MAX_COUNT
-        files, self._terms = np.divmod(cells, len(terms))
-        self._chunks = (postings >> sketch.CHUNK_SHIFT & sketch.MAX_CHUNK) + self.first_chunks[
-            files
-        ]
-        shape = len(Role), len(entries), len(terms)
-        # By role, file and term.
-        self.counts: Floats = np.bincount(
-            self._roles * len(lengths) + cells, self._counts, len(Role) * len(lengths)
-        ).reshape(shape)
 
-    def chunk_scores(self, role: Role, weights: Floats, damping: Floats | float = 0.0) -> Floats:
-        """The weights of the terms in each chunk. With damping, repeats count as in BM25."""
+    @cached_property
+    def counts(self) -> Floats:
+        """By role, file and term."""
+        roles, files, terms = self._shape
+        places = self._roles * files * terms + self._cells
+        sums = np.bincount(places, self._counts, roles * files * terms)
+        return np.asarray(sums, np.float64).reshape(self._shape)
+
+    def by_part(
+        self, role: Role, parts: Parts, weights: Floats, damping: Floats | None = None
+    ) -> Floats:
+        """The weights of the terms in each part. With damping, repeats count as in BM25."""
         chosen = np.flatnonzero(self._roles == role)
-        chunks, counts = self._chunks[chosen], self._counts[chosen]
-        limit = damping if isinstance(damping, float) else damping[chunks]
-        gains = weights[self._terms[chosen]] * counts / (counts + limit)
-        return np.bincount(chunks, gains, len(self.chunk_sizes)).astype(np.float64)
+        places = self._parts[chosen] + parts.starts[self._files[chosen]]
+        gains = weights[self._terms[chosen]]
+        if damping is not None:
+            gains = gains * self._counts[chosen] / (self._counts[chosen] + damping[places])
+        return np.asarray(np.bincount(places, gains, len(parts.sizes)), np.float64)
 
-    def best_in_file(self, chunk_values: Floats) -> Floats:
-        return np.maximum.reduceat(chunk_values, self.first_chunks)
 
-    def sum_in_file(self, chunk_values: Floats) -> Floats:
-        return np.add.reduceat(chunk_values, self.first_chunks)
+def shares(weights: Floats) -> Floats:
+    return np.asarray(weights / (weights.sum() + TINY))
+
+
+def relative(values: Floats) -> Floats:
+    """Against the best candidate, unless even that one has next to nothing."""
+    return np.asarray(values / (values.max() + 0.02))

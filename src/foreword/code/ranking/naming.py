@@ -1,14 +1,13 @@
 """Signals from what a text names outright: symbols, paths and stack frames."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from foreword.code.analysis.records import stem_of, symbol_term
-from foreword.code.analysis.sketch import Role
-from foreword.code.ranking.corpus import Corpus, Entry
-from foreword.code.ranking.matches import Floats, Matches
+from foreword.code.analysis.records import symbol_term
+from foreword.code.analysis.sketch import Role, hashes_of
+from foreword.code.ranking.corpus import Corpus
+from foreword.code.ranking.matches import Candidates, Floats, Matches, relative
 from foreword.code.ranking.question import Mention, Question
 from foreword.text import tokens
 
@@ -25,7 +24,7 @@ class Naming:
         self.symbols = {
             name: sureness / math.sqrt(count)
             for name, sureness in question.symbols.items()
-            if (count := corpus.count("symbols", name))
+            if (count := corpus.count("symbols", symbol_term(name)))
         }
         self.paths: dict[str, float] = {}
         self.places: dict[str, Mention] = {}  # the last with a line, for each file; the latest last
@@ -40,39 +39,44 @@ class Naming:
                     self.places.pop(path, None)
                     self.places[path] = mention
 
+    def index_terms(self, boost: float = 1) -> dict[str, float]:
+        return {symbol_term(name): boost * weight for name, weight in self.symbols.items()}
+
     def named_files(self) -> list[str]:
         paths = list(self.paths)
         half = MAX_NAMED_FILES // 2
         return list(dict.fromkeys([*paths[:half], *paths[-half:], *list(self.places)[-half:]]))
 
-    def signals(self, entries: Sequence[Entry]) -> dict[str, Floats]:
-        names = list(self.symbols) or [""]
-        weights = np.array([self.symbols.get(name, 0.0) for name in names])
-        wholes = [tokens.terms(name)[0] if name.strip("_") else "" for name in names]
-        counts = Matches(entries, [*map(symbol_term, names), *wholes]).counts
-        defined = (counts[Role.SYMBOL, :, : len(names)] > 0) * weights
-        title = self._question.text.lstrip().partition("\n")[0]
-        stems = {_flat(name): sure for name, sure in self._question.symbols.items()}
-        first = next(iter(self.paths), None)
+    def definition_scores(self, candidates: Candidates) -> Floats:
+        weights = np.array([self._question.symbols[name] for name in self.symbols], np.float64)
+        matches = Matches(candidates, hashes_of(map(symbol_term, self.symbols)))
+        return matches.by_part(Role.SYMBOL, candidates.definitions, weights)
+
+    def signals(self, candidates: Candidates) -> dict[str, Floats]:
+        names, weights = list(self.symbols), np.array(list(self.symbols.values()), np.float64)
+        wholes = ["".join(tokens.terms(name)[:1]) for name in names]
+        exact = Matches(candidates, hashes_of([*map(symbol_term, names), *wholes]))
+        defined = (exact.counts[Role.SYMBOL, :, : len(names)] > 0) * weights
+        as_type = exact.counts[Role.TYPE, :, len(names) :] > 0
+        uses = np.log1p(exact.counts[Role.BODY, :, len(names) :]) @ weights
+        parts = candidates.definitions
+        sizes = exact.by_part(Role.SYMBOL, parts, np.tile(weights, 2)) * np.log1p(parts.sizes)
+        stems = {
+            name.replace("_", "").lower(): sure for name, sure in self._question.symbols.items()
+        }
         # Python lists the innermost frame last, most other languages first.
         frames = list(self.places)
-        if any(place.function for place in self.places.values()) or "-> " in self._question.text:
+        if "most recent call last" in self._question.text or "\nE  " in self._question.text:
             frames.reverse()
         nearness = {path: 1 / (1 + depth) for depth, path in enumerate(frames)}
         return {
-            "defines symbol": defined.max(axis=1),
-            "defines symbols": np.log1p(defined.sum(axis=1)),
-            "defines title symbol": (defined * [name in title for name in names]).max(axis=1),
-            "defines type": (defined * (counts[Role.TYPE, :, len(names) :] > 0)).max(axis=1),
-            "uses symbol": np.log1p(
-                (np.log1p(counts[Role.BODY, :, len(names) :]) * weights).sum(axis=1)
+            "defines symbol": np.log1p(defined.sum(axis=1)),
+            "defines type": (defined * as_type).max(axis=1, initial=0),
+            "size of definition": relative(parts.best_in_file(sizes)),
+            "uses symbol": np.log1p(uses),
+            "named after symbol": np.array(
+                [stems.get(e.flat_stem, 0.0) for e in candidates.entries]
             ),
-            "named as symbol": np.array([stems.get(_flat(stem_of(e.path)), 0.0) for e in entries]),
-            "path named": np.array([self.paths.get(entry.path, 0.0) for entry in entries]),
-            "path named first": np.array([float(entry.path == first) for entry in entries]),
-            "stack frame": np.array([nearness.get(entry.path, 0.0) for entry in entries]),
+            "path named": np.array([self.paths.get(path, 0.0) for path in candidates.paths]),
+            "stack frame": np.array([nearness.get(path, 0.0) for path in candidates.paths]),
         }
-
-
-def _flat(name: str) -> str:
-    return name.replace("_", "").replace("-", "").lower()

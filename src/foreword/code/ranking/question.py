@@ -11,7 +11,9 @@ from foreword.text import tokens
 
 MAX_SYMBOLS = 40
 MAX_COMPOUNDS = 24
+MAX_SEQUENCE = 400
 TITLE_CHARS = 200
+CHATTER_EMPHASIS = 0.3
 
 # Words of conversation, which stand in comments often enough to match something.
 CHATTER = frozenset(
@@ -24,6 +26,8 @@ CHATTER = frozenset(
     well whether work wrong yeah yep yes yet
     """)
 )
+PERSONAL = frozenset(tokens.terms("i me my we our you it this that"))
+GIT = frozenset(tokens.terms("commit push pr merge rebase"))
 
 _PATH = re.compile(
     r"(?<![\w./\\@+-])([\w./\\@+-]{1,300}\.[A-Za-z][A-Za-z0-9]{0,9})\b"
@@ -34,6 +38,7 @@ _IDENTIFIER = re.compile(
 )
 _CODE_SHAPE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]")
 _SENTENCE_END = re.compile(r"(?:^|[.!?:]\s|\n)[\s*#>-]*$")
+_PASTED = re.compile(r"```(?s:.*?)(?:```|\Z)|<!--(?s:.*?)(?:-->|\Z)|\n[ \t>#].*")
 _PLAIN_PAIR = re.compile(r"[A-Za-z]{2,20}")
 
 
@@ -48,24 +53,33 @@ class Question:
     text: str
     word_count: int
     terms: dict[str, float]  # each with its emphasis
+    sequence: list[str]  # the opening terms as they come, stop words too
     title_terms: frozenset[str]
+    prose_terms: frozenset[str]  # those that stand outside code blocks and pasted output
     compounds: list[str]  # neighbouring words as one identifier: "rate limit" for `RateLimit`
     symbols: dict[str, float]  # each with how sure it is that code is meant
     mentions: list[Mention]  # in the order of the text
 
 
-def parse(text: str) -> Question:
+def parse(text: str, literally: bool = False) -> Question:
+    """Mere conversation has no terms, unless it is taken `literally`, as a search's query is."""
     title = text.lstrip()[:TITLE_CHARS].partition("\n")[0]
     words = text.split()
-    counts = Counter(term for term in tokens.terms(text) if term not in tokens.STOP_TERMS)
-    # A word or two are taken as they come, since `Go` or `Let` may well be a name.
-    ignored = CHATTER if len(words) > 1 else frozenset()
-    terms = {term: 1 + math.log(count) for term, count in counts.items() if term not in ignored}
+    sequence = tokens.terms(text)
+    terms = {
+        term: (1 + math.log(count)) * (CHATTER_EMPHASIS if term in CHATTER else 1)
+        for term, count in Counter(sequence).items()
+        if term not in tokens.STOP_TERMS
+    }
+    if CHATTER.issuperset(terms):
+        terms = dict.fromkeys(terms or sequence, 1.0) if literally else {}
     return Question(
         text=text,
         word_count=len(words),
-        terms=terms or dict.fromkeys(tokens.terms(text) if len(words) == 1 else (), 1.0),
+        terms=terms,
+        sequence=sequence[:MAX_SEQUENCE],
         title_terms=frozenset(tokens.terms(title)),
+        prose_terms=frozenset(tokens.terms(f"{title} {_PASTED.sub('', text)}")),
         compounds=[term for term in _compounds(title) if term not in terms][:MAX_COMPOUNDS],
         symbols=symbols_in(text, is_bare=len(words) == 1),
         mentions=mentions_in(text),

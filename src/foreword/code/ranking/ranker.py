@@ -1,49 +1,79 @@
-"""From evidence to hits."""
+"""From evidence to an order of files, and from files to hits."""
+
+from functools import cached_property
 
 import numpy as np
 
 from foreword.code.analysis.records import split_lines
-from foreword.code.ranking import evidence, lines, question
+from foreword.code.ranking import lines, model
+from foreword.code.ranking.evidence import Evidence, Sources
+from foreword.code.ranking.focus import Focus
 from foreword.code.ranking.hits import Hit
-from foreword.code.snapshot import Snapshot
-from foreword.core.request import Request
-from foreword.errors import ForewordError
+from foreword.code.ranking.question import Question
+from foreword.text.embeddings import Vector
 
-MAX_RESULT_LINES = 100
-WEIGHTS = {
-    "file": 3,
-    "best chunk": 5,
-    "file name": 2,
-    "name whole": 1,
-    "defined names": 2,
-    "defines symbol": 2,
-    "path named": 4,
-    "test": -1.5,
-}
+# A file that shares no word with a query must be this near to it in meaning.
+MIN_COSINE = 0.2
+MIN_TOLD_PART = 0.05
 
 
-def search(request: Request, snapshot: Snapshot, query: str, top_k: int) -> list[Hit]:
-    found = evidence.gather(snapshot, question.parse(query), top_k)
-    if not found.entries:
-        return []
-    logits = sum(weight * found.signals[name] for name, weight in WEIGHTS.items())
-    hits = []
-    for index in np.argsort(-logits)[:top_k]:
-        entry = found.entries[index]
-        if (text := snapshot.read(entry.path)) is not None:
-            first, last, owner = lines.locate(entry, found.wording, found.naming, MAX_RESULT_LINES)
-            score = float(1 / (1 + np.exp(4 - logits[index])))
-            shown = "\n".join(split_lines(text)[first - 1 : last])
-            hits.append(Hit(entry.path, (first, last), score, owner.name if owner else "", shown))
-    return hits
+class Ranking:
+    """The candidates of one snapshot for one question. They are known by number."""
 
+    def __init__(
+        self,
+        sources: Sources,
+        question: Question,
+        vector: Vector | None,
+        focus: Focus | None = None,
+        breadth: int = 0,
+    ) -> None:
+        self.snapshot = sources.snapshot
+        self._evidence = found = Evidence(sources, question, vector, focus, breadth)
+        self.paths = [entry.path for entry in found.entries]
+        self.order: list[int] = []  # best first
+        self.on_topic = 0.0
+        if self.paths:
+            weights, situation = model.load("meaning of file" in found.signals), found.situation()
+            self._parts = weights.parts(found.signals, situation)
+            scores = np.sum(list(self._parts.values()), axis=0)
+            self.order = np.argsort(-scores, kind="stable").tolist()
+            self.on_topic = weights.on_topic(situation)
+            self.chances: list[float] = weights.chances(scores, situation).tolist()
 
-def related(request: Request, snapshot: Snapshot, path: str, line: int, top_k: int) -> list[Hit]:
-    if (text := snapshot.read(path)) is None:
-        raise ForewordError(f"{path} is not in the index; give a path that `search` returned")
-    query = "\n".join(split_lines(text)[max(0, line - 10) : line + 10])
-    return [hit for hit in search(request, snapshot, query, top_k + 1) if hit.path != path][:top_k]
+    def is_match(self, number: int) -> bool:
+        """Whether the question itself speaks for the file, and not just its standing."""
+        signals = self._evidence.signals
+        cosine = signals["meaning of part"][number] if "meaning of part" in signals else 0
+        by_words = ("words covered", "abbreviated file name", "defines symbol", "path named")
+        return bool(cosine >= MIN_COSINE or any(signals[name][number] for name in by_words))
 
+    def hit(self, number: int, max_lines: int) -> Hit | None:
+        """None if the file is no longer what was indexed."""
+        entry, found = self._evidence.entries[number], self._evidence
+        if (text := self.snapshot.read(entry.path)) is None:
+            return None
+        all_lines = split_lines(text)
+        first, last, owner = lines.locate(entry, found.wording_for(number), found.naming, max_lines)
+        while first < last and not all_lines[first - 1].strip():
+            first += 1
+        while first < last and not all_lines[last - 1].strip():
+            last -= 1
+        parts = zip(self._parts, self._advantages[:, number].tolist(), strict=True)
+        signature = owner and lines.signature(all_lines, owner)
+        return Hit(
+            path=entry.path,
+            lines=(first, last),
+            score=self.chances[number],
+            symbol=owner.name if owner else "",
+            text="\n".join(all_lines[first - 1 : last]),
+            why={name: part for name, part in parts if abs(part) >= MIN_TOLD_PART},
+            version=self.snapshot.files[entry.path].hex(),
+            signature=signature if signature and signature[0] < first else None,
+        )
 
-def on_indexed(request: Request, snapshot: Snapshot) -> None:
-    pass
+    @cached_property
+    def _advantages(self) -> model.Floats:
+        """Each signal's part, against the average candidate."""
+        parts = np.array(list(self._parts.values()))
+        return np.asarray((parts - parts.mean(axis=1, keepdims=True)).round(2))

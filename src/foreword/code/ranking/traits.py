@@ -3,39 +3,36 @@
 import math
 import re
 
-from foreword.code.analysis import kind_of
-from foreword.code.analysis.records import Outline
+from foreword.code.analysis.languages import is_test
+from foreword.code.analysis.records import stem_of
 
 _PATTERNS = {
-    "test": re.compile(
-        r"(?i:(^|/)(\w*[_-])?(tests?|specs?|__tests__|testdata|test_?suite|fixtures?|e2e)/"
-        r"|(^|/)(test_|conftest\.|tests?\.)|[._-](tests?|spec|unittest)\.)|[a-z](Tests?|Spec|Suite)\."
-    ),
     "example": re.compile(
         r"(?i)(^|/)_?(examples?|samples?|demos?|docs?|docs_src|bench\w*|tutorials?|fuzz\w*)/"
         r"|[._-](benchmark|bench|example)s?\."
     ),
-    "borrowed": re.compile(
+    "borrowed or old": re.compile(
         r"(?i)(^|/)_?(vendor(ed)?|third_?party|extern(al)?|legacy|deprecated|compat|migrations)[/.]"
     ),
-    "internal": re.compile(r"(?i)(^|/)(internal|private|detail|impl)[/.]"),
-    "header": re.compile(r"\.(h|hh|hpp|hxx)$"),
-    "stub": re.compile(r"\.(d\.[cm]?ts|pyi|mli)$"),
-    "re-export": re.compile(r"(^|/)(__init__\.py|index\.[jt]sx?|mod\.rs|package-info\.java)$"),
+    "declarations": re.compile(r"\.(h|hh|hpp|hxx|d\.[cm]?ts|pyi|mli)$"),
 }
-NAMES = (*_PATTERNS, "prose", "depth", "length", "definitions")
+_TEST_MARK = re.compile(r"^tests?_|[._-](tests?|spec)$|(?<=[a-z])(Tests?|Spec)$")
+
+NAMES = ("test", *_PATTERNS, "depth", "length", "long name")
+TEST_NAMES = ("{}_test", "test_{}", "{}.test", "{}.spec", "{}_spec", "{}test", "{}tests")
 
 
-def is_test(path: str) -> bool:
-    return bool(_PATTERNS["test"].search(path))
-
-
-def traits_of(path: str, outline: Outline) -> list[float]:
+def traits_of(path: str, line_count: int, name_parts: int) -> list[float]:
     """In the order of `NAMES`."""
     return [
+        is_test(path),
         *(bool(pattern.search(path)) for pattern in _PATTERNS.values()),
-        kind_of(path) == "text",
         math.log1p(path.count("/")),
-        math.log(outline.chunk_starts[-1]),
-        math.log1p(outline.definition_count),
+        math.log(line_count),
+        math.log1p(name_parts),
     ]
+
+
+def subject_of(path: str) -> str:
+    """The same for a file and its test."""
+    return _TEST_MARK.sub("", stem_of(path)).lower().lstrip("_")

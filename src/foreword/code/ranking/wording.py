@@ -1,113 +1,126 @@
 """Signals from words: how well the question's terms fit a file, its chunks and its names."""
 
-from collections.abc import Sequence
+import math
+from itertools import islice
 
 import numpy as np
 
-from foreword.code.analysis.sketch import Role
-from foreword.code.ranking.corpus import Corpus, Entry
-from foreword.code.ranking.matches import Floats, Matches
+from foreword.code.analysis.sketch import Role, hashes_of, pairs_of
+from foreword.code.ranking.corpus import Corpus
+from foreword.code.ranking.matches import TINY, Candidates, Floats, Matches, relative, shares
 from foreword.code.ranking.question import Question
+from foreword.text import tokens
 
-MAX_TERMS = 80
-MAX_LOOKED_UP = 1500
+MAX_TERMS = 60
+MAX_LOOKED_UP = 1000
+MAX_PAIRS = 120
 TITLE_EMPHASIS = 2.0
-COMPOUND_EMPHASIS = 0.5
+COMPOUND_EMPHASIS = 1.0
 MIN_PREFIX = 3
 # BM25, with usual lengths in terms in place of averages, so that no edit moves other files' scores.
 SATURATION, LENGTH_SHARE = 1.2, 0.6
 USUAL_FILE, USUAL_CHUNK = 1000, 100
-TINY = 1e-9
+# Between 1, where all of a file's chunks add up, and infinity, where only its best counts.
+CHUNK_NORM = 4
 
 
 class Wording:
     """The terms of a question that the index knows, weighed by rarity and emphasis."""
 
-    def __init__(self, corpus: Corpus, question: Question) -> None:
-        self.question = question
-        emphasis = dict(list(question.terms.items())[:MAX_LOOKED_UP])
+    def __init__(self, corpus: Corpus, question: Question, max_terms: int = MAX_TERMS) -> None:
+        self._question = question
+        emphasis = dict(islice(question.terms.items(), MAX_LOOKED_UP))
         for term in question.title_terms & emphasis.keys():
             emphasis[term] *= TITLE_EMPHASIS
-        weighed = {term: value * corpus.rarity(term) for term, value in emphasis.items()}
-        self.unknown = {term: w for term, w in weighed.items() if not corpus.count("body", term)}
-        for term in question.compounds:
-            emphasis[term] = COMPOUND_EMPHASIS * TITLE_EMPHASIS
-            weighed[term] = emphasis[term] * corpus.rarity(term)
-        known = [term for term in weighed if corpus.count("body", term)]
-        self.terms = sorted(known, key=lambda term: -weighed[term])[:MAX_TERMS]
+        self._unknown = [term for term in emphasis if not corpus.count("body", term)]
+        self.known_share = 1 - (sum(map(emphasis.__getitem__, self._unknown)) + TINY) / (
+            sum(emphasis.values()) + TINY
+        )
+        emphasis |= dict.fromkeys(question.compounds, COMPOUND_EMPHASIS)
+        weights = {t: e * corpus.rarity(t) for t, e in emphasis.items() if corpus.count("body", t)}
+        self.terms = sorted(weights, key=lambda term: -weights[term])[:max_terms]
         self.emphasis = {term: emphasis[term] for term in self.terms}
-        self.weights = np.array([weighed[term] for term in self.terms] or [0.0])
+        self.weights = shares(np.array([weights[term] for term in self.terms], np.float64))
+        self._hashes = hashes_of(self.terms)
 
-    def matches(self, entries: Sequence[Entry]) -> Matches:
-        return Matches(entries, self.terms or [""])
+    def matches(self, candidates: Candidates) -> Matches:
+        return Matches(candidates, self._hashes)
 
-    def chunk_scores(self, matches: Matches) -> Floats:
-        return matches.chunk_scores(
-            Role.BODY, self._shares(), _damping(matches.chunk_sizes, USUAL_CHUNK)
-        )
+    def chunk_scores(self, candidates: Candidates, matches: Matches, weights: Floats) -> Floats:
+        damping = _damping(candidates.chunks.sizes, USUAL_CHUNK)
+        return matches.by_part(Role.BODY, candidates.chunks, weights, damping)
 
-    def name_scores(self, matches: Matches) -> Floats:
-        """By chunk, for the names that it defines."""
-        shares = self._shares()
-        return matches.chunk_scores(Role.DEFINITION, shares) + matches.chunk_scores(
-            Role.TYPE, shares
-        )
+    def file_scores(self, candidates: Candidates, matches: Matches, weights: Floats) -> Floats:
+        counts = matches.counts[Role.BODY]
+        damping = _damping(candidates.chunks.sum_in_file(candidates.chunks.sizes), USUAL_FILE)
+        return counts / (counts + damping[:, None]) @ weights
 
-    def signals(self, entries: Sequence[Entry], matches: Matches) -> dict[str, Floats]:
-        shares, counts = self._shares(), matches.counts
-        in_title = shares * [term in self.question.title_terms for term in self.terms or [""]]
-        in_title /= in_title.sum() + TINY
-        damping = _damping(matches.sum_in_file(matches.chunk_sizes), USUAL_FILE)[:, None]
-        body = counts[Role.BODY] / (counts[Role.BODY] + damping)
-        chunks = self.chunk_scores(matches)
-        defined = counts[Role.DEFINITION] + counts[Role.TYPE]
-        title_chunks = matches.chunk_scores(Role.BODY, in_title, 0.5)
-        name_found, name_covered, name_whole = self._names(entries)
+    def definition_scores(self, candidates: Candidates, matches: Matches) -> Floats:
+        """High where the question has all of a name, and the name much of the question."""
+
+        def summed(weights: Floats) -> Floats:
+            parts = candidates.definitions
+            in_functions = matches.by_part(Role.FUNCTION, parts, weights)
+            return in_functions + matches.by_part(Role.TYPE, parts, weights)
+
+        covered = np.minimum(summed(np.ones(len(self.terms))) / candidates.name_sizes, 1)
+        return np.asarray(summed(self.weights) * covered**2)
+
+    def signals(self, candidates: Candidates) -> dict[str, Floats]:
+        matches = self.matches(candidates)
+        counts, question = matches.counts, self._question
+        prose = shares(self.weights * [term in question.prose_terms for term in self.terms])
+        positions = {term: at for at, term in enumerate(islice(question.terms, MAX_LOOKED_UP), 1)}
+        early = shares(self.weights / [positions.get(term, math.inf) for term in self.terms])
+        chunks = self.chunk_scores(candidates, matches, 0.8 * prose + 0.2 * self.weights)
+        pooled = candidates.chunks.sum_in_file(chunks**CHUNK_NORM) ** (1 / CHUNK_NORM)
+        in_name, in_folder = counts[Role.NAME] > 0, counts[Role.FOLDER] > 0
+        definitions = self.definition_scores(candidates, matches)
+        name_prefix, name_whole = self._names(candidates)
         return {
-            "file": body @ shares,
-            "frequent": counts[Role.BODY] / (counts[Role.BODY] + 10 * damping) @ shares,
-            "covered": (counts[Role.BODY] + counts[Role.NAME] + counts[Role.FOLDER] > 0) @ shares,
-            "best chunk": matches.best_in_file(chunks),
-            "all chunks": matches.sum_in_file(chunks**4) ** 0.25,
-            "title in file": body @ in_title,
-            "title in chunk": matches.best_in_file(title_chunks),
-            "comments": counts[Role.COMMENT] / (counts[Role.COMMENT] + damping) @ shares,
-            "defined names": defined / (defined + damping) @ shares,
-            "best name": matches.best_in_file(self.name_scores(matches)),
-            "type names": (counts[Role.TYPE] > 0) @ shares,
-            "imported": (counts[Role.IMPORT] > 0) @ shares,
-            "file name": (counts[Role.NAME] > 0) @ shares,
-            "title in path": (counts[Role.NAME] + counts[Role.FOLDER] > 0) @ in_title,
-            "folder": ((counts[Role.FOLDER] > 0) & (counts[Role.NAME] == 0)) @ shares,
-            "name prefix": name_found,
-            "name covered": name_covered,
-            "name whole": name_whole,
+            "best chunk": candidates.chunks.best_in_file(chunks),
+            "words covered": ((counts[Role.BODY] > 0) | in_name | in_folder) @ self.weights,
+            "chunks": relative(pooled),
+            "whole file": relative(self.file_scores(candidates, matches, prose)),
+            "first words": counts[Role.BODY] / (counts[Role.BODY] + 3) @ early,
+            "word pairs": relative(self._pairs(candidates)),
+            "definition name": relative(candidates.definitions.best_in_file(definitions)),
+            "file name": in_name @ early,
+            "whole file name": name_whole,
+            "abbreviated file name": name_prefix,
+            "folder": relative((in_folder & ~in_name) @ self.weights),
         }
 
-    def _shares(self) -> Floats:
-        return np.asarray(self.weights / (self.weights.sum() + TINY))
+    def _pairs(self, candidates: Candidates) -> Floats:
+        """Neighbouring words, such as a quoted error's. Those that few candidates share count most."""
+        sequence = self._question.sequence
+        telling = np.array([term not in tokens.STOP_TERMS for term in sequence], bool)
+        hashes = hashes_of(sequence)
+        pairs = pairs_of(hashes)[telling[:-1] & telling[1:]]
+        pairs = np.array(list(dict.fromkeys(pairs.tolist()))[:MAX_PAIRS], np.uint32)
+        counts = Matches(candidates, pairs).counts[Role.PAIR]
+        files = len(counts) + 1
+        rarity = np.log(files / ((counts > 0).sum(axis=0) + 0.5)) / math.log(files)
+        return np.log1p(counts / (counts + 0.5) @ (rarity / (1 + np.arange(len(pairs)) / 24)))
 
-    def _names(self, entries: Sequence[Entry]) -> Floats:
+    def _names(self, candidates: Candidates) -> Floats:
         """File names are often abbreviated, so `config` counts for `configuration`."""
-        shares = dict(zip(self.terms, self._shares().tolist(), strict=False))
-        top = max(shares.values(), default=0.0)
-        shares |= dict.fromkeys(list(self.unknown)[:MAX_TERMS], top / 2)
-        starts = {t[:n]: share for t, share in shares.items() for n in range(MIN_PREFIX, len(t))}
-        rows = []
-        for entry in entries:
-            near = [
-                0.0
-                if part in shares
-                else starts.get(part)
-                or max(
-                    (shares.get(part[:n], 0) for n in range(MIN_PREFIX + 1, len(part))), default=0
-                )
-                for part in entry.name_parts
-            ]
-            found = sum(part in shares for part in entry.name_parts) + sum(map(bool, near))
-            covered = found / (len(near) or 1)
-            is_whole = entry.name in shares or covered == 1
-            rows.append((max(near, default=0), covered, is_whole))
+        weights = dict(zip(self.terms, self.weights.tolist(), strict=True))
+        weights |= dict.fromkeys(self._unknown[:MAX_TERMS], max(weights.values(), default=1) / 2)
+        starts = {t[:n]: w for t, w in weights.items() for n in range(MIN_PREFIX, len(t))}
+        near: dict[str, float] = {}
+        for part in {part for entry in candidates.entries for part in entry.name_parts}:
+            longer = [weights.get(part[:n], 0.0) for n in range(MIN_PREFIX + 1, len(part))]
+            if part not in weights and (weight := max([starts.get(part, 0.0), *longer])):
+                near[part] = weight
+        found = weights.keys() | near.keys()
+        rows = [
+            (
+                sum([near.get(part, 0.0) for part in entry.name_parts]),
+                entry.name in weights or found.issuperset(entry.name_parts or [""]),
+            )
+            for entry in candidates.entries
+        ]
         return np.array(rows, np.float64).T
 
 

@@ -1,0 +1,1 @@
+"""Quality of code recall: the harnesses, and the fitting of the ranker and the gate."""

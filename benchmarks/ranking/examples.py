@@ -1,0 +1,163 @@
+"""Every benchmark prompt with its candidates' signals, as the ranker and the gate would see them."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.ranking import sets
+from benchmarks.ranking.repositories import Repositories
+from benchmarks.ranking.revisions import Revisions
+from foreword.code.ranking import lines, question
+from foreword.code.ranking.episodes import Episode, Episodes
+from foreword.code.ranking.evidence import Evidence, Sources
+from foreword.code.ranking.focus import Focus
+from foreword.code.ranking.matches import Floats
+from foreword.search.model import PROMPT_TOKENS
+
+FOLDS = 5
+UNRELATED_EACH = 8
+TINY_EACH, TINY_FILES, TINY_LINES = 6, 5, 25
+
+
+@dataclass
+class Example:
+    kind: str  # search, meaning, issue, tiny, session or unrelated
+    group: str  # its repository, or its session
+    fold: int
+    text: str
+    wanted: list[str]
+    paths: list[str]
+    signals: dict[str, Floats]
+    situation: dict[str, float]
+    needed: list[str] = field(default_factory=list)  # in a session: wanted, and not touched before
+    touched: frozenset[str] = frozenset()
+    has_terms: bool = True
+
+    @property
+    def labels(self) -> Floats:
+        return np.array([path in self.wanted for path in self.paths], float)
+
+
+class Collector:
+    def __init__(self, data: Path, repositories: Repositories, revisions: Revisions) -> None:
+        self._data, self._repositories, self._revisions = data, repositories, revisions
+        self._random = random.Random(0)
+        self._unrelated = sets.unrelated_prompts()
+
+    def collect(self) -> dict[str, list[Example]]:
+        """As seen with the embedding model, and without."""
+        pairs = [*self._searches(), *self._issues(), *self._sessions()]
+        return {"meaning": [pair[0] for pair in pairs], "words": [pair[1] for pair in pairs]}
+
+    def _searches(self) -> Iterator[list[Example]]:
+        by_meaning = {s.repository: s.queries for s in sets.by_meaning(self._data)}
+        for number, subject in enumerate(sets.code_search(self._data)):
+            sources, place = (
+                self._revisions.load(*subject[:3]),
+                (subject.repository, number % FOLDS),
+            )
+            for query in subject.queries:
+                yield self._pair("search", *place, sources, query)
+            for query in by_meaning.get(subject.repository, ()):
+                yield self._pair("meaning", *place, sources, query)
+            for text in self._random.sample(self._unrelated, UNRELATED_EACH):
+                yield self._pair("unrelated", *place, sources, sets.Query(text, []))
+            known = [q for q in subject.queries if q.targets[0].path in sources.snapshot.files]
+            for query in self._random.sample(known, min(TINY_EACH, len(known))):
+                tiny = self._tiny(subject, sources, query)
+                yield self._pair("tiny", *place, tiny, query)
+                for text in self._random.sample(self._unrelated, 2):
+                    yield self._pair("unrelated", *place, tiny, sets.Query(text, []))
+
+    def _tiny(self, subject: sets.Subject, sources: Sources, query: sets.Query) -> Sources:
+        """A project in its first days: the lines that answer, and a few of some other files."""
+        answer = query.targets[0].path
+        others = self._random.sample(sorted(sources.snapshot.files), TINY_FILES - 1)
+        texts = {path: self._revisions.lines(*subject[:3], path) for path in [*others, answer]}
+        spans = {path: self._random.randrange(len(text)) for path, text in texts.items()}
+        evidence = Evidence(sources, question.parse(query.text))
+        for entry in evidence.entries:
+            if entry.path == answer:
+                spans[answer] = (
+                    lines.locate(entry, evidence.wording, evidence.naming, TINY_LINES)[0] - 1
+                )
+        cut = {path: b"\n".join(texts[path][at : at + TINY_LINES]) for path, at in spans.items()}
+        return self._revisions.in_memory(cut)
+
+    def _issues(self) -> Iterator[list[Example]]:
+        """Most are of one repository, which is therefore dealt out over the folds."""
+        for number, subject in enumerate(sets.issues(self._data)):
+            sources = self._revisions.load(*subject[:3])
+            yield self._pair(
+                "issue", subject.repository, number % FOLDS, sources, subject.queries[0]
+            )
+
+    def _sessions(self) -> Iterator[list[Example]]:
+        past: list[Episode] = []
+        for number, session in enumerate(sets.sessions(self._data, self._repositories)):
+            sources = self._revisions.load(sets.SESSIONS_REPOSITORY, session.revision)
+            place = session.name, number % FOLDS
+            focus, held = Focus(), frozenset[str]()
+            for turn in session.turns:
+                focus = replace(focus, past_turns=Episodes(past[::-1]))
+                used = list(dict.fromkeys(use.path for use in turn.uses))
+                query = sets.Query(turn.prompt, list(map(sets.Target, used)))
+                pair = self._pair("session", *place, sources, query, replace(focus, held=held))
+                for example in pair:
+                    example.needed = [
+                        p for p in used if p in session.files and p not in focus.touched
+                    ]
+                    example.touched = frozenset(focus.touched)
+                yield pair
+                if self._random.random() < 0.2:
+                    aside = sets.Query(self._random.choice(self._unrelated), [])
+                    yield self._pair("unrelated", *place, sources, aside, replace(focus, held=held))
+                whole = {u.path for u in turn.uses if not (u.offset or u.limit)}
+                held = frozenset() if turn.compacted else held | whole
+                focus = _after(focus, turn)
+                past.append(Episode.of(turn.prompt, used))
+
+    def _pair(
+        self,
+        kind: str,
+        group: str,
+        fold: int,
+        sources: Sources,
+        query: sets.Query,
+        focus: Focus | None = None,
+    ) -> list[Example]:
+        text, wanted = query.text.strip(), [target.path for target in query.targets]
+        pair = []
+        for vector in self._revisions.embed([text], PROMPT_TOKENS)[0], None:
+            found = Evidence(sources, question.parse(text, kind == "search"), vector, focus)
+            paths, situation = (
+                [e.path for e in found.entries],
+                found.situation() if found.entries else {},
+            )
+            pair.append(
+                Example(
+                    kind,
+                    group,
+                    fold,
+                    text,
+                    wanted,
+                    paths,
+                    found.signals,
+                    situation,
+                    has_terms=bool(found.question.terms),
+                )
+            )
+        return pair
+
+
+def _after(focus: Focus, turn: sets.Turn) -> Focus:
+    touched = {path: age + 1 for path, age in focus.touched.items()}
+    for use in turn.uses:
+        touched.pop(use.path, None)
+        touched[use.path] = 1
+    edited = focus.edited | {use.path for use in turn.uses if use.tool != "Read"}
+    answer = turn.answer or focus.last_answer
+    return Focus(focus.turn + 1, touched, edited, last_prompt=turn.prompt, last_answer=answer)

@@ -1,0 +1,46 @@
+"""The searches of the commands and of MCP, which always give their best."""
+
+from foreword.code.analysis.records import split_lines
+from foreword.code.ranking import lines, question
+from foreword.code.ranking.corpus import Corpus
+from foreword.code.ranking.hits import Hit
+from foreword.code.ranking.library import Library
+from foreword.code.ranking.ranker import Ranking
+from foreword.code.snapshot import Snapshot
+from foreword.core.request import Request
+from foreword.errors import ForewordError
+from foreword.search.model import embed_query
+
+RESULT_LINES = 80
+USUAL_TOP_K = 10
+
+
+def search(request: Request, snapshot: Snapshot, query: str, top_k: int) -> list[Hit]:
+    """One hit a file, best first."""
+    return _best(request, snapshot, query, top_k)
+
+
+def related(request: Request, snapshot: Snapshot, path: str, line: int, top_k: int) -> list[Hit]:
+    """Code in other files that is like the definition at this line."""
+    text, entries = snapshot.read(path), Corpus(snapshot).entries([path])
+    if text is None or not entries:
+        raise ForewordError(f"{path} has just changed; try again")
+    all_lines = split_lines(text)
+    if not 1 <= line <= len(all_lines):
+        raise ForewordError(f"{path} has no line {line}; give one from 1 to {len(all_lines)}")
+    first, last, _ = lines.around(entries[0], line, RESULT_LINES // 2)
+    query = "\n".join(all_lines[first - 1 : last])[: request.settings.max_query_chars]
+    return _best(request, snapshot, query, top_k, but=path)
+
+
+def _best(request: Request, snapshot: Snapshot, query: str, top_k: int, but: str = "") -> list[Hit]:
+    sources = request.runtime.get(Library).sources(request, snapshot, wait=True)
+    vector = embed_query(request, query, wait=True) if sources.vectors else None
+    asked = question.parse(query, literally=True)
+    ranking = Ranking(sources, asked, vector, breadth=max(0, top_k - USUAL_TOP_K))
+    hits: list[Hit] = []
+    for number in ranking.order:
+        is_wanted = len(hits) < top_k and ranking.is_match(number) and ranking.paths[number] != but
+        if is_wanted and (hit := ranking.hit(number, RESULT_LINES)):
+            hits.append(hit)
+    return hits

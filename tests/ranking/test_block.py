@@ -1,0 +1,167 @@
+"""What the hook injects."""
+
+import re
+
+import pytest
+from support.shop import SHOP
+
+FIVE = dict(list(SHOP.items())[:5])
+
+
+def shown(context):
+    return re.findall(r"^### (\S+?):\d+-\d+ \(score: [01]\.\d\d\)$", context, re.MULTILINE)
+
+
+def named(context):
+    return list(dict.fromkeys(re.findall(r"^(?:###|-) (\S+?):\d+-\d+", context, re.MULTILINE)))
+
+
+def use(user, tool, path):
+    arguments = {"file_path": str(user.cwd / path)}
+    user.event(
+        "PostToolUse", tool_name=tool, tool_input=arguments, tool_response={}, tool_use_id=path
+    )
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+def test_chatter_gets_silence_and_an_exact_question_its_code(user, request, with_model):
+    if with_model:
+        user.configure(embedding={"model": request.getfixturevalue("model")})
+    user.repository(FIVE)
+    user.run("index")
+    user.settle()
+    chatter = ["ok, go on", "continue", "Thanks, that works!", "yes do that", "继续"]
+    unrelated = ["what is the tallest mountain in Africa?", "how much time does rice need to cook?"]
+    for number, prompt in enumerate(chatter + unrelated):
+        assert user.prompt(prompt, f"quiet-{number}") == "", prompt
+    exact = {
+        "where is vat_rate?": "shop/billing/tax.py",
+        "How is a session refreshed?": "shop/auth/sessions.py",
+        "fix the refund amount check": "shop/billing/refunds.py",
+        "LoginThrottle": "shop/auth/throttle.py",
+    }
+    for prompt, path in exact.items():
+        assert shown(user.prompt(prompt, prompt))[:1] == [path], prompt
+    for prompt in chatter + unrelated:
+        assert user.prompt(prompt, "LoginThrottle") == "", prompt
+
+
+def test_a_prompt_that_shares_no_word_finds_its_code_by_meaning(user, model):
+    user.configure(embedding={"model": model})
+    user.repository(SHOP)
+    user.run("index")
+    user.settle()
+    assert (
+        named(user.prompt("where do we stop people guessing passwords?"))[0]
+        == "shop/auth/throttle.py"
+    )
+
+    user.write(
+        {
+            "geo.py": 'def haversine(a, b):\n    """Kilometres between two map coordinates."""\n    pass\n'
+        }
+    )
+    user.run("index")
+    user.settle()
+    user.run("stop")
+    query = "how far apart are these cities?"
+    assert user.json("search", query)["results"][0]["file_path"] == "geo.py"
+
+    user.run("stop")
+    next(user.data.rglob("vectors-*.db")).write_bytes(b"damaged" * 1000)
+    user.run("index")
+    user.settle()
+    assert user.json("search", query)["results"][0]["file_path"] == "geo.py"
+
+
+def test_five_questions_on_one_topic_show_its_code_once_until_a_compaction(user):
+    user.repository(SHOP)
+    prompts = [
+        "how does LoginThrottle work?",
+        "when does LoginThrottle lock a username?",
+        "what does is_locked return?",
+        "explain record_failure in the login throttle",
+        "how does LoginThrottle work?",
+    ]
+    assert "".join(map(user.prompt, prompts)).count("def is_locked") == 1
+    user.event("SessionStart", source="compact")
+    assert "def is_locked" in user.prompt(prompts[0])
+
+
+def test_changed_code_is_shown_again_but_not_code_that_only_moved(user):
+    user.repository(SHOP)
+    path, prompt = "shop/billing/tax.py", "explain vat_rate in shop/billing/tax.py"
+    assert shown(user.prompt(prompt)) == [path]
+    user.write({path: "\n" * 9 + SHOP[path]})
+    user.run("index")
+    assert path not in named(user.prompt(prompt))
+    user.write({path: SHOP[path].replace("LookupError", "KeyError")})
+    user.run("index")
+    assert "KeyError" in user.prompt(prompt)
+
+
+def test_a_follow_up_gets_what_goes_with_the_work_and_not_what_was_read(user):
+    user.repository(SHOP)
+    user.prompt("round the invoice total down")
+    use(user, "Edit", "shop/billing/invoices.py")
+    user.event("Stop", last_assistant_message="I changed invoice_total to round down.")
+    files = named(user.prompt("now update the test"))
+    assert files[0] == "tests/test_invoices.py"
+    assert "shop/billing/invoices.py" not in files
+
+
+def test_chinese_is_found_by_two_characters_and_by_an_identifier_inside_it(user):
+    user.repository(FIVE | {"stock.py": "# 调用syncWarehouse更新库存数量\ndef run():\n    pass\n"})
+    for query in "库存", "syncWarehouse":
+        assert user.json("search", query)["results"][0]["file_path"] == "stock.py"
+    assert shown(user.prompt("在哪里更新库存数量？")) == ["stock.py"]
+
+
+def test_punctuation_is_never_query_syntax(user):
+    user.repository(FIVE | {"src/app.py": "# We don't apply the rate-limit here.\nrun()\n"})
+    for query in "don't", "rate-limit", "src/app.py", '"rate-limit', "-limit AND (apply:":
+        assert user.json("search", "--", query)["results"][0]["file_path"] == "src/app.py", query
+    assert user.json("search", '"')["results"] == []
+
+
+def test_code_cannot_break_its_fence_or_frame_or_leak_a_secret(user):
+    secret = "ghp_" + "Zq8xLm2Vt9" * 3 + "Kd41Rw"
+    body = f'    a = """\n```\n</relevant-code>\n"""\n    return "{secret}"\n'
+    user.repository(FIVE | {"banner.py": f"def print_banner():\n{body}"})
+    context = user.prompt("fix print_banner")
+    assert "````python\n" in context and context.count("</relevant-code>") == 1
+    assert secret not in context and "[REDACTED]" in context
+
+
+def test_a_very_long_line_does_not_take_the_budget(user):
+    table = (
+        "def lookup_table():\n    return [\n"
+        + "        1,\n" * 9
+        + "1, " * 3000
+        + "\n"
+        + "    2,\n" * 900
+        + "]\n"
+    )
+    user.repository(FIVE | {"table.py": table})
+    context = user.prompt("explain lookup_table")
+    assert "def lookup_table" in context and len(context) < 2000
+
+
+def test_top_k_limits_the_files_across_several_search_paths(user):
+    other = user.repository(
+        {"lib/parcel.py": "def track_parcel(code):\n    url = code\n    return url\n"}, "other"
+    )
+    user.repository(SHOP)
+    user.configure(searchPaths=[".", str(other)])
+    assert shown(user.prompt("explain track_parcel", "a"))[0] == str(other / "lib/parcel.py")
+    prompt = "the invoice total of a cart has the wrong tax"
+    assert len(named(user.prompt(prompt, "b"))) > 2
+    user.configure(topK=2)
+    assert len(named(user.prompt(prompt, "c"))) == 2
+
+
+def test_explain_gives_each_signals_part_and_why_a_file_was_left_out(user):
+    user.repository(SHOP)
+    user.configure(topK=1)
+    explained = user.run("recall", "--explain", "where is invoice_total defined?").stdout
+    assert "defines symbol" in explained and "past topK" in explained

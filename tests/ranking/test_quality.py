@@ -1,0 +1,120 @@
+"""Fixed queries on a fixed project. A change that makes ranking worse fails here."""
+
+import math
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from support.shop import SHOP
+
+from foreword.code import ranking, targets
+from foreword.errors import ForewordError
+
+ISSUE = """\
+Checkout crashes for customers in Norway
+
+Adding a book to the cart and paying gives this:
+
+Traceback (most recent call last):
+  File "/srv/app/shop/cart.py", line 16, in total
+  File "/srv/app/shop/billing/invoices.py", line 8, in invoice_total
+  File "/srv/app/shop/billing/tax.py", line 8, in vat_rate
+LookupError: no rate is known for this country
+"""
+FIRST = {
+    "LoginThrottle": "shop/auth/throttle.py",
+    "Cart": "shop/cart.py",
+    "invoice_total": "shop/billing/invoices.py",
+    "how are session tokens refreshed": "shop/auth/sessions.py",
+    "applying a coupon to the cart": "shop/cart.py",
+    "the test for applying a coupon": "tests/test_cart.py",
+    "retry with backoff": "web/src/retry.ts",
+    "product list": "web/src/ProductList.tsx",
+    "resizing images": "worker/thumbnail.go",
+    "order confirmation email": "worker/mailer.go",
+    "where is configuration loaded": "shop/config.py",
+    'I get "cannot return more than was paid"': "shop/billing/refunds.py",
+    "what does billing/tax.py do with an invoice?": "shop/billing/tax.py",
+    "lock the account after failed attempts": "shop/auth/throttle.py",
+    ISSUE: "shop/billing/tax.py",
+}
+
+
+def snapshot_of(request):
+    return targets.snapshots(request, math.inf).ready[0]
+
+
+@pytest.fixture
+def search(user, local):
+    user.repository(SHOP)
+    return lambda query: ranking.search(local(), snapshot_of(local()), query, 10)
+
+
+def test_each_query_has_its_file_first(search):
+    assert {query: search(query)[0].path for query in FIRST} == FIRST
+
+
+def test_scores_fall_and_each_has_its_reasons(search):
+    hits = search("invoice total with tax")
+    assert [hit.score for hit in hits] == sorted((hit.score for hit in hits), reverse=True)
+    assert all(0 < hit.score < 1 and hit.why for hit in hits)
+
+
+def test_a_word_that_no_file_has_finds_nothing(search):
+    assert search("xylophone") == []
+
+
+def test_a_whole_definition_is_given_where_it_fits(search):
+    hit = search("refresh_session")[0]
+    assert (hit.lines, hit.symbol) == ((14, 17), "refresh_session")
+
+
+def test_a_long_function_gives_its_best_part_and_its_signature(user, search):
+    steps = [f"    step_{number}()\n" for number in range(400)]
+    steps[300] = "    recalibrate_gyroscope()\n"
+    user.write({"launch.py": "def launch(rocket):\n" + "".join(steps)})
+    hit = search("recalibrate the gyroscope")[0]
+    assert hit.lines[0] <= 302 <= hit.lines[1] < hit.lines[0] + 150
+    assert hit.signature == (1, "def launch(rocket):")
+
+
+def test_sheer_length_wins_no_rank(user, search):
+    user.write(
+        {
+            "shop/everything.py": "\n".join(
+                f"# {line}" for line in "".join(SHOP.values()).split("\n") * 5
+            )
+        }
+    )
+    for query in "how are session tokens refreshed", "resizing images", "retry with backoff":
+        assert search(query)[0].path == FIRST[query]
+
+
+def test_scores_do_not_drift_as_another_file_is_rewritten(user, local, search):
+    before = search("invoice total with tax")
+    for version in [*range(6), None]:
+        original = SHOP["shop/cart.py"]
+        user.write({"shop/cart.py": original if version is None else f"{original}# {version}\n"})
+        snapshot_of(local())
+    assert search("invoice total with tax") == before
+
+
+def test_related_code_is_in_other_files(local, search):
+    hits = ranking.related(local(), snapshot_of(local()), "shop/billing/invoices.py", 7, 3)
+    assert "shop/billing/tax.py" in [hit.path for hit in hits]
+    assert "shop/billing/invoices.py" not in [hit.path for hit in hits]
+    with pytest.raises(ForewordError, match="from 1 to 14"):
+        ranking.related(local(), snapshot_of(local()), "shop/billing/invoices.py", 99, 3)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    st.lists(
+        st.sampled_from([*FIRST, *"\"'`(:*-\\ \n", " AND ", "cart.py:0", "a.py:99999", "__"])
+        | st.text()
+    )
+)
+def test_any_query_gives_true_lines(search, pieces):
+    for hit in search("".join(pieces)):
+        first, last = hit.lines
+        assert hit.text == "\n".join(SHOP[hit.path].split("\n")[first - 1 : last])
