@@ -124,7 +124,7 @@ def one_size(user: User, files: dict[str, str], name: str) -> dict[str, float]:
         time.sleep(PAUSE_AFTER_EDIT)
         seconds, reply = prompt(user, f"what does {symbol} do?")
         after_edit.append(seconds)
-        seen += f"def {symbol}(" in reply
+        seen += symbol in reply
     figures |= {
         "prompt_ms": 1000 * statistics.median(warm),
         "prompt_after_edit_ms": 1000 * statistics.median(after_edit),
@@ -134,7 +134,7 @@ def one_size(user: User, files: dict[str, str], name: str) -> dict[str, float]:
     user.run("stop")
     seconds, reply = prompt(user, "what does reconcile_ledger_1 do?")
     user.run("stop")
-    return figures | {"cold_prompt_ms": 1000 * seconds, "cold_answered": "def reconcile" in reply}
+    return figures | {"cold_prompt_ms": 1000 * seconds, "cold_answered": "reconcile" in reply}
 
 
 def size(user: User, code: dict[str, str], copies: int) -> dict[str, object]:

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from foreword.code import clones, files, targets
 from foreword.code.index.store import Manifest, Store
+from foreword.code.ranking.library import Library
 from foreword.code.targets import Target
 from foreword.code.tree import job_name
 from foreword.code.trees import Trees
@@ -28,6 +29,7 @@ class Report(Struct):
     skipped: dict[str, int] = {}  # how many files or whole folders, for each reason
     skipped_examples: dict[str, list[str]] = {}
     watched: bool = False
+    by_meaning: bool = False  # besides by words
 
 
 def of(request: Request, target: Target) -> Report:
@@ -39,6 +41,7 @@ def of(request: Request, target: Target) -> Report:
     if tree:
         tree.listen()
         report.watched = tree.watcher.is_working
+        report.by_meaning = request.runtime.get(Library).has_vectors(target.root)
         report.done, report.total = tree.versions.progress()
     is_building = bool(tree and tree.is_behind and (report.total or not tree.snapshot))
     version = tree.versions.current if tree else None
@@ -66,6 +69,7 @@ def of(request: Request, target: Target) -> Report:
         report.state, report.summary = "empty", "empty: no source file to index"
     else:
         report.state, report.summary = "ready", f"ready: {count}"
+        report.summary += ", by words and meaning" if report.by_meaning else ""
     if report.skipped and report.state in ("empty", "partial", "ready"):
         reasons = ", ".join(f"{number:,} {reason}" for reason, number in report.skipped.items())
         report.summary += f" (skipped: {reasons})"

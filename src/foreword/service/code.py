@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from foreword.code import clones, ranking, report, semble, targets
 from foreword.code.ranking.hits import Hit
+from foreword.code.ranking.past_turns import PastTurns
 from foreword.code.report import Report
 from foreword.code.snapshot import Snapshot
 from foreword.code.targets import Target
@@ -95,6 +96,8 @@ def on_event(request: Request, event: Event) -> None:
     settings = request.settings
     if not settings.code_recall or event.kind not in (Kind.START, Kind.TOOL, Kind.ANSWER):
         return
+    if event.kind is not Kind.TOOL:
+        request.runtime.get(PastTurns).refresh(request)
     if event.kind is not Kind.START:
         request.runtime.get(Trees).expect_edits(request.workspace.root)
     elif not settings.bootstrap_enabled:
