@@ -1,4 +1,4 @@
-"""Every benchmark prompt with its candidates' signals, as the ranker and the gate would see them."""
+"""Every benchmark prompt with its candidates' signals, as the ranker would see them."""
 
 import random
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ TINY_EACH, TINY_FILES, TINY_LINES = 6, 5, 25
 
 @dataclass
 class Example:
-    kind: str  # search, meaning, issue, tiny, session or unrelated
+    kind: str  # search, meaning, issue, session, unrelated, tiny or tiny meaning
     group: str  # its repository, or its session
     fold: int
     text: str
@@ -63,6 +63,7 @@ class Collector:
                 yield self._pair("search", *place, sources, query)
             for query in by_meaning.get(subject.repository, ()):
                 yield self._pair("meaning", *place, sources, query)
+                yield self._pair("tiny meaning", *place, self._tiny(subject, sources, query), query)
             for text in self._random.sample(self._unrelated, UNRELATED_EACH):
                 yield self._pair("unrelated", *place, sources, sets.Query(text, []))
             known = [q for q in subject.queries if q.targets[0].path in sources.snapshot.files]

@@ -69,13 +69,14 @@ def measure(predictions: Sequence[Prediction]) -> dict[str, float]:
         figures |= {f"{kind} {k}": v for k, v in scores.first_and_in_five(pairs).items()}
     figures |= {f"session {k}": v for k, v in scores.of_sessions(outcomes["session"]).items()}
     figures |= {
-        f"{kind} shown": scores.of_sessions(outcomes[kind])["shown"] for kind in ("search", "tiny")
+        f"{kind} shown": scores.of_sessions(outcomes[kind])["shown"]
+        for kind in ("search", "tiny", "tiny meaning")
     }
     return figures | {"unrelated answered": fmean(bool(o.named) for o in outcomes["unrelated"])}
 
 
 def calibration(predictions: Sequence[Prediction]) -> str:
-    """For real prompts: the chance that was given to the five best files, and how many were used."""
+    """For real prompts: the chances given to the five best files, and how many were used."""
     pairs = np.array([
         (chance, path in example.wanted)
         for example, paths, chances in predictions

@@ -11,10 +11,25 @@ from foreword.code.ranking.model import PROMPT_KINDS, Model, blend, standing
 
 # What an example of each kind counts for in the ranker, and in the gate.
 RANKER_WEIGHTS = {"search": 1, "issue": 3, "meaning": 0.5, "session": 1}
-TOPIC_WEIGHTS = {"search": 1, "issue": 1, "meaning": 2, "tiny": 2, "session": 1, "unrelated": 2}
-USE_WEIGHTS = {"search": 0.3, "issue": 1, "meaning": 0.5, "tiny": 0.5, "session": 1}
+TOPIC_WEIGHTS = {
+    "search": 1,
+    "issue": 1,
+    "meaning": 2,
+    "tiny": 2,
+    "tiny meaning": 2,
+    "session": 1,
+    "unrelated": 2,
+}
+USE_WEIGHTS = {
+    "search": 0.3,
+    "issue": 1,
+    "meaning": 0.5,
+    "tiny": 0.5,
+    "tiny meaning": 0.5,
+    "session": 1,
+}
 SETTLED_TURN_WEIGHT = 0.3  # a turn that needed no new file
-SHRINKAGE = 0.03
+SHRINKAGE = 0.05
 LIKENESS = 0.03  # draws a signal's weights for the kinds of prompt together
 GATE_SHRINKAGE = 0.001
 GATED = 8  # candidates of each example
@@ -22,6 +37,7 @@ GATED = 8  # candidates of each example
 # With so few examples, knowing which way a signal points is worth a lot. The rest point up.
 AGAINST = {
     "test",
+    "prose",
     "example",
     "borrowed or old",
     "declarations",
@@ -30,8 +46,16 @@ AGAINST = {
     "common name",
 }
 EITHER_WAY = {"length", "touched"}
-# Whatever the examples happen to say, what a prompt names outright must count.
-FLOORS = {"path named": 3.0, "defines symbol": 1.0, "stack frame": 1.0, "chunks": 0.5}
+# The least that these count, whatever the examples happen to say. They hold no prose files at all.
+FLOORS = {
+    "path named": 3.0,
+    "defines symbol": 1.0,
+    "stack frame": 1.0,
+    "chunks": 0.5,
+    "tests wanted": 2.5,
+    "prose": 1.0,
+    "docs wanted": 3.5,
+}
 GATE_AGAINST = {"chatter", "about git"}
 GATE_EITHER_WAY = {
     "words",
@@ -117,9 +141,10 @@ def _worth(example: Example) -> float:
 
 
 def _bounds(name: str, scale: float) -> tuple[float, float]:
-    if name in FLOORS:
-        return FLOORS[name] * scale, np.inf
-    return _range(name in AGAINST, name in EITHER_WAY)
+    low, high = _range(name in AGAINST, name in EITHER_WAY)
+    if floor := FLOORS.get(name, 0) * scale:
+        return (low, -floor) if name in AGAINST else (floor, high)
+    return low, high
 
 
 def _range(is_against: bool, is_either_way: bool) -> tuple[float, float]:

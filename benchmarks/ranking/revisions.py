@@ -40,17 +40,19 @@ class Revisions:
         if not (folder / "rest").exists():
             shutil.rmtree(folder, ignore_errors=True)
             folder.mkdir()
-            texts = _write(
-                tantivy.Index(analysis.schema(), str(folder)), _contents(clone, revision, root)
-            )
+            index = tantivy.Index(analysis.schema(), str(folder))
+            texts = _write(index, _contents(clone, revision, root))
             commits = episodes.commits(clone, revision, "" if root == "." else root)
             (folder / "rest").write_bytes(pickle.dumps((texts, commits)))
         texts, commits = pickle.loads((folder / "rest").read_bytes())
-        return self._sources(tantivy.Index(analysis.schema(), str(folder)), texts, commits)
+        if not (rows := folder / self._embedder.identity).exists():
+            rows.write_bytes(pickle.dumps(self._rows(texts)))
+        index = tantivy.Index(analysis.schema(), str(folder))
+        return self._sources(index, pickle.loads(rows.read_bytes()), commits)
 
     def in_memory(self, contents: dict[str, bytes]) -> Sources:
         index = tantivy.Index(analysis.schema())
-        return self._sources(index, _write(index, contents), [])
+        return self._sources(index, self._rows(_write(index, contents)), [])
 
     def lines(self, repository: str, revision: str, root: str, path: str) -> list[bytes]:
         name = f"{revision}:{posixpath.normpath(f'{root}/{path}')}"
@@ -70,12 +72,14 @@ class Revisions:
             rows.append(np.frombuffer(row[0], np.float16))
         return np.array(rows, np.float32)
 
+    def _rows(self, texts: dict[str, list[str]]) -> dict[str, Rows]:
+        return {path: Rows.of(quantized(self.embed(own))) for path, own in texts.items()}
+
     def _sources(
-        self, index: tantivy.Index, texts: dict[str, list[str]], commits: list[episodes.Episode]
+        self, index: tantivy.Index, rows: dict[str, Rows], commits: list[episodes.Episode]
     ) -> Sources:
         index.reload()
-        snapshot = Snapshot(self._cache, index.searcher(), dict.fromkeys(texts, b""), self._cache)
-        rows = {path: Rows.of(quantized(self.embed(own))) for path, own in texts.items()}
+        snapshot = Snapshot(self._cache, index.searcher(), dict.fromkeys(rows, b""), self._cache)
         return Sources(snapshot, episodes.Episodes(commits), Vectors(self._embedder.identity, rows))
 
 

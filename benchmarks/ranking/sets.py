@@ -118,10 +118,13 @@ def _turns(transcript: bytes, files: frozenset[str]) -> list[Turn]:
                     turns[-1].uses.append(use)
         elif record.get("isCompactSummary") and turns:
             turns[-1].compacted = True
-        elif record["type"] == "user" and text.strip() and not _NOT_TYPED.match(text):
-            if not (record.get("isMeta") or record.get("isCompactSummary")):
-                turns.append(Turn(text))
+        elif record["type"] == "user" and text.strip() and _is_typed(record, text):
+            turns.append(Turn(text))
     return turns
+
+
+def _is_typed(record: dict[str, Any], text: str) -> bool:
+    return not (record.get("isMeta") or record.get("isCompactSummary") or _NOT_TYPED.match(text))
 
 
 def _records(transcript: bytes) -> Iterator[dict[str, Any]]:

@@ -35,6 +35,7 @@ SAMPLES = {
     "a.sol": "contract Box {\n  function open() public {\n  }\n}\n",
     "a.pl": "sub Box {\n}\nsub open {\n}\n",
     "a.sh": "Box() {\n  :\n}\nopen() {\n  :\n}\n",
+    "a.bzl": "Box = 1\ndef open():\n    pass\n",
     "a.proto": "message Box {\n}\nrpc open(A) returns (B);\n",
     "bin/run": "#!/usr/bin/env python3\nclass Box:\n    def open(self):\n        pass\n",
 }

@@ -57,9 +57,7 @@ def test_a_prompt_that_shares_no_word_finds_its_code_by_meaning(user, model):
     )
 
     user.write(
-        {
-            "geo.py": 'def haversine(a, b):\n    """Kilometres between two map coordinates."""\n    pass\n'
-        }
+        {"geo.py": 'def haversine(a, b):\n    """Kilometres between two map coordinates."""\n'}
     )
     user.run("index")
     user.settle()

@@ -146,7 +146,17 @@ def _reader(source: bytes) -> Callable[[int, object], bytearray | None]:
 def _may_wrap_definition(node_type: str) -> bool:
     """Other nodes of a single line are not looked into, which saves most of the walk."""
     return "import" not in node_type and node_type.endswith(
-        ("statement", "declaration", "definition", "module", "program", "file", "unit", "block")
+        (
+            "statement",
+            "declaration",
+            "definition",
+            "module",
+            "program",
+            "file",
+            "unit",
+            "block",
+            "signature",
+        )
     )
 
 
@@ -177,7 +187,7 @@ def _name_node(node: "Node") -> "Node | None":
             while child.type.endswith("declarator") and child.named_children:
                 child = child.child_by_field_name("declarator") or child.named_children[0]
             return child
-    endings = ("identifier", "variable_list", "variable_declaration", "signature")
+    endings = ("identifier", "variable_list", "variable_declaration", "signature", "type_head")
     return next((child for child in node.named_children if child.type.endswith(endings)), None)
 
 

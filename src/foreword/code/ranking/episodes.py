@@ -13,7 +13,7 @@ from foreword.code.ranking.matches import Floats
 from foreword.core.workspace import git
 from foreword.text import tokens
 
-MAX_COMMITS = 2000
+MAX_COMMITS = 500
 # More files than this are an import or a reformatting, and say nothing about any one of them.
 MAX_FILES = 30
 MAX_TEXT_CHARS = 400
@@ -63,7 +63,7 @@ class Episodes:
         self._recent = self._by_file(0.5 ** (np.arange(self.count) / HALF_LIFE))
 
     def recall(self, terms: Mapping[str, float], anchors: Collection[str]) -> Recollection:
-        """How much each file was worked on: recently, for words like these, and beside `anchors`."""
+        """How much each file was worked on: recently, for like words, and with `anchors`."""
         likeness, beside = np.zeros(self.count), np.zeros(self.count)
         for term, emphasis in terms.items():
             if ages := self._by_term.get(term):

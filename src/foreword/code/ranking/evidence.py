@@ -66,7 +66,9 @@ class Evidence:
         candidates, signals = Candidates(self.entries), self.signals
         signals |= self.wording.signals(candidates) | self.naming.signals(candidates)
         signals |= zip(traits.NAMES, np.array([e.traits for e in self.entries]).T, strict=True)
-        signals["test wanted"] = signals["test"] * ("test" in question.prose_terms)
+        signals["tests spoken of"] = signals["test"] * ("test" in question.prose_terms)
+        signals["tests wanted"] = signals["test"] * question.wants_tests
+        signals["docs wanted"] = signals["prose"] * question.wants_docs
         signals |= links.signals(corpus, candidates, signals)
         signals["commits with like words"] = relative(commits.of("like words", candidates.paths))
         signals["changes together"] = commits.of("together", candidates.paths)

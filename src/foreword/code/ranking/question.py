@@ -13,6 +13,7 @@ MAX_SYMBOLS = 40
 MAX_COMPOUNDS = 24
 MAX_SEQUENCE = 400
 TITLE_CHARS = 200
+REQUEST_WORDS = 40  # a longer text may speak of tests or docs without asking for them
 CHATTER_EMPHASIS = 0.3
 
 # Words of conversation, which stand in comments often enough to match something.
@@ -23,7 +24,8 @@ CHATTER = frozenset(
     lgtm look lot make many maybe more much must need never nice nope now off ok okay one only other
     out over perfect possible probably proceed quite rather really right said same say see seem
     something sorry sounds still stuff sure tell thank thing think though thought up want way
-    well whether work wrong yeah yep yes yet
+    well whether work wrong yeah yep yes yet done keep morning next ship stop today try wait
+    bitte danke ja weiter gracias sí vale merci oui да спасибо 继续 好的 谢谢 はい ありがとう
     """)
 )
 PERSONAL = frozenset(tokens.terms("i me my we our you it this that"))
@@ -39,6 +41,14 @@ _IDENTIFIER = re.compile(
 _CODE_SHAPE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]")
 _SENTENCE_END = re.compile(r"(?:^|[.!?:]\s|\n)[\s*#>-]*$")
 _PASTED = re.compile(r"```(?s:.*?)(?:```|\Z)|<!--(?s:.*?)(?:-->|\Z)|\n[ \t>#].*")
+_TESTS_WANTED = re.compile(
+    r"(?i)\b(?:(?:the|a|add|write|any|unit|integration|existing|failing|its) tests?(?! \w{4})"
+    r"|(?:unit|integration|add|write|which) tests?|tests? (?:for|of|that|cover\w*)|tested)\b"
+)
+_DOCS_WANTED = re.compile(
+    r"(?i)\b(?:docs|documentation|documented|readme|manual|changelog|guide)\b"
+)
+_ERROR = re.compile(r"(?:Error|Exception|Warning|error|panic|fatal): (.{1,200})")
 _PLAIN_PAIR = re.compile(r"[A-Za-z]{2,20}")
 
 
@@ -54,11 +64,14 @@ class Question:
     word_count: int
     terms: dict[str, float]  # each with its emphasis
     sequence: list[str]  # the opening terms as they come, stop words too
+    gist: list[str]  # likewise, of the first line and of any error messages
     title_terms: frozenset[str]
     prose_terms: frozenset[str]  # those that stand outside code blocks and pasted output
     compounds: list[str]  # neighbouring words as one identifier: "rate limit" for `RateLimit`
     symbols: dict[str, float]  # each with how sure it is that code is meant
     mentions: list[Mention]  # in the order of the text
+    wants_tests: bool
+    wants_docs: bool
 
 
 def parse(text: str, literally: bool = False) -> Question:
@@ -71,18 +84,21 @@ def parse(text: str, literally: bool = False) -> Question:
         for term, count in Counter(sequence).items()
         if term not in tokens.STOP_TERMS
     }
-    if CHATTER.issuperset(terms):
+    if CHATTER.issuperset(terms) and "`" not in text and "()" not in text:
         terms = dict.fromkeys(terms or sequence, 1.0) if literally else {}
     return Question(
         text=text,
         word_count=len(words),
         terms=terms,
         sequence=sequence[:MAX_SEQUENCE],
+        gist=tokens.terms(" and ".join([title, *_ERROR.findall(text)]))[:MAX_SEQUENCE],
         title_terms=frozenset(tokens.terms(title)),
         prose_terms=frozenset(tokens.terms(f"{title} {_PASTED.sub('', text)}")),
         compounds=[term for term in _compounds(title) if term not in terms][:MAX_COMPOUNDS],
         symbols=symbols_in(text, is_bare=len(words) == 1),
         mentions=mentions_in(text),
+        wants_tests=len(words) <= REQUEST_WORDS and bool(_TESTS_WANTED.search(title)),
+        wants_docs=len(words) <= REQUEST_WORDS and bool(_DOCS_WANTED.search(title)),
     )
 
 

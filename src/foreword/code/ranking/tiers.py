@@ -7,10 +7,11 @@ from typing import Literal
 Tier = Literal["code", "glimpse", "pointer"]  # a glimpse is code too, but only a few lines
 
 # Probabilities of use. Code is shown only if one of the best files is likely to be used.
-SHOWING_CHANCE = 0.4
-MAX_SHOWN = 4
+SHOWING_CHANCE = 0.43
+MAX_SHOWN = 6
 CODE_CHANCE = 0.3
-GLIMPSE_CHANCE = 0.04
+GLIMPSE_CHANCE = 0.03
+GLIMPSE_SHARE = 0.1  # of the best chance: beside a file that is nearly sure, a long shot is noise
 SPEAKING_CHANCE = 0.04  # of the best file; below it, the block is not worth its frame
 POINTER_CHANCE = 0.005
 # A prompt that is less likely than this to be about the code gets nothing.
@@ -31,8 +32,11 @@ def choose(
     for number, chance in enumerate(chances):
         if len(chosen) == top_k or (chance < POINTER_CHANCE and len(chosen) >= least):
             break
-        # Beside a file that is nearly sure, a long shot is only noise.
-        if is_showing and number < MAX_SHOWN and chance >= max(GLIMPSE_CHANCE, chances[0] / 6):
+        if (
+            is_showing
+            and number < MAX_SHOWN
+            and chance >= max(GLIMPSE_CHANCE, GLIMPSE_SHARE * chances[0])
+        ):
             chosen[number] = "code" if chance >= CODE_CHANCE else "glimpse"
         elif not is_known[number]:
             chosen[number] = "pointer"

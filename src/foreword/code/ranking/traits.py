@@ -3,7 +3,7 @@
 import math
 import re
 
-from foreword.code.analysis.languages import is_test
+from foreword.code.analysis.languages import is_test, kind_of
 from foreword.code.analysis.records import stem_of
 
 _PATTERNS = {
@@ -18,7 +18,7 @@ _PATTERNS = {
 }
 _TEST_MARK = re.compile(r"^tests?_|[._-](tests?|spec)$|(?<=[a-z])(Tests?|Spec)$")
 
-NAMES = ("test", *_PATTERNS, "depth", "length", "long name")
+NAMES = ("test", "prose", *_PATTERNS, "depth", "length", "long name")
 TEST_NAMES = ("{}_test", "test_{}", "{}.test", "{}.spec", "{}_spec", "{}test", "{}tests")
 
 
@@ -26,6 +26,7 @@ def traits_of(path: str, line_count: int, name_parts: int) -> list[float]:
     """In the order of `NAMES`."""
     return [
         is_test(path),
+        kind_of(path) == "text",
         *(bool(pattern.search(path)) for pattern in _PATTERNS.values()),
         math.log1p(path.count("/")),
         math.log(line_count),

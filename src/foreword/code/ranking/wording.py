@@ -14,8 +14,9 @@ from foreword.text import tokens
 MAX_TERMS = 60
 MAX_LOOKED_UP = 1000
 MAX_PAIRS = 120
-TITLE_EMPHASIS = 2.0
-COMPOUND_EMPHASIS = 1.0
+HALVING_PAIRS = 24  # a pair this far into the text counts half
+TITLE_EMPHASIS = 3.0
+COMPOUND_EMPHASIS = 1.5
 MIN_PREFIX = 3
 # BM25, with usual lengths in terms in place of averages, so that no edit moves other files' scores.
 SATURATION, LENGTH_SHARE = 1.2, 0.6
@@ -76,6 +77,7 @@ class Wording:
         pooled = candidates.chunks.sum_in_file(chunks**CHUNK_NORM) ** (1 / CHUNK_NORM)
         in_name, in_folder = counts[Role.NAME] > 0, counts[Role.FOLDER] > 0
         definitions = self.definition_scores(candidates, matches)
+        pairs = _pairs(candidates, question.sequence)
         name_prefix, name_whole = self._names(candidates)
         return {
             "best chunk": candidates.chunks.best_in_file(chunks),
@@ -83,25 +85,16 @@ class Wording:
             "chunks": relative(pooled),
             "whole file": relative(self.file_scores(candidates, matches, prose)),
             "first words": counts[Role.BODY] / (counts[Role.BODY] + 3) @ early,
-            "word pairs": relative(self._pairs(candidates)),
+            "word pairs": pairs,
+            "word pairs of the gist": pairs
+            if question.gist == question.sequence
+            else _pairs(candidates, question.gist),
             "definition name": relative(candidates.definitions.best_in_file(definitions)),
             "file name": in_name @ early,
             "whole file name": name_whole,
             "abbreviated file name": name_prefix,
             "folder": relative((in_folder & ~in_name) @ self.weights),
         }
-
-    def _pairs(self, candidates: Candidates) -> Floats:
-        """Neighbouring words, such as a quoted error's. Those that few candidates share count most."""
-        sequence = self._question.sequence
-        telling = np.array([term not in tokens.STOP_TERMS for term in sequence], bool)
-        hashes = hashes_of(sequence)
-        pairs = pairs_of(hashes)[telling[:-1] & telling[1:]]
-        pairs = np.array(list(dict.fromkeys(pairs.tolist()))[:MAX_PAIRS], np.uint32)
-        counts = Matches(candidates, pairs).counts[Role.PAIR]
-        files = len(counts) + 1
-        rarity = np.log(files / ((counts > 0).sum(axis=0) + 0.5)) / math.log(files)
-        return np.log1p(counts / (counts + 0.5) @ (rarity / (1 + np.arange(len(pairs)) / 24)))
 
     def _names(self, candidates: Candidates) -> Floats:
         """File names are often abbreviated, so `config` counts for `configuration`."""
@@ -122,6 +115,19 @@ class Wording:
             for entry in candidates.entries
         ]
         return np.array(rows, np.float64).T
+
+
+def _pairs(candidates: Candidates, sequence: list[str]) -> Floats:
+    """Neighbouring words, such as a quoted error's. The rarer here, the more they count."""
+    telling = np.array([term not in tokens.STOP_TERMS for term in sequence], bool)
+    hashes = hashes_of(sequence)
+    pairs = pairs_of(hashes)[telling[:-1] & telling[1:]]
+    pairs = np.array(list(dict.fromkeys(pairs.tolist()))[:MAX_PAIRS], np.uint32)
+    counts = Matches(candidates, pairs).counts[Role.PAIR]
+    files = len(counts) + 1
+    rarity = np.log(files / ((counts > 0).sum(axis=0) + 0.5)) / math.log(files)
+    weights = rarity / (1 + np.arange(len(pairs)) / HALVING_PAIRS)
+    return relative(np.log1p(counts / (counts + 0.5) @ weights))
 
 
 def _damping(sizes: Floats, usual: int) -> Floats:
