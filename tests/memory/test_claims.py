@@ -73,6 +73,8 @@ SIDE_BY_SIDE = [
         "From now on the billing import service must use zstd with a limit of 9.",
     ),
     ("Remember that shard 12 must use port 8012.", "Remember that shard 13 must use port 8013."),
+    ("Memory number 3 about topic 3", "Memory number 4 about topic 4"),
+    ("Saving to one file name twice overwrites it.", "Get the file name that is actually saved."),
     ("Queue 1 retries 3 times.", "Queue 2 retries 5 times."),
     ("The service billing_12 uses port 8012.", "The service billing_13 uses port 8013."),
     ("Commit messages must be in English.", "Commit messages must name the ticket."),

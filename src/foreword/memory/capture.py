@@ -39,7 +39,7 @@ def statements(conversation: Sequence[tuple[str, str]]) -> list[Statement]:
 
 
 def _of_message(text: str) -> Iterator[str]:
-    lines = _own_lines(text)
+    lines = own_lines(text)
     is_typed = sum(map(len, lines)) <= MAX_TYPED_CHARS
     is_list_of_rules = False
     for line in filter(None, lines):
@@ -55,7 +55,7 @@ def _of_message(text: str) -> Iterator[str]:
             is_list_of_rules = False
 
 
-def _own_lines(text: str) -> list[str]:
+def own_lines(text: str) -> list[str]:
     """The lines up to where the user starts to paste."""
     own: list[str] = []
     for line in prose.lines(text):

@@ -41,6 +41,7 @@ SHORT_TEXT_SIZE = 6.0
 # A word is rare up to this share of the store's texts. Small stores are padded to say little.
 RARE_SHARE = 0.004
 PADDING = 800
+RARITY_POWER = 1.6
 # In a crowded store something is always near. Cosines count from where the crowd starts.
 CROWD_RANK = 7
 USUAL_CROWD_COSINE = 0.22
@@ -164,7 +165,7 @@ def crowd_of(cosines: Collection[float | None]) -> float:
 
 
 def _rarity(share: float) -> float:
-    return math.log(max(share, RARE_SHARE)) / math.log(RARE_SHARE)
+    return math.pow(math.log(max(share, RARE_SHARE)) / math.log(RARE_SHARE), RARITY_POWER)
 
 
 def _size(term: str, value: float) -> float:

@@ -40,7 +40,7 @@ _LIMITING = re.compile(
 _NUMBER = rf"(\d[\d.,]*|\b(?:{'|'.join(_NUMBER_WORDS)})\b)"
 _AMOUNT = re.compile(
     r"(?:\b(?:is|are|be|to|of|at|after|within|than|most|least|exactly|every|us(?:e|es)|port|version"
-    rf"|nach|auf|ist|après|est|à|es|a|через|до)|[=:在为是]) ?(?:[a-z]+ )?{_NUMBER}"
+    rf"|nach|auf|ist|après|est|à|es|a|через|до)\b|[=:在为是]) ?(?:[a-z]+ )?{_NUMBER}"
     rf"|{_NUMBER}[ -]?(?:%|[kmg]i?b\b|m?s\b|sec|min|hour|day|week|month|times|char|space|attempt)"
 )
 # What stands before these is the subject: "API errors use", "sessions must".
@@ -163,7 +163,7 @@ def _overlap(old: Claim, new: Claim) -> float:
 
 def _reverses(old: Claim, new: Claim) -> bool:
     """One refuses what the other affirms."""
-    is_given_up = new.abandoned <= old.affirmed or new.abandoned & _chosen(old)
+    is_given_up = new.abandoned <= old.affirmed or new.abandoned & old.affirmed & _chosen(old)
     if _mass(new.abandoned) >= 1 and is_given_up:
         return not _applies_elsewhere(old, new)
     for refusing, affirming in ((new, old), (old, new)):
@@ -211,6 +211,11 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
     is_near = _overlap(old, new) >= (FAIR_SHARE if is_outright else ECHO_SHARE)
     if _is_reordered(old, new):
         return True
+    # Words such as "now" and "actually" are common, so they amend only what starts the same way.
+    is_certain = new.abandoned or cues.OVERRULING.search(new.text)
+    is_same_start = old.words[0] in new.words[:2] or new.words[0] in old.words[:2]
+    if not (is_certain or is_same_start or len(left_out) <= 1):
+        return False
     if old.numbers and new.numbers and old.numbers != new.numbers and _mass(shared) >= 1:
         is_only_numbers = _mass({word for word in added | left_out if not word.isdigit()}) < 1
         if is_only_numbers and old.numbers ^ new.numbers <= _amounts(old) | _amounts(new):
@@ -220,17 +225,21 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
     if not (shared and old.affirmed and new.affirmed):  # prohibitions add up
         return False
     if not left_out:  # it says the same, and more
-        return not _narrows(old, new) and len(shared) >= 2
+        return not _narrows(old, new) and len(shared) >= 2 and _mass(shared) >= MIN_AMENDED_WEIGHT
     is_other_choice = _chosen(old) & left_out and _chosen(new) & added
     is_one_word = len(left_out) == 1 >= len(added)
     if not new.is_amendment:
         return bool(is_other_choice) and is_one_word
     if is_one_word and _mass(shared) >= MIN_FRAME_WEIGHT:
         return True
-    if is_other_choice:
+    if is_other_choice and _mass(shared) >= 1:
         return is_one_word or is_near or (is_outright and cosine >= SAME_MATTER_COSINE)
+    if not is_certain:
+        longer = max(_mass(old.words), _mass(new.words))
+        is_alike = _mass(shared) >= max(MIN_AMENDED_WEIGHT, SAME_MATTER_SHARE * longer)
+        return is_outright and is_same_start and is_alike
     enough = max(MIN_AMENDED_WEIGHT, FAIR_SHARE * _mass(old.words))
-    return is_outright and _mass(shared) >= enough and _overlap(old, new) >= SAME_MATTER_SHARE
+    return _mass(shared) >= enough and _overlap(old, new) >= SAME_MATTER_SHARE
 
 
 def _amounts(statement: Claim) -> set[str]:

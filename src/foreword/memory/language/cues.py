@@ -106,7 +106,8 @@ OVERRULING = _any_of(
 # Hints at it.
 AMENDING = _any_of(
     """
-    actually|any ?more|instead(?! of)|after all|(?<!for )(?<!right )(?<!just )now|going forward
+    actually|any ?more|instead(?! of)|after all|going forward
+    (?<!for )(?<!right )(?<!just )now(?!,? (?:let|i))
     (?:chang|switch|mov|migrat|rais|lower|bump|increas|reduc)\\w*(?: \\w+){0,4} to
     jetzt|ab sofort|von nun an|stattdessen|geändert|umgestellt|doch
     maintenant|désormais|dorénavant|finalement

@@ -74,7 +74,11 @@ ORDER = re.compile(
     r"(?:can|could|would|why|how|what|where|let's|lets|i(?:'d| would) like|i want|i need|we need"
     r"|add|fix|write|create|implement|run|check|make|update|remove|look|show|explain|review|commit"
     r"|respond|reply|address|continue|push|refactor|help|tell|go|try|investigate"
-    r"|give|list|read|rename|move|build|open|find)\b"
+    r"|have a|take a|see|ignore"
+    r"|give|list|read|rename|move|build|open|find"
+    # Any other verb shows by the article after it.
+    r"|(?!(?:in|on|at|by|to|for|with|from|if|when|after|before|all|only|but|note|not?|here)\b)"
+    r"[a-z]+(?<!ly)(?<!ing) (?:the|a|an|this|that|these|it|some|my|me))\b"
 )
 # Such a sentence leans on what came before it, and would mean nothing in another session.
 LEANING = re.compile(
@@ -85,6 +89,12 @@ LEANING = re.compile(
 )
 # A prompt that a program puts before every task, or that is being written for one.
 PERSONA = re.compile(r"\s*(?:system: ?)?you are (?:an?|the) ", re.IGNORECASE)
+# What is going on at the moment, and who is doing it.
+NEWS = re.compile(
+    r"\b(?:i|i'm|i've|me|my|you|your|got|just|there's|there is|here|again|fail\w*|feedback"
+    r"|comment|stopped|did|didn't|isn't|doesn't|can't|ok|okay|yeah|yup|oh|ah|let's)\b"
+    r"|\.\.\.|:[()]|:$"
+)
 CHAT = re.compile(r"\b(?:i'll|i mean|thanks|makes (?:\w+ )?sense|good (?:point|catch)|agreed)\b")
 ANNOUNCING = re.compile(r"(?:(?:now|first|next),? )?(?:let me|let's)\b|.*:$")
 CONTINUING = re.compile(r"(?:it|they|that|those|we tried|use|only)\b")

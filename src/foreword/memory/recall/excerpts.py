@@ -7,6 +7,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from foreword.core.request import Request
 from foreword.history.index import HistoryIndex
+from foreword.memory import capture
 from foreword.memory.index import MemoryIndex
 from foreword.memory.language import cues, english, prose
 from foreword.memory.language.claims import relation
@@ -89,13 +90,15 @@ def _has_remark(question: Question, hit: Hit, verdict: Verdict) -> bool:
 
 
 def _remarks(hit: Hit) -> list[str]:
+    """The sentences in which the user says how things are."""
     row = hit.passage.row
     if row.kind != "user" or len(row.text) > MAX_REMARK_CHARS:
         return []
-    doubts = english.LEANING, english.CHAT, cues.UNSURE, cues.PASSING
+    doubts = english.LEANING, english.CHAT, english.NEWS, cues.UNSURE, cues.PASSING
     return [
         sentence
-        for sentence in prose.sentences(row.text)
+        for line in capture.own_lines(row.text)
+        for sentence in prose.sentences_of_line(line)
         if quotes.is_statement(sentence)
         and len(topic_terms(sentence)) >= MIN_REMARK_TERMS
         and not any(doubt.search(cues.plain(sentence)) for doubt in doubts)
@@ -163,9 +166,13 @@ class Excerpts:
         settled, is_decision = quotes.settling(thread, self._asked, self._question.mass)
         overlap = self._question.judge(" ".join(quote.text for quote in settled), None).why
         if overlap["shared"] >= MIN_QUOTED_WEIGHT:
-            if is_decision and overlap["words"] >= DECISION_WORDS:
+            is_answered = any(quote.role == "assistant" for part in thread for quote in part)
+            if (
+                is_decision
+                and (is_answered or len(thread) > 1)
+                and overlap["words"] >= DECISION_WORDS
+            ):
                 return thread
-            is_answered = any(quote.role == "assistant" for quote in settled)
             if is_answered and lead.verdict.score >= WORK_SCORE and overlap["words"] >= WORK_WORDS:
                 return thread
         if lead.is_remark and settled:

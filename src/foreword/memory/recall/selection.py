@@ -10,6 +10,7 @@ from sqlalchemy import Connection, select
 from foreword.core.request import Request
 from foreword.history import search, sessions
 from foreword.memory import change, local, store, tombstones
+from foreword.memory.capture import statements
 from foreword.memory.index import NEIGHBOURS, Found, MemoryIndex, within
 from foreword.memory.language.claims import relation, restates
 from foreword.memory.recall import excerpts
@@ -202,12 +203,13 @@ class _Selection:
             self._tell(memory, excerpt.verdict)
         label = f"session {_UUID_REST.sub('', excerpt.session)[:60]}"
         known = [note.text for note in self._told.values()]
+        prompt = self._asking.prompt
         for quote in excerpt.quotes:
             news = [
                 sentence
                 for sentence in quote.sentences
                 if not any(sentence in text or _is_echo(sentence, text) for text in known)
-                and not self._objection(sentence)
+                and not (sentence in prompt or self._objection(sentence))
             ]
             if news:
                 yield Note(label, quote.time, " ".join(news), excerpt.verdict, quote.role)
@@ -218,8 +220,6 @@ class _Selection:
 
     @cached_property
     def _stated(self) -> list[str]:
-        from foreword.memory.capture import statements
-
         return [statement.text for statement in statements([("user", self._question.text)])]
 
 
