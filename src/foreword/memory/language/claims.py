@@ -225,7 +225,7 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
     if not (shared and old.affirmed and new.affirmed):  # prohibitions add up
         return False
     if not left_out:  # it says the same, and more
-        return not _narrows(old, new) and len(shared) >= 2 and _mass(shared) >= MIN_AMENDED_WEIGHT
+        return _mass(shared) >= max(MIN_AMENDED_WEIGHT, _mass(added)) and not _narrows(old, new)
     is_other_choice = _chosen(old) & left_out and _chosen(new) & added
     is_one_word = len(left_out) == 1 >= len(added)
     if not new.is_amendment:
