@@ -12,7 +12,7 @@ from foreword.code.ranking.question import Question
 from foreword.code.ranking.ranker import Ranking
 from foreword.code.snapshot import Snapshot
 from foreword.context import code_items
-from foreword.context.agent import WHOLE_FILE
+from foreword.context.agent import ONE_READ
 from foreword.context.turn import Offer, Turn
 from foreword.search.model import embed_query
 
@@ -78,7 +78,7 @@ def _focus(turn: Turn, root: Path) -> Focus:
         turn=max(agent.turn, 1),
         touched={path: max(agent.turn - touch.turn, 1) for path, touch in touches.items()},
         edited=frozenset(path for path, touch in touches.items() if touch.edited),
-        held=frozenset(path for path in touches if agent.holds(prefix + path, WHOLE_FILE)),
+        held=frozenset(path for path in touches if agent.holds(prefix + path, ONE_READ)),
         last_prompt="".join(agent.prompts[-2:-1]),
         last_answer=agent.last_answer,
         past_turns=request.runtime.get(PastTurns).of(request) if is_own else Focus().past_turns,
