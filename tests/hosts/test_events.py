@@ -141,6 +141,27 @@ def test_the_task_of_one_of_two_subagents_in_codex(tmp_path):
     assert (event.kind, event.text) == (Kind.SUBAGENT, "Do a")
 
 
+def test_claude_code_started_two_subagents_together(tmp_path):
+    calls = [{"type": "tool_use", "name": "Agent", "input": {"prompt": f"Do {n}"}} for n in "ab"]
+    (parent := tmp_path / "s1.jsonl").write_bytes(lines([{"message": {"content": calls}}]))
+    own = {"agent_id": "b1", "transcript_path": str(parent)}
+    assert events_of("claude-code", named("SubagentStart", **own))[0].text == ""
+
+    (folder := tmp_path / "s1/subagents").mkdir(parents=True)
+    task = payloads.message("claude-code", "user", "Do b", "1")
+    (folder / "agent-b1.jsonl").write_bytes(lines([task]))
+    read = payloads.file_read("claude-code", "a.py", "/work") | own
+    _, late = events_of("claude-code", read)
+    assert (late.kind, late.text, late.accepts_context) == (Kind.SUBAGENT, "Do b", True)
+    assert kinds(events_of("claude-code", read)) == [Kind.TOOL]
+
+
+def test_opencode_gives_an_mcp_tools_result_as_parts():
+    payload = payloads.file_read("opencode", "a.py", "/work")
+    payload["output"] = {"content": [{"type": "text", "text": "Found it"}]}
+    assert events_of("opencode", payload)[0].tool.output == "Found it"
+
+
 def test_gemini_gets_nothing_at_a_start():
     (event,) = events_of("gemini", named("SessionStart", source="startup"))
     assert not event.accepts_context

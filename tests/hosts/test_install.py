@@ -3,10 +3,13 @@
 import json
 import os
 import pty
+import re
+import shutil
 import subprocess
 
 import pytest
 from support import payloads
+from support.installs import install_copy
 from support.user import BIN
 
 THEIR_HOOKS = {"Stop": [{"hooks": [{"type": "command", "command": "notify"}]}], "AfterAgent": []}
@@ -185,12 +188,52 @@ def test_openclaw_with_several_agents_gets_no_server(user):
     assert list(load(user, MAIN_FILE["openclaw"])) == ["agents", "plugins"]
 
 
-def test_openclaws_server_starts_in_the_workspace(user):
-    settings = '{"agents": {"defaults": {"workspace": "~/shop"}}}'
-    user.write({MAIN_FILE["openclaw"]: settings, "shop/a.py": ""})
+def test_openclaws_settings_changed_after_the_install(user):
     user.run("install", "openclaw")
-    server = load(user, MAIN_FILE["openclaw"])["mcp"]["servers"]["foreword"]
-    assert server["cwd"] == str(user.home / "shop")
+    settings = load(user, MAIN_FILE["openclaw"])
+    settings["agents"] = {"defaults": {"workspace": "~/shop"}}
+    user.write({MAIN_FILE["openclaw"]: json.dumps(settings), "shop/a.py": ""})
+    assert "already installed" in user.run("install", "openclaw").stdout
+
+    server = settings["mcp"]["servers"]["foreword"]
+    assert server["args"][-2:] == ["foreword", "mcp"]
+    status = [server["command"], *server["args"][:-1], "status", "--json"]
+    assert json.loads(user.execute(status).stdout)["project"] == str(user.home / "shop")
+
+    settings["agents"]["entries"] = {"main": {}, "family": {}}
+    user.write({MAIN_FILE["openclaw"]: json.dumps(settings)})
+    refusal = user.execute(status, check=False)
+    assert (refusal.stdout, "keep agents apart" in refusal.stderr) == ("", True)
+
+
+def test_a_plugins_place_holds_a_link_to_another_file(user):
+    user.repository()
+    (other := user.home / ".profile").write_text("mine")
+    (link := user.cwd / ".opencode/plugins/foreword.js").parent.mkdir(parents=True)
+    link.symlink_to(other)
+    user.run("install", "opencode", "--project")
+    assert other.read_text() == "mine"
+    assert "export const Foreword" in link.read_text()
+
+
+def test_codex_trusts_what_stood_in_our_hooks_place(user):
+    user.run("install", "codex")
+    file = user.home / MAIN_FILE["codex"]
+    with (user.home / ".codex/config.toml").open("a") as config:
+        for event in load(user, MAIN_FILE["codex"])["hooks"]:
+            name = re.sub("(?<=.)([A-Z])", r"_\1", event).lower()
+            key = f"{file}:{name}:0:0"
+            config.write(f'[hooks.state."{key}"]\ntrusted_hash = "sha256:0"\n')
+    assert "9 of ours are waiting" in user.run("install", "codex").stdout
+
+
+def test_an_install_with_no_bytecode_yet(user):
+    python = install_copy(user, "9.0")[0]
+    for cache in list(user.folder.glob("9.0/**/__pycache__")):
+        shutil.rmtree(cache)
+    user.execute([python, "-m", "foreword", "install", "claude-code"])
+    assert list(user.folder.glob("9.0/**/context/__pycache__/assembly.*"))
+    assert user.daemon() is None
 
 
 def test_opencode_gained_a_second_settings_file(user):

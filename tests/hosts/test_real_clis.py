@@ -72,6 +72,7 @@ def test_code_memory_and_restored_block_reach_the_model(user, start, kind):
     said = [message["text"] for message in messages if message["role"] == "user"]
     assert said == [QUESTION, *["Go on."] * (kind is not ClaudeCode), "What is left to do?"]
     assert sum("print_label" in json.dumps(m) for m in messages if m["role"] == "tool") == 1
+    assert "In the summary, keep" not in json.dumps(messages)
     assert user.run("doctor", check=False).returncode == 0
 
 

@@ -75,7 +75,7 @@ def test_each_host_gets_its_own_form_of_reply_and_nothing_more(user):
             assert reply.pop("hookEventName") == SETTINGS[host][1]
         # None of these is the system prompt, where changing text would spoil the provider's cache.
         key = {"openclaw": "appendContext", "opencode": "context"}.get(host, "additionalContext")
-        assert list(reply) == [key]
+        assert reply.keys() - {"notice"} == {key}
         assert "EAST" in reply[key]
         # A read is neither changed nor approved, though the file has a history by now.
         read = payloads.file_read(host, "lamp.py", user.cwd)
@@ -174,19 +174,48 @@ def node(user, plugin, script):
 
 OPENCLAW = """
 const on = {};
-plugin.default.register({ on: (name, handler) => (on[name] = handler) });
+const shown = [];
+const logger = { info: (line) => shown.push(line) };
+plugin.default.register({ on: (name, handler) => (on[name] = handler), logger });
 for (const handler of Object.values(on)) await handler(null, undefined);
 const ctx = { sessionKey: "k", sessionId: "s1", workspaceDir: process.cwd(), trigger: "user" };
 const reply = await on.before_prompt_build({ prompt: PROMPT }, ctx);
-console.log(JSON.stringify(Object.values(reply ?? {})));
+console.log(JSON.stringify([...Object.values(reply ?? {}), ...shown]));
 """
 OPENCODE = """
-const on = await plugin.Foreword({ directory: process.cwd() });
+const shown = [];
+const client = { tui: { showToast: async ({ body }) => shown.push(body.message) } };
+const on = await plugin.Foreword({ directory: process.cwd(), client });
 for (const handler of Object.values(on)) await handler(null, undefined);
 const parts = [{ id: "p1", type: "text", text: PROMPT }];
 await on["chat.message"]({ sessionID: "s1" }, { message: { id: "m1" }, parts });
-console.log(JSON.stringify(parts.slice(1).map((part) => part.text)));
+console.log(JSON.stringify([...parts.slice(1).map((part) => part.text), ...shown]));
 """
+
+
+OPENCODE_LAUNCH = "await plugin.Foreword({ directory: process.cwd() }); console.log(0);"
+OPENCLAW_LAUNCH = """
+const on = {};
+plugin.default.register({ on: (name, handler) => (on[name] = handler) });
+await on.gateway_start({ port: 1 }, { workspaceDir: process.cwd(), config: {} });
+console.log(0);
+"""
+
+
+@needs_node
+@pytest.mark.parametrize(
+    ("plugin", "script"),
+    [
+        (".openclaw/extensions/foreword/index.js", OPENCLAW_LAUNCH),
+        (".config/opencode/plugins/foreword.js", OPENCODE_LAUNCH),
+    ],
+    ids=["openclaw", "opencode"],
+)
+def test_a_launch_with_no_prompt_builds_the_index_and_records_nothing(user, plugin, script):
+    node(user, plugin, script)
+    status = user.settle()
+    assert status["code"]["summary"].startswith("ready")
+    assert status["recording"]["sessions"] == 0
 
 
 @needs_node
@@ -200,8 +229,9 @@ console.log(JSON.stringify(parts.slice(1).map((part) => part.text)));
 )
 def test_a_plugin_relays_and_never_throws(user, host, plugin, script):
     script = script.replace("PROMPT", json.dumps(PROMPT))
-    (context,) = node(user, plugin, script)
+    context, notice = node(user, plugin, script)
     assert "EAST" in context
+    assert notice.startswith("Foreword added lamp.py")
     launcher(user, host).write_text("#!/bin/sh\necho '{ not JSON'")
     assert node(user, plugin, script) == []
     launcher(user, host).unlink()

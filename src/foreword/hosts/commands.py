@@ -31,6 +31,11 @@ def start_event(base: Event, payload: Json, accepts_context: bool = True) -> Eve
     return replace(base, kind=Kind.START, source=source, accepts_context=accepts_context)
 
 
+def launch_event(base: Event) -> Event:
+    """A host is up, with no session yet. Like a subagent's start, it is not recorded."""
+    return replace(base, kind=Kind.START, session="launch", subagent="launch", transcript="")
+
+
 def said(base: Event, kind: Kind, text: object) -> list[Event]:
     """An event that is only its text; none where there is no text."""
     if not string(text).strip():

@@ -66,6 +66,9 @@ def install(
                 report.lines += [f"  {step}" for step in installer.setup.steps]
                 report.lines += [f"  {c.detail}: {c.cure}." for c in _obstacles(request, installer)]
             report.hosts.append(installer.host)
+            if not dry_run and probe.needs_compiling():
+                with probe.scratch(request.env) as (sample, env):
+                    probe.check(installer, sample, env)
     return report
 
 

@@ -3,13 +3,11 @@
 from msgspec.structs import replace
 
 from foreword.core.events import Event, FileUse, Kind
-from foreword.hosts import jsonl
+from foreword.hosts.claude_code import subagents
 from foreword.hosts.claude_code.origin import classify, summary_of
 from foreword.hosts.commands import said, start_event
-from foreword.hosts.fields import Json, string, table, tables, text_of, whole_number
+from foreword.hosts.fields import Json, string, table, text_of, whole_number
 from foreword.hosts.tools import as_text, tool_event
-
-TASK_SEARCH_BYTES = 256_000
 
 
 def events(base: Event, payload: Json) -> list[Event]:
@@ -20,7 +18,8 @@ def events(base: Event, payload: Json) -> list[Event]:
             kind, text = classify(string(payload.get("prompt")))
             return said(replace(base, accepts_context=kind is Kind.PROMPT), kind, text)
         case "PostToolUse":
-            return [_tool(replace(base, accepts_context=True), payload)]
+            asking = replace(base, accepts_context=True)
+            return [_tool(asking, payload), *subagents.late_start(asking)]
         case "PostToolUseFailure":
             failure = _tool(base, payload, failed=True)
             interrupt = replace(base, kind=Kind.INTERRUPT, id=f"{base.id}-interrupt")
@@ -30,7 +29,7 @@ def events(base: Event, payload: Json) -> list[Event]:
         case "StopFailure":
             return said(base, Kind.NOTICE, payload.get("last_assistant_message"))
         case "SubagentStart" if base.subagent:
-            return [replace(base, kind=Kind.SUBAGENT, text=_task(base), accepts_context=True)]
+            return [subagents.start(replace(base, accepts_context=True))]
         case "SubagentStop" if payload.get("agent_type"):  # the host's own work has no type
             return said(base, Kind.ANSWER, payload.get("last_assistant_message"))
         case "PreCompact":
@@ -66,18 +65,3 @@ def _output(response: object) -> str:
     if "structuredPatch" in response or "originalFile" in response:
         return ""
     return text_of(response.get("content")) or as_text(response)
-
-
-def _task(base: Event) -> str:
-    """The payload lacks the subagent's task, but the parent's call may be on disk already."""
-    records = jsonl.last_records(base.transcript, TASK_SEARCH_BYTES, b'"tool_use')
-    newest = table(next(records, {}).get("message"))
-    calls = tables(newest.get("content"))
-    for record in records:
-        message = table(record.get("message"))
-        if message.get("id") != newest.get("id"):
-            break
-        calls += tables(message.get("content"))
-    tasks = [table(call.get("input")) for call in calls if call.get("name") in ("Agent", "Task")]
-    # Of several that start together, there is no telling which one this is.
-    return string(tasks[0].get("prompt")) if len(tasks) == 1 else ""

@@ -49,6 +49,8 @@ def classify(text: str) -> tuple[Kind, str]:
         return Kind.INTERRUPT, ""
     if opening.startswith(_SUMMARY_OPENING):
         return Kind.SUMMARY, summary_of(text)
+    if opening.startswith("<local-command-stdout>") and "PreCompact [" in opening:
+        return Kind.NOTICE, ""  # an echo of what the hooks printed, ours among them
     if command := _OWN_COMMAND.match(opening):
         return Kind.PROMPT, f"{command[1]} {command[2] or ''}".strip()  # as its hook saw it
     if opening.startswith(_MACHINE_OPENINGS):

@@ -1,12 +1,15 @@
 """Foreword's entries in Codex's settings, and whether Codex trusts them."""
 
+import hashlib
 import re
 import shutil
 from collections.abc import Iterator
 
+import msgspec
+
 from foreword.core.health import Check
 from foreword.hosts.codex import HOST, config_folder
-from foreword.hosts.fields import table, tables, user_home
+from foreword.hosts.fields import Json, table, tables, user_home
 from foreword.hosts.setup import entries, launcher
 from foreword.hosts.setup.documents import Syntax
 from foreword.hosts.setup.entries import Hooks, Place, Server, SettingsFile, Setup
@@ -57,8 +60,8 @@ def setup(place: Place) -> Setup:
         states = table(config.get("hooks", "state"))
         waiting = [
             keys
-            for keys in _trust_keys(hooks_file, hooks)
-            if not any(table(states.get(key)).get("trusted_hash") for key in keys)
+            for keys, digest in _trust_needed(hooks_file, hooks)
+            if all(table(states.get(key)).get("trusted_hash") != digest for key in keys)
         ]
         if not waiting:
             return []
@@ -78,12 +81,17 @@ def setup(place: Place) -> Setup:
     )
 
 
-def _trust_keys(file: SettingsFile, hooks: Hooks) -> Iterator[list[str]]:
-    """Codex files its trust under a hook's file, event and position."""
+def _trust_needed(file: SettingsFile, hooks: Hooks) -> Iterator[tuple[list[str], str]]:
+    """Codex files its trust under a hook's file, event and position, as a hash of the hook."""
     paths = (file.path, file.path.parent.resolve() / file.path.name)
     for event, groups in table(file.get("hooks")).items():
         snake_case = re.sub(r"(?<!^)([A-Z])", r"_\1", event).lower()
         for at, group in enumerate(tables(groups)):
             for index, handler in enumerate(tables(group.get("hooks"))):
                 if hooks.is_ours(handler):
-                    yield [f"{path}:{snake_case}:{at}:{index}" for path in paths]
+                    hook = group | {"event_name": snake_case, "hooks": [{"async": False} | handler]}
+                    yield [f"{path}:{snake_case}:{at}:{index}" for path in paths], _digest(hook)
+
+
+def _digest(hook: Json) -> str:
+    return f"sha256:{hashlib.sha256(msgspec.json.encode(hook, order='sorted')).hexdigest()}"

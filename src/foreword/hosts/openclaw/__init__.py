@@ -27,7 +27,7 @@ class OpenClaw(Host):
 
     def render(self, payload: Json, event: Event, reply: Reply) -> bytes:
         # Beside the prompt: in the system prompt, it would spoil the provider's cache each turn.
-        return msgspec.json.encode({"appendContext": reply.context}) if reply.context else b""
+        return msgspec.json.encode({"appendContext": reply.context, "notice": reply.notice})
 
     def transcripts(self, env: Mapping[str, str]) -> Iterator[Path]:
         agents = config_folder(env) / "agents"

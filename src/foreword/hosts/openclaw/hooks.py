@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind
 from foreword.hosts.base import Delivery
-from foreword.hosts.commands import said
+from foreword.hosts.commands import launch_event, said
 from foreword.hosts.fields import Json, absolute, string, table, tables, text_of
 from foreword.hosts.openclaw import transcript
 from foreword.hosts.tools import tool_event
@@ -32,6 +32,8 @@ def events(payload: Json, delivery: Delivery, state_folder: Path) -> list[Event]
         context_lasts=False,
     )
     match payload.get("hook"):
+        case "gateway_start" if context.get("workspaceDir"):
+            return [launch_event(base)]
         case "before_prompt_build":
             return _prompt(base, event, context)
         case "after_tool_call":

@@ -1,17 +1,15 @@
 """Foreword's plugin for OpenClaw, and its entries in OpenClaw's settings."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
 
+from foreword import client
 from foreword.core.health import Check
-from foreword.hosts.fields import Json, folder_from, string, strings, table, tables, user_home
-from foreword.hosts.openclaw import HOST, config_folder
-from foreword.hosts.openclaw.transcript import DEFAULT_AGENT
+from foreword.hosts.fields import Json, folder_from, strings
+from foreword.hosts.openclaw import HOST, config_folder, workspace
 from foreword.hosts.setup import entries, launcher
 from foreword.hosts.setup.documents import Syntax
 from foreword.hosts.setup.entries import NAME, Place, Server, SettingsFile, Setup, Value, find
-from foreword.settings.load import expand
 
 PACKAGE = {
     "name": NAME,
@@ -37,25 +35,12 @@ class Allowed:
             allowed.remove(NAME)
 
 
-@dataclass(frozen=True)
 class DefaultAgentServer(Server):
-    """A server cannot tell which agent calls it, so with others, one could read another's past."""
-
-    default_workspace: Path
-    home: Path
-
     def add(self, settings: Json) -> None:
-        listed = {agent.get("id"): agent for agent in tables(find(settings, "agents", "list"))}
-        agents = listed | table(find(settings, "agents", "entries"))
-        if agents.keys() - {DEFAULT_AGENT}:
+        if workspace.has_other_agents(settings):
             self.remove(settings)
-            return
-        # The server's project is its folder, which would otherwise be the Gateway's.
-        own, shared = agents.get(DEFAULT_AGENT), find(settings, "agents", "defaults")
-        named = string(find(own, "workspace") or find(shared, "workspace"))
-        workspace = Path(expand(named, self.home)) if named else self.default_workspace
-        folder = {"cwd": str(workspace)} if workspace.is_dir() else {}
-        Server(self.keys, self.value | folder).add(settings)
+        else:
+            super().add(settings)
 
 
 def setup(place: Place) -> Setup:
@@ -63,18 +48,19 @@ def setup(place: Place) -> Setup:
     if place.is_project:  # OpenClaw has no settings for one project
         return Setup("OpenClaw", "openclaw", folder, files=[], sample=_sample)
 
-    workspace = folder_from(place.env, "OPENCLAW_WORKSPACE_DIR", folder / "workspace")
+    path = folder_from(place.env, "OPENCLAW_CONFIG_PATH", folder / "openclaw.json")
+    default = folder_from(place.env, "OPENCLAW_WORKSPACE_DIR", folder / "workspace")
+    in_workspace = [*client.PYTHON_FLAGS, "-m", workspace.__name__, str(path), str(default)]
+    server = place.mcp_server | {"args": in_workspace + entries.MCP_ARGUMENTS}
     # Without this access the prompt hook is never called, and nothing says so.
     access = {"enabled": True, "hooks": {"allowConversationAccess": True}}
     ours = SettingsFile(
-        folder_from(place.env, "OPENCLAW_CONFIG_PATH", folder / "openclaw.json"),
+        path,
         Syntax.JSON5,
         [
             Value(("plugins", "entries", NAME), access),
             Allowed(),
-            DefaultAgentServer(
-                ("mcp", "servers", NAME), place.mcp_server, workspace, user_home(place.env)
-            ),
+            DefaultAgentServer(("mcp", "servers", NAME), server),
         ],
     )
     source, plugin = Path(__file__).with_name("relay.js"), folder / "extensions" / NAME

@@ -5,6 +5,7 @@ const HOOK = __HOOK__;
 const TIMEOUT_MS = __TIMEOUT_MS__;
 const MAX_SESSIONS = 1000;
 const EVENTS = [
+  "gateway_start",
   "before_prompt_build",
   "after_tool_call",
   "agent_end",
@@ -23,7 +24,9 @@ const ask = (payload) =>
     child.stdin.on("error", () => {}).end(input);
   });
 
-async function relay(hook, event, context) {
+async function relay(api, hook, event, context) {
+  // This event's context holds the host's settings, with their keys.
+  if (hook === "gateway_start") context = { workspaceDir: context?.workspaceDir };
   try {
     const ctx = { ...sessions.get(context.sessionKey), ...context };
     sessions.delete(ctx.sessionKey);
@@ -31,7 +34,9 @@ async function relay(hook, event, context) {
     if (sessions.size > MAX_SESSIONS) sessions.delete(sessions.keys().next().value);
     // `messages` is the whole history, and only its end is new.
     const reply = await ask({ hook, ctx, event: { ...event, messages: event.messages?.slice(-1) } });
-    return reply ? JSON.parse(reply) : undefined;
+    const { appendContext, notice } = JSON.parse(reply || "{}");
+    if (notice) api.logger?.info(notice);
+    return appendContext ? { appendContext } : undefined;
   } catch {
     return undefined;
   }
@@ -42,7 +47,7 @@ export default {
   register(api) {
     for (const hook of EVENTS) {
       try {
-        api.on(hook, (event, context) => relay(hook, event, context), { timeoutMs: TIMEOUT_MS });
+        api.on(hook, (event, context) => relay(api, hook, event, context), { timeoutMs: TIMEOUT_MS });
       } catch {
         // A version without this event still gets the others.
       }

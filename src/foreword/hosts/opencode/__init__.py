@@ -27,7 +27,7 @@ class OpenCode(Host):
         return hooks.events(payload, delivery, _database(delivery.env))
 
     def render(self, payload: Json, event: Event, reply: Reply) -> bytes:
-        return msgspec.json.encode({"context": reply.context}) if reply.context else b""
+        return msgspec.json.encode(reply)
 
     def transcripts(self, env: Mapping[str, str]) -> Iterator[Path]:
         found = {*_data_folder(env).glob("opencode*.db"), _database(env)}

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind
 from foreword.hosts.base import Delivery
-from foreword.hosts.commands import said
+from foreword.hosts.commands import launch_event, said
 from foreword.hosts.fields import Json, absolute, string, table, tables
 from foreword.hosts.opencode import transcript
 
@@ -27,6 +27,8 @@ def events(payload: Json, delivery: Delivery, database: Path) -> list[Event]:
     )
     asking = replace(base, accepts_context=True)
     match payload.get("hook"):
+        case "launch":
+            return [launch_event(base)]
         case "session.created" if not parent:
             return [replace(base, kind=Kind.START, source="startup")]
         case "chat.message":

@@ -10,8 +10,8 @@ const run = (payload) =>
     const child = execFile(HOOK, { timeout: TIMEOUT_MS }, (error, out) => resolve(error ? "" : out));
     child.stdin.on("error", () => {}).end(input);
   })
-    .then((reply) => reply && JSON.parse(reply).context)
-    .catch(() => "");
+    .then(JSON.parse)
+    .catch(() => ({}));
 
 const safely =
   (handler) =>
@@ -39,10 +39,16 @@ export const Foreword = async (plugin) => {
   // The host does not wait for bus events, so what follows one waits here.
   let latestEvent;
 
+  const directory = plugin?.directory;
+  const toast = safely((message) => plugin.client.tui.showToast({ body: { message, variant: "info" } }));
+  run({ hook: "launch", directory });
+
   async function ask(hook, input, output) {
     const known = { parentID: parents.get(input.sessionID), isSummary: summaries.has(input.messageID) };
     await latestEvent;
-    return run({ hook, input, output, directory: plugin?.directory, ...known });
+    const { context, notice } = await run({ hook, input, output, directory, ...known });
+    if (notice) toast(notice);
+    return context;
   }
 
   function onEvent({ event: { type, properties } }) {

@@ -40,7 +40,7 @@ def call(base: Event, part: Json) -> list[Event]:
     if state.get("status") in ("pending", "running") or not part.get("tool"):
         return []
     failed = state.get("status") == "error" or bool(table(state.get("metadata")).get("exit"))
-    output = string(state.get("output") or state.get("error"))
+    output = text_of(state.get("output") or state.get("error") or state.get("content"))
     base = replace(base, id=string(part.get("callID")) or base.id)
     return [tool_event(base, string(part["tool"]), table(state.get("input")), output, failed)]
 

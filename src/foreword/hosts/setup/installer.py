@@ -155,12 +155,14 @@ class Installer:
         path = change.path
         if documents.read(path) != change.old:
             raise ForewordError(f"{path} changed while it was being edited; try again")
-        if change.old is not None and path not in self.setup.own_files:
+        if change.old is not None:
             backup = ledger.first_backup if change.is_first else ledger.latest_backup
             ledger.back_up(change.old, backup(path, self.place))
         if change.new is None:
             self._ledger.remove_created(path)
         else:
+            if path in self.setup.own_files and path.is_symlink():
+                path.unlink()  # one that came with a clone could lead to any file
             documents.write(path, change.new)
 
 

@@ -1,5 +1,6 @@
 """Running a registered command as its host would, on a made-up project with data of its own."""
 
+import importlib.util
 import json
 import shlex
 import subprocess
@@ -67,6 +68,12 @@ def check(installer: Installer, project: Path, env: dict[str, str]) -> Check:
         return Check(name, "fault", f"`{command}` found no code for a sample prompt", cure)
     detail = f"answered a sample prompt in {milliseconds:.0f} ms"
     return Check(name, "ok" if milliseconds < SLOW_MILLISECONDS else "note", detail)
+
+
+def needs_compiling() -> bool:
+    """uv installs no bytecode, and making it would take the first prompt past its deadline."""
+    source = Path(client.__file__).parent / "daemon" / "server.py"
+    return not Path(importlib.util.cache_from_source(str(source))).exists()
 
 
 def _registered_command(installer: Installer) -> str:
