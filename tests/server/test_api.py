@@ -80,6 +80,14 @@ def test_a_transcript_sent_again_brings_back_nothing_deleted_or_amended(api):
     for mode in ("semantic", "keyword"):
         (current,) = api.found("expire after", mode=mode)
         assert "24 hours" in current
+    api.ok("POST", json={"content": rules[0]["content"]})
+    assert api.found("expire after") == [rules[0]["content"]]
+
+
+def test_an_imported_highlight_retires_no_decision(api):
+    api.add("Sessions expire after 12 hours")
+    api.add("Sessions expire after 24 hours", agent_id="import:readwise")
+    assert len(api.found("sessions")) == 2
 
 
 def test_search_leaves_out_the_unrelated_the_expired_and_the_rejected(api):

@@ -83,10 +83,12 @@ def test_two_replicas_store_one_add_once(launch):
 
 def test_memories_from_before_the_model_are_found_by_meaning_once_it_is_there(user, launch, model):
     query, text = "which automobile do I own?", "My car is a red Volvo"
+    user.configure(embedding=None)  # wanted, but the user is offline
     early = launch().ready()
     early.admin.add(text)
     early.admin.add("Tax returns are due in April")
-    assert early.admin.found(query) == []
+    assert (early.admin.found(query), early.admin.found("red car")) == ([], [text])
+    wait_for(lambda: "by words alone" in early.log())
     early.close()
     user.configure(embedding={"model": model})
     api = launch().ready().admin

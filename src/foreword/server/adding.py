@@ -25,6 +25,8 @@ from foreword.text.frames import strip_injected
 NEIGHBOURS = 10
 # A longer text is a document, which one changed sentence must not retire.
 MAX_STATEMENT_CHARS = 600
+# The `agent_id` of imported notes and highlights, which quote others and decide nothing.
+IMPORTER = "import:"
 
 
 def add(backend: Backend, user_id: str, body: shapes.Add) -> Json:
@@ -78,7 +80,9 @@ def _add_text(backend: Backend, draft: Draft) -> Json:
         elif retired := _retired_copy(connection, draft):
             learned = change.Learned("repeated", retired)
         else:
-            learned = change.learn(connection, draft, _finder(backend, vector, verbatim=True))
+            is_quoted = (draft.agent_id or "").startswith(IMPORTER)
+            finder = _no_neighbours if is_quoted else _finder(backend, vector, verbatim=True)
+            learned = change.learn(connection, draft, finder)
         assert learned.memory  # tombstones keep out only what is captured
         if learned.outcome == "repeated":
             return _repeat_of(learned.memory.uuid)
@@ -153,6 +157,10 @@ def _finder(backend: Backend, vector: Vector | None, verbatim: bool) -> change.F
         ]
 
     return find
+
+
+def _no_neighbours(connection: Connection, scope: Scope, text: str) -> list[change.Match]:
+    return []
 
 
 def _conversation_fingerprint(conversation: list[tuple[str, str]]) -> str:
