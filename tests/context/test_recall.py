@@ -46,6 +46,22 @@ def test_what_the_agent_has_read_is_not_injected(user, project):
     assert user.prompt(PROMPT) == ""
 
 
+def test_a_file_that_someone_else_changed_counts_as_unread(user, project):
+    read(user, project / "refunds.py")
+    user.write({"refunds.py": REFUNDS.replace("was paid", "is owed")})
+    time.sleep(0.2)
+    assert "more than is owed" in user.prompt(PROMPT)
+
+
+def test_an_edit_does_not_count_as_reading_the_rest_of_a_file(user, project):
+    user.write({"refunds.py": "import os\n" * 60 + "\n\n" + REFUNDS})
+    path = str(project / "refunds.py")
+    for name, arguments in (("Read", {"offset": 1, "limit": 10}), ("Edit", {"old_string": "os"})):
+        tool_input = {"file_path": path, **arguments}
+        user.event("PostToolUse", tool_name=name, tool_input=tool_input, tool_use_id=name)
+    assert "more than was paid" in user.prompt(PROMPT)
+
+
 def test_the_user_is_told_in_one_line_unless_that_is_off(user, project):
     payload = {"hook_event_name": "UserPromptSubmit", "cwd": str(project), "prompt": PROMPT}
     assert user.hook(payload | {"session_id": "a"})["systemMessage"] == (

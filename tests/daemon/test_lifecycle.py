@@ -141,11 +141,19 @@ def test_a_newer_version_takes_over_once_and_an_older_one_never_does(user):
 
 
 def test_which_builds_supersede():
-    assert wire.supersedes("0.10.0 1 /b", "0.9.0 2 /a")
-    assert not wire.supersedes("0.9.0 2 /a", "0.10.0 1 /b")
-    assert not wire.supersedes("0.1.0 9 /b", "0.1.0 1 /a")
+    assert wire.supersedes("0.10.0 1 /b", f"0.9.0 2 {__file__}")
+    assert not wire.supersedes("0.9.0 2 /b", f"0.10.0 1 {__file__}")
+    assert wire.supersedes("0.1.0 9 /b", f"0.1.0 1 {__file__}")
+    assert not wire.supersedes("0.1.0 1 /b", f"0.1.0 9 {__file__}")
+    assert wire.supersedes("0.1.0 1 /b", "0.2.0 9 /removed/client.py")
     assert wire.supersedes(client.build(), f"{client.VERSION} 1 {client.__file__}")
     assert not wire.supersedes(f"{client.VERSION} 1 {client.__file__}", client.build())
+
+
+def test_the_first_callers_environment_does_not_spoil_the_daemon(user):
+    user.repository({"pay.py": "def refund_invoice(invoice):\n    total = 1\n    return total\n"})
+    odd = {"PATH": "/nonexistent", "GIT_DIR": "/nonexistent", "GIT_OBJECT_DIRECTORY": "/none"}
+    assert "pay.py" in user.prompt("fix refund_invoice in pay.py", env=odd)
 
 
 def test_a_relative_data_folder_does_not_follow_the_working_directory(user):

@@ -87,7 +87,7 @@ def test_a_variable_belongs_to_its_terminal_not_to_the_daemon(user):
     prompt = "fix refund_invoice in pay.py"
     assert user.prompt(prompt, env={"SEMBLE_HOOKS_DISABLED": "1"}) == ""
     assert "pay.py" in user.prompt(prompt, session="s2")
-    assert user.prompt(prompt, session="s3", env={"FOREWORD_DISABLED": "1"}) == ""
+    assert user.prompt(prompt, session="s3", env={"FOREWORD_DISABLED": "true"}) == ""
 
 
 def test_on_only_where_enabled(user, local):

@@ -20,7 +20,9 @@ def doctor(*, fix: Flag = False, json: AsJson = False) -> None:
     """
     fixed = []
     try:
-        fixed = link.call("doctor.repair") if fix else []
+        if fix:
+            link.stop(data_folder())  # the cures must come from this install, whoever's daemon ran
+            fixed = link.call("doctor.repair")
         checks = link.call("doctor.examine")
         daemon = {"state": "ok", "detail": f"answers as process {lock.holder(data_folder())}"}
     except link.Unreachable as error:

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,7 +12,8 @@ from foreword.text.frames import strip_injected
 MAX_REMEMBERED = 2000
 RECENT_PROMPTS = 8
 RECENT_TEXT_CHARS = 8000
-WHOLE_FILE = (1, 2**31)
+MAX_RANGES = 50
+ONE_READ = (1, 2000)  # where the hosts' read tools stop
 
 
 class Touch(Struct, array_like=True):
@@ -20,11 +21,16 @@ class Touch(Struct, array_like=True):
     edited: bool
 
 
+class Held(Struct, array_like=True):
+    version: int  # of the file; someone else's change makes the ranges void
+    ranges: list[tuple[int, int]]
+
+
 class Agent(Struct, omit_defaults=True):
     turn: int = 0  # how many prompts it has had, the one being answered included
     # Emptied by a compaction:
     told: dict[str, int] = {}  # the key of each injected item, and the turn
-    lines_held: dict[str, list[tuple[int, int]]] = {}  # what it read or edited, by `_digest`
+    lines_held: dict[str, Held] = {}  # what it read or edited, by `_digest`
     # What is due at the first event whose reply reaches the model.
     owed: Literal["start", "clear", "restore", ""] = ""
     rules_due: bool = False
@@ -61,8 +67,10 @@ class Agent(Struct, omit_defaults=True):
                 self._note_use(use)
 
     def holds(self, path: str, lines: tuple[int, int]) -> bool:
-        held = self.lines_held.get(_digest(path), ())
-        return any(first <= lines[0] and lines[1] <= last for first, last in held)
+        held = self.lines_held.get(_digest(path))
+        if held is None or held.version != _version(path):
+            return False
+        return any(first <= lines[0] and lines[1] <= last for first, last in held.ranges)
 
     def note_told(self, key: str) -> None:
         self.told[key] = self.turn
@@ -75,19 +83,27 @@ class Agent(Struct, omit_defaults=True):
         path = os.path.realpath(use.path)
         earlier = self.touched.pop(path, None)
         self.touched[path] = Touch(self.turn, use.edited or bool(earlier and earlier.edited))
-        held = self.lines_held.setdefault(_digest(path), [])
-        if not self.holds(path, use.lines or WHOLE_FILE):
-            held.append(use.lines or WHOLE_FILE)
+        version, held = _version(path), self.lines_held.get(_digest(path))
+        # Its own edit tells the agent nothing new of a file, and outdates nothing that it knew.
+        ranges = held.ranges if held and (use.edited or held.version == version) else []
+        if not (use.edited and ranges) and (lines := use.lines or ONE_READ) not in ranges:
+            ranges = [*ranges, lines][-MAX_RANGES:]
+        self.lines_held[_digest(path)] = Held(version, ranges)
         _keep_latest(self.touched)
         _keep_latest(self.lines_held)
+
+
+def _version(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
 
 
 def _digest(path: str) -> str:
     return hashlib.blake2b(os.fsencode(path), digest_size=8).hexdigest()
 
 
-def _keep_latest(
-    entries: dict[str, int] | dict[str, Touch] | dict[str, list[tuple[int, int]]],
-) -> None:
+def _keep_latest(entries: dict[str, Any]) -> None:
     if len(entries) > MAX_REMEMBERED:
         del entries[next(iter(entries))]

@@ -9,6 +9,10 @@ from typing import NamedTuple
 from foreword.errors import ForewordError
 
 _REMOTE_URL = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/](.+)", re.IGNORECASE)
+# The daemon has the environment of whichever host started it, which may be bare or about one
+# repository.
+_GIT_INSTALL_VARIABLES = ("GIT_EXEC_PATH", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_GLOBAL")
+_USUAL_PROGRAM_FOLDERS = ("/usr/local/bin", "/opt/homebrew/bin", "/usr/bin", "/bin")
 
 
 class Workspace(NamedTuple):
@@ -30,7 +34,10 @@ def locate(folder: Path, home: Path) -> Workspace:
         config = os.stat(f"{git_folder}/config")
     except OSError:
         return Workspace(Path(real), None, None)
-    return _repository(top, git_folder, (config.st_ino, config.st_mtime_ns))
+    try:
+        return _repository(top, git_folder, (config.st_ino, config.st_mtime_ns))
+    except ForewordError:  # listing the files meets the same cause, and reports it
+        return Workspace(Path(top), Path(git_folder).resolve(), None)
 
 
 def _common_folder(top: str) -> str:
@@ -75,8 +82,12 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 30) 
 
     # A repository's own settings must not start programs, and the daemon serves many repositories.
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
-    pinned = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-    env = {name: value for name, value in os.environ.items() if name not in pinned}
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name in _GIT_INSTALL_VARIABLES
+    }
+    env["PATH"] = os.pathsep.join(filter(None, (env.get("PATH"), *_USUAL_PROGRAM_FOLDERS)))
     env["GIT_NO_LAZY_FETCH"] = "1"  # in a partial clone, reading the log would use the network
     try:
         done = subprocess.run(

@@ -1,5 +1,6 @@
 """Reading the messages that `client.message` writes."""
 
+import os
 import socket
 from typing import NamedTuple
 
@@ -37,13 +38,16 @@ def send(connection: socket.socket, kind: bytes, data: bytes = b"") -> None:
 
 
 def supersedes(theirs: str, ours: str) -> bool:
-    """Whether a caller's build is a later version, or was installed over the daemon's."""
+    """Whether a caller's build is a later one than the daemon's, or has taken its place."""
     their_version, their_time, their_place = theirs.split(" ", 2)
     our_version, our_time, our_place = ours.split(" ", 2)
     if their_place == our_place:
         # Only what is on the disk now counts: a hook may have started before the upgrade.
         return their_time != our_time and theirs == client.build()
-    return _numbers(their_version) > _numbers(our_version)
+    if not os.path.exists(our_place):
+        return True
+    # A total order, so that two installs in use never take turns.
+    return (_numbers(their_version), int(their_time)) > (_numbers(our_version), int(our_time))
 
 
 def _numbers(version: str) -> list[int]:

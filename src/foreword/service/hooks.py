@@ -14,6 +14,7 @@ from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
 from foreword.hosts.base import Delivery
+from foreword.service import upkeep
 from foreword.text.cutting import repaired
 
 
@@ -50,26 +51,26 @@ class Hook:
         )
 
     def queue(self) -> None:
-        from foreword.history import queue
-
         for event in self._seen:
             with self._log.guard("queue"):
+                from foreword.history import queue
+
                 queue.put(self._request, event)
 
     def record(self) -> None:
-        from foreword.service import recording
-
         for event in self._seen:
             with self._log.guard("hook"):
+                from foreword.service import recording
+
                 recording.record(self._request, event)
 
     def answer(self) -> bytes:
-        from foreword.context.assembly import Assembly
-
         self._assembly = None
         if not self._events:
             return b""
         with self._log.guard("context"):
+            from foreword.context.assembly import Assembly
+
             waited = max(0.0, time.time() - self._delivery.time)
             self._assembly = Assembly(self._request, self._events, self.seconds_allowed - waited)
             reply = self._assembly.reply()
@@ -79,8 +80,6 @@ class Hook:
 
     def follow_up(self) -> None:
         """What can wait until the host has its answer."""
-        from foreword.service import upkeep
-
         if self._assembly:
             with self._log.guard("record of injections"):
                 self._assembly.remember()

@@ -34,7 +34,7 @@ VARIABLES = {
 
 HELD_BACK = "nothing is recorded or sent until you mend it"
 _PRIVACY_PROBLEM = re.compile(
-    r" cannot be read |(^|: |projects\..*\.)(recording|redactPatterns|projects) must "
+    r" cannot be read |(^|: |projects\..*\.)(enabled|recording|redactPatterns|projects) must "
 )
 
 Stamp = tuple[int, int, int]
@@ -130,7 +130,10 @@ def _entries_for(
 def _from_variable(name: str, value: str) -> dict[str, Any]:
     key = VARIABLES[name]
     if key in ("enabled", "debug"):
-        return {key: key == "debug"} if value == "1" else {}
+        is_set = value.lower() in (
+            ("1",) if name.startswith("SEMBLE") else ("1", "true", "yes", "on")
+        )
+        return {key: key == "debug"} if is_set else {}
     return {key: value} if value or key == "searchPaths" else {}
 
 
