@@ -1,5 +1,6 @@
 """Reaching the daemon from another process: starting it, replacing it, and calling it."""
 
+import errno
 import json
 import os
 import signal
@@ -110,6 +111,9 @@ def start(home: Path) -> None:
         return
     if not os.access(next(path for path in (home, *home.parents) if path.exists()), os.W_OK):
         raise Unreachable(f"{home} cannot be written; mend its permissions or set FOREWORD_HOME")
+    with socket.socket(socket.AF_UNIX) as probe:
+        if probe.connect_ex(client.socket_path(os.fsencode(home))) == errno.EPERM:
+            raise Unreachable("the daemon cannot be reached from this sandbox")
     null = subprocess.DEVNULL
     command = [sys.executable, *client.PYTHON_FLAGS, "-m", "foreword.daemon"]
     # The shell exits at once, so the daemon is no child of ours and leaves no zombie.

@@ -12,7 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from foreword import client
-from foreword.core.log import describe
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.daemon import wire
@@ -100,8 +99,8 @@ class Server:
             with connection:
                 connection.settimeout(CALLER_SECONDS)
                 self._route(connection, wire.parse(*wire.receive(connection)))
-        except (OSError, ValueError) as error:
-            self._runtime.log.write("caller", error={"message": describe(error)})
+        except Exception as error:
+            self._runtime.log.error("caller", error)
         finally:
             self._callers.discard(threading.current_thread())
 
