@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foreword.text.redaction import MARK, holds_credentials, pattern_problem, private_texts, redact
-from foreword.text.secret_formats import FORMATS
+from foreword.text.redaction.formats import FORMATS
 
 KEY_LINE = "MIIEvq" + "7Zk2Vx9Lm4Rt8Wc+" * 3 + "Qw/Er5Ty6U"
 BEGIN, END = (f"-----{edge} RSA " + "PRIVATE KEY-----" for edge in ("BEGIN", "END"))
@@ -41,6 +41,21 @@ PASSWORD_PLACES = [
     "The password for the database is §, use it.",
     "**Password:** §",
     "Password: `§`",
+    '<property name="password" value="§"/>',
+    "define('DB_PASSWORD', '§');",
+    "root:§@tcp(db:3306)/app",
+    "sqlplus scott/§@orcl",
+    "sqlcmd -S db -U sa -P § -Q go",
+    "mongosh -u ana -p § app",
+    "keytool -list -storepass § -v",
+    "htpasswd -b users ana § && reload",
+    "echo '§' | docker login -u ana --password-stdin",
+    "gh secret set DEPLOY --body '§'",
+    'client.login("ana", "§")',
+    "psk=§",
+    "Passwort: §",
+    "mot de passe : §",
+    "\x1b[32mpassword\x1b[0m: §",
 ]
 TOKEN_PLACES = [
     'curl -H "Authorization: Bearer §" https://example.com',
@@ -56,6 +71,12 @@ TOKEN_PLACES = [
     'token = "§"',
     "the api key is §.",
     "API key: §",
+    "Ocp-Apim-Subscription-Key: §",
+    '<add key="ApiKey" value="§" />',
+    "password: |\n  §\n",
+    "| password | § |",
+    'curl -b "session=§" https://example.com',
+    "?next=%2F%3Ftoken%3D§%26a",
 ]
 ORDINARY = [
     'password = request.form["password"]',
@@ -103,6 +124,13 @@ ORDINARY = [
     f'if line.startswith("{BEGIN}"):\n    return True',
     "Wrap it in `<private>` to keep it out.",
     "List<Private> members",
+    "cache key: 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "key = get_the_longest_cache_key_for_this_request_v2",
+    "password:\n  type: string\n",
+    "| password | The user's password |",
+    "docker run -p 27017:27017 mongo -v",
+    "echo $TOKEN | docker login --password-stdin",
+    "pw = getpwnam(name)",
 ]
 
 
@@ -128,6 +156,20 @@ def test_only_the_secret_goes_also_in_escaped_text(place):
 )
 def test_a_password_that_is_a_plain_word(place):
     assert redact(place.replace("§", "swordfish")) == place.replace("§", MARK)
+
+
+@pytest.mark.parametrize(
+    "place",
+    ["here is the key: §", "use the token § today", "密码：§，谢谢", "пароль: §"],
+)
+def test_a_long_random_value_after_a_mere_hint(place):
+    assert redact(place.replace("§", GENERATED * 2)) == place.replace("§", MARK)
+
+
+def test_an_aws_secret_is_known_by_the_key_id_beside_it():
+    assert (
+        redact(f"ana,{'AKIA' + GENERATED[:16].upper()},{GENERATED * 2}\n") == f"ana,{MARK},{MARK}\n"
+    )
 
 
 @pytest.mark.parametrize("secret", ["correct horse battery", 'a\\"b c1', "pässwörd", "x1" * 2000])
@@ -169,6 +211,7 @@ def test_private_keys_whole_or_cut(key):
         ("a <PRIVATE>b <private>c</private> d</PRIVATE> e", f"a {MARK} e", ["b c d"]),
         ("a <private>never closed", f"a {MARK}", ["never closed"]),
         ("`<private>` as in <private>b", f"`<private>` as in {MARK}", ["b"]),
+        ('a <private why="hr/pay">b</private> c', f"a {MARK} c", ["b"]),
         ("a </private> b", "a </private> b", []),
     ],
 )

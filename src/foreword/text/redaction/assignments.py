@@ -5,8 +5,8 @@ from enum import Enum, auto
 from functools import lru_cache
 from string import ascii_letters, digits
 
-from foreword.text import secret_values as values
-from foreword.text.secret_patterns import Span, compiled, fits
+from foreword.text.redaction import values
+from foreword.text.redaction.patterns import Span, compiled, fits
 
 MIN_SECRET_BYTES = 3
 MIN_WORD_BYTES = 6
@@ -15,24 +15,30 @@ MIN_UNNAMED_BYTES = 16
 MAX_NAME_BYTES = 64
 MAX_JUDGED_BYTES = 512
 
-_KEY_KINDS = "api|access|secret|private|auth|signing|encryption|master|account|license|app|client"
+_KEY_KINDS = (
+    "api|access|secret|private|auth|signing|encryption|master|account|license|app|client"
+    "|subscription|functions|pre-?shared"
+)
+# "Password" in other languages, and its kin.
+_OTHER_WORDS = "passwort|kennwort|wachtwoord|mot.de.passe|senha|psk|seed.?phrase"
 _KEYWORD = (
     r"(?:(?i:pass(?:word|wd|phrase|code)|secret|token|credentials?"
-    rf"|(?:{_KEY_KINDS})[_ -]?key)(?:[A-Z0-9_-][\w-]*)?|(?i:pass|pwd|_pw|auth)|_KEY)"
+    rf"|(?:{_KEY_KINDS})[_ -]?key)(?:[A-Z0-9_-][\w-]*)?"
+    rf"|(?i:pass|pwd|\bpw|_pw|auth|salt|{_OTHER_WORDS})|_KEY|MNEMONIC)"
 )
-_CLOSER = r"""(?:\\*["'`]\]?|\*\*)?"""
+_CLOSER = r"""(?:\\*["'`]\]?|\*\*|(?:\x1b|\\+u001b)\[[\d;]*m)?"""
 _SEPARATOR = r"(?:: ?[\w&]+ = |[ \t]*(?::=|=>|\?=|=|:\*\*|:)[ \t]*)"
-# Kubernetes and its likes give the name and the value a field each.
-_PAIRED = r""",?(?:\s|\\+n)+\\*"?value\\*"?: *"""
+# Kubernetes and XML give the name and the value a field each.
+_PAIRED = r""",?(?:\s|\\+n)+\\*"?value\\*"?[:=] *"""
 _FLAG = r"--[a-z-]*(?:password|passwd|pass|passphrase|secret|token|api-?key|(?:access|secret)-key)"
 ASSIGNMENT = rf"{_KEYWORD}{_CLOSER}(?:{_SEPARATOR}|{_PAIRED})|{_FLAG} +"
 
 _CERTAIN = (
     r"(?i:.*(?:pass(?:word|wd|phrase|code)|secret|secret_key_base"
     rf"|(?:{_KEY_KINDS})[_ -]?key|(?:api|auth|access|refresh|bearer|bot|private)[_-]?token)\d*"
-    r"|.*[_.-](?:pass|pwd|pw)|pwd)|.*(?:_TOKEN|PGPASS|SSHPASS)|TOKEN"
+    rf"|.*[_.-](?:pass|pwd|pw)|pwd|.*(?:{_OTHER_WORDS}))|.*(?:_TOKEN|PGPASS|SSHPASS|MNEMONIC)|TOKEN"
 )
-_LIKELY = r"(?i:.*(?:token|credentials?)|(?:.*[_.-])?auth)|[Pp]ass"
+_LIKELY = r"(?i:.*(?:token|credentials?)|(?:.*[_.-])?auth)|[Pp]ass|pw"
 _HARMLESS = (
     r"PASS|(?i:.*(?:public|publishable|bypass|compass|tokeniz|oauth$).*"
     r"|.*(?:id|name|file|path|dir|url|uri|type|field|env|var|ref|arn|prefix|header|endpoint))"
@@ -81,7 +87,7 @@ def _assigned(line: bytes, start: int, lead: bytes, head: bytes) -> Span | None:
 
 @lru_cache(maxsize=1024)
 def _parts(head: bytes) -> tuple[bytes, bytes]:
-    keyword = compiled(r"(?i:\w+ key|[\w-]+)").match(head).group()
+    keyword = compiled(r"(?i:\w+ key|mot de passe|seed phrase|[\w-]+)").match(head).group()
     return keyword, head[len(keyword) :].lstrip(b"\\\"'`]*")
 
 
@@ -120,7 +126,8 @@ def _is_literal(value: bytes, name: bytes, confidence: Confidence) -> bool:
         len(value) < MIN_UNNAMED_BYTES or values.is_identifier(value)
     ):
         return False
-    return values.looks_generated(value)
+    is_unbroken = confidence is Confidence.LIKELY and fits(r"[a-z]{24,}", value)
+    return is_unbroken or values.looks_generated(value)
 
 
 def _letters(text: bytes) -> bytes:

@@ -1,6 +1,6 @@
 """Telling a secret from what else stands in its place: a placeholder, a name, or code."""
 
-from foreword.text.secret_patterns import compiled, fits
+from foreword.text.redaction.patterns import compiled, fits
 
 MIN_GENERATED_BYTES = 8
 

@@ -3,20 +3,28 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from foreword.text.secret_files import holds_credentials
-from foreword.text.secret_patterns import Span, compiled, compiled_for_user
+from foreword.text.redaction.files import holds_credentials
+from foreword.text.redaction.patterns import Span, compiled, compiled_for_user
 
-__all__ = ["MARK", "holds_credentials", "pattern_problem", "private_texts", "redact"]
+__all__ = [
+    "MARK",
+    "generated_secrets",
+    "holds_credentials",
+    "pattern_problem",
+    "private_texts",
+    "redact",
+]
 
 MARK = "[REDACTED]"
 _MARK = MARK.encode()
 # Removing one secret can lay bare another that was joined to it.
 MAX_PASSES = 4
+MAX_REPEATED_BYTES = 200
 
 
 def redact(text: str, patterns: tuple[str, ...] = ()) -> str:
     """Put `MARK` in place of each secret, and of each match of the user's RE2 `patterns`."""
-    from foreword.text.secret_rules import find
+    from foreword.text.redaction.rules import find
 
     original = data = text.encode(errors="replace")
     for _ in range(MAX_PASSES):
@@ -29,11 +37,21 @@ def redact(text: str, patterns: tuple[str, ...] = ()) -> str:
 
 def private_texts(text: str) -> list[str]:
     """What stands inside the `<private>` spans, for keeping it out where it is repeated."""
-    from foreword.text.secret_blocks import PRIVATE_TAG, private_spans
+    from foreword.text.redaction.blocks import PRIVATE_TAG, private_spans
 
     data = text.encode(errors="replace")
     inner = (compiled(PRIVATE_TAG).sub(b"", data[start:end]) for start, end in private_spans(data))
     return [span.decode().strip() for span in inner if span.strip()]
+
+
+def generated_secrets(text: str) -> list[str]:
+    """The secrets that no ordinary word resembles, for keeping them out where they stand alone."""
+    from foreword.text.redaction.rules import find
+    from foreword.text.redaction.values import looks_generated
+
+    data = text.encode(errors="replace")
+    found = (data[start:end] for start, end in find(data) if end - start <= MAX_REPEATED_BYTES)
+    return [value.decode(errors="replace") for value in found if looks_generated(value)]
 
 
 def pattern_problem(pattern: str) -> str | None:

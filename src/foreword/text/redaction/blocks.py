@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from foreword.text.secret_patterns import Span, compiled, fits
+from foreword.text.redaction.patterns import Span, compiled, fits
 
 # The second spelling of each bracket is how Go writes it in JSON.
-PRIVATE_TAG = r"(?:<|\\u003c)\\?/?(?i:private)(?:>|\\u003e)"
+PRIVATE_TAG = r"(?:<|\\u003c)\\?/?(?i:private)(?: \w+=[^<>\n]*)?(?:>|\\u003e)"
 KEY_EDGE = r"-----? ?(?:BEGIN|END) [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)? ?-----?"
 PUTTY_KEY = r"Private-Lines: \d+"
 
@@ -25,7 +25,7 @@ def private_spans(data: bytes) -> Iterator[Span]:
     depth = start = 0
     is_markup = False
     for tag in compiled(PRIVATE_TAG).finditer(data):
-        if b"/" in tag.group():
+        if b"/" in tag.group().partition(b" ")[0]:
             if depth == 1:
                 yield start, tag.end()
             depth = max(0, depth - 1)
