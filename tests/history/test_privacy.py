@@ -113,8 +113,12 @@ def test_what_unreadable_settings_held_back_comes_from_the_transcript(user):
         ("Bash", "git diff", "x\n" * 9000 + "diff --git a/.env b/.env\n" + "+A=mauve\n" * 900, []),
         ("Grep", '{"pattern":"COLOUR","path":".env"}', "COLOUR=mauve", []),
         ("mcp__fs__read", '{"path":"/home/a/.aws/credentials"}', "mauve", []),
+        ("mcp__term__run", '{"command":"cat .env","timeout":5}', "COLOUR=mauve", []),
+        ("Bash", "kubectl -n shop get secret db -o yaml", "data:\n  URL: mauve", []),
+        ("Bash", "cd ops && op read op://shop/db/password", "mauve", []),
+        ("Bash", 'echo "$STRIPE_KEY"', "mauve", []),
     ],
-    ids=range(12),
+    ids=range(16),
 )
 def test_credential_files_however_they_are_read_or_written(local, name, given, output, files):
     assert "mauve" not in kept(local(), name, given, output, files)
@@ -127,6 +131,8 @@ def test_credential_files_however_they_are_read_or_written(local, name, given, o
         ("Bash", "grep -rn process.env src"),
         ("Bash", 'git commit -m "Refresh credentials"'),
         ("Bash", "jq '.key' data.json"),
+        ("Bash", "kubectl get secrets"),
+        ("Bash", "GH=$(gh auth token) make release"),
         ("Bash", "cat src/foreword/history.py"),
         ("Edit", '{"file_path":"/p/app.py","new_string":"load(\\".env\\")"}'),
     ],
@@ -154,3 +160,53 @@ def test_a_private_span_that_opens_in_the_part_left_out(local):
     text = kept(local(), "Bash", "make", output)
     assert "mauve" not in text
     assert text.endswith("the end")
+
+
+@pytest.mark.parametrize("by_variable", [True, False])
+def test_what_was_said_while_disabled_does_not_come_in_later(user, by_variable):
+    user.repository()
+    session = Session(user)
+    session.prompt("before")
+    user.settle()
+    user.env["FOREWORD_DISABLED"] = str(int(by_variable))
+    user.configure(enabled=by_variable)
+    session.prompt("about the narwhal")
+    session.remark("Looking for the narwhal.")
+    session.answer("The narwhal is fine.")
+    user.env["FOREWORD_DISABLED"] = "0"
+    user.configure(enabled=True)
+    user.event("SessionStart", "another", source="startup")  # which sweeps the transcripts
+    user.settle()
+    fork = session.fork("fork")
+    for going_on in session, fork:
+        going_on.prompt("after")
+        assert "narwhal" not in going_on.compact("We spoke of the narwhal.")
+    user.run("import")
+    user.settle()
+    assert messages(user) == [("user", "before"), ("user", "after")]
+    assert b"narwhal" not in user.stored_bytes()
+
+
+def test_a_forgotten_session_does_not_come_back_through_its_fork(user):
+    user.repository()
+    parent = Session(user, "parent")
+    parent.prompt("about the narwhal")
+    parent.answer("The narwhal is fine.")
+    user.settle()
+    parent.fork("fork").prompt("something else")
+    user.settle()
+    user.run("history", "forget", "parent")
+    user.run("import")
+    assert messages(user, "fork") == [("user", "something else")]
+    assert b"narwhal" not in user.stored_bytes()
+
+
+def test_a_password_is_repeated_where_nothing_says_that_it_is_one(user):
+    user.repository()
+    password, session = "Tr0ub4" + "dor-x9", Session(user)
+    session.prompt(f"the staging password is {password}")
+    session.shell(f"./login.sh ana {password}", "welcome")
+    session.answer(f"I got in with {password}.")
+    user.settle()
+    assert messages(user)[-1] == ("assistant", "I got in with [REDACTED].")
+    assert password.encode() not in user.stored_bytes()

@@ -4,8 +4,15 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import pytest
 from support.sessions import YEAR_AGO, Session, listed, messages
 from support.user import wait_for
+
+from foreword.core import workspace
+from foreword.errors import ForewordError
+from foreword.history import queue
+from foreword.history.entries import Entry, Place
+from foreword.history.recorder import Recorder
 
 
 def kill_daemon(user):
@@ -187,3 +194,22 @@ def test_a_forgotten_session_stays_gone_but_may_go_on(user):
     session.prompt("now the penguins")
     assert user.settle()["faults"] == []
     assert messages(user) == [("user", "now the penguins")]
+
+
+@pytest.mark.parametrize("error", [ForewordError("git hangs"), FileNotFoundError()])
+def test_a_queued_event_whose_folder_is_at_fault_is_set_aside(user, local, monkeypatch, error):
+    user.repository()
+    for number, folder in enumerate(["/broken", str(user.cwd)], 1):
+        place = Place("claude-code", f"s{number}", folder)
+        queue.add(user.data, queue.Parcel(place, Entry("u:1", number, "user", "Hello")))
+    request, locate = local(), workspace.locate
+
+    def failing(folder, home):
+        if folder.name == "broken":
+            raise error
+        return locate(folder, home)
+
+    monkeypatch.setattr(workspace, "locate", failing)
+    request.runtime.get(Recorder).drain(request)
+    assert listed(user) == ["s2"]
+    assert len(queue.set_aside(user.data)) == 1

@@ -68,6 +68,12 @@ class Session:
     def shell(self, command, output="", failed=False):
         return self.tool("Bash", {"command": command}, output, failed)
 
+    def fork(self, name):
+        fork = Session(self.user, name)
+        fork.path.write_text(self.path.read_text().replace(f'"{self.name}"', f'"{name}"'))
+        fork.event("SessionStart", source="fork")
+        return fork
+
     def compact(self, summary="The work goes on."):
         """Returns what is injected afterwards."""
         restored = self.event("SessionStart", source="compact")

@@ -131,6 +131,8 @@ def _opened(path: Path | None) -> Iterator[BinaryIO]:
             yield device
     else:
         path = path.resolve()
+        if not path.parent.is_dir():
+            raise ForewordError(f"{path.parent} is not a folder; create it, or name another file")
         draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
         try:
             with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:

@@ -7,7 +7,7 @@ from foreword.core.events import Event
 from foreword.core.request import Request
 from foreword.history import projects, store
 from foreword.history.entries import Entry, Place, entry_of, place_of
-from foreword.history.withheld import Withheld
+from foreword.history.entries.withheld import Withheld
 from foreword.storage.database import Database
 from foreword.storage.engines import WAIT_SECONDS
 from foreword.text.cutting import valid
@@ -41,7 +41,7 @@ class Intake:
                 self.switched_off += len(group)
 
     def _store(self, request: Request, place: Place, events: Iterable[Numbered]) -> None:
-        withheld = Withheld(request, place.host, place.session)
+        withheld = Withheld.of(request, place.host, place.session)
         entries: list[Entry] = []
         for position, event in events:
             if withheld.admits(event) and (entry := entry_of(request, event, withheld)):

@@ -11,7 +11,7 @@ from foreword.core.events import Event
 from foreword.core.paths import private_folder, write_atomically
 from foreword.core.request import Request
 from foreword.history.entries import Entry, Place, entry_of, place_of
-from foreword.history.withheld import Withheld
+from foreword.history.entries.withheld import Withheld
 
 MAX_TRIES = 3
 MAX_SET_ASIDE = 100
@@ -25,7 +25,7 @@ class Parcel(msgspec.Struct, omit_defaults=True):
 
 def parcel_of(request: Request, event: Event) -> Parcel | None:
     """What is to be recorded of a hook's event, if anything."""
-    withheld = Withheld(request, event.host, event.session)
+    withheld = Withheld.of(request, event.host, event.session)
     if not withheld.admits_live(event) or not (entry := entry_of(request, event, withheld)):
         return None
     entry.from_hook = True

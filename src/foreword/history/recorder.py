@@ -76,8 +76,7 @@ class Recorder:
         self._queue_held()
         while waiting := queue.waiting(self._runtime.home):
             for path in waiting:
-                with suppress(FileNotFoundError):  # another thread took it
-                    self._deliver(request, path, wait)
+                self._deliver(request, path, wait)
 
     def probe(self, request: Request) -> None:
         """Raises if nothing can be recorded."""
@@ -94,17 +93,19 @@ class Recorder:
 
     def _deliver(self, request: Request, path: Path, wait: float) -> None:
         self._runtime.get(Database)  # one that cannot be opened is not the entry's fault
+        there = None
         try:
             parcel = queue.read(path)
             there = request.at(Path(parcel.place.folder), parcel.place.compartment)
             self._write(there, parcel, wait)
-        except (ForewordError, OperationalError, FileNotFoundError):
-            raise
         except Exception as error:
-            self._runtime.log.error("queued event", error)
-            queue.retry_or_set_aside(path)
+            if there and isinstance(error, ForewordError | OperationalError):
+                raise
+            with suppress(FileNotFoundError):  # another thread took it
+                queue.retry_or_set_aside(path)
+                self._runtime.log.error("queued event", error)
         else:
-            path.unlink()
+            path.unlink(missing_ok=True)
             self._runtime.log.clear(AREA)
 
     def _write(self, request: Request, parcel: Parcel, wait: float) -> None:

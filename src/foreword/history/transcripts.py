@@ -78,13 +78,14 @@ def read(intake: Intake, source: Source, on_batch: Callable[[Batch], object]) ->
             with database.write() as connection:
                 connection.execute(_SAVE, asdict(progress))
 
-    for batch in source.read(progress.cursor):
+    for number, batch in enumerate(source.read(progress.cursor)):
+        if number:  # most files have one batch, and so need one write
+            save()
         intake.take(enumerate(batch.events, progress.events))
         progress.cursor = batch.cursor
         progress.events += len(batch.events)
         progress.unknown_records += batch.unknown_records
         progress.broken_records += batch.broken_records
-        save()
         on_batch(batch)
     progress.stamp = stamp
     save()

@@ -13,7 +13,7 @@ from foreword.errors import ForewordError
 from foreword.history import forget as forgetting
 from foreword.history import projects, queue, times
 from foreword.history import search as searching
-from foreword.history.sessions import IN_ORDER, conversation, resolve
+from foreword.history.sessions import IN_ORDER, bar_inherited, conversation, resolve
 from foreword.service.operations import operation
 from foreword.storage.database import Database
 from foreword.storage.tables import history as tables
@@ -127,6 +127,9 @@ def forget(
         count = connection.scalar(select(func.count()).where(in_them))
     if not dry_run:
         queue.discard_set_aside(request.runtime.home, set(names.values()))
+        with request.runtime.get(Database).write() as connection:
+            for id in names:
+                bar_inherited(connection, id)
         count = forgetting.forget(request, names, forget_captured)
     return {"sessions": list(names.values()), "messages": count}
 

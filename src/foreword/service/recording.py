@@ -30,7 +30,7 @@ def record(request: Request, event: Event) -> None:
     except Exception as error:
         request.runtime.log.fault(AREA, error)
         return
-    if event.kind is Kind.COMPACTED or event.source == "compact":
+    if request.settings.enabled and (event.kind is Kind.COMPACTED or event.source == "compact"):
         request.runtime.get(CatchUp).before_restore(request, event)
 
 

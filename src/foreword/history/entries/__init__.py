@@ -10,10 +10,10 @@ from msgspec import Struct
 
 from foreword.core.events import Event, Kind, Todo, ToolCall
 from foreword.core.request import Request
-from foreword.history import tools
-from foreword.history.trimming import Limit, cleaned
-from foreword.history.withheld import Withheld
-from foreword.text.redaction import redact
+from foreword.history.entries import tools
+from foreword.history.entries.trimming import Limit, cleaned
+from foreword.history.entries.withheld import Withheld
+from foreword.text.redaction import MARK, redact
 
 Role = Literal["user", "assistant", "tool", "plan", "notice", "summary", "event"]
 
@@ -108,6 +108,8 @@ def _spoken(request: Request, event: Event, withheld: Withheld) -> Entry:
     if role == "summary" and withheld.has_gaps:
         return _entry(event, role, "", "")  # it retells what was not to be recorded
     text = cleaned(request, event.text, limit)
+    if role == "user" and MARK in text:
+        withheld.note_secrets(event.text[: limit.head])
     return _entry(event, role, withheld.mask(text), text)
 
 

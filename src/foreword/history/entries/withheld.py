@@ -8,36 +8,58 @@ import hashlib
 import math
 import re
 import zlib
+from collections import deque
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from foreword.core.events import Event, Kind
 from foreword.core.paths import private_folder
 from foreword.core.request import Request
+from foreword.core.runtime import Runtime
 from foreword.history import pauses
-from foreword.text.redaction import private_texts
+from foreword.settings.load import HELD_BACK
+from foreword.text.redaction import MARK, generated_secrets, private_texts
 
 MASK = "[private]"
 RUN_WORDS = 3
 LONG_WORD_CHARS = 10
 MAX_PRIVATE_WORDS = 20_000
+MAX_SECRETS = 100
 # A host stamps a prompt shortly before it runs the hook.
 HOOK_LAG_SECONDS = 0.2
+# How long the agent may have gone on after a session's last hook.
+LAST_TURN_SECONDS = 120
 
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
 _TOKEN = re.compile(r"\w+(?:[-.@/+:]\w+)+")
 
 
+class _Secrets:
+    """Those that each session's prompts gave. They stay in memory: a checksum could be cracked."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.latest: deque[tuple[str, str]] = deque(maxlen=MAX_SECRETS)  # with the session's name
+
+
 class Withheld:
-    def __init__(self, request: Request, host: str, session: str) -> None:
+    @classmethod
+    def of(cls, request: Request, host: str, session: str) -> "Withheld":
+        return cls(
+            request, hashlib.blake2b(f"{host} {session}".encode(), digest_size=12).hexdigest()
+        )
+
+    def __init__(self, request: Request, name: str) -> None:
         self._request = request
-        name = hashlib.blake2b(f"{host} {session}".encode(), digest_size=12).hexdigest()
         self._path = f"{request.runtime.home}/withheld/{name}"
+        self._name = name
+        self._secrets = request.runtime.get(_Secrets).latest
         self._salt = zlib.crc32(name.encode())
         self._pauses = pauses.spans(request.runtime.home)
         self._private: set[int] = set()
         self._skipped: set[int] = set()
         self._off: list[tuple[float, float]] = []
+        self._forked_at = 0.0
         with suppress(FileNotFoundError), open(self._path) as file:
             for line in file:
                 with suppress(ValueError, IndexError):  # a line cut short by a crash
@@ -49,23 +71,28 @@ class Withheld:
 
     def admits_live(self, event: Event) -> bool:
         """Whether a hook's event may be recorded. If not, its copy in the transcript is barred."""
+        if event.source == "fork" and self._off_anywhere:
+            self._note("forked", event.time)
         is_off = bool(self._off) and self._off[-1][1] == math.inf
-        if not self._request.settings.recording:
+        settings, problems = self._request.settings, self._request.settings_problems
+        if not (settings.enabled and settings.recording):
             # Unreadable settings are an accident, and the transcript is meant to make up for it.
-            problems = self._request.settings_problems
-            if not is_off and not any("nothing is recorded" in problem for problem in problems):
+            if settings.enabled and any(HELD_BACK in problem for problem in problems):
+                return False
+            if not is_off:
                 self._note("off", event.time - HOOK_LAG_SECONDS)
         elif not pauses.covers(self._pauses, event.time):
             if is_off:
                 self._note("on", event.time)
             return True
-        if self._request.settings.recording or self._off:
-            self._skip(event)
+        self._skip(event)
         return False
 
     def admits(self, event: Event) -> bool:
         """Whether a transcript's event may be recorded."""
-        if self._pauses and pauses.covers(self._pauses, event.time):
+        is_inherited = event.time < self._forked_at
+        spans = [*self._pauses, *self._off_anywhere] if is_inherited else self._pauses
+        if spans and pauses.covers(spans, event.time):
             self._skip(event)
             return False
         if any(start <= event.time < end for start, end in self._off):
@@ -83,8 +110,16 @@ class Withheld:
         if new := found - self._private:
             self._note("private", *new)
 
+    def note_secrets(self, text: str) -> None:
+        """The agent will use a password in places where nothing says that it is one."""
+        found = {(self._name, secret) for secret in generated_secrets(text)}
+        self._secrets.extend(found.difference(self._secrets.copy()))
+
     def mask(self, text: str) -> str:
-        """`text` without the runs of words, and the telling single words, that were private."""
+        """`text` without known secrets, and the runs and telling words that were private."""
+        for name, secret in self._secrets.copy():
+            if name == self._name:
+                text = text.replace(secret, MARK)
         if not self._private:
             return text
         matches = list(_WORD.finditer(text))
@@ -100,6 +135,15 @@ class Withheld:
                 parts += [text[position : matches[at].start()], MASK]
             position = matches[at].end()
         return "".join(parts) + text[position:]
+
+    @cached_property
+    def _off_anywhere(self) -> list[pauses.Span]:
+        """A fork's transcript repeats its parent's, and nothing says which session that is."""
+        return [
+            (start, min(end, path.stat().st_mtime + LAST_TURN_SECONDS))
+            for path in Path(self._path).parent.glob("*")
+            for start, end in Withheld(self._request, path.name)._off
+        ]
 
     def _skip(self, event: Event) -> None:
         if event.kind is Kind.PROMPT:
@@ -131,6 +175,8 @@ class Withheld:
             self._skipped.update(map(int, values))
         elif kind == "off":
             self._off.append((float(values[0]), math.inf))
+        elif kind == "forked":
+            self._forked_at = float(values[0])
         elif kind == "on":
             self._off[-1] = (self._off[-1][0], float(values[0]))
 

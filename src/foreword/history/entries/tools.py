@@ -8,6 +8,7 @@ from foreword.core.events import ToolCall
 from foreword.text.redaction import holds_credentials
 
 WITHHELD = "[not kept: a credential file]"
+SECRET_OUTPUT = "[not kept: a secret]"
 MAX_SCANNED_CHARS = 20_000
 
 _OUR_TOOL = re.compile(r"(?:^|_)foreword[_.:/]", re.IGNORECASE)
@@ -15,11 +16,21 @@ _OUR_COMMAND = re.compile(
     r"(?:^|[\n;&|(`]|\b(?:uvx|run|-m|timeout \w+|xargs|time) )[ \t]*(?:\w+=\S* +)*(?:\S*/)?"
     r"(?:foreword +(?:history|memory|remember|recall|search|export)\b|search-beads\b)"
 )
+# What these print is a secret with no name beside it. Inside `$(...)` they print nothing.
+_PRINTS_SECRETS = re.compile(
+    r"(?:^|[\n;&] ?)(?:(?:kubectl|oc) [^\n|;]{0,200}?\bsecrets?\b[^\n|;]{0,200}? (?:-o|--output)"
+    r"|aws [^\n|;]{0,200}?(?:get-secret-value|get-login-password|--with-decryption)"
+    r"|gcloud (?:secrets versions access|auth print-)|az keyvault secret show|gh auth token"
+    r"|vault (?:kv get|read)|op (?:read|item get)|pass show|sops (?:-d|--?decrypt)"
+    r"|security find-\w+-password|doppler secrets|heroku (?:auth:token|config:get)"
+    r"""|(?:printenv |echo "?\$\{?)\w*(?:PASSWORD|SECRET|TOKEN|_KEY)\}?"? *(?:$|[\n;&]))"""
+)
 _WORD = re.compile(r"""[^\s"'`;&|<>(){}\[\],=:\\]{1,300}""")
 _PLAIN_COMMAND = re.compile(r"[\w ./~*|&;-]{1,300}")
 # In quotes or in a script these are more often prose or attributes than files.
 _MAY_BE_CODE = re.compile(r"credentials|[\w.]*\.key|[\w.]+\.env", re.IGNORECASE)
 _PATH_ARGUMENT = re.compile(r'"(?:\w*(?:path|file|name)s?|glob|uri)": ?\[?"([^"]+)"', re.IGNORECASE)
+_COMMAND_ARGUMENT = re.compile(r'"(?:command|cmd|script)": ?"((?:[^"\\]|\\.)*)')
 # How grep, head and diff say which file the text after it comes from.
 _QUOTED_LINE = re.compile(r"([^\s:]{1,300}?)(?::|-\d+-)")
 _SECTIONS = ("diff -", "==> ")
@@ -39,13 +50,17 @@ def keepable(call: ToolCall, folder: str) -> tuple[str, str]:
     if names := _credential_files(call, given, folder):
         only_reads = _PLAIN_COMMAND.fullmatch(call.input) and not any(f.edited for f in call.files)
         return call.input if only_reads else " ".join(names), WITHHELD
+    if not given.startswith('{"') and _PRINTS_SECRETS.search(given):
+        return call.input, call.output and SECRET_OUTPUT
     return call.input, call.output
 
 
 def _credential_files(call: ToolCall, given: str, folder: str) -> list[str]:
-    """In arguments as JSON, only paths count: the source code in an edit may mention any file."""
+    """In arguments as JSON, only paths and commands count: an edit may mention any file."""
     names = [use.path for use in call.files if holds_credentials(use.path)]
     is_json = given.startswith('{"')
+    if is_json and (command := _COMMAND_ARGUMENT.search(given)):  # as an MCP server's shell has
+        names += _credential_files(call, command[1], folder)
     for word in dict.fromkeys((_PATH_ARGUMENT if is_json else _WORD).findall(given)):
         if _is_credential(word.rstrip("*")):
             is_code = _MAY_BE_CODE.fullmatch(word) and not is_json

@@ -4,7 +4,7 @@ import string
 from typing import NamedTuple
 
 from foreword.core.request import Request
-from foreword.history import tools
+from foreword.history.entries import tools
 from foreword.text.frames import strip_injected
 from foreword.text.redaction import private_texts
 
