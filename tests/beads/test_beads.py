@@ -1,10 +1,12 @@
 import json
 import math
+from contextlib import suppress
 
 import pytest
-from support.beads import OLD_HISTORY, FakeWorkspace, issue, search_beads, start, work
+from support.beads import OLD_HISTORY, FakeWorkspace, issue, search_beads, start, trace, work
+from support.sessions import listed, messages
 
-from foreword.beads import briefing, contextweave, place, snapshots
+from foreword.beads import briefing, contextweave, place, snapshots, trust
 
 TOKEN = "ghp_" + "q7Zk2Vx9Lm4Rt8Wc" * 2 + "a1B2"
 ISSUES = [
@@ -129,9 +131,85 @@ def test_traces_that_bd_refused_arrive_later_once_and_closed(user, beads, local)
 def test_a_contextweave_history_is_imported_once_in_order(user, beads):
     for _ in range(2):
         user.run("import", beads.folder)
-    messages = user.json("history", "show", "--", "old")["messages"]
-    assert [message["role"] for message in messages] == ["user", "tool", "assistant", "user"]
-    assert "pytest billing" in messages[1]["text"] and "3 passed" in messages[1]["text"]
+    assert messages(user, "old") == [
+        ("user", "Fix the rounding of invoices"),
+        ("tool", "Bash: pytest billing\n3 passed"),
+        ("assistant", "Invoices now round half up."),
+        ("user", "Now the refunds"),
+    ]
+
+
+def test_contextweave_linked_one_sessions_steps_to_anothers_prompt(user, beads):
+    def step(number, kind, snippet, tool=None):
+        return trace(
+            f"s{number}", kind, snippet, "b", prompt_seq=2, step_seq=number, tool_name=tool
+        )
+
+    beads.set(
+        issues=[
+            trace("a", "prompt", "Fix the refunds", labels=["interrupted"]),
+            trace("b", "prompt", "What is the tax?", prompt_seq=2, session_id="other"),
+            step(1, "tool_call", '{"command":"cat .env"}', "Bash"),
+            step(2, "tool_result", '{"stdout":"COLOUR=mauve","stderr":""}', "Bash"),
+            step(3, "tool_call", '{"file_path":"refunds.py"}', "Edit"),
+            step(4, "final", "Fixed."),
+        ]
+    )
+    user.run("import", beads.folder)
+    assert messages(user, "other") == [("user", "What is the tax?")]
+    assert messages(user, "old", "assistant", "event") == [("assistant", "Fixed.")]
+    assert listed(user, "--file", "refunds.py") == ["old"]
+    assert b"mauve" not in user.stored_bytes()
+
+
+def test_a_start_waits_for_bd_only_if_the_workspace_has_changed(user, beads, local, monkeypatch):
+    start(user, "s1")
+    user.settle()
+    waits = []
+    monkeypatch.setattr(snapshots.Snapshots, "refreshed", lambda *_: waits.append(True))
+    assert "demo-1" in briefing.section(local(), 3000, math.inf, fresh=True)
+    assert not waits
+    (beads.folder / "last-touched").write_text("demo-1")
+    briefing.section(local(), 3000, math.inf, fresh=True)
+    assert waits
+
+
+def test_a_repository_cannot_choose_the_server(user, beads):
+    user.write({".beads/metadata.json": '{"dolt_server_host": "dolt.example"}'})
+    user.git("add", ".beads/metadata.json")
+    assert start(user, "s1") == ""
+    assert "BEADS_DIR" in user.run("doctor", check=False).stdout
+    assert "BEADS_DIR" in search_beads(user, "parser", check=False).stderr
+    assert user.settle()["faults"] == [] and beads.calls() == []
+    assert "demo-1" in start(user, "s2", env={"BEADS_DIR": str(beads.folder)})
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "when_cloned", "once_used"),
+    [
+        ("metadata.json", '{"dolt_mode": "embedded"}', True, True),
+        ("config.yaml", "# dolt.host: 'a.example'\nevents-export: true", True, True),
+        ("metadata.json", '{"dolt_server_host": "127.0.0.1", "dolt_server_port": 1}', False, True),
+        ("metadata.json", '{"dolt_server_host": "localhost.example"}', False, False),
+        ("metadata.json", '{"dolt_server_\\u0068ost": "a.example"}', False, False),
+        ("config.yaml", "dolt:\r\n  Host: a.example", False, False),
+        (".env", "A=1", False, False),
+        ("redirect", "../other", False, False),
+    ],
+)
+def test_which_tracked_settings_bd_may_obey(user, beads, local, name, text, when_cloned, once_used):
+    def is_allowed():
+        with suppress(trust.Untrusted):
+            trust.check(local(), beads.folder)
+            return True
+        return False
+
+    user.write({f".beads/{name}": text})
+    assert is_allowed()  # the user's own file
+    user.git("add", f".beads/{name}")
+    assert is_allowed() == when_cloned
+    user.write({".beads/.local_version": "0.62.0"})
+    assert is_allowed() == once_used
 
 
 def test_search_covers_issues_traces_and_sessions_and_has_no_options(user, beads):

@@ -57,3 +57,17 @@ def test_contextweave_history_is_imported(user, bd):
     user.run("import", user.cwd / ".beads")
     messages = user.json("history", "show", "--", "old")["messages"]
     assert [message["role"] for message in messages] == ["user", "tool", "assistant", "user"]
+
+
+def test_a_shared_workspace_works_where_it_was_made_but_not_yet_in_a_clone(user, port):
+    user.repository(name="shared")
+    user.env["BEADS_DOLT_AUTO_START"] = "0"
+    user.execute(["bd", "init", "--quiet", "--skip-hooks", "--server-port", port])
+    issue = user.execute(["bd", "q", "Port parser"]).stdout.strip()
+    user.git("add", "-A")
+    user.git("commit", "-q", "--allow-empty", "-m", "Add Beads")
+    assert issue in start(user, "s1")
+    user.git("clone", "-q", ".", "../clone")
+    user.cwd = user.folder / "clone"
+    assert issue not in start(user, "s2")
+    assert user.git("status", "--porcelain", "--ignored") == ""

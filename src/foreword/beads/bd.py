@@ -12,6 +12,7 @@ from typing import Any
 
 import msgspec
 
+from foreword.beads import trust
 from foreword.beads.issues import Issue
 from foreword.core.background import Stopped
 from foreword.core.request import Request
@@ -30,6 +31,7 @@ _turns: dict[Path, threading.Lock] = {}
 
 class Bd:
     def __init__(self, request: Request, workspace: Path) -> None:
+        trust.check(request, workspace)
         self._request = request
         self._workspace = workspace
 
@@ -70,7 +72,7 @@ class Bd:
         deadline = time.monotonic() + seconds
         process = subprocess.Popen(
             [self._program(), *arguments],
-            cwd=self._request.folder if self._request.folder.is_dir() else self._workspace,
+            cwd=self._workspace.parent,  # from elsewhere it would read other settings too
             env={**self._request.env, "BEADS_DIR": str(self._workspace)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -96,21 +98,16 @@ class Bd:
         )
 
     def _program(self) -> str:
-        if found := program(self._request):
+        """Never one that the repository brought, as a relative entry of PATH would give."""
+        request, name = self._request, self._request.settings.beads.path
+        folders = filter(os.path.isabs, request.env.get("PATH", os.defpath).split(os.pathsep))
+        name = expand(name, request.user_home) if "/" in name else name
+        if found := shutil.which(name, path=os.pathsep.join(folders)):
             return found
         raise ForewordError(
-            f"{self._workspace} is a Beads workspace, but `{self._request.settings.beads.path}` was"
-            " not found; install it, set beads.path, or set beads.enabled to false"
+            f"{self._workspace} is a Beads workspace, but `{name}` was not found; install it, set"
+            " beads.path, or set beads.enabled to false"
         )
-
-
-def program(request: Request) -> str | None:
-    """Never a program that the repository brought, as a relative entry of PATH would give."""
-    folders = filter(os.path.isabs, request.env.get("PATH", os.defpath).split(os.pathsep))
-    name = request.settings.beads.path
-    name = expand(name, request.user_home) if "/" in name else name
-    found = shutil.which(name, path=os.pathsep.join(folders))
-    return found if found and os.path.isabs(found) else None
 
 
 def _unwrapped(text: str, command: str) -> Any:

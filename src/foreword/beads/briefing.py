@@ -23,7 +23,6 @@ MAX_ID_BYTES = 60
 # Of the room left after the titles, what descriptions and notes may take from `bd prime`.
 DETAIL_SHARE = 0.5
 MIN_PRIME_BYTES = 150
-STALE_SECONDS = 6 * 3600
 
 _SECTION_START = re.compile(r"\n(?=##? )")
 
@@ -34,12 +33,12 @@ class _Shown(NamedTuple):
 
 
 def section(request: Request, max_bytes: int, deadline: float, fresh: bool = False) -> str:
-    """With `fresh`, as at a session's start, `bd` is asked again and briefly waited for."""
+    """With `fresh`, as at a session's start, an outdated cache is worth a short wait for `bd`."""
     snapshot = _snapshot(request, deadline, fresh)
     if snapshot is None or max_bytes < byte_size(REMINDER):
         return ""
     lines = [REMINDER]
-    if time.time() - snapshot.taken > STALE_SECONDS:
+    if snapshot.is_stale:
         lines.append(f"As of {time.strftime('%Y-%m-%d %H:%M', time.localtime(snapshot.taken))}:")
 
     def room() -> int:
@@ -73,8 +72,10 @@ def _snapshot(request: Request, deadline: float, fresh: bool) -> Snapshot | None
     if not (workspace := place.find(request)):
         return None
     snapshots = request.runtime.get(Snapshots)
-    cached = None if fresh else snapshots.cached(workspace)
-    return cached or snapshots.refreshed(request, workspace, deadline)
+    cached = snapshots.cached(workspace)
+    if cached and not (fresh and cached.is_outdated(workspace)):
+        return cached
+    return snapshots.refreshed(request, workspace, deadline)
 
 
 def _worth_showing(snapshot: Snapshot) -> list[_Shown]:

@@ -1,7 +1,6 @@
 """Reading the history that ContextWeave left in Beads."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -72,16 +71,19 @@ def events(request: Request, path: Path) -> Iterator[Event]:
 def exchanges(issues: list[Issue]) -> list[Exchange]:
     """Each prompt with its steps, the oldest first."""
     records = [Record(issue, trace) for issue in issues if (trace := trace_of(issue))]
-    prompts = [record for record in records if record.trace.trace_kind == "prompt"]
-    prompts.sort(key=lambda record: (record.time, record.trace.prompt_seq or 0))
-    # A step whose hook was killed before it made the link still names its prompt's number.
-    by_number = {(p.trace.session_id, p.trace.prompt_seq): p.issue.id for p in prompts}
-    steps = defaultdict(list)
-    for record in sorted(records, key=lambda r: (r.trace.step_seq or 0, r.time, r.issue.title)):
-        if record.trace.trace_kind != "prompt":
-            number = record.trace.session_id, record.trace.prompt_seq
-            steps[record.issue.parent or by_number.get(number)].append(record)
-    return [Exchange(prompt, steps[prompt.issue.id]) for prompt in prompts]
+    records.sort(key=lambda r: (r.time, r.trace.prompt_seq or 0, r.trace.step_seq or 0))
+    found = {r.issue.id: Exchange(r, []) for r in records if r.trace.trace_kind == "prompt"}
+    latest: dict[str | None, Exchange] = {}
+    for record in records:
+        session, linked = record.trace.session_id, found.get(record.issue.parent or "")
+        if record.issue.id in found:
+            latest[session] = found[record.issue.id]
+        # Sessions that ran at once were linked to each other's prompts, and a killed hook to none.
+        elif linked and linked.prompt.trace.session_id == session:
+            linked.steps.append(record)
+        elif exchange := latest.get(session) or linked:
+            exchange.steps.append(record)
+    return list(found.values())
 
 
 def _happenings(exchange: Exchange) -> Iterator[tuple[Record, Kind, ToolCall | None]]:
@@ -93,7 +95,8 @@ def _happenings(exchange: Exchange) -> Iterator[tuple[Record, Kind, ToolCall | N
             yield step, Kind.TOOL, tools[step.issue.id]
         elif step.trace.trace_kind in ("final", "intermediate"):
             yield step, Kind.ANSWER, None
-    if "interrupted" in prompt.issue.labels:
+    is_answered = any(step.trace.trace_kind == "final" for step in steps)
+    if "interrupted" in prompt.issue.labels and not is_answered:
         yield prompt, Kind.INTERRUPT, None
 
 

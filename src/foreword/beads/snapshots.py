@@ -4,6 +4,7 @@ import hashlib
 import os
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from msgspec import Struct
 
 from foreword.beads.bd import Bd
 from foreword.beads.issues import Issue, redacted
+from foreword.beads.trust import Untrusted
 from foreword.core.paths import private_folder, write_atomically
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
@@ -20,6 +22,10 @@ from foreword.core.runtime import Runtime
 WAIT_SECONDS = 1.0
 MAX_READY = 100
 IDLE_SECONDS = 1800
+STALE_SECONDS = 6 * 3600
+
+# What changes when someone works with bd here, or pulls its issues.
+_SIGNS_OF_CHANGE = ("last-touched", "issues.jsonl", "PRIME.md")
 
 
 class Snapshot(Struct):
@@ -27,6 +33,17 @@ class Snapshot(Struct):
     prime: str
     issues: list[Issue]  # all that are not closed, redacted, without traces
     ready: list[str]  # ids, the most urgent first
+
+    @property
+    def is_stale(self) -> bool:
+        return time.time() - self.taken > STALE_SECONDS
+
+    def is_outdated(self, workspace: Path) -> bool:
+        for name in _SIGNS_OF_CHANGE:
+            with suppress(OSError):
+                if os.stat(f"{workspace}/{name}").st_mtime > self.taken:
+                    return True
+        return self.is_stale
 
 
 @dataclass
@@ -73,6 +90,8 @@ class Snapshots:
         started = time.monotonic()
         try:
             entry.snapshot = take(request, workspace)
+        except Untrusted:  # nothing is broken, and `doctor` explains
+            return
         finally:
             with entry.changed:
                 entry.answered, entry.is_slow = started, time.monotonic() - started > WAIT_SECONDS
@@ -100,13 +119,13 @@ def area(workspace: Path) -> str:
 
 
 def take(request: Request, workspace: Path) -> Snapshot:
-    bd = Bd(request, workspace)
+    bd, taken = Bd(request, workspace), time.time()
     # `list` hides the status "pinned" unless it is asked for.
     listed = bd.issues("list", "-n", "0") + bd.issues("list", "-s", "pinned", "-n", "0")
     ready = bd.issues("ready", "-n", str(MAX_READY))
     issues = {issue.id: issue for issue in ready + listed}
     return Snapshot(
-        taken=time.time(),
+        taken=taken,
         prime=request.redact(bd.run("prime", "--full")),
         issues=[redacted(request, i) for i in issues.values() if not i.is_trace],
         ready=[issue.id for issue in ready],

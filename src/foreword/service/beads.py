@@ -4,6 +4,7 @@ import re
 
 from foreword.beads import bd, place, snapshots
 from foreword.beads.snapshots import Snapshots
+from foreword.beads.trust import Untrusted
 from foreword.core.events import Event, Kind
 from foreword.core.health import Check
 from foreword.core.request import Request
@@ -74,6 +75,6 @@ def checks(request: Request) -> list[Check]:
         bd.Bd(request, workspace).issues("list", "-n", "1")
     except ForewordError as error:
         cause, _, cure = str(error).rpartition("; ")
-        return [Check("Beads", "fault", cause, cure)]
+        return [Check("Beads", "note" if isinstance(error, Untrusted) else "fault", cause, cure)]
     request.runtime.log.clear(snapshots.area(workspace))
     return [Check("Beads", "ok", f"`bd list` works in {workspace}")]

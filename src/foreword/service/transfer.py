@@ -18,6 +18,7 @@ from foreword.errors import ForewordError
 from foreword.history import archive, projects, sessions, transcripts
 from foreword.history.intake import Intake
 from foreword.hosts.base import Host
+from foreword.hosts.tools import tool_event
 from foreword.storage.database import Database
 from foreword.storage.tables import history as tables
 
@@ -135,7 +136,7 @@ class Import:
 
         by_session: dict[tuple[str, str], list[Event]] = defaultdict(list)
         for event in contextweave.events(self._request, workspace):
-            by_session[event.host, event.session].append(event)
+            by_session[event.host, event.session].append(_unpacked(event))
         intake = Intake(self._request)
         for name, events in by_session.items():
             with self._request.runtime.get(Database).read() as connection:
@@ -200,6 +201,22 @@ def export(request: Request, here_only: bool) -> Iterator[archive.Line]:
                     yield archive.Memory(project.key, record)
         if not here_only:
             yield from (archive.Memory(None, r) for r in transfer.exported(connection, None))
+
+
+def _unpacked(event: Event) -> Event:
+    """A trace has a call's arguments and result as JSON, unless it cut them short."""
+    if not (call := event.tool) or not (arguments := _object(call.input)):
+        return event
+    result = _object(call.output)
+    printed = [str(result[name]) for name in ("stdout", "stderr") if name in result]
+    return tool_event(event, call.name, arguments, "\n".join(printed) or call.output, call.failed)
+
+
+def _object(text: str) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        return {}
 
 
 def _named(path: Path) -> list[tuple[Path, Host | None]]:
