@@ -174,3 +174,17 @@ def test_retry_after_as_a_date_and_a_stopped_server(user, api, local):
     with pytest.raises(Unavailable, match="did not answer") as failure:
         Endpoint.of(local()).ask("a", "b")
     assert not failure.value.was_sent
+
+
+@pytest.mark.parametrize(
+    ("settings", "key"),
+    [
+        ({}, KEY),
+        ({"url": "https://models.example/v1"}, ""),
+        ({"url": "https://models.example/v1", "keyVariable": "OPENAI_API_KEY"}, KEY),
+    ],
+)
+def test_the_providers_key_goes_to_another_server_only_when_it_is_named(user, local, settings, key):
+    user.env["OPENAI_API_KEY"] = KEY
+    user.configure(llm={"provider": "openai", "model": "small", **settings})
+    assert Endpoint.of(local()).key == key

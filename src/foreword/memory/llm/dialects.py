@@ -106,7 +106,7 @@ DIALECTS = {
         path="/messages",
         key_variable="ANTHROPIC_API_KEY",
         headers=lambda key: (
-            {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+            {"anthropic-version": "2026-10-21"} | ({"x-api-key": key} if key else {})
         ),
         body=_anthropic_body,
         read=_anthropic_answer,

@@ -23,6 +23,8 @@ MAX_REPLY_BYTES = 2_000_000
 MAX_RETRY_AFTER_SECONDS = 86_400
 MAX_CAUSE_CHARS = 200
 
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
 
 class BadPart(ForewordError):
     """This text failed. Another, or a shorter one, may not."""
@@ -52,19 +54,21 @@ class Endpoint:
         llm, env = request.settings.llm, request.env
         dialect = DIALECTS[llm.provider]
         variable = llm.key_variable or dialect.key_variable
-        key = env.get(variable, "").strip()
         if not llm.model:
             raise ForewordError("llm.model is not set; name a model in config.json")
-        if not key and (llm.key_variable or not llm.url):
-            raise ForewordError(f"{variable} is not set; export it before the agent starts")
-        if not (key.isascii() and key.isprintable()):
-            raise ForewordError(f"{variable} holds characters that no key has; set it again")
         try:
             parts = urlsplit(llm.url or dialect.url)
         except ValueError:
             parts = urlsplit("")
         if parts.scheme not in ("http", "https") or not parts.hostname:
             raise ForewordError("llm.url is not a URL; write it like http://localhost:11434/v1")
+        needs_key = llm.key_variable or parts.hostname == urlsplit(dialect.url).hostname
+        # A key that was exported for the provider is not one for any server that speaks its API.
+        key = env.get(variable, "").strip() if needs_key or parts.hostname in _LOOPBACK else ""
+        if needs_key and not key:
+            raise ForewordError(f"{variable} is not set; export it before the agent starts")
+        if not (key.isascii() and key.isprintable()):
+            raise ForewordError(f"{variable} holds characters that no key has; set it again")
         path = parts.path.rstrip("/").removesuffix(dialect.path)
         if not path or (llm.provider == "anthropic" and not path.endswith("/v1")):
             path += "/v1"
@@ -119,7 +123,7 @@ class Endpoint:
         if status in (400, 413, 422):
             return BadPart(f"{cause}; a shorter part is tried later")
         if status in (401, 403):
-            cure = f"renew the key in {self.key_variable}"
+            cure = f"renew the key in {self.key_variable}" if self.key else "set llm.keyVariable"
         elif status in (402, 408, 409, 429) or status >= 500:
             cure = "it is tried again later"
         else:
@@ -135,7 +139,7 @@ class Endpoint:
 def _proxy(request: Request, host: str) -> str:
     """The caller's, since the daemon's environment is no caller's."""
     env = {name.lower(): value for name, value in request.env.items()}
-    direct = ["localhost", "127.0.0.1", "::1", *env.get("no_proxy", "").lower().split(",")]
+    direct = [*_LOOPBACK, *env.get("no_proxy", "").lower().split(",")]
     names = [name.strip().lstrip(".") for name in direct]
     is_direct = any(name == "*" or f".{host}".endswith(f".{name}") for name in names)
     return "" if is_direct else env.get("https_proxy", "")
