@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.ranking import sets
 from benchmarks.ranking.repositories import Repositories
 from benchmarks.ranking.revisions import Revisions
-from foreword.code.ranking import lines, question
+from foreword.code.ranking import question
 from foreword.code.ranking.episodes import Episode, Episodes
 from foreword.code.ranking.evidence import Evidence, Sources
 from foreword.code.ranking.focus import Focus
@@ -70,7 +70,9 @@ class Collector:
             for query in self._random.sample(known, min(TINY_EACH, len(known))):
                 tiny = self._tiny(subject, sources, query)
                 yield self._pair("tiny", *place, tiny, query)
-                for text in self._random.sample(self._unrelated, 2):
+                task = self._random.choice(sets.request_forms()).format(query.text)
+                yield self._pair("tiny", *place, tiny, query._replace(text=task))
+                for text in self._random.sample(self._unrelated, 4):
                     yield self._pair("unrelated", *place, tiny, sets.Query(text, []))
 
     def _tiny(self, subject: sets.Subject, sources: Sources, query: sets.Query) -> Sources:
@@ -80,11 +82,9 @@ class Collector:
         texts = {path: self._revisions.lines(*subject[:3], path) for path in [*others, answer]}
         spans = {path: self._random.randrange(len(text)) for path, text in texts.items()}
         evidence = Evidence(sources, question.parse(query.text))
-        for entry in evidence.entries:
+        for number, entry in enumerate(evidence.entries):
             if entry.path == answer:
-                spans[answer] = (
-                    lines.locate(entry, evidence.wording, evidence.naming, TINY_LINES)[0] - 1
-                )
+                spans[answer] = evidence.locate(number, TINY_LINES).first - 1
         cut = {path: b"\n".join(texts[path][at : at + TINY_LINES]) for path, at in spans.items()}
         return self._revisions.in_memory(cut)
 
@@ -116,7 +116,9 @@ class Collector:
                 if self._random.random() < 0.2:
                     aside = sets.Query(self._random.choice(self._unrelated), [])
                     yield self._pair("unrelated", *place, sources, aside, replace(focus, held=held))
-                whole = {u.path for u in turn.uses if not (u.offset or u.limit)}
+                whole = {
+                    u.path for u in turn.uses if u.tool == "Read" and not (u.offset or u.limit)
+                }
                 held = frozenset() if turn.compacted else held | whole
                 focus = _after(focus, turn)
                 past.append(Episode.of(turn.prompt, used))
@@ -131,9 +133,9 @@ class Collector:
         focus: Focus | None = None,
     ) -> list[Example]:
         text, wanted = query.text.strip(), [target.path for target in query.targets]
-        pair = []
+        asked, pair = question.parse(text, literally=kind == "search"), []
         for vector in self._revisions.embed([text], PROMPT_TOKENS)[0], None:
-            found = Evidence(sources, question.parse(text, kind == "search"), vector, focus)
+            found = Evidence(sources, asked, vector, focus)
             paths, situation = (
                 [e.path for e in found.entries],
                 found.situation() if found.entries else {},
@@ -161,4 +163,4 @@ def _after(focus: Focus, turn: sets.Turn) -> Focus:
         touched[use.path] = 1
     edited = focus.edited | {use.path for use in turn.uses if use.tool != "Read"}
     answer = turn.answer or focus.last_answer
-    return Focus(focus.turn + 1, touched, edited, last_prompt=turn.prompt, last_answer=answer)
+    return Focus(touched, edited, last_prompt=turn.prompt, last_answer=answer)

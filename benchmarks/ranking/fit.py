@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -19,8 +20,12 @@ from foreword.code.ranking import model, tiers
 from foreword.settings.schema import Embedding, Settings
 from foreword.text.embeddings import Embedder
 
-# An example with its files, best first, and their chances of use.
-Prediction = tuple[Example, list[str], list[float]]
+
+class Prediction(NamedTuple):
+    example: Example
+    paths: list[str]  # best first
+    chances: list[float]
+    given: dict[int, tiers.Tier]
 
 
 def cross_validate(examples: Sequence[Example], without: Collection[str] = ()) -> list[Prediction]:
@@ -33,24 +38,21 @@ def cross_validate(examples: Sequence[Example], without: Collection[str] = ()) -
 
 def _predict(fitted: model.Model, example: Example) -> Prediction:
     if not (example.paths and example.has_terms):
-        return example, [], []
-    chances = fitted.chances(found := learning.scores_of(fitted, example), example.situation)
-    chances *= fitted.on_topic(example.situation) >= tiers.TOPIC_CHANCE
+        return Prediction(example, [], [], {})
+    found, situation = learning.scores_of(fitted, example), example.situation
     order = np.argsort(-found, kind="stable")
-    return example, [example.paths[number] for number in order], chances[order].tolist()
+    paths = [example.paths[number] for number in order]
+    chances = fitted.chances(found, situation)[order].tolist()
+    is_known = [path in example.touched for path in paths]
+    given = tiers.choose(chances, is_known, Settings().top_k, situation, fitted.on_topic(situation))
+    return Prediction(example, paths, chances, given)
 
 
 def measure(predictions: Sequence[Prediction]) -> dict[str, float]:
     """By file, and as if no pointer were ever dropped for being a repeat."""
     by_repository, outcomes = defaultdict(list), defaultdict(list)
     ranked = defaultdict(list)
-    for example, paths, chances in predictions:
-        given = tiers.choose(
-            chances,
-            [path in example.touched for path in paths],
-            Settings().top_k,
-            len(example.text.split()),
-        )
+    for example, paths, _, given in predictions:
         named = [paths[number] for number in given]
         shown = [paths[number] for number, tier in given.items() if tier != "pointer"]
         needed = example.needed if example.kind == "session" else example.wanted
@@ -79,7 +81,7 @@ def calibration(predictions: Sequence[Prediction]) -> str:
     """For real prompts: the chances given to the five best files, and how many were used."""
     pairs = np.array([
         (chance, path in example.wanted)
-        for example, paths, chances in predictions
+        for example, paths, chances, _ in predictions
         if example.kind == "session"
         for path, chance in zip(paths[:5], chances, strict=False)
     ])  # fmt: skip

@@ -15,17 +15,17 @@ TOPIC_WEIGHTS = {
     "search": 1,
     "issue": 1,
     "meaning": 2,
-    "tiny": 2,
+    "tiny": 1,
     "tiny meaning": 2,
     "session": 1,
-    "unrelated": 2,
+    "unrelated": 1.5,
 }
 USE_WEIGHTS = {
     "search": 0.3,
     "issue": 1,
     "meaning": 0.5,
-    "tiny": 0.5,
-    "tiny meaning": 0.5,
+    "tiny": 0.15,
+    "tiny meaning": 0.3,
     "session": 1,
 }
 SETTLED_TURN_WEIGHT = 0.3  # a turn that needed no new file
@@ -37,6 +37,7 @@ GATED = 8  # candidates of each example
 # With so few examples, knowing which way a signal points is worth a lot. The rest point up.
 AGAINST = {
     "test",
+    "test, for a bug report",
     "prose",
     "example",
     "borrowed or old",
@@ -48,14 +49,18 @@ AGAINST = {
 EITHER_WAY = {"length", "touched"}
 # The least that these count, whatever the examples happen to say. They hold no prose files at all.
 FLOORS = {
-    "path named": 3.0,
+    "path named": 6.0,
     "defines symbol": 1.0,
     "stack frame": 1.0,
     "chunks": 0.5,
-    "tests wanted": 2.5,
+    "tests wanted": 3.0,
+    "test": 1.6,
     "prose": 1.0,
     "docs wanted": 3.5,
 }
+# By kind of prompt. A long one names much in passing, and a follow-up is often about tests.
+FLOOR_SHARES = (1, 0.3, 0.5, 1)
+FOR_GATE = {"words in file", "words in names"}  # they do not help to tell files apart
 GATE_AGAINST = {"chatter", "about git"}
 GATE_EITHER_WAY = {
     "words",
@@ -71,7 +76,7 @@ GATE_EITHER_WAY = {
 
 def fit(examples: Sequence[Example], without: Collection[str] = ()) -> Model:
     examples = [example for example in examples if example.paths and example.has_terms]
-    model = Model(_ranker(examples, without), {}, {})
+    model = Model(_ranker(examples, {*without, *FOR_GATE}), {}, {})
 
     clear = [e for e in examples if e.kind != "session" or e.needed]
     model.topic = _logistic(
@@ -125,9 +130,9 @@ def _ranker(examples: Sequence[Example], without: Collection[str]) -> dict[str, 
         return total, (values.T @ (errors[:, None] * blends) + pull).ravel()
 
     bounds = [
-        _bounds(name, scale)
+        _bounds(name, scale * share)
         for name, scale in zip(names, spread, strict=True)
-        for _ in range(kinds)
+        for share in FLOOR_SHARES
     ]
     found = minimize(loss, np.zeros(len(bounds)), jac=True, bounds=bounds, tol=1e-7).x
     return dict(

@@ -86,6 +86,11 @@ def unrelated_prompts() -> list[str]:
     return (HERE / "unrelated.txt").read_text().splitlines()
 
 
+def request_forms() -> list[str]:
+    """Model-written sentences that make a task of a search's query."""
+    return (HERE / "requests.txt").read_text().splitlines()
+
+
 def issues(data: Path) -> list[Subject]:
     rows = map(json.loads, (data / "issues.jsonl").read_text().splitlines())
     return [

@@ -17,6 +17,7 @@ from foreword.context.turn import Offer, Turn
 from foreword.search.model import embed_query
 
 MAX_LINES = {"code": 50, "glimpse": 14, "pointer": 50}
+MAX_HELD = 60  # each costs a look at the disk
 EXPLAINED = 5  # besides those that pass the gate
 
 
@@ -38,9 +39,7 @@ def offer(turn: Turn) -> Offer:
     rankings = [_rank(turn, snapshot, asked) for snapshot in ready]
     candidates = [Candidate(r.chances[number], r, number) for r in rankings for number in r.order]
     candidates.sort(key=lambda c: (c.ranking.on_topic < tiers.TOPIC_CHANCE, -c.chance))
-    is_known = [f"{r.snapshot.root}/{r.paths[n]}" in turn.agent.touched for _, r, n in candidates]
-    chances = [c.chance if c.ranking.on_topic >= tiers.TOPIC_CHANCE else 0 for c in candidates]
-    chosen = tiers.choose(chances, is_known, turn.request.settings.top_k, asked.word_count)
+    chosen = _gate(turn, candidates) if candidates else {}
     considered = range(len(chosen) + EXPLAINED) if turn.explain else ()
     for position in sorted({*chosen, *considered[: len(candidates)]}):
         _, ranking, number = candidates[position]
@@ -56,6 +55,24 @@ def offer(turn: Turn) -> Offer:
     if ready and not candidates:
         result.notes.append("no file has any of the prompt's words")
     return result
+
+
+def _gate(turn: Turn, candidates: list[Candidate]) -> dict[int, tiers.Tier]:
+    best, touched = candidates[0].ranking, turn.agent.touched
+    return tiers.choose(
+        [
+            chance
+            for chance, ranking, _ in candidates
+            if ranking is best or ranking.on_topic >= tiers.TOPIC_CHANCE
+        ],
+        [
+            f"{ranking.snapshot.root}/{ranking.paths[number]}" in touched
+            for _, ranking, number in candidates
+        ],
+        turn.request.settings.top_k,
+        best.situation,
+        best.on_topic,
+    )
 
 
 def _rank(turn: Turn, snapshot: Snapshot, asked: Question) -> Ranking:
@@ -75,10 +92,11 @@ def _focus(turn: Turn, root: Path) -> Focus:
     }
     is_own = root == request.workspace.root
     return Focus(
-        turn=max(agent.turn, 1),
         touched={path: max(agent.turn - touch.turn, 1) for path, touch in touches.items()},
         edited=frozenset(path for path, touch in touches.items() if touch.edited),
-        held=frozenset(path for path in touches if agent.holds(prefix + path, ONE_READ)),
+        held=frozenset(
+            path for path in list(touches)[-MAX_HELD:] if agent.holds(prefix + path, ONE_READ)
+        ),
         last_prompt="".join(agent.prompts[-2:-1]),
         last_answer=agent.last_answer,
         past_turns=request.runtime.get(PastTurns).of(request) if is_own else Focus().past_turns,

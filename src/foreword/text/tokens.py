@@ -65,6 +65,12 @@ def query_terms(text: str) -> list[str]:
     return [term for term in dict.fromkeys(terms(text)) if term not in STOP_TERMS]
 
 
+def count_words(text: str) -> int:
+    """In a script without spaces, two characters count as one."""
+    unspaced = 0 if text.isascii() else sum(len(run) for run, _ in _SCRIPT_RUN.findall(text))
+    return len(text.split()) + unspaced // 2
+
+
 def words(data: bytes) -> list[bytes]:
     """UTF-8 text, cut at ASCII spaces and punctuation."""
     return data.translate(_PUNCTUATION_TO_SPACE).split()

@@ -1,19 +1,19 @@
 """The candidates for a question, and every signal's value for each of them."""
 
-import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from foreword.code.ranking import links, traits
+from foreword.code.ranking import lines, links, situation, traits
 from foreword.code.ranking.corpus import Corpus, Entry
 from foreword.code.ranking.episodes import Episodes
 from foreword.code.ranking.focus import Attention, Focus
 from foreword.code.ranking.matches import Candidates, Floats, relative
 from foreword.code.ranking.naming import Naming
-from foreword.code.ranking.question import CHATTER, GIT, PERSONAL, Question
+from foreword.code.ranking.question import Question
 from foreword.code.ranking.vectors import Vectors
-from foreword.code.ranking.wording import Wording
+from foreword.code.ranking.wording import WordFit, Wording
 from foreword.code.snapshot import Snapshot
 from foreword.text.embeddings import Vector
 
@@ -22,7 +22,7 @@ BY_BODY, BY_TEST_BODY, BY_NAMES, BY_TITLE, BY_MEANING = 24, 8, 16, 12, 10
 RETRIEVAL_TERMS = 24
 SYMBOL_BOOST = 3.0
 NAMED_ANCHORS = 4
-FAINT = 0.3
+FAINT = 0.3  # a best chunk with less than this many of the prompt's terms
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,12 @@ class Evidence:
         corpus = Corpus(sources.snapshot)
         self.question, self.focus = question, focus or Focus()
         self.wording, self.naming = Wording(corpus, question), Naming(corpus, question)
-        self.file_count = corpus.size
+        self._file_count = corpus.size
+        has_worked = bool(self.focus.touched or self.focus.last_answer)
+        self._follows_up = has_worked and not question.stands_alone
         self.signals: dict[str, Floats] = {}
 
-        attention = Attention(corpus, self.focus) if self.focus.turn > 1 else None
-        self._last_wording = attention.wording if attention else self.wording
+        attention = Attention(corpus, self.focus) if self._follows_up else None
         anchors = [*self.focus.anchors, *self.naming.named_files()[:NAMED_ANCHORS]]
         commits = sources.commits.recall(self.wording.emphasis, anchors)
         turns = self.focus.past_turns.recall(self.wording.emphasis, anchors)
@@ -63,10 +64,12 @@ class Evidence:
         if not self.entries:
             return
 
-        candidates, signals = Candidates(self.entries), self.signals
-        signals |= self.wording.signals(candidates) | self.naming.signals(candidates)
+        self._candidates = candidates = Candidates(self.entries)
+        self._fit = self._last_fit = WordFit(self.wording, candidates)
+        signals = self.signals = self._fit.signals() | self.naming.signals(candidates)
         signals |= zip(traits.NAMES, np.array([e.traits for e in self.entries]).T, strict=True)
         signals["tests spoken of"] = signals["test"] * ("test" in question.prose_terms)
+        signals["test, for a bug report"] = signals["test"] * question.reports_bug
         signals["tests wanted"] = signals["test"] * question.wants_tests
         signals["docs wanted"] = signals["prose"] * question.wants_docs
         signals |= links.signals(corpus, candidates, signals)
@@ -75,7 +78,8 @@ class Evidence:
         signals["turns with like words"] = turns.of("like words", candidates.paths)
         signals["recent turns"] = turns.of("recent", candidates.paths)
         if attention:
-            signals |= attention.signals(candidates)
+            self._last_fit = WordFit(attention.wording, candidates)
+            signals |= attention.signals(candidates, self._last_fit)
         if sources.vectors and vector is not None:
             signals |= sources.vectors.signals(vector, candidates.paths)
 
@@ -94,35 +98,23 @@ class Evidence:
             found += corpus.best({"body": terms, "defined": terms}, BY_TITLE, "main")
         return found
 
-    def wording_for(self, number: int) -> Wording:
-        """What finds the lines in a file: the last turn's words, if the prompt's say little."""
+    def locate(self, number: int, max_lines: int) -> lines.Place:
+        """By the last turn's words, where the prompt's say little of the file."""
+        entry, candidates = self.entries[number], self._candidates
         is_faint = self.signals["best chunk"][number] * len(self.wording.terms) < FAINT
-        return self._last_wording if is_faint else self.wording
+        fit = self._last_fit if is_faint else self._fit
+        clues = lines.Clues(
+            candidates.chunks.of_file(fit.by_chunk, number),
+            candidates.definitions.of_file(fit.by_definition, number),
+            candidates.definitions.of_file(self._symbol_scores, number),
+            self.naming.places.get(entry.path),
+        )
+        return lines.locate(entry, clues, max_lines)
+
+    @cached_property
+    def _symbol_scores(self) -> Floats:
+        return self.naming.definition_scores(self._candidates)
 
     def situation(self) -> dict[str, float]:
-        """What the gate knows of the prompt as a whole."""
-        question, signals = self.question, self.signals
-        sequence = question.sequence or [""]
-        best = {name: float(values.max()) for name, values in signals.items()}
-        known = self.wording.known_share
-        return {
-            "words": math.log1p(question.word_count),
-            "one word": float(question.word_count == 1),
-            "known terms": math.log1p(len(self.wording.terms)),
-            "share known": known,
-            "covered by one file": best["words covered"] * known,
-            "covered by one chunk": best["best chunk"] * known,
-            "has word pairs": best["word pairs"],
-            "has file name": best["whole file name"],
-            "has definition name": best["definition name"],
-            "has symbol": min(best["defines symbol"], 1),
-            "has path": best["path named"],
-            "has meaning": best.get("meaning of part", 0.0),
-            "chatter": sum(term in CHATTER for term in sequence) / len(sequence),
-            "personal": sum(term in PERSONAL for term in sequence) / len(sequence),
-            "about git": float(not GIT.isdisjoint(sequence[:30])),
-            "asks how": float(sequence[0] in ("how", "where", "which", "what")),
-            "files": math.log1p(self.file_count),
-            "later turn": float(self.focus.turn > 1),
-            "files touched": math.log1p(len(self.focus.touched)),
-        }
+        touched = len(self.focus.touched) if self._follows_up else None
+        return situation.describe(self.wording, self.signals, self._file_count, touched)

@@ -9,10 +9,10 @@ import numpy as np
 from foreword.code.ranking import question
 from foreword.code.ranking.corpus import Corpus, Entry
 from foreword.code.ranking.episodes import Episodes
-from foreword.code.ranking.matches import Candidates, Floats, relative
+from foreword.code.ranking.matches import Candidates, Floats
 from foreword.code.ranking.naming import Naming
 from foreword.code.ranking.traits import TEST_NAMES, subject_of
-from foreword.code.ranking.wording import Wording
+from foreword.code.ranking.wording import WordFit, Wording
 
 PROMPT_CHARS, ANSWER_CHARS = 400, 1500
 TALK_TERMS = 30
@@ -24,7 +24,6 @@ BY_TALK = 8
 class Focus:
     """What the session has been about. Paths are from the root of the snapshot."""
 
-    turn: int = 1
     touched: Mapping[str, int] = field(default_factory=dict)  # how many turns ago; latest last
     edited: frozenset[str] = frozenset()
     held: frozenset[str] = frozenset()  # the agent has the whole of these in its context
@@ -56,11 +55,10 @@ class Attention:
             *self._corpus.best({"body": terms, "symbols": self._naming.index_terms()}, BY_TALK),
         ]
 
-    def signals(self, candidates: Candidates) -> dict[str, Floats]:
-        focus, wording = self._focus, self.wording
+    def signals(self, candidates: Candidates, fit: WordFit) -> dict[str, Floats]:
+        focus = self._focus
         by_subject = {subject_of(path): 1 / focus.touched[path] for path in focus.anchors}
         by_folder = {dirname(path): 1 / focus.touched[path] for path in focus.anchors}
-        matches = wording.matches(candidates)
         rows = [
             (
                 entry.path in focus.touched,
@@ -79,7 +77,5 @@ class Attention:
             "path in last turn",
         )
         return dict(zip(names, np.array(rows, np.float64).T, strict=True)) | {
-            "words of last turn": relative(
-                wording.file_scores(candidates, matches, wording.weights)
-            )
+            "words of last turn": fit.by_file(self.wording.weights)
         }

@@ -8,9 +8,8 @@ import numpy as np
 from foreword.code.analysis.definitions import Definition, Sort
 from foreword.code.analysis.records import short_name
 from foreword.code.ranking.corpus import Entry
-from foreword.code.ranking.matches import Candidates
-from foreword.code.ranking.naming import Naming
-from foreword.code.ranking.wording import Wording
+from foreword.code.ranking.matches import Floats
+from foreword.code.ranking.question import Mention
 
 NAME_WEIGHT = 1.0
 NEIGHBOUR_WEIGHT = 0.1
@@ -27,10 +26,17 @@ class Place(NamedTuple):
     owner: Definition | None  # the definition that these lines are, or are a part of
 
 
-def locate(entry: Entry, wording: Wording, naming: Naming, max_lines: int) -> Place:
+class Clues(NamedTuple):
+    chunks: Floats  # how the prompt's words fit each
+    names: Floats  # the same for each definition's name
+    symbols: Floats  # for each definition, how surely the prompt names it
+    mention: Mention | None  # a line that the prompt gives
+
+
+def locate(entry: Entry, clues: Clues, max_lines: int) -> Place:
     """A whole definition where it fits in `max_lines`, else its best part."""
     starts = entry.outline.chunk_starts
-    if (mention := naming.places.get(entry.path)) and mention.line < starts[-1]:
+    if (mention := clues.mention) and mention.line < starts[-1]:
         owner = _owner(entry, mention.line)
         named = [d for d in entry.definitions if short_name(d.name) == mention.function]
         # A trace may come from another version of the file, where only the name still holds.
@@ -38,17 +44,13 @@ def locate(entry: Entry, wording: Wording, naming: Naming, max_lines: int) -> Pl
             return _fitted(entry, named[0].head, named[0].head, named[0], max_lines)
         return around(entry, mention.line, max_lines)
 
-    candidates = Candidates([entry])
-    matches = wording.matches(candidates)
-    scores = wording.chunk_scores(candidates, matches, wording.weights)
-    scores = np.convolve(scores, [NEIGHBOUR_WEIGHT, 1, NEIGHBOUR_WEIGHT])[1:-1]
+    scores = np.convolve(clues.chunks, [NEIGHBOUR_WEIGHT, 1, NEIGHBOUR_WEIGHT])[1:-1]
     scores /= scores.max() or 1
     opening = next((d.first for d in entry.definitions if d.sort is not Sort.VALUE), 1)
     scores[: bisect_right(starts, opening) - 1] *= PREAMBLE_FACTOR
 
     # A chunk gains from the best name that it defines.
-    names = NAME_WEIGHT * wording.definition_scores(candidates, matches)
-    names += SYMBOL_WEIGHT * naming.definition_scores(candidates)
+    names = NAME_WEIGHT * clues.names + SYMBOL_WEIGHT * clues.symbols
     named_in: dict[int, Definition] = {}
     for number in np.argsort(-names, kind="stable")[: min(MAX_NAMES, np.count_nonzero(names))]:
         definition = entry.definitions[number]

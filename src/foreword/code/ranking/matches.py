@@ -20,7 +20,11 @@ class Parts:
 
     def __init__(self, sizes: Sequence[NDArray[np.uint32]]) -> None:
         self.sizes: Floats = np.concatenate(sizes).astype(np.float64)
-        self.starts = np.cumsum([0, *map(len, sizes[:-1])])
+        self._counts = list(map(len, sizes))
+        self.starts = np.cumsum([0, *self._counts[:-1]])
+
+    def of_file(self, values: Floats, number: int) -> Floats:
+        return values[self.starts[number] : self.starts[number] + self._counts[number]]
 
     def best_in_file(self, values: Floats) -> Floats:
         return np.maximum.reduceat(values, self.starts)
@@ -42,14 +46,18 @@ class Matches:
     def __init__(self, candidates: Candidates, terms: sketch.Hashes) -> None:
         entries = candidates.entries
         self._shape = len(Role), len(entries), len(terms)
-        lows = terms.astype(np.uint64) << sketch.TERM_SHIFT
-        bounds = np.stack([lows, lows | (1 << sketch.TERM_SHIFT) - 1], axis=1).ravel()
+        if not len(terms):
+            self._cells = self._files = self._terms = np.zeros(0, np.intp)
+            self._roles = self._parts = self._counts = np.zeros(0, np.int64)
+            return
+        bounds = np.repeat(terms.astype(np.uint64) << sketch.TERM_SHIFT, 2)
+        bounds[1::2] |= (1 << sketch.TERM_SHIFT) - 1
         edges = np.array([entry.postings.searchsorted(bounds) for entry in entries]).reshape(-1, 2)
         # A cell is a file and a term, and has a run of postings.
         lengths = edges[:, 1] - edges[:, 0]
         self._cells = np.repeat(np.arange(len(lengths)), lengths)
         positions = np.arange(len(self._cells)) + (edges[:, 1] - lengths.cumsum())[self._cells]
-        self._files, self._terms = np.divmod(self._cells, len(terms) or 1)
+        self._files, self._terms = np.divmod(self._cells, len(terms))
         cuts = self._files.searchsorted(np.arange(len(entries) + 1)).tolist()
         postings = np.concatenate(
             [entry.postings[positions[cuts[i] : cuts[i + 1]]] for i, entry in enumerate(entries)]

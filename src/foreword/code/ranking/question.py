@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from foreword.code.ranking.vocabulary import ASKING, CHATTER, REFERRING
 from foreword.text import tokens
 
 MAX_SYMBOLS = 40
@@ -15,21 +16,6 @@ MAX_SEQUENCE = 400
 TITLE_CHARS = 200
 REQUEST_WORDS = 40  # a longer text may speak of tests or docs without asking for them
 CHATTER_EMPHASIS = 0.3
-
-# Words of conversation, which stand in comments often enough to match something.
-CHATTER = frozenset(
-    tokens.terms("""
-    actually again ahead all already alright always another anything awesome bye cool continue
-    else even ever fine go going gonna good got great hello hey hi hmm instead know let lets like
-    lgtm look lot make many maybe more much must need never nice nope now off ok okay one only other
-    out over perfect possible probably proceed quite rather really right said same say see seem
-    something sorry sounds still stuff sure tell thank thing think though thought up want way
-    well whether work wrong yeah yep yes yet done keep morning next ship stop today try wait
-    bitte danke ja weiter gracias sí vale merci oui да спасибо 继续 好的 谢谢 はい ありがとう
-    """)
-)
-PERSONAL = frozenset(tokens.terms("i me my we our you it this that"))
-GIT = frozenset(tokens.terms("commit push pr merge rebase"))
 
 _PATH = re.compile(
     r"(?<![\w./\\@+-])([\w./\\@+-]{1,300}\.[A-Za-z][A-Za-z0-9]{0,9})\b"
@@ -49,6 +35,7 @@ _DOCS_WANTED = re.compile(
     r"(?i)\b(?:docs|documentation|documented|readme|manual|changelog|guide)\b"
 )
 _ERROR = re.compile(r"(?:Error|Exception|Warning|error|panic|fatal): (.{1,200})")
+_BUG = re.compile(r"Traceback|>>> |[Rr]eproduc|[Ee]xpected (?:behavio|output|result)|the bug")
 _PLAIN_PAIR = re.compile(r"[A-Za-z]{2,20}")
 
 
@@ -70,6 +57,8 @@ class Question:
     compounds: list[str]  # neighbouring words as one identifier: "rate limit" for `RateLimit`
     symbols: dict[str, float]  # each with how sure it is that code is meant
     mentions: list[Mention]  # in the order of the text
+    stands_alone: bool  # a question that refers to nothing said before
+    reports_bug: bool
     wants_tests: bool
     wants_docs: bool
 
@@ -77,7 +66,7 @@ class Question:
 def parse(text: str, literally: bool = False) -> Question:
     """Mere conversation has no terms, unless it is taken `literally`, as a search's query is."""
     title = text.lstrip()[:TITLE_CHARS].partition("\n")[0]
-    words = text.split()
+    word_count = tokens.count_words(text)
     sequence = tokens.terms(text)
     terms = {
         term: (1 + math.log(count)) * (CHATTER_EMPHASIS if term in CHATTER else 1)
@@ -88,17 +77,22 @@ def parse(text: str, literally: bool = False) -> Question:
         terms = dict.fromkeys(terms or sequence, 1.0) if literally else {}
     return Question(
         text=text,
-        word_count=len(words),
+        word_count=word_count,
         terms=terms,
         sequence=sequence[:MAX_SEQUENCE],
         gist=tokens.terms(" and ".join([title, *_ERROR.findall(text)]))[:MAX_SEQUENCE],
         title_terms=frozenset(tokens.terms(title)),
         prose_terms=frozenset(tokens.terms(f"{title} {_PASTED.sub('', text)}")),
         compounds=[term for term in _compounds(title) if term not in terms][:MAX_COMPOUNDS],
-        symbols=symbols_in(text, is_bare=len(words) == 1),
+        symbols=symbols_in(text, is_bare=word_count == 1),
         mentions=mentions_in(text),
-        wants_tests=len(words) <= REQUEST_WORDS and bool(_TESTS_WANTED.search(title)),
-        wants_docs=len(words) <= REQUEST_WORDS and bool(_DOCS_WANTED.search(title)),
+        stands_alone=bool(sequence)
+        and sequence[0] in ASKING
+        and len(terms) > 1
+        and REFERRING.isdisjoint(sequence),
+        reports_bug=word_count > REQUEST_WORDS and bool(_BUG.search(text)),
+        wants_tests=word_count <= REQUEST_WORDS and bool(_TESTS_WANTED.search(title)),
+        wants_docs=word_count <= REQUEST_WORDS and bool(_DOCS_WANTED.search(title)),
     )
 
 

@@ -4,7 +4,6 @@ from functools import cached_property
 
 import numpy as np
 
-from foreword.code.analysis.records import split_lines
 from foreword.code.ranking import lines, model
 from foreword.code.ranking.evidence import Evidence, Sources
 from foreword.code.ranking.focus import Focus
@@ -33,8 +32,10 @@ class Ranking:
         self.paths = [entry.path for entry in found.entries]
         self.order: list[int] = []  # best first
         self.on_topic = 0.0
+        self.situation: dict[str, float] = {}
         if self.paths:
             weights, situation = model.load("meaning of file" in found.signals), found.situation()
+            self.situation = situation
             self._parts = weights.parts(found.signals, situation)
             scores = np.sum(list(self._parts.values()), axis=0)
             self.order = np.argsort(-scores, kind="stable").tolist()
@@ -50,11 +51,11 @@ class Ranking:
 
     def hit(self, number: int, max_lines: int) -> Hit | None:
         """None if the file is no longer what was indexed."""
-        entry, found = self._evidence.entries[number], self._evidence
+        entry = self._evidence.entries[number]
         if (text := self.snapshot.read(entry.path)) is None:
             return None
-        all_lines = split_lines(text)
-        first, last, owner = lines.locate(entry, found.wording_for(number), found.naming, max_lines)
+        first, last, owner = self._evidence.locate(number, max_lines)
+        all_lines = text.split("\n", max(last, owner.last if owner else 0))
         while first < last and not all_lines[first - 1].strip():
             first += 1
         while first < last and not all_lines[last - 1].strip():

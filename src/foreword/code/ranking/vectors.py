@@ -74,5 +74,6 @@ class Vectors:
 
 
 def _signs(rows: Bytes | Vector) -> NDArray[np.uint64]:
-    bits = np.packbits(rows > 0, axis=1)
-    return np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)
+    is_positive = np.zeros((len(rows), -(-rows.shape[1] // 64) * 64), bool)
+    is_positive[:, : rows.shape[1]] = rows > 0
+    return np.packbits(is_positive, axis=1).view(np.uint64)
