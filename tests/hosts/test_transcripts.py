@@ -81,6 +81,27 @@ def test_a_host_renamed_its_records(user, path, host):
     assert "warning" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("host", "old", "new"),
+    [("claude-code", b'"content"', b'"body"'), ("codex", b'_message"', b'_turn"')],
+)
+def test_a_host_renamed_something_inside_its_records(path, host, old, new):
+    path.write_bytes(lines(exchange(host)).replace(old, new))
+    (batch,) = hosts.get(host).read(path)
+    assert (batch.events, batch.unknown_records) == ([], 2)
+
+
+def test_opencodes_export_with_its_keys_reordered_and_a_new_kind_of_part(path):
+    messages = [
+        {"parts": [{"type": kind, "text": "Hello"}], "info": {"role": "user"}}
+        for kind in ("text", "prose")
+    ]
+    path.write_text(json.dumps({"messages": messages, "info": {"id": "s1"}}, indent=2))
+    assert hosts.get("opencode").recognises(path)
+    (batch,) = hosts.get("opencode").read(path)
+    assert (texts(batch.events), batch.unknown_records) == ([(Kind.PROMPT, "Hello")], 1)
+
+
 def test_a_mended_reader_starts_again(path, monkeypatch):
     path.write_bytes(lines(exchange("claude-code")))
     (batch,) = hosts.get("claude-code").read(path)

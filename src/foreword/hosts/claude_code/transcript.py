@@ -84,9 +84,9 @@ class Parser(jsonl.Parser[Record]):
         if record.session_id:
             self.state["session"] = record.session_id
         match record.type:
-            case "user" if record.message is not None:
+            case "user" if _content(record) is not None:
                 return self._user(record)
-            case "assistant" if record.message is not None:
+            case "assistant" if _content(record) is not None:
                 return self._assistant(record)
             case "system" if record.subtype == "compact_boundary":
                 return [replace(self._base(record), kind=Kind.COMPACTED)]
@@ -135,8 +135,12 @@ class Parser(jsonl.Parser[Record]):
         return events
 
 
+def _content(record: Record) -> str | list[Block] | None:
+    return record.message.content if isinstance(record.message, Message) else record.message
+
+
 def _blocks(record: Record) -> list[Block]:
-    content = record.message.content if isinstance(record.message, Message) else record.message
+    content = _content(record)
     return [Block("text", content)] if isinstance(content, str) else content or []
 
 

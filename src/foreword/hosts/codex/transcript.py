@@ -124,7 +124,10 @@ class Parser(jsonl.Parser[Json]):
                 return [*self.end_all_calls(), replace(base, kind=Kind.INTERRUPT)]
             case "task_complete":
                 return self.end_all_calls()
-        return []
+            case "item_started" | "error" | "warning" | "stream_error" | "background_event":
+                return []
+        # There are many kinds of event. Only one that holds words could be a renamed message.
+        return None if payload.keys() & {"item", "message"} else []
 
     def _item(self, base: Event, item: Json) -> list[Event] | None:
         failed, text = has_failed(item), text_of(item.get("content"))

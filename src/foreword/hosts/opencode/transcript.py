@@ -14,7 +14,11 @@ from foreword.hosts.commands import said
 from foreword.hosts.fields import Json, string, table, tables, text_of
 from foreword.hosts.tools import tool_event
 
-_EXPORT = re.compile(rb'\{\s*"info":\s*\{')
+_EXPORT = re.compile(rb'\{\s*(?:"messages":\s*\[\s*\{\s*)?"(?:info":\s*\{|parts":\s*\[)')
+_PART_TYPES = frozenset(
+    """agent compaction file patch reasoning retry snapshot step-finish step-start subtask text
+    tool""".split()  # noqa: SIM905
+)
 _SESSION = "SELECT directory, parent_id FROM session WHERE id = ?"
 _CHANGED = "SELECT message_id FROM part WHERE session_id = ? AND coalesce(time_updated, 0) >= ?"
 _MESSAGES = f"SELECT id, id, data FROM message WHERE id IN ({_CHANGED}) ORDER BY time_created, id"
@@ -56,7 +60,12 @@ class Parser(jsonl.Parser[Json]):
         self.state = {"session": parent or session, "subagent": subagent, "folder": folder}
 
     def parse(self, record: Json) -> list[Event] | None:
-        info, parts = table(record.get("info")), tables(record.get("parts"))
+        parts = tables(record.get("parts"))
+        events = self._message(table(record.get("info")), parts)
+        is_known = all(string(part.get("type")) in _PART_TYPES for part in parts)
+        return events if events or is_known else None
+
+    def _message(self, info: Json, parts: list[Json]) -> list[Event] | None:
         base = self.base(string(info.get("id")), table(info.get("time")).get("created"))
         if info.get("role") == "user":
             if any(part.get("type") == "compaction" for part in parts):
