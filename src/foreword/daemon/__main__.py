@@ -6,7 +6,7 @@ from pathlib import Path
 
 from foreword import client
 from foreword.core.paths import data_folder, private_folder
-from foreword.daemon import lock
+from foreword.daemon import link, lock
 
 BACKLOG = 256
 
@@ -26,7 +26,8 @@ def main() -> None:
     os.umask(0o077)
     # The products are small, and a pool of spinning threads would cost more than it gains.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
-    os.environ.pop("MALLOC_ARENA_MAX", None)  # it has been read, and would slow the workers
+    for name in link.ALLOCATOR:
+        os.environ.pop(name, None)  # it has been read, and would slow the workers
     home = private_folder(data_folder())
     if not lock.acquire(home):
         return
