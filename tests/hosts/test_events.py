@@ -141,10 +141,23 @@ def test_the_task_of_one_of_two_subagents_in_codex(tmp_path):
     assert (event.kind, event.text) == (Kind.SUBAGENT, "Do a")
 
 
+def call_subagent(task, **fields):
+    call = named("PreToolUse", tool_name="Agent", tool_input={"prompt": task}, **fields)
+    assert events_of("claude-code", call) == []
+
+
+def test_claude_code_started_a_subagent_after_one_was_refused():
+    call_subagent("Do a", session_id="refused")
+    events_of("claude-code", named("Stop", session_id="refused"))
+    call_subagent("Do b", session_id="refused")
+    start = named("SubagentStart", session_id="refused", agent_id="b1")
+    assert events_of("claude-code", start)[0].text == "Do b"
+
+
 def test_claude_code_started_two_subagents_together(tmp_path):
-    calls = [{"type": "tool_use", "name": "Agent", "input": {"prompt": f"Do {n}"}} for n in "ab"]
-    (parent := tmp_path / "s1.jsonl").write_bytes(lines([{"message": {"content": calls}}]))
-    own = {"agent_id": "b1", "transcript_path": str(parent)}
+    call_subagent("Do a")
+    call_subagent("Do b")
+    own = {"agent_id": "b1", "transcript_path": str(tmp_path / "s1.jsonl")}
     assert events_of("claude-code", named("SubagentStart", **own))[0].text == ""
 
     (folder := tmp_path / "s1/subagents").mkdir(parents=True)

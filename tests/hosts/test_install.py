@@ -167,6 +167,8 @@ def test_each_hosts_units_and_limits(user):
         return {event: groups[0]["hooks"][0]["timeout"] for event, groups in events.items()}
 
     assert set(timeouts("claude-code").values()) == {30}
+    (before_tool,) = load(user, MAIN_FILE["claude-code"])["hooks"]["PreToolUse"]
+    assert before_tool["matcher"] == "Agent|Task"
     assert set(timeouts("gemini").values()) == {30_000}
     assert (timeouts("codex")["UserPromptSubmit"], timeouts("codex")["SessionEnd"]) == (30, 3)
     assert list(load(user, MAIN_FILE["codex"])) == ["hooks"]

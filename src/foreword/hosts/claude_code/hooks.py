@@ -17,6 +17,8 @@ def events(base: Event, payload: Json) -> list[Event]:
         case "UserPromptSubmit":
             kind, text = classify(string(payload.get("prompt")))
             return said(replace(base, accepts_context=kind is Kind.PROMPT), kind, text)
+        case "PreToolUse" if payload.get("tool_name") in subagents.TOOLS:
+            subagents.expect(base, payload.get("tool_input"))
         case "PostToolUse":
             asking = replace(base, accepts_context=True)
             return [_tool(asking, payload), *subagents.late_start(asking)]
@@ -25,6 +27,7 @@ def events(base: Event, payload: Json) -> list[Event]:
             interrupt = replace(base, kind=Kind.INTERRUPT, id=f"{base.id}-interrupt")
             return [failure, interrupt] if payload.get("is_interrupt") else [failure]
         case "Stop":
+            subagents.end_turn(base)
             return said(base, Kind.ANSWER, payload.get("last_assistant_message"))
         case "StopFailure":
             return said(base, Kind.NOTICE, payload.get("last_assistant_message"))

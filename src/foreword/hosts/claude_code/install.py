@@ -1,7 +1,7 @@
 """Foreword's entries in Claude Code's settings."""
 
 from foreword.core.health import Check
-from foreword.hosts.claude_code import HOST, config_folder
+from foreword.hosts.claude_code import HOST, config_folder, subagents
 from foreword.hosts.fields import folder_from, user_home
 from foreword.hosts.setup import entries, launcher
 from foreword.hosts.setup.documents import Syntax
@@ -11,6 +11,7 @@ from foreword.hosts.setup.entries import Hooks, Place, Server, SettingsFile, Set
 EVENTS = (
     "SessionStart",
     "UserPromptSubmit",
+    "PreToolUse",
     "PostToolUse",
     "PostToolUseFailure",
     "Stop",
@@ -26,7 +27,8 @@ EVENTS = (
 def setup(place: Place) -> Setup:
     command = launcher.sourcing_command(place.data_folder, HOST.name)
     handler = {"type": "command", "command": command, "timeout": entries.TIMEOUT_SECONDS}
-    hooks = Hooks(dict.fromkeys(EVENTS, handler), launcher.marker(HOST.name))
+    matchers = {"PreToolUse": "|".join(subagents.TOOLS)}
+    hooks = Hooks(dict.fromkeys(EVENTS, handler), launcher.marker(HOST.name), matchers)
     server = Server(("mcpServers", entries.NAME), {"type": "stdio", **place.mcp_server})
 
     folder = config_folder(place.env)

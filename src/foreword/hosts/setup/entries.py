@@ -83,6 +83,7 @@ class Hooks:
 
     handlers: dict[str, Json]
     marker: str  # in the command of each of ours, whichever install wrote it
+    matchers: dict[str, str] = field(default_factory=dict)  # for events wanted only in part
 
     def add(self, settings: Json) -> None:
         for event, handler in self.handlers.items():
@@ -92,7 +93,8 @@ class Hooks:
             if ours:
                 ours[0].update(handler)
             else:
-                groups.append({"hooks": [dict(handler)]})
+                matcher = {"matcher": self.matchers[event]} if event in self.matchers else {}
+                groups.append(matcher | {"hooks": [dict(handler)]})
             drop_handlers(groups, ours[1:])
         self._remove(settings, but=set(self.handlers))
 
