@@ -163,3 +163,52 @@ def test_explain_gives_each_signals_part_and_why_a_file_was_left_out(user):
     user.configure(topK=1)
     explained = user.run("recall", "--explain", "where is invoice_total defined?").stdout
     assert "defines symbol" in explained and "past topK" in explained
+
+
+def test_lines_from_the_middle_of_a_private_key_are_not_shown(user):
+    body = [f"MIIE{number:03}xQ7" + "Zk9+Lm2/Vt" * 5 for number in range(200)]
+    edge = "-----{} RSA PRIVATE " + "KEY-----"
+    key = "\n".join([edge.format("BEGIN"), *body, edge.format("END")])
+    user.repository(FIVE | {"signing.py": f'KEY = """{key}"""\n'})
+    context = user.prompt("what is wrong at signing.py:100?")
+    assert "signing.py" in context and "MIIE" not in context
+
+
+def test_a_common_file_name_is_told_apart_by_its_folder(user):
+    apps = {f"src/{app}/views.py": f"def index():\n    return {app}\n" for app in "abcdefghij"}
+    user.repository(apps)
+    assert shown(user.prompt("what does g/views.py return?"))[0] == "src/g/views.py"
+
+
+def test_tests_and_docs_come_first_only_when_asked_for(user):
+    user.configure(includeTextFiles=True)
+    user.repository(SHOP | {"docs/cart.md": "# The cart\n\nA cart can apply a coupon.\n"})
+    first = {
+        "applying a coupon to the cart": "shop/cart.py",
+        "the tests for applying a coupon to the cart": "tests/test_cart.py",
+        "the docs on applying a coupon to the cart": "docs/cart.md",
+    }
+    assert {
+        query: user.json("search", query)["results"][0]["file_path"] for query in first
+    } == first
+
+
+def test_files_that_change_together_or_served_a_like_prompt_gain(user):
+    user.repository(SHOP)
+    for version in range(3):
+        user.write(
+            {path: f"{SHOP[path]}# {version}\n" for path in ("shop/cart.py", "shop/config.py")}
+        )
+        user.git("commit", "-qam", "Speed up the checkout")
+    user.prompt("the product list looks blurred")
+    use(user, "Edit", "worker/thumbnail.go")
+    user.event("Stop", last_assistant_message="Done.")
+    user.settle()
+
+    def reasons(prompt, path):
+        explained = user.json("recall", "--explain", prompt)
+        items = explained["items"] + explained["passed_over"]
+        return next(item["why"] for item in items if item["label"].startswith(path))
+
+    assert reasons("change shop/cart.py", "shop/config.py")["changes together"] > 0
+    assert reasons("product list", "worker/thumbnail.go")["turns with like words"] > 0

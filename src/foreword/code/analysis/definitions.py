@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from enum import IntEnum
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
@@ -95,10 +95,10 @@ def find(source: bytes, lines: list[bytes], language: str) -> list[Definition]:
 
 @cache
 def _grammar(language: str) -> "Language | None":
-    import semble_grammars
+    import semble_grammars  # type: ignore[import-untyped]
 
     try:
-        return semble_grammars.get_language(language)
+        return cast("Language", semble_grammars.get_language(language))
     except (semble_grammars.GrammarLoadError, semble_grammars.UnsupportedPlatformError):
         return None
 

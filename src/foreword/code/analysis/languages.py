@@ -12,27 +12,31 @@ def _by_ending(table: str) -> dict[str, str]:
 
 _CODE = _by_ending("""
     ada: adb ads; asm: asm s; astro: astro; awk: awk; bash: sh bash zsh ksh bats; batch: bat cmd;
-    c: c; clojure: clj cljs cljc; cmake: cmake cmakelists.txt; cobol: cob cbl;
+    c: c; clojure: clj cljs cljc; cmake: cmake; cobol: cob cbl;
     coffeescript: coffee; cpp: h cc cpp cxx hh hpp hxx inl ipp cu cuh ino; crystal: cr;
     csharp: cs csx; css: css; cython: pyx pxd; d: d; dart: dart;
-    dockerfile: dockerfile containerfile; elixir: ex exs; elm: elm; erb: erb ejs eex heex;
+    dockerfile: dockerfile; elixir: ex exs; elm: elm; erb: erb ejs eex heex;
     erlang: erl hrl; fish: fish; fortran: f f90 f95 f03; fsharp: fs fsi fsx; gdscript: gd;
     gleam: gleam; glsl: glsl vert frag hlsl wgsl metal; go: go; graphql: graphql gql;
-    groovy: groovy gradle jenkinsfile; haskell: hs lhs hsc; haxe: hx; hcl: tf hcl; html: html htm;
+    groovy: groovy gradle; haskell: hs lhs hsc; haxe: hx; hcl: tf hcl; html: html htm;
     java: java; javascript: js mjs cjs jsx; jinja: jinja jinja2 j2 twig hbs liquid njk tmpl;
-    jsonnet: jsonnet libsonnet; julia: jl; just: justfile; kotlin: kt kts; lean: lean; less: less;
-    lisp: lisp el scm rkt; lua: lua luau; make: mk makefile gnumakefile; nim: nim; nix: nix;
+    jsonnet: jsonnet libsonnet; julia: jl; just: just; kotlin: kt kts; lean: lean; less: less;
+    lisp: lisp el scm rkt; lua: lua luau; make: mk; nim: nim; nix: nix;
     objc: m mm; ocaml: ml mli; odin: odin; pascal: pas; perl: pl pm; php: php phtml;
     powershell: ps1 psm1; prisma: prisma; proto: proto; purescript: purs; python: py pyi pyw;
-    r: r; razor: razor cshtml; rescript: res; ruby: rb rake gemspec ru rakefile gemfile;
+    r: r; razor: razor cshtml; rescript: res; ruby: rb rake gemspec ru;
     rust: rs; scala: scala sc sbt; scss: scss sass; solidity: sol; sql: sql;
     starlark: bzl bazel star; svelte: svelte; swift: swift; tcl: tcl; thrift: thrift; tsx: tsx;
     typescript: ts mts cts; vb: vb; verilog: v sv; vhdl: vhd vhdl; vim: vim; vue: vue; zig: zig
 """)
 _TEXT = _by_ending("""
     asciidoc: adoc; ini: ini cfg conf properties; json: json jsonc json5; latex: tex;
-    markdown: md mdx markdown; org: org; rst: rst; text: txt readme changelog; toml: toml;
+    markdown: md mdx markdown; org: org; rst: rst; text: txt; toml: toml;
     xml: xml; yaml: yaml yml
+""")
+_BY_NAME = _by_ending("""
+    cmake: cmakelists.txt; dockerfile: dockerfile containerfile; groovy: jenkinsfile;
+    just: justfile; make: makefile gnumakefile; ruby: rakefile gemfile; text: readme changelog
 """)
 _BY_INTERPRETER = {
     "python": "python",
@@ -52,9 +56,8 @@ _TEST = re.compile(
 def language_of(path: str) -> str:
     """Its name in a Markdown fence, and its grammar's; "" if unknown."""
     name = basename(path).lower()
-    ending = name.rpartition(".")[2] if "." in name or len(name) > 6 else ""
-    known = _CODE.get(name) if "." in name else None
-    return known or _CODE.get(ending) or _TEXT.get(ending) or ("text" if name == "readme" else "")
+    ending = name.rpartition(".")[2] if "." in name else ""
+    return _BY_NAME.get(name) or _CODE.get(ending) or _TEXT.get(ending, "")
 
 
 def kind_of(path: str) -> Literal["code", "text"] | None:

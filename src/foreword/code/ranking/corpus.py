@@ -23,7 +23,8 @@ from foreword.text import tokens
 CACHE_BYTES = 8_000_000
 ENTRY_BYTES = 2000  # besides the postings
 MAX_CACHED_COUNTS = 20_000
-MAX_NAMESAKES = 200
+# A name that more files than this share says too little about any of them.
+MAX_NAMESAKES = 6
 
 _WORD = re.compile(r"\w+")
 _OUTLINE = msgspec.msgpack.Decoder(Outline)
@@ -132,9 +133,12 @@ class Corpus:
         tails = ["/".join(steps[start:]) for start in range(len(steps))]
         if len(steps) > 1 and (whole := [t for t in tails[:-1] if t in self.snapshot.files]):
             return whole[:1]
-        paths = [
-            entry.path for entry in self._load(_term("filename", name, "basic"), MAX_NAMESAKES)
-        ]
+        query = _term("filename", name, "basic")
+        if self.count("filename", name) > MAX_NAMESAKES:
+            # Only those in a folder of the right name are loaded.
+            folder = tokens.terms("".join(steps[-2:-1]))[:1] or [""]
+            query = query.and_must_match(_term("title", folder[0], "basic"))
+        paths = [entry.path for entry in self._load(query, 10 * MAX_NAMESAKES)]
         for tail in tails:
             if ending := [p for p in paths if f"/{p}".lower().endswith(f"/{tail}".lower())]:
                 return ending

@@ -14,7 +14,7 @@ from foreword.code.analysis.languages import is_test
 from foreword.code.analysis.sketch import hashes_of
 from foreword.code.ranking import summaries
 from foreword.code.ranking.corpus import Corpus
-from foreword.code.ranking.vectors import Rows, Vectors, quantized
+from foreword.code.ranking.vectors import Bytes, Rows, Vectors, quantized
 from foreword.code.snapshot import Snapshot
 from foreword.core.paths import private_folder
 from foreword.core.workers import workers
@@ -86,7 +86,7 @@ class Store:
         encode: Encode,
         database: sqlite3.Connection,
     ) -> None:
-        known = {}
+        known: dict[int, Bytes] = {}
         for earlier in filter(None, map(self._files.get, texts)):
             known |= zip(
                 np.frombuffer(earlier.keys, np.uint32).tolist(), earlier.rows.values, strict=True

@@ -21,6 +21,7 @@ from foreword.search.model import Model
 
 # Long enough to keep out of the way of the prompt that follows an edit.
 DELAY_SECONDS = 0.6
+FIRST_DELAY_SECONDS = 0.1
 
 
 class Shelf:
@@ -78,7 +79,7 @@ class Library:
 
     def _embed_soon(self, request: Request, root: Path, shelf: Shelf) -> None:
         if request.settings.embedding.enabled:
-            delay = DELAY_SECONDS if shelf.store else 0.1
+            delay = DELAY_SECONDS if shelf.vectors else FIRST_DELAY_SECONDS
             self._runtime.background.submit(
                 f"vectors of {root}", lambda: self._embed(request, shelf), delay
             )
@@ -89,12 +90,14 @@ class Library:
         embedder, snapshot = self._runtime.get(Model).get(request), shelf.latest()
         if embedder is None or snapshot is None or not snapshot.files:
             return
-        if shelf.store is None or shelf.store.embedder.identity != embedder.identity:
-            shelf.store = Store(snapshot.folder, embedder)
-            shelf.vectors = shelf.store.vectors(snapshot)
-        shelf.store.update(snapshot, pause)
+        # After a failure the store is opened afresh, which finds any damage.
+        store, shelf.store = shelf.store, None
+        if store is None or store.embedder.identity != embedder.identity:
+            store = Store(snapshot.folder, embedder)
+            shelf.vectors = store.vectors(snapshot)
+        store.update(snapshot, pause)
         pause()
-        shelf.vectors = shelf.store.vectors(snapshot)
+        shelf.store, shelf.vectors = store, store.vectors(snapshot)
 
 
 def _read_commits(shelf: Shelf) -> None:

@@ -23,7 +23,7 @@ def signals(
     np.fill_diagonal(mentions, False)
     rarity = np.array([corpus.rarity(entry.name) for entry in entries]) / math.log(corpus.size + 2)
     tested: dict[str, float] = {}
-    for at in np.flatnonzero(known["test"]):
+    for at in np.flatnonzero(known["test"]).tolist():
         tested[entries[at].subject] = max(fit[at] ** 2, tested.get(entries[at].subject, 0))
     return {
         "imported": np.log1p([corpus.count("imports", entry.name) for entry in entries]),

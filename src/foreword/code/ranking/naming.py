@@ -6,15 +6,13 @@ import numpy as np
 
 from foreword.code.analysis.records import symbol_term
 from foreword.code.analysis.sketch import Role, hashes_of
-from foreword.code.ranking.corpus import Corpus
+from foreword.code.ranking.corpus import MAX_NAMESAKES, Corpus
 from foreword.code.ranking.matches import Candidates, Floats, Matches, relative
 from foreword.code.ranking.question import Mention, Question
 from foreword.text import tokens
 
 MAX_MENTIONS = 60
 MAX_NAMED_FILES = 20
-# A name that more files than this share says too little about any of them.
-MAX_NAMESAKES = 6
 
 
 class Naming:

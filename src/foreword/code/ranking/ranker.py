@@ -8,8 +8,11 @@ from foreword.code.ranking import lines, model
 from foreword.code.ranking.evidence import Evidence, Sources
 from foreword.code.ranking.focus import Focus
 from foreword.code.ranking.hits import Hit
+from foreword.code.ranking.matches import Floats
 from foreword.code.ranking.question import Question
 from foreword.text.embeddings import Vector
+from foreword.text.redaction import MARK
+from foreword.text.redaction.blocks import private_keys
 
 # A file that shares no word with a query must be this near to it in meaning.
 MIN_COSINE = 0.2
@@ -55,7 +58,7 @@ class Ranking:
         if (text := self.snapshot.read(entry.path)) is None:
             return None
         first, last, owner = self._evidence.locate(number, max_lines)
-        all_lines = text.split("\n", max(last, owner.last if owner else 0))
+        all_lines = _without_keys(text).split("\n", max(last, owner.last if owner else 0))
         while first < last and not all_lines[first - 1].strip():
             first += 1
         while first < last and not all_lines[last - 1].strip():
@@ -74,7 +77,17 @@ class Ranking:
         )
 
     @cached_property
-    def _advantages(self) -> model.Floats:
+    def _advantages(self) -> Floats:
         """Each signal's part, against the average candidate."""
         parts = np.array(list(self._parts.values()))
         return np.asarray((parts - parts.mean(axis=1, keepdims=True)).round(2))
+
+
+def _without_keys(text: str) -> str:
+    """Redaction could not tell a few lines from the middle of a private key. No line moves."""
+    if "PRIVATE KEY" not in text:
+        return text
+    data = text.encode(errors="replace")
+    for start, end in sorted(private_keys(data), reverse=True):
+        data = data[:start] + MARK.encode() + b"\n" * data.count(b"\n", start, end) + data[end:]
+    return data.decode(errors="replace")
