@@ -5,6 +5,7 @@ python -m benchmarks.hosts REPOSITORY [FOLDER_OF_TRANSCRIPTS]
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -20,6 +21,29 @@ from foreword.hosts.setup.installer import Installer
 
 ROUNDS = 200
 PROMPT = "Where are the settings loaded, and what happens when one is missing?"
+
+# Prints the median time of each plugin's prompt handler, which includes its hook.
+RELAYS = """
+const [claw, code, prompt, rounds] = process.argv.slice(1), on = {}, directory = process.cwd();
+(await import(claw)).default.register({ on: (name, handler) => (on[name] = handler) });
+Object.assign(on, await (await import(code)).Foreword({ directory }));
+const handlers = {
+  openclaw: (id) => on.before_prompt_build({ prompt }, { sessionId: id, workspaceDir: directory }),
+  opencode: (id) => on["chat.message"](
+    { sessionID: id }, { message: { id }, parts: [{ id, type: "text", text: prompt }] }),
+};
+for (const [host, handler] of Object.entries(handlers)) {
+  const times = [];
+  while (times.length < rounds) {
+    const started = performance.now();
+    await handler(`s${times.length}`);
+    times.push(performance.now() - started);
+  }
+  const median = times.sort((a, b) => a - b)[rounds >> 1];
+  console.log(`${host} plugin    median ${median.toFixed(1).padStart(5)} ms`);
+}
+"""
+PLUGINS = (".openclaw/extensions/foreword/index.js", ".config/opencode/plugins/foreword.js")
 
 
 def commands(home: Path) -> dict[str, list[str]]:
@@ -56,10 +80,14 @@ def time_hooks(repository: Path, user_home: Path) -> None:
         for _ in range(ROUNDS):  # in turns, so that any noise falls on all alike
             for name, arguments in runs.items():
                 times[name].append(run(*arguments))
+        for name, values in times.items():
+            print(f"{name:<18} median {statistics.median(values):5.1f} ms", flush=True)
+        if node := shutil.which("node"):
+            modules = [shutil.copy(user_home / p, user_home / f"{p}.mjs") for p in PLUGINS]
+            command = [node, "--input-type=module", "-e", RELAYS, *modules, PROMPT, str(ROUNDS)]
+            subprocess.run(command, check=True, env=env, cwd=repository)
     finally:
         run([*foreword, "stop"])
-    for name, values in times.items():
-        print(f"{name:<18} median {statistics.median(values):5.1f} ms")
 
 
 def time_readers(folder: Path) -> None:
