@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
+import pytest
 from support.installs import install_copy
 from support.processes import daemons_of, processes_of
 from support.user import User, wait_for
@@ -117,12 +118,13 @@ def test_an_idle_daemon_exits(user):
     assert not (user.data / "daemon.sock").exists()
 
 
-def test_the_daemon_exits_when_its_data_folder_is_deleted(user):
+@pytest.mark.parametrize("delete", [shutil.rmtree, lambda data: (data / "daemon.lock").unlink()])
+def test_the_daemon_exits_when_its_data_folder_or_lock_is_deleted(user, delete):
     user.configure(idleSeconds=20)
     user.prompt("ok")
     user.settle()
     (daemon,) = daemons_of(user)
-    shutil.rmtree(user.data)
+    delete(user.data)
     wait_for(lambda: daemon not in processes_of(user), seconds=15)
 
 

@@ -1,5 +1,6 @@
 """Start the daemon. The socket is up before the slow imports, so that early callers just wait."""
 
+import gc
 import os
 import socket
 from pathlib import Path
@@ -24,6 +25,7 @@ def listen(path: Path) -> socket.socket:
 
 def main() -> None:
     os.umask(0o077)
+    gc.set_threshold(50_000)  # the default spends a tenth of the start on collections
     # The products are small, and a pool of spinning threads would cost more than it gains.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
     for name in link.ALLOCATOR:

@@ -1,6 +1,5 @@
 """The daemon's life: accept callers, each on a thread, until stopped, replaced or idle."""
 
-import gc
 import os
 import select
 import signal
@@ -14,7 +13,7 @@ from pathlib import Path
 from foreword import client
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
-from foreword.daemon import wire
+from foreword.daemon import lock, wire
 from foreword.daemon.router import Router
 from foreword.service import upkeep
 
@@ -31,7 +30,7 @@ class Server:
         self._router = Router(self._runtime)
         self._listener = listener
         self._path = path
-        self._inode = path.stat().st_ino
+        self._inodes = self._inodes_now()
         self._build = build
         self._callers: set[threading.Thread] = set()
         self._last_call = time.monotonic()
@@ -39,7 +38,6 @@ class Server:
 
     def run(self) -> None:
         sys.setswitchinterval(SWITCH_SECONDS)
-        gc.freeze()
         signal.signal(signal.SIGTERM, lambda *_: self._leave())
         self._runtime.log.clear("daemon")
         upkeep.start(self._own_request())
@@ -70,22 +68,25 @@ class Server:
             self._callers.add(thread)
             thread.start()
 
-    def _owns_socket(self) -> bool:
+    def _inodes_now(self) -> list[int]:
+        """Of the socket and the lock. Once either is deleted, another daemon may take our place."""
         try:
-            return self._path.stat().st_ino == self._inode and self._runtime.home.is_dir()
+            return [
+                path.stat().st_ino for path in (self._path, self._runtime.home / lock.FILE_NAME)
+            ]
         except OSError:
-            return False
+            return []
 
     def _is_done(self, idle_limit: float) -> bool:
         is_busy = self._callers or self._runtime.background.pending()
         is_idle = not is_busy and time.monotonic() - self._last_call > idle_limit
-        return is_idle or not self._owns_socket()
+        return is_idle or self._inodes_now() != self._inodes
 
     def _leave(self) -> None:
         os.write(self._waker, b"!")
 
     def _shut_down(self) -> None:
-        if self._owns_socket():
+        if self._inodes_now() == self._inodes:
             with suppress(OSError):
                 self._path.unlink()
         self._listener.close()

@@ -63,7 +63,10 @@ def _convert(field: FieldInfo, current: Any, value: Any, where: str, problems: l
         return clamped
     if isinstance(current, tuple) and isinstance(value, str):
         value = _split_list(value)
-    return msgspec.convert(value, kind, strict=False)
+    converted = msgspec.convert(value, kind, strict=False)
+    if not isinstance(converted, bool) and "\0" in "".join(converted):
+        raise ValueError("no path or name holds a NUL")
+    return converted
 
 
 def _split_list(text: str) -> Any:
