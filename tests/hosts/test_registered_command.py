@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from support import payloads
-from support.user import User
+from support.user import User, wait_for
 
 from foreword import client, hosts
 from foreword.hosts.gemini.transcript import ACKNOWLEDGEMENT
@@ -200,6 +200,13 @@ plugin.default.register({ on: (name, handler) => (on[name] = handler) });
 await on.gateway_start({ port: 1 }, { workspaceDir: process.cwd(), config: {} });
 console.log(0);
 """
+
+
+@needs_node
+def test_openclaw_run_for_one_turn_starts_the_daemon_as_it_loads(user):
+    script = 'plugin.default.register({ on() {}, registrationMode: "full" }); console.log(0);'
+    node(user, ".openclaw/extensions/foreword/index.js", script)
+    wait_for(user.daemon)
 
 
 @needs_node

@@ -45,6 +45,8 @@ async function relay(api, hook, event, context) {
 export default {
   id: "foreword",
   register(api) {
+    // Any payload starts the daemon. `agent --local` has no event before its prompt to do that.
+    if (api.registrationMode === "full") relay(api, "register", {}, {});
     for (const hook of EVENTS) {
       try {
         api.on(hook, (event, context) => relay(api, hook, event, context), { timeoutMs: TIMEOUT_MS });
