@@ -1,3 +1,6 @@
+import signal
+import sys
+
 import tantivy
 from support.chats import days_ago, filler, import_chat, search, texts, write_chat
 
@@ -54,4 +57,32 @@ def test_retention_deletes_only_idle_sessions(user):
     user.event("SessionStart", source="startup")
     user.settle()
     assert texts(user, "stork") == ["The stork is back."]
+    assert not any(traces(user).values())
+
+
+KILLED_FORGET = """
+import os, pathlib, signal
+from foreword.core.paths import data_folder
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+from foreword.history.index import HistoryIndex
+from foreword.service import history
+HistoryIndex.settle = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+history.forget(Request(Runtime(data_folder()), pathlib.Path.cwd(), os.environ), ("private",))
+"""
+
+
+def test_the_next_daemon_finishes_a_forget_that_was_killed(user):
+    user.configure(capture=False)
+    user.repository()
+    import_chat(user, "private", f"The codename is {SECRET}.")
+    import_chat(user, "kept", "The heron stays.", *filler())
+    user.settle()
+    user.run("stop")
+    done = user.execute([sys.executable, "-c", KILLED_FORGET], check=False)
+    assert done.returncode == -signal.SIGKILL, done.stderr
+    assert all(traces(user).values())
+
+    assert texts(user, "heron") == ["The heron stays."]
+    user.settle()
     assert not any(traces(user).values())

@@ -10,9 +10,10 @@ import pytest
 from support.chats import filler, import_chat, search, texts, write_chat
 from support.user import wait_for
 
+from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
 from foreword.storage import engines
-from foreword.storage.database import Store
+from foreword.storage.database import Database, Store
 from foreword.storage.locks import Busy
 from foreword.storage.tables.history import projects
 
@@ -134,3 +135,33 @@ def test_damage_met_in_mid_run_costs_only_the_damaged_rows(user):
     assert b"\xff" * 4096 in kept.read_bytes()
     user.run("import", user.folder / "chats")
     assert len(texts(user, "swift")) == 3
+
+
+KILLED_REPAIR = """
+import os, pathlib, signal, sys
+from foreword.core.runtime import Runtime
+from foreword.storage.database import Database
+from foreword.storage.tables.history import projects
+database = Database(Runtime(pathlib.Path(sys.argv[1])))
+with database.write() as connection:
+    connection.execute(projects.insert().values(name="in the log", key="in the log"))
+rename = pathlib.Path.rename
+def rename_and_die(self, target):
+    moved = rename(self, target)
+    if self.name == sys.argv[2]:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return moved
+pathlib.Path.rename = rename_and_die
+database._abandon()
+"""
+
+
+@pytest.mark.parametrize("last_moved", ["unfinished.db", "foreword.db-wal", "foreword.db"])
+def test_a_repair_that_is_killed_halfway_loses_no_row(tmp_path, last_moved):
+    done = subprocess.run([sys.executable, "-c", KILLED_REPAIR, tmp_path, last_moved])
+    assert done.returncode == -signal.SIGKILL
+    with closing(Database(Runtime(tmp_path))) as database:
+        assert keys_in(database) == ["in the log"]
+    [kept] = tmp_path.glob("damaged/*/foreword.db")
+    with closing(Store(kept, read_only=True)) as old:
+        assert keys_in(old) == ["in the log"]

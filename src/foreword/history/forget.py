@@ -28,11 +28,12 @@ def forget(
     count = 0
     for session_id in session_ids:  # a transaction each, so that recording gets its turns
         with database.write() as connection:
+            database.owe_scrub()
             in_session = messages.c.session_id == session_id
             count += connection.scalar(select(func.count()).where(in_session)) or 0
             before_deleting(request, connection, in_session)
             delete_sessions(request, connection, sessions.c.id == session_id, time.time())
-    if session_ids:
+    if database.owes_scrub:
         request.runtime.get(HistoryIndex).settle()
         database.scrub()
     return count

@@ -15,6 +15,8 @@ from foreword.storage.database import Database
 def on_start(request: Request) -> None:
     on_messages(request)
     retention.schedule(request)
+    if (database := request.runtime.get(Database)).owes_scrub:
+        request.runtime.background.submit("unfinished erasing", database.scrub)
 
 
 def on_event(request: Request, event: Event) -> None:

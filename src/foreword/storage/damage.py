@@ -16,6 +16,8 @@ from foreword.storage.locks import file_lock
 from foreword.storage.salvage import salvage
 
 CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# The new database is made in the old one's folder in `damaged/`, and renamed once whole.
+DRAFT, REPLACEMENT = "unfinished.db", "replacement.db"
 
 
 class Damaged(ForewordError):
@@ -50,15 +52,31 @@ def set_aside(path: Path, inode: int | None, log: Log) -> None:
             return
         stamp = time.strftime("%Y%m%d-%H%M%S-")
         target = Path(tempfile.mkdtemp(prefix=stamp, dir=private_folder(folder(path))))
-        draft = path.with_name("salvaged.db")
-        for leftover in path.parent.glob(f"{draft.name}*"):
+        for leftover in folder(path).glob(f"*/{DRAFT}*"):
             leftover.unlink()
-        is_salvaged = salvage(path, draft)
-        # The log goes first: left behind, it would be played into the new database.
-        for name in (f"{path.name}-wal", f"{path.name}-shm", path.name):
-            with suppress(FileNotFoundError):
-                path.with_name(name).rename(target / name)
-        if is_salvaged:
-            draft.rename(path)
-        draft.unlink(missing_ok=True)
-    log.error("database", f"the database was damaged, and is kept in {target}")
+        draft = target / DRAFT
+        if not salvage(path, draft):
+            draft.write_bytes(b"")
+        _swap(draft.rename(target / REPLACEMENT), path, log)
+
+
+def finish_setting_aside(path: Path, log: Log) -> None:
+    """Go on where a process was killed, or the database would be empty or lack its log."""
+    for replacement in folder(path).glob(f"*/{REPLACEMENT}"):
+        with file_lock(Path(f"{path}.lock"), REPAIR_WAIT_SECONDS):
+            if replacement.exists():
+                _swap(replacement, path, log)
+
+
+def _swap(replacement: Path, path: Path, log: Log) -> None:
+    """Each step may be done twice."""
+    # The log goes first: left behind, it would be played into the new database.
+    for name in (f"{path.name}-wal", f"{path.name}-shm", path.name):
+        kept = replacement.with_name(name)
+        with suppress(FileNotFoundError):
+            if kept.exists():
+                path.with_name(name).unlink()
+            else:
+                path.with_name(name).rename(kept)
+    replacement.rename(path)
+    log.error("database", f"the database was damaged, and is kept in {replacement.parent}")

@@ -70,6 +70,18 @@ class Store:
         # Secure deletion zeroes a row, but not the copies left behind when pages were rebalanced.
         self._maintain("VACUUM")
 
+    def owe_scrub(self) -> None:
+        """Call this in a transaction that erases, so that a crash cannot skip the `scrub`."""
+        self._debt.touch(mode=0o600)
+
+    @property
+    def owes_scrub(self) -> bool:
+        return self._debt.exists()
+
+    @property
+    def _debt(self) -> Path:
+        return Path(f"{self.path}.scrub")
+
     def close(self) -> None:
         self.engine.dispose()
 
@@ -82,10 +94,12 @@ class Store:
             except sqlite3.Error as error:
                 raise DBAPIError(statement, None, error) from None
             is_blocked = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-        for backup in migrations.backups(self.path):
-            backup.unlink()
-        if is_blocked:
-            raise Busy(f"a long read keeps deleted text in {self.path}-wal; try again")
+            for backup in migrations.backups(self.path):
+                backup.unlink()
+            if is_blocked:
+                raise Busy(f"a long read keeps deleted text in {self.path}-wal; try again")
+            if statement == "VACUUM":
+                self._debt.unlink(missing_ok=True)
 
     @contextmanager
     def _turn(self, wait: float) -> Iterator[Connection]:
@@ -158,6 +172,8 @@ class Database(Store):
         self._inode: int | None = None
         self._is_abandoned = False
         path = runtime.home / FILE_NAME
+        if not runtime.read_only:
+            damage.finish_setting_aside(path, runtime.log)
         inode = damage.inode_of(path)
         try:
             super().__init__(path, read_only=runtime.read_only)
