@@ -1,14 +1,17 @@
 import math
 import os
+import random
 import shutil
 import sys
+import time
+from pathlib import Path
 
 import pytest
 from support.trees import found, function, modules, named_in, target
 from support.user import wait_for
 
 from foreword.code import targets
-from foreword.code.disk import watcher
+from foreword.code.disk import watch, watcher
 from foreword.code.index import segments
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
@@ -140,3 +143,45 @@ def test_where_watching_fails_a_prompt_sweeps_after_the_cooldown(user, monkeypat
         assert listed() == ["a.py", "b.py"]
     finally:
         runtime.close()
+
+
+def test_a_new_file_that_is_edited_twice_at_once_is_shown_as_it_ends_up(user, watched):
+    for number in range(8):
+        path = f"new_{number // 2}/deep/tax_{number}.py"
+        for rate in "first", "again", "final":
+            user.write({path: f"def levy_{number}():\n    return '{rate}'\n"})
+            time.sleep(number * 0.015)  # so that the edits meet each stage of an update
+        time.sleep(0.2)
+        context = user.prompt(f"what does levy_{number} return?", session=path)
+        assert f"def levy_{number}():\n    return 'final'" in context
+
+
+def test_every_folder_of_a_tree_with_several_notifiers_is_heard(tmp_path, monkeypatch):
+    monkeypatch.setattr(watch, "FOLDERS_A_NOTIFIER", 2)
+    files = [tmp_path.resolve() / str(number) / "a.py" for number in range(20)]
+    for file in files:
+        file.parent.mkdir()
+    watching, heard = watch.Watch([str(file.parent) for file in files]), set()
+    for file in files:
+        file.touch()
+    assert wait_for(lambda: heard.update(watching.changes()) or heard >= set(map(str, files)), 10)
+
+
+def test_an_index_that_follows_single_changes_holds_what_is_on_the_disk(user, local):
+    root, chance = user.repository(modules(3)), random.Random(5)
+    request = local()
+    tree = targets.start(request, targets.configured(request)[0])
+    for number in range(40):
+        path = f"{chance.choice(['pkg', 'a', 'a/b'])}/ledger_{chance.randrange(3)}.py"
+        changed = chance.choice([path, path, path.partition("/")[0]])
+        if chance.random() < 0.7:
+            user.write({path: function(f"edit_{number}")})
+        elif changed == path:
+            (root / path).unlink(missing_ok=True)
+        else:
+            shutil.rmtree(root / changed, ignore_errors=True)
+        tree.tell([changed, *(set(map(str, Path(path).parents[:-1])) - set(tree._listing.folders))])
+        tree.wait(math.inf)
+        on_disk = {str(file.relative_to(root)): file.read_text() for file in root.rglob("*.py")}
+        assert {path: tree.snapshot.read(path) for path in tree.snapshot.files} == on_disk
+        assert tree.snapshot.searcher.num_docs == len(on_disk)

@@ -132,6 +132,7 @@ class Tree:
     def _take_in(self, news: set[str]) -> None:
         if self._listing.rules != self._rules:
             self._listing = Listing(self.root, self._rules)
+            news.update(EVERYTHING)
         if self.snapshot and not news and not self.watcher.is_working:
             time.sleep(HEAD_START_SECONDS)
             self._request.runtime.background.checkpoint()
@@ -140,7 +141,9 @@ class Tree:
         self._listing.look_at(news | self._watch())
         base = self.versions.base()
         known = base.manifest.files if base else {}
-        plan = build.plan(self.root, known, self._listing.stamps, news)
+        touched = self._listing.take_touched()
+        among = touched if base and base is self.versions.current else None
+        plan = build.plan(self.root, known, self._listing.stamps, news, among)
         if base and not plan.is_empty and not (self.snapshot and plan.is_small):
             self._publish_stopgap(base, plan.gone)
         workers = self._request.settings.index_workers

@@ -28,7 +28,7 @@ class Ignores(NamedTuple):
         """These rules, and those of the ignore files among `names` in `folder`."""
         wanted = OUR_FILES if self.repository else ALL_FILES
         texts = [_text(f"{folder}/{name}") for name in wanted if name in names]
-        return self.adding(folder, "\n".join(texts))
+        return self.adding(folder, "\n".join(texts)) if texts else self
 
     def adding(self, folder: str, patterns: str) -> "Ignores":
         if not patterns.strip():

@@ -5,6 +5,7 @@ import stat
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,6 +42,9 @@ _GENERATED_ENDINGS = (
     *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"),
 )
 
+# A sweep meets the same few names again and again.
+_kind_of = lru_cache(maxsize=4096)(analysis.kind_of)
+
 
 class Rules(NamedTuple):
     top: Path  # of the work tree, where the root is a folder inside one; else the root
@@ -60,8 +64,10 @@ class Listing:
         self.folders: dict[str, Ignores] = {}
         self.skipped: dict[str, str] = {}  # with the reason; files that are no source are not named
         self.limit = ""  # the one that cut the walk short
+        self._root = str(root)
         self._kinds = ("code", "text") if rules.include_text else ("code",)
         self._excluded = Ignores().adding(str(rules.top), "\n".join(rules.exclude_patterns))
+        self._touched: set[str] | None = None
         self._bytes = 0
         self._deadline = 0.0
 
@@ -98,7 +104,13 @@ class Listing:
             elif self._may_enter(path, rules, by_git):
                 self._walk(path, rules, None)
 
+    def take_touched(self) -> set[str] | None:
+        """The paths whose stamps may have changed since the last call; None for all of them."""
+        touched, self._touched = self._touched, set()
+        return touched
+
     def _walk_root(self) -> None:
+        self._touched = None
         self.stamps, self.folders, self.skipped, self.limit, self._bytes = {}, {}, {}, "", 0
         top, root = self.rules.top, self.root
         # A folder that was asked for by name is searched even where git ignores it.
@@ -156,7 +168,7 @@ class Listing:
         return False
 
     def _add_file(self, path: str, rules: Ignores, by_git: set[str]) -> None:
-        if analysis.kind_of(path) not in self._kinds or self._is_full():
+        if _kind_of(path.rpartition("/")[2]) not in self._kinds or self._is_full():
             return
         file = self._absolute(path)
         try:
@@ -173,6 +185,8 @@ class Listing:
         else:
             self.stamps[path] = files.stamp(status)
             self._bytes += status.st_size
+            if self._touched is not None:
+                self._touched.add(path)
 
     def _ask_git(self, paths: Iterable[str]) -> set[str]:
         by_repository = defaultdict(list)
@@ -187,6 +201,8 @@ class Listing:
         if below := tuple(f"{path}/" for path in paths if path in self.folders):
             tables = (self.stamps, self.folders, self.skipped)
             paths = paths | {path for table in tables for path in table if path.startswith(below)}
+        if self._touched is not None:
+            self._touched |= paths
         for path in paths:
             self._bytes -= self.stamps.pop(path, (0,))[0]
             self.folders.pop(path, None)
@@ -209,7 +225,7 @@ class Listing:
         self.skipped[valid(path)] = reason
 
     def _absolute(self, path: str) -> str:
-        return f"{self.root}/{path}" if path else str(self.root)
+        return f"{self._root}/{path}" if path else self._root
 
 
 def _parent(path: str) -> str:
@@ -228,7 +244,7 @@ def _git_ignores(top: Path, folder: Path) -> bool:
 
 
 def _why_not_ours(folder: str, names: Collection[str]) -> str:
-    if any(mark in names for mark in _MARKS_OF_INSTALLED):
+    if not _MARKS_OF_INSTALLED.isdisjoint(names):
         return "installed or built"
     pointer = files.read(Path(folder), ".git") if ".git" in names else None
     return "another worktree" if pointer and pointer.split(b"/")[-2:-1] == [b"worktrees"] else ""

@@ -48,19 +48,30 @@ class Plan(NamedTuple):
 
 
 def plan(
-    root: Path, known: Mapping[str, File], stamps: Mapping[str, Stamp], suspects: Collection[str]
+    root: Path,
+    known: Mapping[str, File],
+    stamps: Mapping[str, Stamp],
+    suspects: Collection[str] = (),
+    among: Collection[str] | None = None,
 ) -> Plan:
-    """Content decides, where a stamp has moved or where a suspect's may not have had time to."""
-    kept, fresh = {}, {}
-    for path, stamp in stamps.items():
-        file = known.get(path)
+    """Content decides, where a stamp has moved or where a suspect's may not have had time to.
+
+    With `among`, every other path is taken to be as `known` has it.
+    """
+    kept, fresh, gone = dict(known), {}, []
+    for path in {**stamps, **known} if among is None else sorted(among):
+        file, stamp = known.get(path), stamps.get(path)
         if file and file.stamp == stamp and path not in suspects:
-            kept[path] = file
-        elif file and file.stamp[0] == stamp[0] and _digest(root, path) == file.digest:
+            continue
+        if file and stamp and file.stamp[0] == stamp[0] and _digest(root, path) == file.digest:
             kept[path] = File(stamp, file.digest, file.skipped)
-        else:
+            continue
+        if file:
+            del kept[path]
+            gone.append(path)
+        if stamp:
             fresh[path] = stamp
-    return Plan(kept, fresh, [path for path in known if path not in kept])
+    return Plan(kept, fresh, gone)
 
 
 def write(
