@@ -13,10 +13,11 @@ from support.user import wait_for
 
 from foreword.code import report, targets, trees
 from foreword.code.disk import listing
-from foreword.code.index import store
+from foreword.code.index import build, store
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.daemon import link
+from foreword.storage import scratch
 
 REFUND = function("refund")
 
@@ -181,11 +182,22 @@ def test_search_in_a_sandbox_is_current_and_writes_nothing(
         targets.snapshots(local(), math.inf)
     if not has_scratch:
         monkeypatch.setattr(tempfile, "tempdir", str(user.folder / "missing"))
+        monkeypatch.setattr(scratch, "SHARED_MEMORY", str(user.folder / "missing"))
     (root / "gone.py").rename(root / "new.py")
     before = state()
     results = link.run_here("code.search", root, {"query": "refund"})
     assert sorted(result["file_path"] for result in results) == ["new.py", "refund.py"]
     assert state() == before
+
+
+def test_a_sandbox_with_no_temporary_folder_still_uses_the_stored_index(user, local, monkeypatch):
+    root = user.repository({"refund.py": REFUND})
+    targets.snapshots(local(), math.inf)
+    monkeypatch.setattr(tempfile, "tempdir", str(user.folder / "missing"))
+    monkeypatch.setattr(scratch, "SHARED_MEMORY", str(user.folder))
+    monkeypatch.delattr(build, "write")
+    [result] = link.run_here("code.search", root, {"query": "refund"})
+    assert result["file_path"] == "refund.py"
 
 
 def test_a_session_start_builds_the_index_unless_that_is_switched_off(user):

@@ -1,7 +1,6 @@
 """A current snapshot for a process that has no daemon and may write nothing of Foreword's."""
 
 import os
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from foreword.code.files import File
 from foreword.code.index import build, segments
 from foreword.code.index.store import Store
 from foreword.code.snapshot import Snapshot
+from foreword.storage.scratch import scratch_folder
 
 
 def snapshot(home: Path, root: Path, rules: Rules) -> Snapshot:
@@ -18,8 +18,7 @@ def snapshot(home: Path, root: Path, rules: Rules) -> Snapshot:
     listing.look_at([""])
     if found := store.load():
         manifest, version = found
-        # Even to read an index, tantivy must create a lock file beside it.
-        with suppress(OSError, ValueError), tempfile.TemporaryDirectory() as scratch:
+        with suppress(OSError, ValueError), scratch_folder() as scratch:
             segments.share(version, Path(scratch), os.symlink)
             return _updated(Path(scratch), manifest.files, listing, store)
     return _updated(None, {}, listing, store)
@@ -29,7 +28,7 @@ def _updated(
     folder: Path | None, known: dict[str, File], listing: Listing, store: Store
 ) -> Snapshot:
     index = segments.open_index(folder)
-    plan = build.plan(listing.root, known, listing.stamps, ())
+    plan = build.plan(listing.root, known, listing.stamps)
     if not plan.is_empty:
         plan.kept.update(build.write(index, listing.root, plan.fresh, plan.gone))
         index.reload()

@@ -3,7 +3,6 @@
 Searching writes nothing. `search.upkeep` does the writing, from any process.
 """
 
-import tempfile
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -19,6 +18,7 @@ from foreword.search.tail import Tail
 from foreword.search.vectors import Vectors
 from foreword.search.words import Words
 from foreword.storage.database import Store
+from foreword.storage.scratch import scratch_folder
 from foreword.text import tokens
 from foreword.text.embeddings import Embedder, Vector
 
@@ -124,11 +124,10 @@ class Index:
 
     @contextmanager
     def _openable(self, folder: Path) -> Iterator[Path]:
-        """Even to read, tantivy writes a lock file beside the others, which a sandbox forbids."""
         if not self.store.read_only:
             yield folder
             return
-        with tempfile.TemporaryDirectory() as links:
+        with scratch_folder() as links:
             for path in folder.iterdir():
                 if path.suffix != ".lock":
                     Path(links, path.name).symlink_to(path)
