@@ -114,3 +114,11 @@ def test_a_result_is_bounded_and_says_when_it_is_cut(count, text, repeats):
     answer = result(lambda: value).content[0].text
     assert len(answer.encode()) <= MAX_RESULT_BYTES
     assert json.loads(answer) == value or json.loads(answer)["truncated"]
+
+
+def test_a_page_that_is_cut_short_says_where_the_next_one_starts():
+    items = [dict.fromkeys("abcd", "x" * 150)] * 100
+    page = {"results": items, "pagination": {"limit": 100, "offset": 0, "has_more": False}}
+    cut = result(lambda: page).structured_content
+    assert len(cut["results"]) == 50
+    assert cut["pagination"] == {"limit": 50, "offset": 0, "has_more": True}

@@ -85,6 +85,7 @@ def test_another_users_private_memory_is_in_no_tool(server, member):
 
 def test_the_tools_give_the_rest_bodies(server, api):
     id = api.add("Queues drain at night")
+    api.add("A long document. " * 4000)
     results = call_tools(
         server,
         api.key,

@@ -3,6 +3,8 @@ import hashlib
 import pytest
 from support.server import MEMORIES
 
+from foreword.server.searching import KEYWORD_STEPS
+
 SECRET = "ghp_" + "Zx81kQ4mVb7TnR2sLp9WcY3dHf6JgA5eUo0i"
 PAST, FUTURE = "2020-01-01T00:00:00", "2999-01-01T00:00:00Z"
 
@@ -77,16 +79,42 @@ def test_a_transcript_sent_again_brings_back_nothing_deleted_or_amended(api):
     api.ok("DELETE", f"/{pushing['id']}")
     api.add("Change of plan: sessions must expire after 24 hours.")
     assert api.ok("POST", json={"messages": rules + turns("go on")}) == {"results": []}
-    for mode in ("semantic", "keyword"):
-        (current,) = api.found("expire after", mode=mode)
-        assert "24 hours" in current
+    (current,) = api.hits("expire after")
+    assert "24 hours" in current["memory"]
+    by_keyword = api.hits("expire after", mode="keyword")
+    assert [hit.get("superseded_by") for hit in by_keyword] == [None, current["id"]]
     api.ok("POST", json={"content": rules[0]["content"]})
     assert api.found("expire after") == [rules[0]["content"]]
 
 
+def test_facts_that_look_alike_all_stay_findable(api):
+    texts = [f"The marker is {word}" for word in ("alpha", "beta", "17", "18")]
+    texts += [f"fact number {n} about the marker" for n in range(3)]
+    texts += ["Alice prefers tea", "Alice prefers jazz", "The deploy marker is gamma"]
+    for text in [*texts, "We no longer deploy with Docker; we use systemd"]:
+        api.add(text)
+    assert sorted(api.found("marker or Alice", limit=50)) == sorted(texts)
+
+
+def test_a_copy_made_with_no_dedup_makes_no_later_add_a_repeat(api):
+    api.add("Standups are at ten", dedup=False)
+    id = api.add("Standups are at ten")
+    assert api.ok("POST", json={"content": "Standups are at ten"})["memory_id"] == id
+
+
+def test_keyword_search_looks_past_the_newest_candidates_and_follows_edits(api):
+    old = api.add("pipeline 队列", run_id="r", metadata={"created_at": PAST})
+    ids = [api.add(f"pipeline {n}", dedup=False) for n in range(KEYWORD_STEPS[0] + 2)]
+    assert [hit["id"] for hit in api.hits("PELIN", mode="keyword", limit=3)] == ids[:-4:-1]
+    for narrowing in ({"query": "pi", "run_id": "r"}, {"query": "队"}):
+        assert [hit["id"] for hit in api.hits(mode="keyword", **narrowing)] == [old]
+    api.ok("PUT", f"/{old}", json={"content": "conveyor"})
+    assert (api.found("队", mode="keyword"), api.found("vey", mode="keyword")) == ([], ["conveyor"])
+
+
 def test_an_imported_highlight_retires_no_decision(api):
     api.add("Sessions expire after 12 hours")
-    api.add("Sessions expire after 24 hours", agent_id="import:readwise")
+    api.add("Sessions now expire after 24 hours", agent_id="import:readwise")
     assert len(api.found("sessions")) == 2
 
 
@@ -101,6 +129,13 @@ def test_search_leaves_out_the_unrelated_the_expired_and_the_rejected(api):
     assert api.found("backups", review_status="rejected") == ["Backups seem pointless"]
     assert len(api.listed()) == 4
     assert len(api.listed(exclude_expired=True)) == 3
+
+
+def test_an_everyday_word_of_a_prompt_finds_nothing(api):
+    text = "We use the new queue for billing"
+    api.add(text)
+    assert api.found("please use a new font in the footer") == []
+    assert api.found("use") == api.found("the new one") == api.found("is billing slow?") == [text]
 
 
 def test_a_filter_finds_its_one_memory_among_many_better_matches(api):

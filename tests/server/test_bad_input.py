@@ -73,7 +73,7 @@ def test_the_open_routes_tell_nothing_of_the_memories(server, api):
     assert 'http_requests_total{method="GET",path="/api/v1/memories/{memory_id}"' in metrics
     assert "http_request_duration_seconds_bucket" in metrics
     assert id not in metrics
-    assert anyone.get("/docs", follow_redirects=True).json()["openapi"]
+    assert anyone.get("/docs").json()["openapi"]
 
 
 def test_generated_requests_get_only_the_documented_answers(server, tmp_path):

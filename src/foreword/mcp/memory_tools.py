@@ -1,6 +1,7 @@
 """memserv's memory tools, under their own names, for any store of memories."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Annotated, Any, Literal, Protocol
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -8,7 +9,7 @@ from mcp.types import CallToolResult, ToolAnnotations
 from pydantic import Field
 
 from foreword.client import VERSION
-from foreword.mcp.results import result
+from foreword.mcp import results
 
 Json = dict[str, Any]
 Limit = Annotated[int, Field(ge=1, le=100)]
@@ -31,8 +32,11 @@ class Store(Protocol):
     def delete(self, memory_id: str) -> Json: ...
 
 
-def make_server(store_of: Callable[[Context], Store]) -> MCPServer:
+def make_server(
+    store_of: Callable[[Context], Store], max_bytes: int = results.MAX_RESULT_BYTES
+) -> MCPServer:
     """A tool's docstring is what the model reads, in every session, so each is one line."""
+    result = partial(results.result, max_bytes=max_bytes)
     server = MCPServer(
         "foreword",
         version=VERSION,

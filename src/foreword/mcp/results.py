@@ -16,18 +16,20 @@ MAX_RESULT_BYTES = 48_000
 _CAPS = [(size, 1000) for size in (40_000, 8000, 2000, 500, 160)] + [(160, n) for n in (50, 20, 5)]
 
 
-def result(call: Callable[[], dict[str, Any]]) -> CallToolResult:
+def result(call: Callable[[], dict[str, Any]], max_bytes: int = MAX_RESULT_BYTES) -> CallToolResult:
     try:
         value = call()
     except ForewordError as error:
         return _error(str(error))
-    for string_bytes, length in _CAPS:
+    for string_bytes, length in [(max_bytes, max_bytes), *_CAPS]:
         losses: list[object] = []
         fitted = _fitted(value, string_bytes, length, losses)
         if losses:
             fitted["truncated"] = True
+            if "pagination" in value and len(value["results"]) > length:
+                fitted["pagination"] |= {"limit": length, "has_more": True}  # or paging would skip
         text = json.dumps(fitted, ensure_ascii=False, separators=(",", ":"))
-        if byte_size(text) <= MAX_RESULT_BYTES:
+        if byte_size(text) <= max_bytes:
             return CallToolResult(content=[TextContent(text=text)], structured_content=fitted)
     return _error("the result is too large; ask for less")
 

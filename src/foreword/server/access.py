@@ -2,7 +2,7 @@
 
 import time
 
-from sqlalchemy import ColumnElement, Connection, or_, select, true
+from sqlalchemy import ColumnElement, Connection, bindparam, or_, select, true
 
 from foreword.memory import store
 from foreword.memory.records import Memory
@@ -45,7 +45,8 @@ def deletable(caller: Caller, filters: Filters) -> list[Condition]:
 
 
 def unexpired() -> Condition:
-    return or_(memories.c.expires_at.is_(None), memories.c.expires_at > time.time())
+    now = bindparam("now", callable_=time.time, type_=memories.c.expires_at.type)
+    return or_(memories.c.expires_at.is_(None), memories.c.expires_at > now)
 
 
 def find(connection: Connection, caller: Caller, memory_id: str) -> Memory:

@@ -7,14 +7,15 @@ import msgspec
 from sqlalchemy import Connection, insert, select, update
 
 from foreword.memory import capture, change, store
-from foreword.memory.language.claims import relation
+from foreword.memory.language.claims import claim, restates
 from foreword.memory.records import Draft, Memory, Scope, fingerprint
+from foreword.memory.remote.courier import OWN_ID
 from foreword.memory.remote.items import columns_of
 from foreword.search.source import Filter
 from foreword.server import replies, shapes, tags
 from foreword.server.backend import Backend
 from foreword.server.index import TEAM
-from foreword.server.nearest import Probe, nearest
+from foreword.server.nearest import Probe, allowing, nearest
 from foreword.server.replies import Json
 from foreword.storage.tables.memory import memories, memory_tombstones
 from foreword.storage.tables.server import served_memories
@@ -23,6 +24,7 @@ from foreword.text.embeddings import Vector
 from foreword.text.frames import strip_injected
 
 NEIGHBOURS = 10
+AMENDMENT_COSINE = 0.6
 # A longer text is a document, which one changed sentence must not retire.
 MAX_STATEMENT_CHARS = 600
 # The `agent_id` of imported notes and highlights, which quote others and decide nothing.
@@ -75,27 +77,39 @@ def _add_text(backend: Backend, draft: Draft) -> Json:
     vector = backend.embed(draft.text)
     with backend.write() as connection:
         draft = _placed(connection, draft)
-        if content_fp is None:
-            learned = change.Learned("added", store.add(connection, draft))
-        elif retired := _retired_copy(connection, draft):
-            learned = change.Learned("repeated", retired)
-        else:
-            is_quoted = (draft.agent_id or "").startswith(IMPORTER)
-            finder = _no_neighbours if is_quoted else _finder(backend, vector, verbatim=True)
-            learned = change.learn(connection, draft, finder)
-        assert learned.memory  # tombstones keep out only what is captured
-        if learned.outcome == "repeated":
-            return _repeat_of(learned.memory.uuid)
-        keep(connection, learned.memory, content_fp)
+        if content_fp and (known := _earlier_copy(connection, draft)):
+            # An importer that is run again must not revive what was rejected or has expired.
+            if known.state == "current" or (known.superseded_by and not _is_quoted(draft)):
+                change.learn(connection, draft, lambda *_: [])
+            return _repeat_of(known.uuid)
+        may_amend = content_fp and not _is_quoted(draft)
+        near = _neighbours(backend, connection, draft, vector) if may_amend else []
+        memory = store.add(connection, draft)
+        change.weigh(connection, memory, [m for m in near if _may_conflict(memory, m)])
+        keep(connection, memory, content_fp)
     backend.embed_new()
-    return _added([learned.memory])
+    return _added([memory])
 
 
-def _retired_copy(connection: Connection, draft: Draft) -> Memory | None:
-    """An importer that is run again must not revive what was rejected or has expired."""
+def _earlier_copy(connection: Connection, draft: Draft) -> Memory | None:
+    """What was added with no `dedup` does not count, as in memserv."""
     same = memories.c.fingerprint == fingerprint(draft.text)
-    known = store.find(connection, draft.scope.owns(memories), same)
-    return next((m for m in known if m.state not in ("current", "superseded")), None)
+    known = select(memories).join(served_memories).where(draft.scope.owns(memories), same)
+    found = store.fetch(connection, known.where(served_memories.c.content_fp.is_not(None)))
+    return found[0] if found else None
+
+
+def _is_quoted(draft: Draft) -> bool:
+    return (draft.agent_id or "").startswith(IMPORTER)
+
+
+def _may_conflict(memory: Memory, match: change.Match) -> bool:
+    """Clients post any facts, so the later must say that it amends, and be on the same matter."""
+    if OWN_ID in memory.metadata:  # a rule from a local store, which is judged as it is there
+        return True
+    earlier, later = sorted((match.memory, memory), key=lambda each: each.said_at)
+    is_near = (match.cosine or 0) >= AMENDMENT_COSINE or restates(later.text, earlier.text)
+    return is_near and claim(later.text).is_amendment
 
 
 def _add_conversation(backend: Backend, draft: Draft, conversation: list[tuple[str, str]]) -> Json:
@@ -129,7 +143,8 @@ def _capture(backend: Backend, draft: Draft) -> Memory | None:
             same = table.c.fingerprint == fingerprint(draft.text)
             if connection.scalar(select(table.c.id).where(draft.scope.owns(table), same).limit(1)):
                 return None
-        learned = change.learn(connection, draft, _finder(backend, vector, verbatim=False))
+        near = _neighbours(backend, connection, draft, vector)
+        learned = change.learn(connection, draft, lambda *_: near)
         if learned.outcome != "added" or learned.memory is None:
             return None
         keep(connection, learned.memory, None)
@@ -141,26 +156,17 @@ def _placed(connection: Connection, draft: Draft) -> Draft:
     return msgspec.structs.replace(draft, scope=scope)
 
 
-def _finder(backend: Backend, vector: Vector | None, verbatim: bool) -> change.Finder:
-    """A `verbatim` text is stored even where another says much the same."""
-
-    def find(connection: Connection, scope: Scope, text: str) -> list[change.Match]:
-        if len(text) > MAX_STATEMENT_CHARS:
-            return []
-        where = Filter([scope.user_id, TEAM], groups=[scope.project_id], kinds=[scope.user_id])
-        near = nearest(backend, connection, Probe(text, vector, where), [], NEIGHBOURS)
-        return [
-            change.Match(memory, cosine)
-            for memory, _, _, cosine in near
-            if len(memory.text) <= MAX_STATEMENT_CHARS
-            and not (verbatim and relation(memory.text, text, cosine) == "repeats")
-        ]
-
-    return find
-
-
-def _no_neighbours(connection: Connection, scope: Scope, text: str) -> list[change.Match]:
-    return []
+def _neighbours(
+    backend: Backend, connection: Connection, draft: Draft, vector: Vector | None
+) -> list[change.Match]:
+    if len(draft.text) > MAX_STATEMENT_CHARS:
+        return []
+    scope = draft.scope
+    where = Filter([scope.user_id, TEAM], groups=[scope.project_id], kinds=[scope.user_id])
+    owned = allowing(backend, scope.owns(memories))
+    near = nearest(backend, connection, Probe(draft.text, vector, where), owned, NEIGHBOURS)
+    statements = {n.memory.id: n for n in near if len(n.memory.text) <= MAX_STATEMENT_CHARS}
+    return [change.Match(found.memory, found.cosine) for found in statements.values()]
 
 
 def _conversation_fingerprint(conversation: list[tuple[str, str]]) -> str:

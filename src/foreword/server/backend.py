@@ -16,6 +16,7 @@ from foreword.search.model import RETRY_SECONDS
 from foreword.server import pgvectors
 from foreword.server.database import writing
 from foreword.server.index import FileMeanings, Meanings, open_index
+from foreword.server.substrings import Substrings
 from foreword.storage.database import Store
 from foreword.storage.tables.memory import memory_tombstones
 from foreword.text.embeddings import Embedder, Vector
@@ -35,6 +36,7 @@ class Backend:
         self.store = store
         self.redact = request.redact
         self.index = open_index(request.runtime.home, store)
+        self.substrings = Substrings(self.index.rows)
         self.meanings: Meanings | None = None  # until the model has arrived
         self._request = request
         self._embedder: Embedder | None = None
@@ -82,6 +84,7 @@ class Backend:
             self._next_purge = time.monotonic() + PURGE_SECONDS
             self._notice_deletions()
         upkeep.catch_up(self.index, self._pause)
+        self.substrings.catch_up()
 
     def _notice_deletions(self) -> None:
         """Any replica may have made them, and each leaves a tombstone."""

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from sqlalchemy import Connection, func, select
+from sqlalchemy import Connection, event, func, select
 from sqlalchemy.exc import DBAPIError
 
 from foreword.errors import ForewordError
@@ -17,6 +18,12 @@ _BEGIN_WRITING = select(
     func.set_config("lock_timeout", "30s", True),
     func.set_config("idle_in_transaction_session_timeout", "20s", True),
     func.pg_advisory_xact_lock(WRITER_LOCK),
+)
+_SET_UP = (
+    # Without this, the graph is searched first and filtered afterwards, which can leave nothing.
+    "SET hnsw.iterative_scan = relaxed_order;"
+    # Whether the graph pays depends on how many memories this very user has.
+    "SET plan_cache_mode = force_custom_plan"
 )
 
 
@@ -32,11 +39,28 @@ def open_store(home: Path, env: Mapping[str, str]) -> Store:
     if store.path and store.path.resolve() == (home / database.FILE_NAME).resolve():
         store.close()
         raise ForewordError("FOREWORD_DATABASE_URL names your own database; name another file")
+    if store.path is None:
+        event.listen(store.engine, "connect", _set_up)
+        store.engine.dispose()  # the connection that checked the schema
     return store
+
+
+def _set_up(connection: Any, _: object) -> None:
+    connection.execute(_SET_UP)
+    connection.commit()
 
 
 def cause_of(error: DBAPIError) -> str:
     return str(error.orig).strip().partition("\n")[0]
+
+
+@contextmanager
+def reading(store: Store) -> Iterator[Connection]:
+    """With no transaction: that costs two round trips, and its end drops prepared statements."""
+    with store.read() as connection:
+        if store.path is None:
+            connection.execution_options(isolation_level="AUTOCOMMIT")
+        yield connection
 
 
 @contextmanager

@@ -1,15 +1,15 @@
 """Finding the memories nearest to a text. What it finds is checked against the database."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
-from sqlalchemy import Connection, Select, case, null, select
+from sqlalchemy import Connection, Select, case, func, null, select
 
 from foreword.search import embedding
 from foreword.search.index import PROMPT_POSTINGS, PROMPT_TERMS, Index
-from foreword.search.source import Filter, Label, Source
+from foreword.search.source import Filter, Source
 from foreword.storage.database import Store
 from foreword.storage.tables.memory import memories
 from foreword.storage.tables.server import served_memories
@@ -20,11 +20,13 @@ TEAM = None  # the scope of shared memories; any other scope is one user's priva
 # New rows that are searched in memory while the index on disk is being rebuilt.
 MAX_TAIL = 20_000
 
+_LATEST = select(func.max(memories.c.revision))
+
 
 def _rows() -> Select[Any, Any, Any, Any, Any, Any]:
     row = memories.c
     scope = case((served_memories.c.shared, null()), else_=row.user_id)
-    columns = select(row.revision, row.text, scope, row.project_id, row.user_id, row.created_at)
+    columns = select(row.revision, row.text, scope, row.project_id, row.user_id, row.said_at)
     return columns.join_from(memories, served_memories)
 
 
@@ -33,11 +35,14 @@ class Meanings(Protocol):
 
     def fill(self, pause: Callable[[], object]) -> None: ...
     def search(
-        self, connection: Connection, vector: Vector, where: Filter, limit: int
-    ) -> dict[int, float]: ...
-    def cosines(
-        self, connection: Connection, vector: Vector, scopes: Mapping[int, Label]
-    ) -> dict[int, float]: ...
+        self,
+        connection: Connection,
+        vector: Vector,
+        where: Filter,
+        limit: int,
+        also: Collection[int],
+    ) -> dict[int, float]:
+        """The cosines of the nearest `limit`, and of the keys in `also`."""
 
 
 class FileMeanings(NamedTuple):
@@ -50,16 +55,19 @@ class FileMeanings(NamedTuple):
         embedding.embed_missing(self.source, self.embedder, pause)
 
     def search(
-        self, connection: Connection, vector: Vector, where: Filter, limit: int
+        self,
+        connection: Connection,
+        vector: Vector,
+        where: Filter,
+        limit: int,
+        also: Collection[int],
     ) -> dict[int, float]:
-        vectors = self.source.vectors(self.embedder)
-        return vectors.search(vector, where, limit) if vectors else {}
-
-    def cosines(
-        self, connection: Connection, vector: Vector, scopes: Mapping[int, Label]
-    ) -> dict[int, float]:
-        vectors = self.source.vectors(self.embedder)
-        return vectors.cosines(vector, scopes) if vectors else {}
+        if (vectors := self.source.vectors(self.embedder)) is None:
+            return {}
+        cosines = vectors.search(vector, where, limit)
+        for scope in where.scopes or ():
+            cosines |= vectors.cosines(vector, {key: scope for key in also if key not in cosines})
+        return cosines
 
 
 def open_index(home: Path, store: Store) -> Index:
@@ -68,8 +76,12 @@ def open_index(home: Path, store: Store) -> Index:
     return Index(home / "server", store, Source(name, _rows))
 
 
-def by_words(index: Index, text: str, where: Filter, limit: int) -> dict[int, float]:
+def by_words(
+    index: Index, connection: Connection, text: str, where: Filter, limit: int
+) -> dict[int, float]:
     """BM25 by passage key. It includes what any replica has committed."""
-    words = index.words(limit=MAX_TAIL)
+    words = index.words(fresh=False)
+    if (connection.scalar(_LATEST) or 0) > words.tail.last_id:
+        words = index.words(limit=MAX_TAIL)
     weights = words.weigh(tokens.query_terms(text)[:PROMPT_TERMS])
     return words.search(words.affordable(weights, PROMPT_POSTINGS) or weights, where, limit)

@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, delete, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from foreword.errors import ForewordError
+from foreword.server.database import reading
 from foreword.server.shapes import MAX_NAME_CHARS
 from foreword.storage.database import Store
 from foreword.storage.tables.server import api_keys
@@ -32,7 +33,7 @@ class Keys:
         digest = _digest(token)
         if secrets.compare_digest(digest, self._admin_digest):
             return self._admin
-        with self._database.read() as connection:
+        with reading(self._database) as connection:
             user_id = connection.scalar(_OWNER, {"digest": digest})
         return None if user_id is None else Caller(user_id)
 

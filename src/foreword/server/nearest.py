@@ -1,24 +1,24 @@
 """The memories nearest to a text, by words and by meaning, among those that meet conditions."""
 
 from collections.abc import Collection, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import ARRAY, Connection, Integer, Select, any_, bindparam, select
 
-from foreword.memory import store
 from foreword.memory.records import Memory
 from foreword.search import passages
 from foreword.search.source import Filter
-from foreword.server import tags
 from foreword.server.access import Condition
 from foreword.server.backend import Backend
-from foreword.server.index import TEAM, by_words
+from foreword.server.index import by_words
 from foreword.storage.tables.memory import memories
 from foreword.text.embeddings import Vector
 
 # The indexes know nothing of tags, expiry or deletion, so the search widens until enough is left.
 WIDENING = 8
 MAX_CANDIDATES = 5000
+
+Allowed = Select[*tuple[Any, ...]]
 
 
 class Near(NamedTuple):
@@ -34,17 +34,33 @@ class Probe(NamedTuple):
     where: Filter
 
 
+def allowing(backend: Backend, *conditions: Condition) -> Allowed:
+    """The statement that `fetch` runs. It is worth keeping for the next search."""
+    is_wanted: Condition
+    if backend.store.path:
+        is_wanted = memories.c.revision.in_(bindparam("revisions", expanding=True))
+    else:  # the same text for any number of them, so that it stays prepared
+        is_wanted = memories.c.revision == any_(bindparam("revisions", type_=ARRAY(Integer)))
+    return select(memories).where(is_wanted, *conditions)
+
+
+def fetch(connection: Connection, allowed: Allowed, revisions: Iterable[int]) -> list[Memory]:
+    rows = connection.execute(allowed, {"revisions": list(revisions)}).all()
+    return [Memory(*row) for row in rows]
+
+
 def nearest(
-    backend: Backend, connection: Connection, probe: Probe, conditions: list[Condition], count: int
+    backend: Backend, connection: Connection, probe: Probe, allowed: Allowed, count: int
 ) -> list[Near]:
     """About `count` by words and as many by meaning, unranked."""
     limit = count
     while True:
-        scores = by_words(backend.index, probe.text, probe.where, limit)
+        scores = by_words(backend.index, connection, probe.text, probe.where, limit)
         cosines = {}
         if backend.meanings and probe.vector is not None:
-            cosines = backend.meanings.search(connection, probe.vector, probe.where, limit)
-        by_revision = _fetch(connection, scores | cosines, conditions)
+            cosines = backend.meanings.search(connection, probe.vector, probe.where, limit, scores)
+        revisions = {passages.row_of(key) for key in scores | cosines}
+        by_revision = {memory.revision: memory for memory in fetch(connection, allowed, revisions)}
         kept = [_best(found, by_revision, count) for found in (scores, cosines)]
         is_short = any(
             len(found) >= limit and len(best) < count // 2
@@ -55,21 +71,10 @@ def nearest(
         limit = min(limit * WIDENING, MAX_CANDIDATES)
 
     found = {key: by_revision[passages.row_of(key)] for best in kept for key in best}
-    unknown = {key: _scope(memory) for key, memory in found.items() if key not in cosines}
-    if backend.meanings and probe.vector is not None and unknown:
-        cosines |= backend.meanings.cosines(connection, probe.vector, unknown)
     return [
         Near(memory, _passage(memory, key), scores.get(key, 0.0), cosines.get(key))
         for key, memory in found.items()
     ]
-
-
-def _fetch(
-    connection: Connection, keys: Iterable[int], conditions: list[Condition]
-) -> dict[int, Memory]:
-    is_found = memories.c.revision.in_({passages.row_of(key) for key in keys})
-    found = store.fetch(connection, select(memories).where(is_found, *conditions))
-    return {memory.revision: memory for memory in found}
 
 
 def _best(scores: dict[int, float], allowed: Collection[int], count: int) -> list[int]:
@@ -79,10 +84,6 @@ def _best(scores: dict[int, float], allowed: Collection[int], count: int) -> lis
         if passages.row_of(key) in allowed:
             best.setdefault(passages.row_of(key), key)
     return list(best.values())[:count]
-
-
-def _scope(memory: Memory) -> str | None:
-    return TEAM if tags.is_shared(memory.metadata) else memory.user_id
 
 
 def _passage(memory: Memory, key: int) -> str:

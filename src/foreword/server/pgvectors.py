@@ -1,7 +1,9 @@
 """On PostgreSQL the vectors are in the database, made once for all replicas."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection
 
+import msgspec
+import numpy as np
 from pgvector.sqlalchemy import HALFVEC
 from sqlalchemy import (
     BigInteger,
@@ -23,15 +25,14 @@ from foreword.errors import ForewordError
 from foreword.search.embedding import MAX_PASSAGES_PER_ROW
 from foreword.search.index import Index
 from foreword.search.passages import key_of
-from foreword.search.source import Filter, Label, number
+from foreword.search.source import Filter, number
 from foreword.server.database import cause_of, writing
 from foreword.storage.database import Store
 from foreword.storage.tables.memory import memories
 from foreword.text.embeddings import Embedder, Vector
 
 BATCH_ROWS = 32
-# Without this, the graph is searched first and filtered afterwards, which can leave nothing.
-_KEEP_SCANNING = text("SET LOCAL hnsw.iterative_scan = relaxed_order")
+DECIMALS = 5  # of a query, which is compared with 16-bit floats
 
 
 def install(store: Store) -> None:
@@ -80,24 +81,27 @@ class PgMeanings:
         self._filled_to = last
 
     def search(
-        self, connection: Connection, vector: Vector, where: Filter, limit: int
+        self,
+        connection: Connection,
+        vector: Vector,
+        where: Filter,
+        limit: int,
+        also: Collection[int],
     ) -> dict[int, float]:
-        row = self.table.c
-        distance = row.vector.max_inner_product(vector).label("distance")
-        nearest = select(row.key, distance).order_by(distance).limit(limit)
-        narrowed = {row.scope: where.scopes, row.group: where.groups, row.kind: where.kinds}
-        for column, labels in narrowed.items():
-            if labels is not None:
-                nearest = nearest.where(column.in_([number(label) for label in labels]))
-        connection.execute(_KEEP_SCANNING)
-        return {key: -negated for key, negated in connection.execute(nearest)}
-
-    def cosines(
-        self, connection: Connection, vector: Vector, scopes: Mapping[int, Label]
-    ) -> dict[int, float]:
-        row = self.table.c
-        wanted = select(row.key, row.vector.max_inner_product(vector)).where(row.key.in_(scopes))
-        return {key: -negated for key, negated in connection.execute(wanted)}
+        """One statement, in plain SQL: building it anew would cost more than running it."""
+        narrowed = {"scope": where.scopes, "group": where.groups, "kind": where.kinds}
+        labels = {name: [*map(number, some)] for name, some in narrowed.items() if some is not None}
+        allowed = " AND ".join(f'"{name}" = ANY(%({name})s::bigint[])' for name in labels)
+        rows = f"SELECT key, vector <#> %(vector)s::halfvec AS distance FROM {self.table.name}"
+        statement = (
+            f"({rows} WHERE {allowed or 'true'} ORDER BY distance LIMIT %(limit)s)"
+            f" UNION ALL {rows} WHERE key = ANY(%(also)s::bigint[])"
+        )
+        literal = msgspec.json.encode(vector.astype(np.float64).round(DECIMALS).tolist()).decode()
+        values = {**labels, "vector": literal, "limit": limit, "also": list(also)}
+        return {
+            key: -negated for key, negated in connection.exec_driver_sql(statement, values).all()
+        }
 
     def _embed(self, revisions: list[int]) -> None:
         rows = self._index.rows.get(revisions)

@@ -1,19 +1,22 @@
-"""The two modes of search. Neither gives a memory that was superseded."""
+"""The two modes of search."""
 
 import re
+from functools import lru_cache
 
 from sqlalchemy import Connection, or_, select
 
 from foreword.mcp.recency import by_recency
 from foreword.memory import store
+from foreword.memory.language.vocabulary import PAIR_WEIGHT, topic_terms
 from foreword.memory.records import SILENCED_REVIEWS, Memory
 from foreword.memory.relevance import Question
 from foreword.search.source import Filter, Label
 from foreword.server import access, replies
 from foreword.server.backend import Backend
+from foreword.server.database import reading
 from foreword.server.index import TEAM
 from foreword.server.keys import Caller
-from foreword.server.nearest import Near, Probe, nearest
+from foreword.server.nearest import Allowed, Near, Probe, allowing, fetch, nearest
 from foreword.server.replies import Json
 from foreword.server.shapes import Refused, Search
 from foreword.storage.tables.history import projects
@@ -26,31 +29,50 @@ FEWEST_CANDIDATES = 16
 MIN_COSINE = 0.25
 # Recall's score knows nothing of which words are rare in this store, such as a ticket's number.
 BM25_SHARE = 0.3
+# A keyword search reads this many candidates, until it has enough. Then it reads every row.
+KEYWORD_STEPS = (128, 1024, 8192)
 
 
 def search(backend: Backend, caller: Caller, body: Search) -> list[Json]:
     if not body.query.strip():
         return []
-    conditions = access.readable(caller, body) + _still_holding(body)
     if body.mode == "keyword":
-        rows = select(memories).where(*conditions, _contains(body.query.strip()))
-        newest = rows.order_by(memories.c.updated_at.desc(), memories.c.id.desc())
-        with backend.store.read() as connection:
-            found = store.fetch(connection, newest.limit(body.limit))
-        return [replies.keyword_hit(memory) for memory in found]
+        return [replies.keyword_hit(memory) for memory in _by_keyword(backend, caller, body)]
 
     query = body.query[:MAX_QUERY_CHARS]
     vector = backend.embed(query)
-    with backend.store.read() as connection:
+    allowed = _allowed(backend, caller, body.model_copy(update={"query": ""}))
+    with reading(backend.store) as connection:
         probe = Probe(query, vector, _where(connection, caller, body))
-        near = nearest(backend, connection, probe, conditions, max(body.limit, FEWEST_CANDIDATES))
+        near = nearest(backend, connection, probe, allowed, max(body.limit, FEWEST_CANDIDATES))
     ranked = _ranked(query, near)[: body.limit]
     hits = [replies.item(memory) | {"score": score} for memory, score in ranked]
     return by_recency(hits, body.recency_weight, body.recency_half_life_days)
 
 
-def _still_holding(body: Search) -> list[access.Condition]:
-    conditions: list[access.Condition] = [memories.c.superseded_by.is_(None)]
+@lru_cache(maxsize=256)
+def _allowed(backend: Backend, caller: Caller, body: Search) -> Allowed:
+    return allowing(backend, *_conditions(caller, body), memories.c.superseded_by.is_(None))
+
+
+def _by_keyword(backend: Backend, caller: Caller, body: Search) -> list[Memory]:
+    """Superseded memories too, so that whatever was stored can be found by its own words."""
+    text = body.query.strip()
+    conditions = [*_conditions(caller, body), _contains(text)]
+    newest = memories.c.said_at.desc(), memories.c.revision.desc()
+    among = allowing(backend, *conditions).order_by(*newest).limit(body.limit)
+    candidates = backend.substrings.candidates(text, _scopes(caller, body))
+    with reading(backend.store) as connection:
+        for count in KEYWORD_STEPS:
+            found = fetch(connection, among, candidates[:count].tolist())
+            if len(found) == body.limit or len(candidates) <= count:
+                return found
+        rows = select(memories).where(*conditions)
+        return store.fetch(connection, rows.order_by(*newest).limit(body.limit))
+
+
+def _conditions(caller: Caller, body: Search) -> list[access.Condition]:
+    conditions = access.readable(caller, body)
     if not body.review_status:
         review = memories.c.review_status
         conditions.append(or_(review.is_(None), review.not_in(SILENCED_REVIEWS)))
@@ -71,12 +93,23 @@ def _contains(text: str) -> access.Condition:
 
 def _where(connection: Connection, caller: Caller, body: Search) -> Filter:
     """Where the indexes should look. What may be seen is decided by `access` alone."""
-    user_id = body.user_id if body.user_id and caller.is_admin else caller.user_id
     groups: list[Label] | None = None
     if body.repository:
         named = select(projects.c.id).where(projects.c.key == body.repository)
         groups = [None, *connection.scalars(named)]
-    return Filter([user_id, TEAM], groups, [body.user_id] if body.user_id else None)
+    return Filter(_scopes(caller, body), groups, [body.user_id] if body.user_id else None)
+
+
+def _scopes(caller: Caller, body: Search) -> list[Label]:
+    return [body.user_id if body.user_id and caller.is_admin else caller.user_id, TEAM]
+
+
+def _shares_a_topic(question: Question, passage: str) -> bool:
+    """One everyday word of a longer prompt does not count: hooks inject whatever is found."""
+    if question.text.strip().casefold() in passage.casefold():
+        return True
+    enough = min(PAIR_WEIGHT, question.mass(question.weights) / 2)
+    return question.shared(topic_terms(passage)) >= enough > 0
 
 
 def _ranked(query: str, near: list[Near]) -> list[tuple[Memory, float]]:
@@ -84,7 +117,7 @@ def _ranked(query: str, near: list[Near]) -> list[tuple[Memory, float]]:
     best_bm25 = max((found.bm25 for found in near), default=0) or 1
     scores: dict[int, tuple[float, Memory]] = {}
     for memory, passage, bm25, cosine in near:
-        if bm25 or (cosine or 0) >= MIN_COSINE:
+        if (cosine or 0) >= MIN_COSINE or (bm25 and _shares_a_topic(question, passage)):
             relevance = question.judge(passage, cosine).score
             score = (1 - BM25_SHARE) * relevance + BM25_SHARE * bm25 / best_bm25
             if score >= scores.get(memory.id, (0,))[0]:

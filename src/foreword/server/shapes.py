@@ -70,6 +70,8 @@ class Filters(BaseModel):
 
 
 class Search(Filters):
+    model_config = ConfigDict(frozen=True)
+
     query: str
     limit: Limit = 10
     mode: Literal["semantic", "keyword"] = "semantic"

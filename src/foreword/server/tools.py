@@ -44,7 +44,7 @@ def session_manager(backend: Backend) -> StreamableHTTPSessionManager:
         assert request is not None
         return _Store(Memories(backend, request.scope["caller"]))
 
-    server = make_server(store_of)
+    server = make_server(store_of, MAX_BODY_BYTES)  # results match the REST bodies, as in memserv
     # Any name may lead here, since a key is needed; but no web page is a client.
     server.streamable_http_app(
         json_response=True,
