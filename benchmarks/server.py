@@ -30,9 +30,9 @@ from support.user import User, wait_for
 from foreword.memory.records import fingerprint
 from foreword.search import records
 from foreword.server.database import open_store
-from foreword.server.index import open_index
-from foreword.server.pgvectors import PgMeanings, install
 from foreword.server.running import DEFAULT_USER
+from foreword.server.search.index import open_index
+from foreword.server.search.pgvectors import PgMeanings, install
 from foreword.settings.schema import Embedding
 from foreword.storage.tables.memory import memories, memory_events
 from foreword.storage.tables.server import served_memories

@@ -11,7 +11,7 @@ from support.server import KEY, MEMORIES, Server
 from support.user import wait_for
 
 from foreword.server.database import open_store
-from foreword.server.index import open_index
+from foreword.server.search.index import open_index
 
 
 def test_it_does_not_start_without_a_key(user):

@@ -14,9 +14,9 @@ from foreword.memory.remote.items import columns_of
 from foreword.search.source import Filter
 from foreword.server import replies, shapes, tags
 from foreword.server.backend import Backend
-from foreword.server.index import TEAM
-from foreword.server.nearest import Probe, allowing, nearest
 from foreword.server.replies import Json
+from foreword.server.search.index import TEAM
+from foreword.server.search.nearest import Probe, allowing, nearest
 from foreword.storage.tables.memory import memories, memory_tombstones
 from foreword.storage.tables.server import served_memories
 from foreword.text.dates import parse_time

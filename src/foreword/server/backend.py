@@ -13,10 +13,10 @@ from foreword.core.log import describe
 from foreword.core.request import Request
 from foreword.search import download, upkeep
 from foreword.search.model import RETRY_SECONDS
-from foreword.server import pgvectors
 from foreword.server.database import writing
-from foreword.server.index import FileMeanings, Meanings, open_index
-from foreword.server.substrings import Substrings
+from foreword.server.search import pgvectors
+from foreword.server.search.index import FileMeanings, Meanings, open_index
+from foreword.server.search.substrings import Substrings
 from foreword.storage.database import Store
 from foreword.storage.tables.memory import memory_tombstones
 from foreword.text.embeddings import Embedder, Vector

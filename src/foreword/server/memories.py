@@ -5,10 +5,11 @@ from sqlalchemy import select, update
 from foreword.memory import store
 from foreword.memory.records import fingerprint
 from foreword.memory.remote.items import columns_of
-from foreword.server import access, adding, replies, searching, shapes, tags
+from foreword.server import access, adding, replies, shapes, tags
 from foreword.server.backend import Backend
 from foreword.server.keys import Caller
 from foreword.server.replies import Json
+from foreword.server.search import modes
 from foreword.storage.tables.memory import memories
 from foreword.storage.tables.server import served_memories
 
@@ -25,7 +26,7 @@ class Memories:
         return adding.add(self._backend, access.owner(self._caller, body.user_id), body)
 
     def search(self, body: shapes.Search) -> Json:
-        return {"results": searching.search(self._backend, self._caller, body)}
+        return {"results": modes.search(self._backend, self._caller, body)}
 
     def page(self, listing: shapes.Listing) -> Json:
         conditions = access.readable(self._caller, listing)

@@ -11,11 +11,11 @@ import uvicorn
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.server import copying
-from foreword.server.app import make_app
 from foreword.server.backend import Backend
 from foreword.server.database import open_store
 from foreword.server.keys import Keys
-from foreword.server.logins import Logins
+from foreword.server.web.app import make_app
+from foreword.server.web.logins import Logins
 
 DEFAULT_USER = "default-user"
 # Longer than a client keeps an idle connection, so that it never sends on one that is closing.

@@ -10,8 +10,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from foreword.server import bodies
 from foreword.server.keys import Caller, Keys
-from foreword.server.logins import Logins
 from foreword.server.shapes import Refused
+from foreword.server.web.logins import Logins
 
 GUARDED = ("/api/", "/mcp")
 BODY_SECONDS = 60

@@ -10,7 +10,7 @@ from foreword.search import passages
 from foreword.search.source import Filter
 from foreword.server.access import Condition
 from foreword.server.backend import Backend
-from foreword.server.index import by_words
+from foreword.server.search.index import by_words
 from foreword.storage.tables.memory import memories
 from foreword.text.embeddings import Vector
 

@@ -14,10 +14,10 @@ from foreword.search.source import Filter, Label
 from foreword.server import access, replies
 from foreword.server.backend import Backend
 from foreword.server.database import reading
-from foreword.server.index import TEAM
 from foreword.server.keys import Caller
-from foreword.server.nearest import Allowed, Near, Probe, allowing, fetch, nearest
 from foreword.server.replies import Json
+from foreword.server.search.index import TEAM
+from foreword.server.search.nearest import Allowed, Near, Probe, allowing, fetch, nearest
 from foreword.server.shapes import Refused, Search
 from foreword.storage.tables.history import projects
 from foreword.storage.tables.memory import memories

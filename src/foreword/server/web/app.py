@@ -13,12 +13,12 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.routing import Route
 
 from foreword.errors import ForewordError
-from foreword.server import guard, routes, tools
 from foreword.server.backend import Backend
 from foreword.server.keys import Keys
-from foreword.server.logins import Logins
 from foreword.server.shapes import Refused
-from foreword.server.watch import Watch
+from foreword.server.web import guard, routes, tools
+from foreword.server.web.logins import Logins
+from foreword.server.web.watch import Watch
 
 API_VERSION = "1.0.0"
 # More threads only fight over the GIL, and each holds a connection to the database.

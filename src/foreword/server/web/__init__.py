@@ -1,0 +1,1 @@
+"""The HTTP door: the REST routes, the MCP tools, and what a request passes first."""
