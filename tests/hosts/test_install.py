@@ -89,7 +89,9 @@ def test_what_the_user_changed_since_the_install_stays(user):
 
 
 @pytest.mark.parametrize("host", MAIN_FILE)
-@pytest.mark.parametrize("text", ['{"hooks": {', '{"hooks": 1, "mcp": 1, "plugins": 1}'])
+@pytest.mark.parametrize(
+    "text", ['{"hooks": {', '{"mcp": {,}}', '{"hooks": 1, "mcp": 1, "plugins": 1}']
+)
 def test_a_file_that_cannot_be_used_is_left_alone(user, host, text):
     user.write({MAIN_FILE[host]: text})
     done = user.run("install", "all", check=False)

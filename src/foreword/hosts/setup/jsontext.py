@@ -17,7 +17,8 @@ _TOKEN = re.compile(
     rf"{_COMMENT}|({_STRING}|'[^'\\]*(?:\\.[^'\\]*)*'|[{{}}\[\],:]|[^\s{{}}\[\],:/]+)", re.DOTALL
 )
 _STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}", re.DOTALL)
-_STRING_OR_LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])", re.DOTALL)
+# A comma that follows no member is kept, to be refused.
+_STRING_OR_LAST_COMMA = re.compile(rf"({_STRING}|[\[{{]\s*,)|,(?=\s*[}}\]])", re.DOTALL)
 _INDENT = re.compile(r"""^([ \t]+)["'\w]""", re.MULTILINE)
 _REST_OF_LINE = re.compile(r"(?:[ \t]*/\*(?:(?!\*/).)*\*/)*[ \t]*(?://[^\r\n]*)?(?=\r?\n)")
 
