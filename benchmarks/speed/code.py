@@ -8,7 +8,7 @@ import psutil
 
 from benchmarks.speed.timing import compare, report, seconds
 
-IDLE_SECONDS = 30
+IDLE_SECONDS = 20
 
 
 def measure(user, prompts, semble) -> None:
