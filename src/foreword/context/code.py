@@ -1,5 +1,6 @@
 """The code that a prompt is about: shown when confident, pointed to when plausible."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from foreword.context.agent import ONE_READ
 from foreword.context.turn import Offer, Turn
 from foreword.search.model import embed_query
 
-MAX_LINES = {"code": 50, "glimpse": 14, "pointer": 50}
+MAX_LINES = {"code": 40, "glimpse": 5, "pointer": 40}
 MAX_HELD = 60  # each costs a look at the disk
 EXPLAINED = 5  # besides those that pass the gate
 
@@ -45,6 +46,7 @@ def offer(turn: Turn) -> Offer:
         _, ranking, number = candidates[position]
         tier = chosen.get(position, "pointer")
         if hit := ranking.hit(number, MAX_LINES[tier]):
+            hit = hit if tier == "code" else replace(hit, signature=None)
             item = code_items.item(turn, ranking.snapshot.root, hit, is_shown=tier != "pointer")
             if position not in chosen:
                 result.passed_over.append((item, _why_not(turn, len(chosen), ranking)))

@@ -18,7 +18,7 @@ from foreword.code.analysis.sketch import Role, hashed, spelled
 from foreword.text.tokens import words
 
 # Raise it when records change, so that indexes are rebuilt.
-FORMAT = "5"
+FORMAT = "6"
 
 _NAME_ROLES = {Sort.FUNCTION: Role.FUNCTION, Sort.TYPE: Role.TYPE}
 _QUALIFIER = re.compile(r"\.|::?|\\")

@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from foreword.text.tokens import WordCache, terms_of_word
+from foreword.text.tokens import STOP_TERMS, WordCache, terms_of_word
 
 Hashes = NDArray[np.uint32]
 
@@ -36,6 +36,7 @@ class Role(IntEnum):
     PAIR = 6  # two terms, one right after the other
 
 
+_STOP_HASHES = np.array(sorted(crc32(term.encode()) for term in STOP_TERMS), np.uint32)
 _HASHES = WordCache(
     lambda word: array("I", [crc32(term.encode()) for term in terms_of_word(word)]).tobytes(),
     CACHED_WORDS,
@@ -61,8 +62,10 @@ def hashes_of(terms: Iterable[str]) -> Hashes:
 
 
 def pairs_of(hashes: Hashes) -> Hashes:
-    """A hash for each two neighbours."""
-    return hashes[:-1] * np.uint32(_ODD_MIXER) + hashes[1:]
+    """A hash for each two neighbours of which neither is a stop word."""
+    is_telling = _STOP_HASHES.take(_STOP_HASHES.searchsorted(hashes), mode="clip") != hashes
+    pairs = hashes[:-1] * np.uint32(_ODD_MIXER) + hashes[1:]
+    return np.asarray(pairs[is_telling[:-1] & is_telling[1:]])
 
 
 class Builder:
@@ -76,8 +79,7 @@ class Builder:
 
     def add_pairs(self) -> None:
         """Of all the terms that have been added so far."""
-        pairs = pairs_of(np.frombuffer(b"".join(self._hashes), np.uint32))
-        self.add(pairs.tobytes(), Role.PAIR)
+        self.add(pairs_of(np.frombuffer(b"".join(self._hashes), np.uint32)).tobytes(), Role.PAIR)
 
     def postings(self) -> bytes:
         hashes = np.frombuffer(b"".join(self._hashes), np.uint32).astype(np.uint64)

@@ -1,7 +1,6 @@
 """Reading the index: how rare a term is, which files are worth a look, and what is in each."""
 
 import math
-import re
 import threading
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -14,19 +13,18 @@ from tantivy import DocAddress, Document, Occur, Query
 
 from foreword.code.analysis import kind_of, schema
 from foreword.code.analysis.definitions import Definition
-from foreword.code.analysis.records import Outline, stem_of
+from foreword.code.analysis.records import Outline
 from foreword.code.analysis.sketch import hash_of, spelled
-from foreword.code.ranking.traits import subject_of, traits_of
+from foreword.code.ranking import traits
 from foreword.code.snapshot import Snapshot
 from foreword.text import tokens
 
-CACHE_BYTES = 8_000_000
+CACHE_BYTES = 3_000_000
 ENTRY_BYTES = 2000  # besides the postings
-MAX_CACHED_COUNTS = 20_000
+MAX_CACHED_COUNTS = 5000
 # A name that more files than this share says too little about any of them.
 MAX_NAMESAKES = 6
 
-_WORD = re.compile(r"\w+")
 _OUTLINE = msgspec.msgpack.Decoder(Outline)
 _DEFINITIONS = msgspec.msgpack.Decoder(list[Definition])
 
@@ -41,12 +39,8 @@ class Entry:
         self.chunk_sizes = np.frombuffer(self.outline.chunk_sizes, np.uint32)
         self.definition_sizes = np.frombuffer(self.outline.definition_sizes, np.uint32)
         self.name_sizes = np.frombuffer(self.outline.name_sizes, np.uint32)
-        parts = tokens.parts("_".join(_WORD.findall(stem_of(self.path))))
-        self.flat_stem = "".join(parts)
-        self.name = tokens.stem(self.flat_stem or "_")  # the term that other files have for it
-        self.name_parts = list(map(tokens.stem, parts))
-        self.traits = traits_of(self.path, self.outline.chunk_starts[-1], len(self.name_parts))
-        self.subject = subject_of(self.path)
+        self.name = traits.name_of(self.path)
+        self.traits = (*self.name.traits, math.log(self.outline.chunk_starts[-1]))
 
     @cached_property
     def definitions(self) -> list[Definition]:
@@ -87,12 +81,16 @@ class Corpus:
         self._counts = _COUNTS.setdefault(snapshot, {})
         if len(self._counts) > MAX_CACHED_COUNTS:
             self._counts.clear()
+        purposes = [spelled(hash_of(purpose)) for purpose in ("main", "test")]
+        written = sum(snapshot.searcher.doc_freq("purpose", purpose) for purpose in purposes)
+        self._has_deleted = written > self.size
 
     def count(self, field: str, term: str) -> int:
         """How many files hold the term. The index's own figure would count deleted ones too."""
         if (count := self._counts.get((field, term))) is None:
             searcher = self.snapshot.searcher
-            if count := searcher.doc_freq(field, spelled(hash_of(term))):
+            count = searcher.doc_freq(field, spelled(hash_of(term)))
+            if count and self._has_deleted:
                 count = searcher.search(_term(field, term, "basic"), 1).count  # type: ignore[attr-defined]
             self._counts[field, term] = count
         return int(count)

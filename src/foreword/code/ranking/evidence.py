@@ -18,7 +18,8 @@ from foreword.code.snapshot import Snapshot
 from foreword.text.embeddings import Vector
 
 # How many candidates each way of finding them gives.
-BY_BODY, BY_TEST_BODY, BY_NAMES, BY_TITLE, BY_MEANING = 24, 8, 16, 12, 10
+BY_BODY, BY_TEST_BODY, BY_NAMES, BY_TITLE, BY_MEANING = 16, 4, 12, 12, 9
+LONG_BREADTH = 10  # more for a long prompt, whose best files are less sure
 RETRIEVAL_TERMS = 24
 SYMBOL_BOOST = 3.0
 NAMED_ANCHORS = 4
@@ -86,14 +87,18 @@ class Evidence:
     def _by_words(self, corpus: Corpus, breadth: int) -> list[Entry]:
         emphasis, title = self.wording.emphasis, self.question.title_terms
         terms = {term: emphasis[term] for term in self.wording.terms[:RETRIEVAL_TERMS]}
+        is_long = len(emphasis) > RETRIEVAL_TERMS
+        breadth += LONG_BREADTH * is_long
         symbols = self.naming.index_terms(SYMBOL_BOOST)
         found = [
             *corpus.best({"body": terms}, BY_BODY + breadth, "main"),
-            *corpus.best({"body": terms}, BY_TEST_BODY + breadth, "test"),
-            *corpus.best({"title": terms, "defined": terms, "symbols": symbols}, BY_NAMES),
+            *corpus.best({"body": terms}, BY_TEST_BODY + breadth // 2, "test"),
+            *corpus.best(
+                {"title": terms, "defined": terms, "symbols": symbols}, BY_NAMES + breadth
+            ),
         ]
         # The rest of a long prompt can drown out its first line.
-        if len(emphasis) > RETRIEVAL_TERMS:
+        if is_long:
             terms = {term: 1.0 for term in emphasis if term in title}
             found += corpus.best({"body": terms, "defined": terms}, BY_TITLE, "main")
         return found

@@ -63,7 +63,7 @@ class Attention:
             (
                 entry.path in focus.touched,
                 entry.path in focus.edited,
-                entry.path not in focus.touched and by_subject.get(entry.subject, 0),
+                entry.path not in focus.touched and by_subject.get(entry.name.subject, 0),
                 by_folder.get(entry.path.rpartition("/")[0], 0),
                 self._naming.paths.get(entry.path, 0),
             )

@@ -89,13 +89,17 @@ def _main_owner(entry: Entry, first: int, last: int) -> Definition | None:
 def _fitted(entry: Entry, first: int, last: int, owner: Definition | None, max_lines: int) -> Place:
     low, high = 1, entry.outline.chunk_starts[-1] - 1
     if owner:
-        top = owner.first if owner.head - owner.first <= MAX_COMMENT_LINES else owner.head
+        top = (
+            owner.first
+            if owner.head - owner.first <= min(MAX_COMMENT_LINES, max_lines // 2)
+            else owner.head
+        )
         if max(last, owner.last) - min(first, top) < max_lines:
             return Place(min(first, top), max(last, owner.last), owner)
         if owner.last - top < max_lines:
             return Place(top, owner.last, owner)
-        low, high = min(first, top), max(last, owner.last)
-        if last - low < max_lines:
+        low, high = top if top <= last else first, max(last, owner.last)
+        if last - low < max_lines or first <= owner.head <= last:
             return Place(low, low + max_lines - 1, owner)
     elif high > max_lines and last > first:
         return Place(first, min(last, first + max_lines - 1), None)

@@ -73,7 +73,7 @@ class Naming:
             "size of definition": relative(parts.best_in_file(sizes)),
             "uses symbol": np.log1p(uses),
             "named after symbol": np.array(
-                [stems.get(e.flat_stem, 0.0) for e in candidates.entries]
+                [stems.get(e.name.flat, 0.0) for e in candidates.entries]
             ),
             "path named": np.array([self.paths.get(path, 0.0) for path in candidates.paths]),
             "stack frame": np.array([nearness.get(path, 0.0) for path in candidates.paths]),

@@ -12,13 +12,14 @@ PLAINLY_TOPIC_CHANCE = 0.95
 
 # The rest are probabilities of use. Code is shown if one of the best files is likely to be used.
 MAX_SHOWN = 8
-SHOWING_CHANCE = 0.49
-ANSWERING_CHANCE = 0.22  # the same, for a short prompt that is plainly about the code
-CODE_CHANCE = 0.3
-GLIMPSE_CHANCE = 0.03
+SHOWING_CHANCE = 0.51
+ANSWERING_CHANCE = 0.22  # the same, for a short prompt that is plainly about the code, or exact
+EXACT = 0.69  # the signal for a name that is surely code, and that one file defines
+CODE_CHANCE = 0.5
+GLIMPSE_CHANCE = 0.035
 GLIMPSE_SHARE = 0.1  # of the best chance: beside a file that is nearly sure, a long shot is noise
-SPEAKING_CHANCE = 0.04  # of the best file; below it, the block is not worth its frame
-POINTER_CHANCE, POINTER_SHARE = 0.005, 0.025
+SPEAKING_CHANCE = 0.05  # of the best file; below it, the block is not worth its frame
+POINTER_CHANCE, POINTER_SHARE = 0.018, 0.025
 # Where a long report points seems surer than it is, so it always gets this many files.
 REPORT_WORDS, REPORT_FILES = 20, 5
 
@@ -36,7 +37,9 @@ def choose(
     is_report = situation["words"] >= math.log1p(REPORT_WORDS)
     is_plain = on_topic >= PLAINLY_TOPIC_CHANCE and not (is_report or situation["later turn"])
     any_used = 1 - math.prod(1 - chance for chance in chances[:MAX_SHOWN])
-    is_showing = any_used >= (ANSWERING_CHANCE if is_plain else SHOWING_CHANCE)
+    is_named = max(situation["has symbol"], situation["has path"]) >= EXACT
+    is_exact = is_named and not is_report and chances[0] > 2 * sum(chances[1:MAX_SHOWN])
+    is_showing = any_used >= (ANSWERING_CHANCE if is_plain or is_exact else SHOWING_CHANCE)
     chosen: dict[int, Tier] = {}
     for number, chance in enumerate(chances):
         is_owed = is_report and len(chosen) < REPORT_FILES

@@ -10,7 +10,6 @@ from foreword.code.analysis.sketch import Role, hashes_of, pairs_of
 from foreword.code.ranking.corpus import Corpus
 from foreword.code.ranking.matches import TINY, Candidates, Floats, Matches, relative, shares
 from foreword.code.ranking.question import Question
-from foreword.text import tokens
 
 MAX_TERMS = 60
 MAX_LOOKED_UP = 1000
@@ -121,15 +120,15 @@ def _file_names(candidates: Candidates, wording: Wording) -> Floats:
     weights |= dict.fromkeys(wording.unknown[:MAX_TERMS], max(weights.values(), default=1) / 2)
     starts = {t[:n]: w for t, w in weights.items() for n in range(MIN_PREFIX, len(t))}
     near: dict[str, float] = {}
-    for part in {part for entry in candidates.entries for part in entry.name_parts}:
+    for part in {part for entry in candidates.entries for part in entry.name.parts}:
         longer = [weights.get(part[:n], 0.0) for n in range(MIN_PREFIX + 1, len(part))]
         if part not in weights and (weight := max([starts.get(part, 0.0), *longer])):
             near[part] = weight
     found = weights.keys() | near.keys()
     rows = [
         (
-            sum([near.get(part, 0.0) for part in entry.name_parts]),
-            entry.name in weights or found.issuperset(entry.name_parts or [""]),
+            sum([near.get(part, 0.0) for part in entry.name.parts]),
+            entry.name.term in weights or found.issuperset(entry.name.parts or [""]),
         )
         for entry in candidates.entries
     ]
@@ -138,10 +137,8 @@ def _file_names(candidates: Candidates, wording: Wording) -> Floats:
 
 def _pairs(candidates: Candidates, sequence: list[str]) -> Floats:
     """Neighbouring words, such as a quoted error's. The rarer here, the more they count."""
-    telling = np.array([term not in tokens.STOP_TERMS for term in sequence], bool)
-    hashes = hashes_of(sequence)
-    pairs = pairs_of(hashes)[telling[:-1] & telling[1:]]
-    pairs = np.array(list(dict.fromkeys(pairs.tolist()))[:MAX_PAIRS], np.uint32)
+    distinct = dict.fromkeys(pairs_of(hashes_of(sequence)).tolist())
+    pairs = np.array(list(distinct)[:MAX_PAIRS], np.uint32)
     counts = Matches(candidates, pairs).counts[Role.PAIR]
     files = len(counts) + 1
     rarity = np.log(files / ((counts > 0).sum(axis=0) + 0.5)) / math.log(files)
