@@ -25,7 +25,7 @@ def summary(request: Request, days: int = 30, all_projects: bool = False) -> dic
     has_files = injected_items.c.used.is_not(None)
     each_injection = (
         select(
-            injections.c["kind", "time", "bytes", "milliseconds"],
+            injections,
             func.count(case((has_files, 1))).label("files"),
             func.count(case((injected_items.c.used, 1))).label("used"),
         )
@@ -64,7 +64,9 @@ def of_session(request: Request, session: str, host: str) -> list[dict[str, Any]
     ours = (sessions.c.name == session, sessions.c.host == host)
     with request.runtime.get(Database).read() as connection:
         found = select(injections).join(sessions).where(*ours).order_by(injections.c.id)
-        by_id = {row.id: row._asdict() | {"items": []} for row in connection.execute(found)}
+        by_id: dict[int, dict[str, Any]] = {
+            row.id: row._asdict() | {"items": []} for row in connection.execute(found)
+        }
         items = select(injected_items).select_from(_ITEMS).where(*ours)
         for item in connection.execute(items.order_by(injected_items.c.position)):
             if item.injection_id in by_id:

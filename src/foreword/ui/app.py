@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from starlette.applications import Starlette
@@ -54,9 +55,9 @@ def make_app(token: str, port: int, folder: Path) -> Starlette:
         if int(request.headers.get("content-length", MAX_BODY_BYTES + 1)) > MAX_BODY_BYTES:
             return JSONResponse({"error": f"the limit is {MAX_BODY_BYTES:,} bytes"}, 413)
         try:
-            arguments = msgspec.json.decode(await request.body(), type=dict[str, object])
+            arguments = msgspec.json.decode(await request.body(), type=dict[str, Any])
             arguments["folder"] = folder
-            return JSONResponse(await run_in_threadpool(link.call, operation, **arguments))  # type: ignore[arg-type]
+            return JSONResponse(await run_in_threadpool(link.call, operation, **arguments))
         except (ForewordError, msgspec.DecodeError, RecursionError) as error:
             return JSONResponse({"error": str(error)}, 400)
 
