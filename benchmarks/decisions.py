@@ -3,6 +3,7 @@
 Usage: python -m benchmarks.decisions DATA_FOLDER [--model FOLDER] [--repository GIT_DIR]
 
 With the repository of the real sessions, it also counts the unrelated prompts that get nothing.
+Each is sent in a new session and recorded, as by default, so it can be recalled for later ones.
 """
 
 import argparse
@@ -60,14 +61,12 @@ def main() -> None:
     parser.add_argument("--model", help="the embedding model's folder; without it, words only")
     parser.add_argument("--repository", type=Path, help="a git directory of entireio/cli")
     parser.add_argument("--every", type=int, default=1, help="send only every Nth real prompt")
-    parser.add_argument("--record", action="store_true", help="let earlier prompts be recalled too")
     parser.add_argument("--verbose", action="store_true")
     arguments = parser.parse_args()
     data = json.loads((arguments.data / "decisions.json").read_text())
     chats = data["decoys"] + [chat for task in data["tasks"] for chat in task["chats"]]
     with tempfile.TemporaryDirectory() as scratch, scratch_user(scratch, arguments.model) as user:
         import_chats(user, [[(m["role"], m["text"]) for m in chat] for chat in chats])
-        user.configure(recording=arguments.record)
         measure_rules(user, data["tasks"], arguments.verbose)
         if arguments.repository:
             prompts = real_prompts(user, arguments.data, arguments.repository)

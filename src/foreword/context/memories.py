@@ -2,19 +2,16 @@
 
 import os
 import re
-import threading
 import time
 from collections.abc import Callable
 
 from foreword.context.turn import Item, Offer, Turn
-from foreword.core.request import Request
 from foreword.history import projects
 from foreword.memory import remote
 from foreword.memory.recall import selection
 from foreword.memory.recall.selection import Asking, Note
 from foreword.memory.records import fingerprint
 from foreword.memory.relevance import MAX_PROMPT_CHARS
-from foreword.search.model import Model, embed_query
 from foreword.storage.database import Database
 from foreword.text.cutting import byte_size
 from foreword.text.frames import one_line
@@ -27,7 +24,7 @@ _DISTINCTIVE_NAME = re.compile(r"\w[_.]\w|[a-z][A-Z]")
 
 
 def begin(turn: Turn) -> Callable[[list[Item]], Offer]:
-    """Called before code is ranked, so that the remote store and the model work meanwhile.
+    """Called before code is ranked, so that the remote store works meanwhile.
 
     What it returns is called with the code items that the prompt led to.
     """
@@ -36,13 +33,11 @@ def begin(turn: Turn) -> Callable[[list[Item]], Offer]:
     repository = project.key if project else request.workspace.remote
     from_remote = remote.begin(request, turn.prompt, repository, turn.deadline)
     prompt = turn.prompt[:MAX_PROMPT_CHARS]
-    wait_for_vector = _embed_meanwhile(request, prompt)
 
     def finish(code: list[Item]) -> Offer:
         # A subagent has none of its session's context.
         session = None if event.subagent else (event.host, event.session)
-        asking = Asking(prompt, _names_in(code), session, turn.agent.compacted_at)
-        wait_for_vector()
+        asking = Asking(prompt, _names_in(code), session, turn.agent.compacted_at, turn.explain)
         with request.runtime.get(Database).read() as connection:
             notes = selection.for_prompt(request, connection, asking, from_remote)
         offer = Offer([_item(note) for note in notes if not note.objection])
@@ -61,15 +56,6 @@ def pinned(turn: Turn) -> list[Item]:
             items.append(item)
             room -= byte_size(item.text)
     return items
-
-
-def _embed_meanwhile(request: Request, prompt: str) -> Callable[[], None]:
-    """The model needs no interpreter lock, and its result is cached for the searches."""
-    if not request.runtime.get(Model).loaded(request):
-        return lambda: None
-    thread = threading.Thread(target=embed_query, args=(request, prompt), daemon=True)
-    thread.start()
-    return thread.join
 
 
 def _item(note: Note) -> Item:

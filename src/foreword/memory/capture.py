@@ -99,7 +99,9 @@ def _is_rule(text: str, is_typed: bool) -> bool:
     text = _QUOTATION.sub("", text)
     if cues.STANDING.search(text):
         return True
-    if not is_typed or cues.COMPLAINING.search(cues.REASON.split(text)[0]):
+    if not is_typed or cues.COMPLAINING.search(
+        english.OBJECTION.sub("", cues.REASON.split(text)[0])
+    ):
         return False
     if english.RULE.search(text) or cues.PRACTICE.search(text):
         return True
@@ -123,7 +125,7 @@ def _stands_alone(statement: str) -> bool:
         and not (
             prose.is_question(statement)
             or english.ASKING.match(text)
-            or english.LEANING.search(rule)
+            or english.LEANING.search(english.OBJECTION.sub("", rule))
         )
         and not any(cue.search(rule) for cue in (cues.PASSING, cues.UNSURE, english.CHAT))
     )

@@ -4,7 +4,7 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, insert, select
+from sqlalchemy import Connection, Row, bindparam, func, insert, select
 
 from foreword.core.events import Event
 from foreword.core.request import Request
@@ -22,12 +22,14 @@ BATCH_MESSAGES = 40
 MAX_LIVE_SESSIONS = 200
 
 _PROGRESS = select(capture_progress.c.message_id)
+_NEWEST = select(func.max(messages.c.id))
 _ADVANCE = insert(capture_progress).prefix_with("OR REPLACE").values(id=1)
 _UNREAD = (
     select(*messages.c["id", "text", "time", "session_id"])
     .add_columns(*sessions.c["project_id", "host", "name", "folder"])
     .join_from(messages, sessions)
-    .where(messages.c.id > bindparam("after"), messages.c.role == "user")
+    .where(messages.c.id > bindparam("after"), messages.c.id <= bindparam("last"))
+    .where(messages.c.role == "user")
     .order_by(messages.c.id)
     .limit(BATCH_MESSAGES)
 )
@@ -52,11 +54,14 @@ class Follower:
 
     def _catch_up(self, request: Request) -> None:
         database = self._runtime.get(Database)
+        with database.read() as connection:
+            # Chasing a running import would slow it down. It wakes this again when it is over.
+            last = connection.scalar(_NEWEST)
         while True:
             self._runtime.background.checkpoint()
             with database.read() as connection:
                 after = connection.scalar(_PROGRESS) or 0
-                batch = connection.execute(_UNREAD, {"after": after}).all()
+                batch = connection.execute(_UNREAD, {"after": after, "last": last}).all()
             if not batch:
                 return
             for message in batch:

@@ -1,5 +1,6 @@
 """Finding the user's own memories, by words and by meaning."""
 
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, bindparam, null, select
@@ -10,11 +11,15 @@ from foreword.memory.change import Finder, Match
 from foreword.memory.records import Memory, Scope
 from foreword.search.index import Hit
 from foreword.search.live import LiveIndex
-from foreword.search.source import Filter, Source
+from foreword.search.model import embed_query
+from foreword.search.source import Filter, Passage, Source
 from foreword.storage.tables.memory import memories
+from foreword.text.embeddings import Embedder, Vector
 
 NEIGHBOURS = 8
 MAX_UNINDEXED = 50
+# What any two sentences of a coding session have in common, to the model.
+SHOP_TALK = "can you check why this fails, fix the code and commit the changes on this branch"
 
 _BY_REVISION = select(memories).where(
     memories.c.revision.in_(bindparam("revisions", expanding=True))
@@ -23,7 +28,7 @@ _BY_REVISION = select(memories).where(
 
 class Found(NamedTuple):
     memory: Memory
-    passage: str  # all of its text, unless that is long
+    passage: Passage  # all of its text, unless that is long
     cosine: float | None
 
 
@@ -45,13 +50,22 @@ class MemoryIndex(LiveIndex):
         revisions = [hit.passage.row.id for hit in hits]
         known = {m.revision: m for m in store.fetch(connection, _BY_REVISION, revisions=revisions)}
         return [
-            Found(known[hit.passage.row.id], hit.passage.text, hit.cosine)
+            Found(known[hit.passage.row.id], hit.passage, hit.cosine)
             for hit in hits
             if hit.passage.row.id in known
         ]
 
-    def by_words(self, query: str, scope: Scope, limit: int = NEIGHBOURS) -> list[Hit]:
-        return self.search(query, None, None, within(scope), limit)
+    def shop_talk(self, request: Request, prompt: str, hits: list[Hit]) -> dict[int, float]:
+        """How much of each hit's cosine has nothing to do with its topic, by passage key."""
+        embedder, vector = self._model.get(request), embed_query(request, prompt)
+        if not (hits and embedder and vector is not None and (vectors := self.vectors(embedder))):
+            return {}
+        talk = _shop_talk(embedder)
+        cosines = vectors.cosines(talk, {hit.passage.key: hit.passage.row.scope for hit in hits})
+        return {key: max(0.0, cosine * float(vector @ talk)) for key, cosine in cosines.items()}
+
+    def by_words(self, query: str, scope: Scope, fresh: bool = True) -> list[Hit]:
+        return self.search(query, None, None, within(scope), NEIGHBOURS, fresh)
 
     def finder(self, request: Request) -> Finder:
         def find(connection: Connection, scope: Scope, text: str) -> list[Match]:
@@ -65,6 +79,12 @@ class MemoryIndex(LiveIndex):
             return list(near.values())
 
         return find
+
+
+@lru_cache(maxsize=1)
+def _shop_talk(embedder: Embedder) -> Vector:
+    vector: Vector = embedder.encode([SHOP_TALK])[0]
+    return vector
 
 
 def within(scope: Scope) -> Filter:

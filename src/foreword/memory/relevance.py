@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from foreword.memory.language import fields
 from foreword.memory.language.vocabulary import (
     PAIR_WEIGHT,
     is_foreign,
@@ -24,7 +25,8 @@ MAX_KEYWORDS = 32
 WORDS_WEIGHT = 0.6
 # A shared word raises the model's cosine too, and must not count twice.
 SHARED_WORD_DISCOUNT = 0.1
-UNSHARED_BONUS = 0.04
+UNSHARED_BONUS = 0.06
+SAME_FIELD_BONUS = 0.14
 # It also does where the word is in every other message of the project, and then means nothing.
 COMMONPLACE_DISCOUNT = 0.25
 # An English model finds any two texts of another language alike.
@@ -79,6 +81,7 @@ class Question:
         self._weight = cache(lambda term: weight(term) * _rarity(share(term)))
         self.weights = {term: self._weight(term) for term in terms}
         self._size = _damped(sum(_size(term, value) for term, value in self.weights.items()))
+        self._kin = fields.kin_of(terms) if len(terms) <= MAX_STATEMENT_TERMS else frozenset()
         self._is_foreign = is_foreign(self.text)
 
     @property
@@ -103,9 +106,17 @@ class Question:
         sizes = sum(self.weights.values()) * sum(map(weight, terms))
         return self.shared(terms) / math.sqrt(sizes or 1)
 
-    def judge(self, text: str, cosine: float | None, crowd: float = 0) -> Verdict:
-        """`crowd` is `crowd_of` the cosines of all the candidates."""
-        return self._judge(set(topic_terms(text)), cosine, crowd)
+    def judge(self, text: str, cosine: float | None, crowd: float = 0, talk: float = 0) -> Verdict:
+        """`crowd` is `crowd_of` the cosines of all the candidates.
+
+        `talk` is the part of the cosine that comes from both texts being shop talk. That,
+        and whether they are of one field, counts only where they share few words.
+        """
+        terms = set(topic_terms(text))
+        if cosine is not None:
+            doubt = max(0.0, 1 - self.shared(terms) / MIN_COVERING_WEIGHT)
+            cosine += doubt * (SAME_FIELD_BONUS * bool(self._kin & terms) - talk)
+        return self._judge(terms, cosine, crowd)
 
     def judge_session(
         self, passages: list[tuple[str, float | None]], crowd: float

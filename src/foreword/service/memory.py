@@ -163,7 +163,7 @@ def search(
     with request.runtime.get(Database).read() as connection:
         best: dict[int, tuple[float, Memory]] = {}
         for found, passage, cosine in index.found(connection, hits):
-            score = question.judge(passage, cosine).score
+            score = question.judge(passage.text, cosine).score
             memory = change.current_form(connection, found)
             is_wanted = memory and (scope != "project" or memory.project_id)
             if memory and is_wanted and (score >= MIN_SEARCH_SCORE or found.revision in by_words):
@@ -201,6 +201,7 @@ def forget(request: Request, id: str, everywhere: bool = False) -> Json:
     with database.write() as connection:
         memory = _named(connection, visible, id)
         local.forget(request, connection, memory)
+        database.owe_scrub()
     index.settle()
     database.scrub()
     return {"id": memory.label, "uuid": memory.uuid}

@@ -7,18 +7,18 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from foreword.memory.language import cues
+from foreword.memory.language import cues, slots
 from foreword.memory.language.vocabulary import topic_terms, weight
 
 MAX_CLAIM_CHARS = 2000
 MAX_SUBJECT_TERMS = 12
+MAX_TERSE_TERMS = 3
 # Shares of the shorter statement's words, by weight.
 FAIR_SHARE = 0.3
 SAME_MATTER_SHARE = 0.5
 RESTATED_SHARE = 0.75
 ECHO_SHARE = 0.6
-# Two statements that share this much, and differ in one word, are the same rule.
-MIN_FRAME_WEIGHT = 2.5
+MIN_FRAME_WEIGHT = 0.7
 MIN_AMENDED_WEIGHT = 1.3
 SAME_MATTER_COSINE = 0.55
 PARAPHRASE_COSINE = 0.9
@@ -39,18 +39,25 @@ _LIMITING = re.compile(
 )
 _NUMBER = rf"(\d[\d.,]*|\b(?:{'|'.join(_NUMBER_WORDS)})\b)"
 _AMOUNT = re.compile(
-    r"(?:\b(?:is|are|be|to|of|at|after|within|than|most|least|exactly|every|us(?:e|es)|port|version"
-    rf"|nach|auf|ist|après|est|à|es|a|через|до)\b|[=:在为是]) ?(?:[a-z]+ )?{_NUMBER}"
+    r"(?:\b(?:is|are|be|to|of|at|after|within|than|most|least|exactly|every|port|version"
+    rf"|nach|auf|ist|après|est|à|es|a|через|до)\b|[=:在为是]) ?(?:(?:now|only|about) )?{_NUMBER}"
+    rf"|\bus(?:e|es) (?:[a-z]+ )?{_NUMBER}"
     rf"|{_NUMBER}[ -]?(?:%|[kmg]i?b\b|m?s\b|sec|min|hour|day|week|month|times|char|space|attempt)"
 )
 # What stands before these is the subject: "API errors use", "sessions must".
 _PREDICATE = re.compile(r"\b(?:is|are|us(?:e|es)|must|should|runs?|go(?:es)?|lives?|ha(?:s|ve))\b")
+_CORRECTING = re.compile(
+    rf"^(?:(?:no|oh|wait|sorry)\W+)*actually\b|\binstead\b(?! of)|{cues.OVERRULING.pattern}"
+    r"|\bwe(?:'ve| have)? (?:chang|switch|mov|migrat|rais|lower|bump|increas|reduc)ed\b"
+)
+_WE = re.compile(r"(?:\S+ ){0,5}(?:we|i)\b")
 
 Relation = Literal["repeats", "supersedes", "unrelated"]
 
 
 class Claim(NamedTuple):
-    text: str
+    said: str
+    text: str  # plain
     words: tuple[str, ...]  # in order, without those of any reason given
     affirmed: frozenset[str]
     refused: frozenset[str]
@@ -61,6 +68,15 @@ class Claim(NamedTuple):
     def is_outright(self) -> bool:
         """An amendment beyond doubt. "From now on" opens new rules as often as it amends."""
         return bool(self.abandoned or cues.AMENDING.search(cues.STANDING.sub("", self.text)))
+
+    @property
+    def is_declared(self) -> bool:
+        """It announces a rule or a change, where "now" and "actually" may only be ways to talk."""
+        return bool(
+            (self.abandoned and _WE.match(self.text))
+            or cues.STANDING.search(self.text)
+            or _CORRECTING.search(self.text)
+        )
 
     @property
     def numbers(self) -> frozenset[str]:
@@ -84,6 +100,7 @@ def claim(statement: str) -> Claim:
         if is_abandoned:
             abandoned.update(denied)
     return Claim(
+        statement,
         text,
         tuple(dict.fromkeys(words)),
         frozenset(affirmed),
@@ -95,12 +112,17 @@ def claim(statement: str) -> Claim:
 
 def relation(earlier: str, later: str, cosine: float | None = None) -> Relation:
     old, new = claim(earlier), claim(later)
-    if not (old.words and new.words) or max(len(earlier), len(later)) > MAX_CLAIM_CHARS:
+    shared = set(old.words).intersection(new.words)
+    if not shared or max(len(earlier), len(later)) > MAX_CLAIM_CHARS:
+        return "unrelated"
+    if _mass(shared) < min(MIN_FRAME_WEIGHT, _mass(old.words), _mass(new.words)):
         return "unrelated"
     if _reverses(old, new):
         return "supersedes"
     if _repeats(old, new, cosine or 0):
         return "repeats"
+    if _changes_one_value(old, new):
+        return "supersedes"
     if _applies_elsewhere(old, new):
         return "unrelated"
     return "supersedes" if _replaces(old, new, cosine or 0) else "unrelated"
@@ -163,20 +185,35 @@ def _overlap(old: Claim, new: Claim) -> float:
 
 def _reverses(old: Claim, new: Claim) -> bool:
     """One refuses what the other affirms."""
-    is_given_up = new.abandoned <= old.affirmed or new.abandoned & old.affirmed & _chosen(old)
-    if _mass(new.abandoned) >= 1 and is_given_up:
+    if _gives_up(old, new):
         return not _applies_elsewhere(old, new)
     for refusing, affirming in ((new, old), (old, new)):
         contested = refusing.refused & affirming.affirmed
         is_direct = contested and _mass(contested) >= RESTATED_SHARE * _mass(refusing.refused)
         is_swap = contested and affirming.refused & refusing.affirmed
         # "Rebase on main before you push" has the words of "never push to main", but another verb.
-        is_same_act = new.is_amendment or affirming.words[0] in refusing.words
+        is_same_act = affirming.words[0] in refusing.refused | {refusing.words[0]} and (
+            len(contested) > 1 or len(affirming.words) <= MAX_TERSE_TERMS
+        )
+        is_same_act |= new.is_declared and not contested.isdisjoint(_chosen(affirming))
         if (is_swap or (is_direct and is_same_act)) and not _applies_elsewhere(old, new):
             needed = FAIR_SHARE if new.is_amendment else SAME_MATTER_SHARE
-            if _mass(set(old.words) & set(new.words)) >= needed * _mass(old.words):
+            shared = _mass(set(old.words) & set(new.words))
+            if _mass(contested) >= MIN_FRAME_WEIGHT and shared >= needed * _mass(old.words):
                 return True
     return False
+
+
+def _gives_up(old: Claim, new: Claim) -> bool:
+    if _mass(new.abandoned) < 1:
+        return False
+    is_chosen = (
+        new.abandoned & old.affirmed & _chosen(old) and len(new.abandoned) <= MAX_TERSE_TERMS
+    )
+    # "The field was moved from Django" does not give up Django.
+    is_ours = _WE.match(new.text) or len(new.affirmed) <= MAX_TERSE_TERMS
+    is_same_matter = _mass(old.affirmed & new.affirmed) >= 1
+    return bool((new.abandoned <= old.affirmed or is_chosen) and (is_ours or is_same_matter))
 
 
 def _repeats(old: Claim, new: Claim, cosine: float) -> bool:
@@ -204,40 +241,56 @@ def _is_reordered(old: Claim, new: Claim) -> bool:
     )
 
 
+def _changes_one_value(old: Claim, new: Claim) -> bool:
+    """The same sentence, with another tool, name or place in it."""
+    left_out, added = set(old.words) - new.affirmed, new.affirmed - set(old.words)
+    if _mass(old.affirmed & new.affirmed) < MIN_FRAME_WEIGHT or not left_out <= old.affirmed:
+        return False
+    if all(map(str.isdigit, left_out)) or not (before := slots.of(old.said, left_out)):
+        return False
+    after = slots.of(new.said, added)
+    if not after:  # the new value may be made of words that the old sentence has
+        return not added and new.is_amendment and before.is_name and slots.may_hold_one(before)
+    if slots.holds_one(before, after):
+        return True
+    if before.link and after.link not in (before.link, "to", ""):  # "with Docker", "on Fridays"
+        return False
+    if _CORRECTING.search(new.text) and not before.is_subject:
+        return "instead" in new.text or not before.is_limit
+    if "instead" in new.text:
+        return after.is_subject
+    is_hinted = new.is_outright or (new.is_amendment and before.is_name and after.is_name)
+    return is_hinted and slots.may_hold_one(before) and slots.may_hold_one(after)
+
+
 def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
     shared = set(old.words) & set(new.words)
     added, left_out = set(new.words) - shared, set(old.words) - shared
-    is_outright = new.is_outright
-    is_near = _overlap(old, new) >= (FAIR_SHARE if is_outright else ECHO_SHARE)
+    is_same_start = old.words[0] in new.words[:2] or new.words[0] in old.words[:2]
+    is_certain = (new.abandoned and _WE.match(new.text)) or cues.OVERRULING.search(new.text)
     if _is_reordered(old, new):
         return True
-    # Words such as "now" and "actually" are common, so they amend only what starts the same way.
-    is_certain = new.abandoned or cues.OVERRULING.search(new.text)
-    is_same_start = old.words[0] in new.words[:2] or new.words[0] in old.words[:2]
     if not (is_certain or is_same_start or len(left_out) <= 1):
         return False
     if old.numbers and new.numbers and old.numbers != new.numbers and _mass(shared) >= 1:
         is_only_numbers = _mass({word for word in added | left_out if not word.isdigit()}) < 1
         if is_only_numbers and old.numbers ^ new.numbers <= _amounts(old) | _amounts(new):
             return True
-        if new.is_amendment and is_near:
+        needed = FAIR_SHARE if new.is_outright else ECHO_SHARE
+        if new.is_amendment and _overlap(old, new) >= needed:
             return True
     if not (shared and old.affirmed and new.affirmed):  # prohibitions add up
         return False
     if not left_out:  # it says the same, and more
-        return _mass(shared) >= max(MIN_AMENDED_WEIGHT, _mass(added)) and not _narrows(old, new)
-    is_other_choice = _chosen(old) & left_out and _chosen(new) & added
-    is_one_word = len(left_out) == 1 >= len(added)
-    if not new.is_amendment:
-        return bool(is_other_choice) and is_one_word
-    if is_one_word and _mass(shared) >= MIN_FRAME_WEIGHT:
-        return True
-    if is_other_choice and _mass(shared) >= 1:
-        return is_one_word or is_near or (is_outright and cosine >= SAME_MATTER_COSINE)
-    if not is_certain:
+        is_extension = _mass(shared) >= max(MIN_AMENDED_WEIGHT, _mass(added))
+        return is_extension and not _narrows(old, new)
+    if not (is_certain or _CORRECTING.search(new.text)):
+        # A hint amends only a sentence that is much the same.
         longer = max(_mass(old.words), _mass(new.words))
         is_alike = _mass(shared) >= max(MIN_AMENDED_WEIGHT, SAME_MATTER_SHARE * longer)
-        return is_outright and is_same_start and is_alike
+        return new.is_outright and is_same_start and is_alike and bool(_chosen(old) & left_out)
+    if _chosen(old) & left_out and _chosen(new) & added and _mass(shared - new.refused) >= 1:
+        return _overlap(old, new) >= FAIR_SHARE or cosine >= SAME_MATTER_COSINE
     enough = max(MIN_AMENDED_WEIGHT, FAIR_SHARE * _mass(old.words))
     return _mass(shared) >= enough and _overlap(old, new) >= SAME_MATTER_SHARE
 

@@ -25,7 +25,8 @@ STANDING = _any_of(
     """
     from (?:now|here|today) on|going forward|in (?:the )?future,|for future reference|as a rule
     (?:remember|keep in mind|bear in mind|for the record|note to self)(?: this| that)? ?[:,]
-    ^(?:please )?(?:remember|(?:keep|bear|have) in mind) (?:that|to always|we)
+    ^(?:please )?(?:remember|(?:keep|bear|have) in mind) (?:that|to always|we|our)
+    ^(?:please )?remember the(?= (?:\\w+ ){1,3}(?:is|are|lives?) )
     ^(?:[\\w']+,? ){0,3}(?:rule|convention|policy|decision)(?: (?:for|of|in|on) [^:]{1,40})?:
     ^(?:decided|guideline|preference):|by convention
     (?:our|the|team|house|project) (?:rule|convention|policy|decision|standard)(?: here)? is

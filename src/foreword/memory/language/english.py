@@ -17,6 +17,12 @@ _HABITS = (
 )
 _CHANGES = "dropped|ditched|abandoned|retired|replaced|switched|moved|migrated|stopped|no longer"
 _NOT_AN_ORDER = r"(?!\w+(?:[^e]ed|[^su]s)\b|been|seen|got|had|good|nice)"
+_ADOPTING = r"(?:use|using|support|adopt|allow|depend on)\b(?! (?:too|so|more|the|an?)\b)"
+# A plural with no article means all of its kind: "error messages", but not "the tests".
+_THINGS = (
+    r"(?:all |new )?(?!(?:the|th[eo]se|this|its?|my|your|both|some|no|if|when)\b)"
+    r"(?:[\w-]+ ){0,2}[\w-]+[^su\W]s"
+)
 
 _RULE_OPENINGS = (
     r"(?:(?:you|we) (?:should|must|have to|need to|will) |make sure (?:to|you) |let's "
@@ -24,6 +30,13 @@ _RULE_OPENINGS = (
     rf"(?:always|never|don't ever|do not ever) {_NOT_AN_ORDER}",
     rf"we(?: (?:only|always|never|now|all|generally|don't|do not))* (?:{_HABITS})\b",
     r"we (?:don't|do not|never) (?:want|ever)\b",
+    rf"we(?:'re| are|'ll| will| won't| can't| cannot)(?: not)?(?: going to)? {_ADOPTING}",
+    r"we (?:went with|picked|opted for|settled for) [^;]{2,80}\b(?:because|since|over|instead)\b",
+    r"(?:whenever|every time|any time) (?:you|we) "
+    r"(?!are\b|can\b|get\b|want|like|run\b)[^,]{5,80}, ",
+    r"(?:make sure|remember|be sure) (?:to|you) .*\b(?:every|each|whenever)\b",
+    r"(?:don't|do not) [^,;]{3,60}(?:, ever\b| in (?!th[ei])(?:\w+ )?\w+[^s]s\W*$)",
+    r"(?:my|our) (?:preference|default|practice) is\b",
     r"we (?:need|have) to accept that\b",
     r"we (?:always|never) (?!\w+ed\b|get|got|had|saw|see|did)",
     rf"we(?:'ve| have|'re| are)? (?:{_CHANGES}|going with|sticking|switching|dropping)\b",
@@ -37,7 +50,8 @@ _RULE_OPENINGS = (
 )
 _RULE_PHRASES = (
     r"\b(?:should|has to|have to|is to|are to) (?:always|never)\b",
-    r"(?<!\bit )(?<!\bthe fix )\bmust\b(?! have| be a bug)(?!.*\b(?:afterwards|before you fin))",
+    r"(?<!\bit )(?<!\bthe fix )\bmust\b(?! have \w+(?:ed|en)\b| be a bug)"
+    r"(?!.*\b(?:afterwards|before you fin))",
     # About things in general, not "the file" at hand.
     rf"^{_OPENER}(?:don't|do not|stop(?= \w+ing)) (?!worry|think|know|forget|bother|mind|see|get)"
     r"\w+ (?!the\b|th(?:is|at|ese|ose)|it\b|any|an?\b|m[ey]\b|too\b|and\b|or\b)\w+ \w+ \w+",
@@ -46,6 +60,17 @@ _RULE_PHRASES = (
     r"^(?:[\w-]+ ){0,2}\w+s (?:always|never) (?:use|go|live|default|start|end|carry|come)\b",
     r", never \w",
     r"\b(?:is|are|was) (?:forbidden|banned|not allowed|mandatory|rejected|ruled out)\b",
+    rf"^{_OPENER}{_THINGS} (?:should(?:n't)?|need to|have to) "
+    r"(?!pass|now|work|already|still|have been)",
+    r"^(?!.*\b(?:where|what|which|find|look)\b)in this (?:repo|repository|project|codebase), \w+s ",
+    r"^use [^,;]{2,60} in this (?:repo|repository|project|codebase)\b",
+    r"^no (?!errors|need)[^,;]{3,40} (?:outside|allowed|anywhere)\b",
+    r"^important: (?!.*\b(?:i|you|your)\b).*\b(?:only|can't|cannot|requires?)\b",
+    # Corrections that give the right value beside the wrong one.
+    r"^(?:no|actually)\b(?!.*\bi\b).*\b(?:is|are|use|uses|returns?) "
+    r"[^,;]{1,40}(?:, not \S+| instead)\W*$",
+    r"^the [^,;]{3,40} (?:is|are) now \d[^,;]{0,20}(?: instead of|, not) \d",
+    rf"^{_OPENER}(?:only use|avoid(?! the| an?\b| that)) \w",
     r"\bwherever (?:we can|possible)\b",
     r"\bin this (?:repo|repository|project|codebase),? we\b",
     r"^(?!if )(?:\S+ ){1,8}(?:is|are) (?:\w+ ){1,3}source of truth\b",
@@ -65,6 +90,7 @@ CHOICE = re.compile(
 )
 ALTERNATIVE = re.compile(r"\b(?:instead of|rather than|everywhere)\b|, not ")
 
+OBJECTION = re.compile(r"^(?:no\W+)?that(?:'s| is) (?:wrong|not right|incorrect)[:,] ")
 ASKING = re.compile(
     rf"{_OPENER}(?:can|could|would|will|should|shall|do(?! not)|does|did|is|are|why|how|what|which)"
     r"(?![\w'])"
@@ -75,7 +101,7 @@ ORDER = re.compile(
     r"|add|fix|write|create|implement|run|check|make|update|remove|look|show|explain|review|commit"
     r"|respond|reply|address|continue|push|refactor|help|tell|go|try|investigate"
     r"|have a|take a|see|ignore"
-    r"|give|list|read|rename|move|build|open|find"
+    r"|give|list|read|rename|move|build|open|find|merge|compare|inline|mark|reset|revert|debug"
     # Any other verb shows by the article after it.
     r"|(?!(?:in|on|at|by|to|for|with|from|if|when|after|before|all|only|but|note|not?|here)\b)"
     r"[a-z]+(?<!ly)(?<!ing) (?:the|a|an|this|that|these|it|some|my|me))\b"
@@ -85,7 +111,7 @@ LEANING = re.compile(
     rf"^{_OPENER}(?:it|its|this(?! (?:repo|project|codebase|team))|that|these|those|they|there|he"
     r"|she|which|then|otherwise|like)\b"
     r"|\b(?:use|do|keep|prefer|want|like|with) (?:it|this|that|these|those|them)\b(?! repo| proj)"
-    r"|\b(?:option|above|below|line) \d|\bthe (?:above|following)\b"
+    r"|^but (?:if|when) |\b(?:option|above|below|line) \d|\bthe (?:above|following)\b"
 )
 # A prompt that a program puts before every task, or that is being written for one.
 PERSONA = re.compile(r"\s*(?:system: ?)?you are (?:an?|the) ", re.IGNORECASE)
@@ -94,6 +120,16 @@ NEWS = re.compile(
     r"\b(?:i|i'm|i've|me|my|you|your|got|just|there's|there is|here|again|fail\w*|feedback"
     r"|comment|stopped|did|didn't|isn't|doesn't|can't|ok|okay|yeah|yup|oh|ah|let's)\b"
     r"|\.\.\.|:[()]|:$"
+)
+# A piece of a longer exchange, or somebody else's words.
+FRAGMENT = re.compile(
+    r"""^(?:(?:and|or|but|so|with|back)\b|["“(,]|\d+[,:]|q(?:uestion)?: )|\?|(?<!\S)/[\w-]+$"""
+)
+# Work that is still to be done says nothing of how things are afterwards.
+WISH_OR_FAULT = re.compile(
+    r"\b(?:(?:should|need to|want to|wanting to) (?:add|include|fix|remove|check|update|have|move)"
+    r"|lacks?|omits?|missing|duplicate[sd]|not (?:correct|working|being)|severity|nitpick"
+    r"|(?:the|this|that|my) pr)\b"
 )
 CHAT = re.compile(r"\b(?:i'll|i mean|thanks|makes (?:\w+ )?sense|good (?:point|catch)|agreed)\b")
 ANNOUNCING = re.compile(r"(?:(?:now|first|next),? )?(?:let me|let's)\b|.*:$")

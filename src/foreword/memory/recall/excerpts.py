@@ -1,6 +1,7 @@
 """Recalling from earlier sessions what capture did not make a memory of."""
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
@@ -13,10 +14,10 @@ from foreword.memory.language import cues, english, prose
 from foreword.memory.language.claims import relation
 from foreword.memory.language.vocabulary import topic_terms
 from foreword.memory.recall import quotes, threads
-from foreword.memory.recall.staleness import Staleness, is_passing
+from foreword.memory.recall.staleness import Staleness
 from foreword.memory.recall.threads import Exchange, Quote
 from foreword.memory.records import Memory, Scope
-from foreword.memory.relevance import MEMORY_GATE, Question, Verdict, crowd_of
+from foreword.memory.relevance import BREADTH_WEIGHT, Question, Verdict, crowd_of
 from foreword.search.index import Hit
 from foreword.search.source import Filter
 from foreword.storage.tables.history import sessions
@@ -32,15 +33,26 @@ AMENDED_LIKENESS = 0.18
 # A short statement by the user is what a memory would have been, and faces nearly the same gate.
 MAX_REMARK_CHARS = 500
 MIN_REMARK_TERMS = 3
-REMARK_GATE = 0.43
+REMARK_GATE = 0.45
+MIN_REMARK_WEIGHT = 0.95
+MIN_NEWS_WEIGHT = 0.1  # of its words that the prompt lacks
+WHOLE_SHARE = 0.9
 PART_REMARK_GATE = 0.6  # by words alone, for one sentence of a message
 # What is quoted from a conversation must itself share this weight of words with the prompt.
 MIN_QUOTED_WEIGHT = 1.5
+MIN_BREADTH = MIN_QUOTED_WEIGHT * BREADTH_WEIGHT  # less is not worth reading the thread
 DECISION_WORDS = 0.2
 # An account of earlier work is quoted only if it is about the very same thing.
 WORK_SCORE = 0.58
 WORK_WORDS = 0.35
 
+_DOUBTS = (
+    english.LEANING,
+    english.CHAT,
+    english.NEWS,
+    english.FRAGMENT,
+    cues.PASSING,
+)
 _SESSION_NAME = select(sessions.c.name).where(sessions.c.id == bindparam("id"))
 
 
@@ -67,9 +79,8 @@ def leads(question: Question, hits: list[Hit]) -> list[Lead]:
         passages = [(hit.passage.text, hit.cosine) for hit in group]
         at, alone, together = question.judge_session(passages, crowd)
         is_remark = _has_remark(question, group[at], alone)
-        found.append(
-            Lead(group[at], together._replace(passes=together.passes or is_remark), is_remark)
-        )
+        passes = is_remark or (together.passes and together.why["breadth"] >= MIN_BREADTH)
+        found.append(Lead(group[at], together._replace(passes=passes), is_remark))
     return sorted(found, key=lambda lead: (-lead.verdict.score, -lead.hit.passage.row.time))
 
 
@@ -82,27 +93,41 @@ def _by_session(hits: list[Hit]) -> list[list[Hit]]:
 
 def _has_remark(question: Question, hit: Hit, verdict: Verdict) -> bool:
     """Whether the user stated something near the prompt, as a whole message or in passing."""
-    if verdict.score < MEMORY_GATE or not (remarks := _remarks(hit)):
+    is_near = verdict.why["shared"] >= MIN_REMARK_WEIGHT or verdict.score >= PART_REMARK_GATE
+    if verdict.score < REMARK_GATE or not is_near or not (remarks := _remarks(hit)):
         return False
-    if remarks == prose.sentences(hit.passage.text):
-        return verdict.score >= REMARK_GATE
+    if (
+        question.mass(set(topic_terms(" ".join(remarks))) - question.weights.keys())
+        < MIN_NEWS_WEIGHT
+    ):
+        return False
+    if sum(map(len, remarks)) >= WHOLE_SHARE * len(hit.passage.text):
+        return True
     return any(question.judge(remark, None).score >= PART_REMARK_GATE for remark in remarks)
 
 
-def _remarks(hit: Hit) -> list[str]:
-    """The sentences in which the user says how things are."""
+def _remarks(hit: Hit) -> tuple[str, ...]:
     row = hit.passage.row
-    if row.kind != "user" or len(row.text) > MAX_REMARK_CHARS:
-        return []
-    doubts = english.LEANING, english.CHAT, english.NEWS, cues.UNSURE, cues.PASSING
-    return [
+    is_short_prompt = row.kind == "user" and len(row.text) <= MAX_REMARK_CHARS
+    return _how_things_are(row.text) if is_short_prompt else ()
+
+
+@lru_cache(maxsize=1024)
+def _how_things_are(message: str) -> tuple[str, ...]:
+    """Its sentences that state a fact. A report of a fault is out of date once that is fixed."""
+    sentences = [s for line in capture.own_lines(message) for s in prose.sentences_of_line(line)]
+    text = cues.plain(message)
+    is_typed = sum(map(len, sentences)) >= WHOLE_SHARE * len(text) - len(sentences)
+    if not is_typed or english.WISH_OR_FAULT.search(text) or cues.UNSURE.search(text):
+        return ()
+    return tuple(
         sentence
-        for line in capture.own_lines(row.text)
-        for sentence in prose.sentences_of_line(line)
-        if quotes.is_statement(sentence)
+        for sentence in sentences
+        if (len(sentences) == 1 or sentence.endswith((".", "。")))
+        and quotes.is_statement(sentence)
         and len(topic_terms(sentence)) >= MIN_REMARK_TERMS
-        and not any(doubt.search(cues.plain(sentence)) for doubt in doubts)
-    ]
+        and not any(doubt.search(cues.plain(sentence)) for doubt in _DOUBTS)
+    )
 
 
 class Excerpts:
@@ -121,12 +146,13 @@ class Excerpts:
         chosen: list[Excerpt] = []
         rivals = [lead.hit for lead in found]
         for lead in [lead for lead in found if lead.verdict.passes][:MAX_THREADS_TRIED]:
-            if chosen and lead.verdict.score < RUNNER_UP_SHARE * chosen[0].verdict.score:
+            is_behind = chosen and lead.verdict.score < RUNNER_UP_SHARE * chosen[0].verdict.score
+            if is_behind or len(chosen) == MAX_EXCERPTS:
                 break
             excerpt = self._quoted(lead, rivals, own_session)
             if excerpt and not any(self._adds_nothing(excerpt, other) for other in chosen):
                 chosen.append(excerpt)
-        return chosen[:MAX_EXCERPTS]
+        return chosen
 
     def _adds_nothing(self, excerpt: Excerpt, first: Excerpt) -> bool:
         if excerpt.session == first.session or not (excerpt.quotes and first.quotes):
@@ -146,14 +172,10 @@ class Excerpts:
             if hit.passage.row.group == own_session:
                 return Excerpt("", [], lead.verdict, [])
         staleness = Staleness(self._connection, self._memories, self._scope, thread)
-        fresh = [
-            [] if staleness.is_stale(part) or is_passing(part) else part for part in thread[:1]
-        ]
+        fresh = staleness.sift(thread[:1])
         # Only what replaces the matter itself is told, and not what replaces an aside.
         replacements = list(staleness.replacements.values())
-        fresh += [
-            [] if staleness.is_stale(part) or is_passing(part) else part for part in thread[1:]
-        ]
+        fresh += staleness.sift(thread[1:])
         chosen = quotes.settling(fresh, self._asked, self._question.mass).quotes
         if not (chosen or replacements):
             return None
@@ -162,18 +184,15 @@ class Excerpts:
 
     def _worth_quoting(self, lead: Lead) -> list[Exchange]:
         """Most of a session is work that was asked for and done, which settles nothing."""
+        is_answered = threads.is_answered(self._connection, lead.hit.passage)
+        if not (is_answered or lead.is_remark):
+            return []
         thread = self._thread(lead.hit, self._asked)
         settled, is_decision = quotes.settling(thread, self._asked, self._question.mass)
         overlap = self._question.judge(" ".join(quote.text for quote in settled), None).why
-        if overlap["shared"] >= MIN_QUOTED_WEIGHT:
-            is_answered = any(quote.role == "assistant" for part in thread for quote in part)
-            if (
-                is_decision
-                and (is_answered or len(thread) > 1)
-                and overlap["words"] >= DECISION_WORDS
-            ):
-                return thread
-            if is_answered and lead.verdict.score >= WORK_SCORE and overlap["words"] >= WORK_WORDS:
+        if is_answered and overlap["shared"] >= MIN_QUOTED_WEIGHT:
+            is_same_work = lead.verdict.score >= WORK_SCORE and overlap["words"] >= WORK_WORDS
+            if is_same_work or (is_decision and overlap["words"] >= DECISION_WORDS):
                 return thread
         if lead.is_remark and settled:
             return thread if is_decision else thread[:1]
@@ -191,7 +210,7 @@ class Excerpts:
         query = self._question.keywords(threads.terms_of([told[-1], *threads.said_in(told)]))
         after = max(quote.time for quote in told) + 1e-6
         where = Filter(self._scope.project_ids, kinds=("user", "assistant"), since=after)
-        found = self._history.search(query, None, None, where, AMENDMENT_HITS)
+        found = self._history.search(query, None, None, where, AMENDMENT_HITS, fresh=False)
         found += [hit for hit in rivals if where.allows(hit.passage.row)]
         for rank, hits in enumerate(_by_session(found)):
             reversal = next((hit for hit in hits if _reverses(hit, thread)), None)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from sqlalchemy import Connection, select
@@ -11,7 +11,7 @@ from foreword.core.request import Request
 from foreword.history import search, sessions
 from foreword.memory import change, local, store, tombstones
 from foreword.memory.capture import statements
-from foreword.memory.index import NEIGHBOURS, Found, MemoryIndex, within
+from foreword.memory.index import NEIGHBOURS, MemoryIndex, within
 from foreword.memory.language.claims import relation, restates
 from foreword.memory.recall import excerpts
 from foreword.memory.recall.instructions import Instructions
@@ -19,10 +19,12 @@ from foreword.memory.recall.shares import Shares
 from foreword.memory.records import Memory
 from foreword.memory.relevance import Question, Verdict, crowd_of
 from foreword.memory.remote import Recalled
+from foreword.search.index import Hit
 from foreword.search.model import Model, embed_query
 from foreword.storage.database import Database
 from foreword.storage.tables.memory import memories
 from foreword.text.cutting import ELLIPSIS
+from foreword.text.tokens import terms
 
 MAX_MEMORIES = 4
 MAX_PINNED = 100
@@ -43,6 +45,7 @@ class Asking(NamedTuple):
     names: list[str]  # of the files and symbols that the prompt led to
     session: tuple[str, str] | None  # its host and name
     compacted_at: float
+    explain: bool
 
 
 class Note(NamedTuple):
@@ -86,9 +89,9 @@ class _Selection:
         self._index = request.runtime.get(MemoryIndex)
         own = sessions.named(connection, *asking.session) if asking.session else None
         self._own_session: int | None = own.id if own else None
-        self._has_memories = self._index.words().size > 0
+        self._words = self._index.words()  # every later search sees what this takes in
         self._question = Question(asking.prompt, request.runtime.get(Shares).current())
-        self._near: list[Found] = []
+        self._hits: list[Hit] = []
         self._told: dict[str, Note] = {}  # memories past the gate, whether or not they are needed
 
     def notes(self, from_remote: Callable[[], list[Recalled]]) -> list[Note]:
@@ -106,34 +109,37 @@ class _Selection:
         return [*ranked, *quoted, *passed_over]
 
     def _match_memories(self) -> Iterator[Note]:
-        if not self._has_memories:
+        if not self._words.size:
             return
-        where = within(self._scope)
-        hits = self._index.look_up(
-            self._request, self._asking.prompt, where, NEIGHBOURS, fresh=False
-        )
-        crowd = crowd_of([hit.cosine for hit in hits])
-        self._near = self._index.found(self._connection, hits)
-        for memory, passage, cosine in self._near:
-            verdict = self._question.judge(passage, cosine, crowd)
+        request, prompt = self._request, self._asking.prompt
+        hits = self._index.look_up(request, prompt, within(self._scope), NEIGHBOURS, fresh=False)
+        self._hits, crowd = hits, crowd_of([hit.cosine for hit in hits])
+        judge = partial(self._question.judge, crowd=crowd)
+        # Most prompts end here, before any memory is read.
+        hits = [h for h in hits if self._asking.explain or judge(h.passage.text, h.cosine).passes]
+        talk = self._index.shop_talk(request, prompt, hits)
+        for memory, passage, cosine in self._index.found(self._connection, hits):
+            verdict = judge(passage.text, cosine, talk=talk.get(passage.key, 0))
+            note = Note(memory.label, memory.said_at, passage.text, verdict)
             if not verdict.passes:
-                yield Note(memory.label, memory.said_at, passage, verdict, objection=BELOW_GATE)
+                yield note._replace(objection=BELOW_GATE)
             elif holder := change.current_form(self._connection, memory):
-                self._tell(holder, verdict, passage if holder is memory else "")
+                self._tell(holder, verdict, passage.text if holder is memory else "")
             else:
-                yield Note(
-                    memory.label, memory.said_at, "", verdict, objection=f"it is {memory.state}"
-                )
+                yield note._replace(text="", objection=f"it is {memory.state}")
 
     def _follow_code(self) -> None:
-        if not (self._asking.names and self._has_memories):
+        known = [
+            name for name in self._asking.names if all(map(self._words.frequency, terms(name)))
+        ]
+        if not known:
             return
-        hits = self._index.by_words(" ".join(self._asking.names), self._scope)
-        names = re.compile(rf"\b(?:{'|'.join(map(re.escape, self._asking.names))})\b")
+        hits = self._index.by_words(" ".join(known), self._scope, fresh=False)
+        names = re.compile(rf"\b(?:{'|'.join(map(re.escape, known))})\b")
         hits = [hit for hit in hits if names.search(hit.passage.text)]
         for memory, passage, _ in self._index.found(self._connection, hits):
             if holder := change.current_form(self._connection, memory):
-                self._tell(holder, NAMED_IN_CODE, passage if holder is memory else "")
+                self._tell(holder, NAMED_IN_CODE, passage.text if holder is memory else "")
 
     def _tell(self, memory: Memory, verdict: Verdict, passage: str = "") -> None:
         if memory.label in self._told and self._told[memory.label].verdict.score >= verdict.score:
@@ -177,7 +183,8 @@ class _Selection:
         buried = tombstones.since(self._connection, self._scope, found.time)
         if tombstones.cover(buried, found.text, found.time):
             return True
-        own = [(near.memory.text, near.memory.said_at) for near in self._near]
+        near = self._index.found(self._connection, self._hits)
+        own = [(memory.text, memory.said_at) for memory, _, _ in near]
         for text, time in own + [(note.text, note.time) for note in self._told.values()]:
             related = relation(found.text, text)
             if related == "repeats" or (related == "supersedes" and time > found.time):

@@ -21,7 +21,7 @@ class Staleness:
         self, connection: Connection, index: MemoryIndex, scope: Scope, thread: list[Exchange]
     ) -> None:
         quotes = [quote for exchange in thread for quote in exchange]
-        hits = index.by_words(" ".join(quote.text for quote in quotes), scope)
+        hits = index.by_words(" ".join(quote.text for quote in quotes), scope, fresh=False)
         near = [found.memory for found in index.found(connection, hits)]
         near += store.find(connection, memories.c.message_id.in_({q.message for q in quotes}))
         self._current = [memory for memory in near if memory.state == "current"]
@@ -33,9 +33,11 @@ class Staleness:
         self._tombstones = tombstones.since(connection, scope, min(q.time for q in quotes))
         self.replacements: dict[int, Memory] = {}  # the memories that hold in place of stale text
 
-    def is_stale(self, exchange: Exchange) -> bool:
-        """An answer repeats its prompt in other words, so one stale passage spoils the exchange."""
-        return any(map(self._is_stale, exchange))
+    def sift(self, thread: list[Exchange]) -> list[Exchange]:
+        """An answer repeats its prompt in other words, so a stale passage empties its exchange."""
+        return [
+            [] if any(map(self._is_stale, part)) or _is_passing(part) else part for part in thread
+        ]
 
     def _is_stale(self, quote: Quote) -> bool:
         if tombstones.cover(self._tombstones, quote.text, quote.time):
@@ -56,7 +58,7 @@ class Staleness:
         return True
 
 
-def is_passing(exchange: Exchange) -> bool:
+def _is_passing(exchange: Exchange) -> bool:
     """An order such as "just for now, skip the tests", with the answer to it."""
     opening = next((quote.sentences[0] for quote in exchange if quote.role == "user"), "")
     cue = cues.PASSING.search(cues.plain(opening))

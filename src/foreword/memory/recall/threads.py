@@ -33,6 +33,11 @@ _THREAD = (
     .order_by(*IN_ORDER)
     .limit(MAX_MESSAGES)
 )
+_ANSWER = (
+    select(messages.c.id)
+    .where(_IN_SESSION, messages.c.role == "assistant", messages.c.time >= _AT)
+    .limit(1)
+)
 
 # How much it means that two texts share these terms.
 Mass = Callable[[Collection[str]], float]
@@ -73,6 +78,11 @@ def read(connection: Connection, hit: Passage, matter: set[str], mass: Mass) -> 
         elif len(strays) == MAX_STRAYS:
             break
     return kept
+
+
+def is_answered(connection: Connection, hit: Passage) -> bool:
+    place = {"session": hit.row.group, "time": hit.row.time}
+    return hit.row.kind == "assistant" or connection.scalar(_ANSWER, place) is not None
 
 
 def said_in(quotes: list[Quote]) -> list[Quote]:
