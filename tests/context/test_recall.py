@@ -20,6 +20,7 @@ def project(user):
 
 
 def read(user, path, session="s1"):
+    user.run("index")  # with no daemon, the read would be taken in only after the hook
     tool = {"tool_name": "Read", "tool_input": {"file_path": str(path)}}
     user.event("PostToolUse", session, tool_use_id=f"t{time.time_ns()}", **tool)
 
