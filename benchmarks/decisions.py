@@ -50,8 +50,13 @@ def measure_rules(user: User, tasks: list[dict], verbose: bool) -> None:
     print(f"characters: {statistics.mean(sizes):.0f} on average")
 
 
-def measure_silence(user: User, prompts: list[str]) -> None:
-    silent = [not memories_for(user, text, f"real-{n}") for n, text in enumerate(prompts)]
+def measure_silence(user: User, prompts: list[str], verbose: bool) -> None:
+    silent = []
+    for number, prompt in enumerate(prompts):
+        block = memories_for(user, prompt, f"real-{number}")
+        silent.append(not block)
+        if verbose and block:
+            print(f"\n{prompt[:100]!r}\n{block}", flush=True)
     print(f"unrelated prompts with no memory: {statistics.mean(silent):.3f} of {len(prompts)}")
 
 
@@ -70,7 +75,7 @@ def main() -> None:
         measure_rules(user, data["tasks"], arguments.verbose)
         if arguments.repository:
             prompts = real_prompts(user, arguments.data, arguments.repository)
-            measure_silence(user, prompts[:: arguments.every])
+            measure_silence(user, prompts[:: arguments.every], arguments.verbose)
 
 
 if __name__ == "__main__":

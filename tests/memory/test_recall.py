@@ -3,6 +3,7 @@ from support.chats import MARCH_1, import_chat
 
 DAY = 86_400
 CENTS = "Money must be stored as integer cents, never floats."
+UPLOADS = "We store uploaded images in S3, never on local disk."
 DEPLOYING = "How do we deploy the service?"
 
 
@@ -47,12 +48,13 @@ def test_a_rule_of_this_session_is_told_again_after_a_compaction(user):
 
 def test_a_prompt_that_shares_no_word_finds_the_rule_by_meaning(user, model):
     user.configure(embedding={"model": model})
-    for rule in ("Pagination must use cursors, never offsets.", CENTS, "We use tabs in Makefiles."):
+    for rule in ("Pagination must use cursors, never offsets.", CENTS, UPLOADS):
         remember(user, rule)
     user.settle()
     context = user.prompt("The list endpoint returns too many rows, split it into pages")
     assert "cursors" in context
     assert "cents" not in context
+    assert UPLOADS in user.prompt("Let users attach a profile photo", "field")
     assert user.prompt("Why is the sidebar flickering on resize?", "other") == ""
 
 
@@ -178,6 +180,23 @@ def test_an_amendment_that_capture_misses_still_replaces_the_excerpt(user):
     context = user.prompt("Do password reset links expire after 48 hours?")
     assert "2 hours" in context
     assert "48" not in context
+
+
+@pytest.mark.parametrize(
+    ("later", "is_amendment"),
+    [
+        ("Actually, the release manager is Priya.", True),
+        ("The release manager is Priya.", True),
+        ("Is the release manager Priya?", False),
+        ("The release manager is on holiday.", False),
+    ],
+)
+def test_a_remark_becomes_a_memory_if_it_overrules_one(user, later, is_amendment):
+    first = "Remember: the release manager is Dana."
+    say(user, first, "monday")
+    say(user, later, "tuesday")
+    assert listed(user) == [later if is_amendment else first]
+    assert ("Dana" in user.prompt("Who is the release manager?", "friday")) != is_amendment
 
 
 def test_worktrees_share_memories_and_a_namesake_shares_only_global_ones(user):

@@ -38,6 +38,24 @@ def statements(conversation: Sequence[tuple[str, str]]) -> list[Statement]:
     ]
 
 
+def possible_amendments(message: str) -> list[str]:
+    """Sentences that are no rules in themselves, but are worth keeping if they overrule one."""
+    if len(message) > MAX_STATEMENT_CHARS:
+        return []
+    sentences = [s for line in own_lines(message) for s in prose.sentences_of_line(line)]
+    return [s for s in sentences if _may_amend(s, len(sentences) == 1) and _stands_alone(s)]
+
+
+def _may_amend(sentence: str, is_whole_message: bool) -> bool:
+    text = cues.plain(sentence)
+    if cues.COMPLAINING.search(english.OBJECTION.sub("", text)):
+        return False
+    if cues.CORRECTING.search(text):
+        return True
+    is_remark = not (english.ORDER.match(text) or english.NEWS.search(text))
+    return is_remark and (is_whole_message or bool(cues.AMENDING.search(text)))
+
+
 def _of_message(text: str) -> Iterator[str]:
     lines = own_lines(text)
     is_typed = sum(map(len, lines)) <= MAX_TYPED_CHARS

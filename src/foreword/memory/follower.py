@@ -9,6 +9,7 @@ from sqlalchemy import Connection, Row, bindparam, func, insert, select
 from foreword.core.events import Event
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
+from foreword.history import projects
 from foreword.memory import local
 from foreword.memory.index import MemoryIndex
 from foreword.memory.records import Draft, Scope
@@ -70,9 +71,7 @@ class Follower:
                 _advance(connection, batch[-1].id)
 
     def _capture(self, request: Request, message: Row[Any]) -> None:
-        from foreword.memory.capture import statements
-
-        if not (found := statements([("user", message.text)])):
+        if not (found := self._worth_keeping(message)):
             return
         request = self._live.get((message.host, message.name)) or request.at(Path(message.folder))
         if not (request.settings.enabled and request.settings.capture):
@@ -83,7 +82,7 @@ class Follower:
                 return  # forgotten meanwhile
             for statement in found:
                 draft = Draft(
-                    text=statement.text,
+                    text=statement,
                     scope=Scope(message.project_id),
                     origin="capture",
                     said_at=message.time,
@@ -93,6 +92,31 @@ class Follower:
                 local.learn(request, connection, draft)
             _advance(connection, message.id)
         self._runtime.get(MemoryIndex).keep_up(request)
+
+    def _worth_keeping(self, message: Row[Any]) -> list[str]:
+        from foreword.memory.capture import possible_amendments, statements
+
+        rules = [statement.text for statement in statements([("user", message.text)])]
+        others = [s for s in possible_amendments(message.text) if not any(s in r for r in rules)]
+        return rules + [other for other in others if self._overrules(other, message)]
+
+    def _overrules(self, sentence: str, message: Row[Any]) -> bool:
+        from foreword.memory.language.claims import relation
+
+        index = self._runtime.get(MemoryIndex)
+        if not index.words().size:
+            return False
+        with self._runtime.get(Database).read() as connection:
+            project = projects.get(connection, message.project_id)
+            scope = Scope(project.id, joined=project.scope)
+            near = index.found(connection, index.by_words(sentence, scope, fresh=False))
+        return any(
+            memory.belongs_to(scope)
+            and memory.state == "current"
+            and memory.said_at < message.time
+            and relation(memory.text, sentence) == "supersedes"
+            for memory, _, _ in near
+        )
 
 
 def _advance(connection: Connection, message_id: int) -> None:

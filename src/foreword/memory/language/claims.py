@@ -46,10 +46,6 @@ _AMOUNT = re.compile(
 )
 # What stands before these is the subject: "API errors use", "sessions must".
 _PREDICATE = re.compile(r"\b(?:is|are|us(?:e|es)|must|should|runs?|go(?:es)?|lives?|ha(?:s|ve))\b")
-_CORRECTING = re.compile(
-    rf"^(?:(?:no|oh|wait|sorry)\W+)*actually\b|\binstead\b(?! of)|{cues.OVERRULING.pattern}"
-    r"|\bwe(?:'ve| have)? (?:chang|switch|mov|migrat|rais|lower|bump|increas|reduc)ed\b"
-)
 _WE = re.compile(r"(?:\S+ ){0,5}(?:we|i)\b")
 
 Relation = Literal["repeats", "supersedes", "unrelated"]
@@ -75,7 +71,7 @@ class Claim(NamedTuple):
         return bool(
             (self.abandoned and _WE.match(self.text))
             or cues.STANDING.search(self.text)
-            or _CORRECTING.search(self.text)
+            or cues.CORRECTING.search(self.text)
         )
 
     @property
@@ -255,7 +251,7 @@ def _changes_one_value(old: Claim, new: Claim) -> bool:
         return True
     if before.link and after.link not in (before.link, "to", ""):  # "with Docker", "on Fridays"
         return False
-    if _CORRECTING.search(new.text) and not before.is_subject:
+    if cues.CORRECTING.search(new.text) and not before.is_subject:
         return "instead" in new.text or not before.is_limit
     if "instead" in new.text:
         return after.is_subject
@@ -284,7 +280,7 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
     if not left_out:  # it says the same, and more
         is_extension = _mass(shared) >= max(MIN_AMENDED_WEIGHT, _mass(added))
         return is_extension and not _narrows(old, new)
-    if not (is_certain or _CORRECTING.search(new.text)):
+    if not (is_certain or cues.CORRECTING.search(new.text)):
         # A hint amends only a sentence that is much the same.
         longer = max(_mass(old.words), _mass(new.words))
         is_alike = _mass(shared) >= max(MIN_AMENDED_WEIGHT, SAME_MATTER_SHARE * longer)

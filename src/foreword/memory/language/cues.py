@@ -104,6 +104,11 @@ OVERRULING = _any_of(
     """,
     "更正|変更",
 )
+# Or says so in everyday words.
+CORRECTING = re.compile(
+    rf"^(?:(?:no|oh|wait|sorry)\W+)*actually\b|\binstead\b(?! of)|{OVERRULING.pattern}"
+    r"|\bwe(?:'ve| have)? (?:chang|switch|mov|migrat|rais|lower|bump|increas|reduc)ed\b"
+)
 # Hints at it.
 AMENDING = _any_of(
     """

@@ -35,6 +35,6 @@ _ALL = [frozenset(topic_terms(line)) for line in _FIELDS.strip().splitlines()]
 
 
 def kin_of(terms: Iterable[str]) -> frozenset[str]:
-    """The other words of the fields that these are from."""
+    """All the words of the fields that these are from."""
     own = frozenset(terms)
-    return frozenset().union(*(field for field in _ALL if not field.isdisjoint(own))) - own
+    return frozenset().union(*(field for field in _ALL if not field.isdisjoint(own)))
