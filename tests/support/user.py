@@ -9,7 +9,7 @@ from pathlib import Path
 
 from foreword import client
 from foreword.daemon import link, lock
-from support.processes import is_daemon_or_handoff, processes_of
+from support.processes import is_daemon_or_handoff, module_of, processes_of
 
 BIN = Path(sys.executable).parent
 CERTIFICATES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
@@ -112,6 +112,7 @@ class User:
 
     def settle(self):
         """Wait until no background work is left, and return the status."""
+        wait_for(lambda: "foreword.daemon.handoff" not in map(module_of, processes_of(self)))
         return wait_for(lambda: (status := self.json("status"))["pending"] == 0 and status)
 
     def log(self):

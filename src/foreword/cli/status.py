@@ -9,9 +9,9 @@ from foreword.daemon import link, lock
 
 def status(*, json: AsJson = False) -> None:
     """Show the daemon, this project's index, the history, and any faults."""
-    if lock.holder(data_folder()) is None:
-        report = link.run_here("status.report", Path.cwd(), {})
-    else:
+    report = None if lock.holder(data_folder()) else link.run_here("status.report", Path.cwd(), {})
+    # Queued events are unfinished work, which only a daemon takes up.
+    if report is None or report["recording"].get("queued"):
         report = link.read("status.report")
     link.settings_problems.clear()  # they are part of the report
     if json:
