@@ -46,6 +46,8 @@ LASTING = [
     "Tests should not depend on network access.",
     "We can't use GPL libraries because of our licence.",
     "Outbound calls must have a 5 second timeout.",
+    "From now on, use pnpm.",
+    "Never use lodash.",
 ]
 FLEETING = [
     "ok",
@@ -85,6 +87,7 @@ FLEETING = [
     "In this repo, find where the config is loaded.",
     "fix main.go:1:9: var-naming: avoid package names that conflict with others (revive)",
     "The cache must have expired overnight.",
+    "Always use those.",
 ]
 
 

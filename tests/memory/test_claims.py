@@ -62,6 +62,8 @@ AMENDED = [
         "Always write commit messages in English.",
         "From now on write commit messages in German instead.",
     ),
+    ("We use yarn.", "We use pnpm now."),
+    ("Our primary database is PostgreSQL 14.", "Our primary database is PostgreSQL 16."),
 ]
 SIDE_BY_SIDE = [
     ("Never log passwords.", "Never log email addresses."),
@@ -114,6 +116,11 @@ SIDE_BY_SIDE = [
     ("The deploy marker is a1b2", "We no longer deploy with Docker; we use systemd"),
     ("Alice prefers tea", "Alice prefers jazz"),
     ("The team uses Redis", "The team uses Kafka"),
+    (
+        "Never overwrite a stored ledger event, which is how the replica drifted for a month.",
+        "Amendment to the merge rule from last month.",
+    ),
+    ("We deploy with Docker.", "We also deploy with Helm."),
 ]
 REPEATED = [
     ("Always use pnpm, never npm.", "Remember: always use pnpm, not npm!"),

@@ -80,8 +80,11 @@ def test_the_passage_that_settles_a_matter_is_quoted_and_not_the_first_proposal(
         "No, too heavy for mobile. Go for 640.",
         "The resizer renders gallery thumbnails at 640 pixels, to stay light on mobile.",
     )
+    complaint = "Gallery thumbnails come out blurry from the resizer again"
+    for number in range(5):  # nearer to the prompt, but never answered
+        user.prompt(complaint, f"unanswered-{number}")
     user.settle()
-    context = user.prompt("Gallery thumbnails come out blurry from the resizer again")
+    context = user.prompt(complaint)
     assert "2026-03-01 (session thumbnails, assistant) The resizer renders" in context
     assert "1024" not in context
 
@@ -92,6 +95,7 @@ def test_the_passage_that_settles_a_matter_is_quoted_and_not_the_first_proposal(
         ("We should add the tenant name to the invoice exporter", "Is the tenant name exported?"),
         ("The invoice exporter lacks the tenant fallback.", "Who calls the invoice exporter?"),
         ("and with the tenant ledger in the invoice exporter", "Open the tenant ledger exporter"),
+        ("/planner:write-roadmap with subagents", "/planner:execute-roadmap with subagents"),
         ("The exporter runs with no timeout.", "The exporter runs with no timeout. Why is that?"),
     ],
 )

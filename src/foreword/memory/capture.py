@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from foreword.memory.language import cues, english, prose
-from foreword.memory.language.vocabulary import topic_terms
+from foreword.memory.language.vocabulary import topic_terms, weight
 
 MAX_STATEMENT_CHARS = 500
 MIN_TOPIC_TERMS = 2
@@ -20,6 +20,7 @@ MAX_PER_MESSAGE = 20
 _RULES_HEADING = re.compile(
     r"\b(?:rules|conventions|decisions|guidelines|preferences|remember|regeln|règles|reglas)\b"
 )
+_USE_OF = re.compile(r"\b(?:use|using|prefer) \w+\W*$")
 _QUOTATION = re.compile(r'"[^"]{25,}(?:"|$)|“[^”]{25,}(?:”|$)')
 
 
@@ -103,7 +104,7 @@ def _of_line(sentences: list[str], is_typed: bool, is_announced: bool) -> Iterat
             continue
         following = sentences[at + 1] if at + 1 < len(sentences) else ""
         # "Change of plan." is completed by the next sentence, and a rule by its reason.
-        is_bare = len(topic_terms(cues.AMENDING.sub("", text))) < MIN_TOPIC_TERMS
+        is_bare = not _has_topic(cues.AMENDING.sub("", text))
         if following and (is_bare or _continues(following)):
             if _stands_alone(whole := f"{sentence} {following}"):
                 sentence, taken = whole, at + 1
@@ -129,6 +130,12 @@ def _is_rule(text: str, is_typed: bool) -> bool:
     return bool(cue) and not english.OWN_WORDS.search(text)
 
 
+def _has_topic(text: str) -> bool:
+    """One word is enough where it is the name of what to use."""
+    terms = set(topic_terms(text))
+    return len(terms) >= MIN_TOPIC_TERMS or (1 in map(weight, terms) and bool(_USE_OF.search(text)))
+
+
 def _continues(sentence: str) -> bool:
     text = cues.plain(sentence)
     return bool(english.CONTINUING.match(text) or cues.REASON.match(text))
@@ -139,7 +146,7 @@ def _stands_alone(statement: str) -> bool:
     rule = cues.REASON.split(text)[0] or text
     return (
         len(statement) <= MAX_STATEMENT_CHARS
-        and len(set(topic_terms(text))) >= MIN_TOPIC_TERMS
+        and _has_topic(text)
         and not (
             prose.is_question(statement)
             or english.ASKING.match(text)

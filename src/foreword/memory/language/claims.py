@@ -14,6 +14,7 @@ MAX_CLAIM_CHARS = 2000
 MAX_SUBJECT_TERMS = 12
 MAX_TERSE_TERMS = 3
 # Shares of the shorter statement's words, by weight.
+LEAST_SHARE = 0.2
 FAIR_SHARE = 0.3
 SAME_MATTER_SHARE = 0.5
 RESTATED_SHARE = 0.75
@@ -41,11 +42,12 @@ _NUMBER = rf"(\d[\d.,]*|\b(?:{'|'.join(_NUMBER_WORDS)})\b)"
 _AMOUNT = re.compile(
     r"(?:\b(?:is|are|be|to|of|at|after|within|than|most|least|exactly|every|port|version"
     rf"|nach|auf|ist|après|est|à|es|a|через|до)\b|[=:在为是]) ?(?:(?:now|only|about) )?{_NUMBER}"
-    rf"|\bus(?:e|es) (?:[a-z]+ )?{_NUMBER}"
+    rf"|\b(?:us(?:e|es)|(?:the|our) [^,]{{3,40}} is) (?:[a-z]+ )?{_NUMBER}"
     rf"|{_NUMBER}[ -]?(?:%|[kmg]i?b\b|m?s\b|sec|min|hour|day|week|month|times|char|space|attempt)"
 )
 # What stands before these is the subject: "API errors use", "sessions must".
 _PREDICATE = re.compile(r"\b(?:is|are|us(?:e|es)|must|should|runs?|go(?:es)?|lives?|ha(?:s|ve))\b")
+_ADDING = re.compile(r"\w (?:also|too|as well)\b|\bin addition\b")
 _WE = re.compile(r"(?:\S+ ){0,5}(?:we|i)\b")
 
 Relation = Literal["repeats", "supersedes", "unrelated"]
@@ -109,6 +111,8 @@ def claim(statement: str) -> Claim:
 def relation(earlier: str, later: str, cosine: float | None = None) -> Relation:
     old, new = claim(earlier), claim(later)
     shared = set(old.words).intersection(new.words)
+    if len(old.words) == len(new.words) == 1 and slots.are_rivals(old.affirmed, new.affirmed):
+        return "repeats" if shared else "supersedes"
     if not shared or max(len(earlier), len(later)) > MAX_CLAIM_CHARS:
         return "unrelated"
     if _mass(shared) < min(MIN_FRAME_WEIGHT, _mass(old.words), _mass(new.words)):
@@ -242,6 +246,8 @@ def _changes_one_value(old: Claim, new: Claim) -> bool:
     left_out, added = set(old.words) - new.affirmed, new.affirmed - set(old.words)
     if _mass(old.affirmed & new.affirmed) < MIN_FRAME_WEIGHT or not left_out <= old.affirmed:
         return False
+    if _ADDING.search(old.text) or _ADDING.search(new.text):
+        return False
     if all(map(str.isdigit, left_out)) or not (before := slots.of(old.said, left_out)):
         return False
     after = slots.of(new.said, added)
@@ -286,7 +292,10 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
         is_alike = _mass(shared) >= max(MIN_AMENDED_WEIGHT, SAME_MATTER_SHARE * longer)
         return new.is_outright and is_same_start and is_alike and bool(_chosen(old) & left_out)
     if _chosen(old) & left_out and _chosen(new) & added and _mass(shared - new.refused) >= 1:
-        return _overlap(old, new) >= FAIR_SHARE or cosine >= SAME_MATTER_COSINE
+        is_near = _overlap(old, new) >= FAIR_SHARE and _mass(shared) >= LEAST_SHARE * _mass(
+            old.words
+        )
+        return is_near or cosine >= SAME_MATTER_COSINE
     enough = max(MIN_AMENDED_WEIGHT, FAIR_SHARE * _mass(old.words))
     return _mass(shared) >= enough and _overlap(old, new) >= SAME_MATTER_SHARE
 

@@ -123,7 +123,7 @@ NEWS = re.compile(
 )
 # A piece of a longer exchange, or somebody else's words.
 FRAGMENT = re.compile(
-    r"""^(?:(?:and|or|but|so|with|back)\b|["“(,]|\d+[,:]|q(?:uestion)?: )|\?|(?<!\S)/[\w-]+$"""
+    r"""^(?:(?:and|or|but|so|with|back)\b|["“(,/]|\d+[,:]|q(?:uestion)?: )|\?|(?<!\S)/[\w-]+$"""
 )
 # Work that is still to be done says nothing of how things are afterwards.
 WISH_OR_FAULT = re.compile(

@@ -84,13 +84,17 @@ def of(statement: str, terms: Set[str]) -> Slot | None:
     return Slot(_ARTICLE.sub("", f"{before} "), " ".join(words[start:end]), after, terms)
 
 
+def are_rivals(first: Set[str], second: Set[str]) -> bool:
+    return any(first & rivals and second & rivals for rivals in _RIVALS)
+
+
 def holds_one(old: Slot, new: Slot) -> bool:
     """With no word of a change, the new value still displaces the old."""
     if old.is_limit:
         return False
     if old.is_subject or new.is_subject:
         return all(slot.after.startswith(("is the ", "is now the ")) for slot in (old, new))
-    if any(old.terms & rivals and new.terms & rivals for rivals in _RIVALS):
+    if are_rivals(old.terms, new.terms):
         return True
     if _USING.search(old.before) and _USING.search(new.before):
         return bool(set(topic_terms(old.after)) & set(topic_terms(new.after)))  # for one purpose

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
@@ -145,7 +146,13 @@ class Excerpts:
         """The nearest, and another that is nearly as near unless it is the same matter's past."""
         chosen: list[Excerpt] = []
         rivals = [lead.hit for lead in found]
-        for lead in [lead for lead in found if lead.verdict.passes][:MAX_THREADS_TRIED]:
+        # Bare requests, however near, must not use up the tries.
+        worthy = (
+            lead
+            for lead in found
+            if lead.verdict.passes and (lead.is_remark or self._is_answered(lead))
+        )
+        for lead in islice(worthy, MAX_THREADS_TRIED):
             is_behind = chosen and lead.verdict.score < RUNNER_UP_SHARE * chosen[0].verdict.score
             if is_behind or len(chosen) == MAX_EXCERPTS:
                 break
@@ -184,9 +191,7 @@ class Excerpts:
 
     def _worth_quoting(self, lead: Lead) -> list[Exchange]:
         """Most of a session is work that was asked for and done, which settles nothing."""
-        is_answered = threads.is_answered(self._connection, lead.hit.passage)
-        if not (is_answered or lead.is_remark):
-            return []
+        is_answered = not lead.is_remark or self._is_answered(lead)
         thread = self._thread(lead.hit, self._asked)
         settled, is_decision = quotes.settling(thread, self._asked, self._question.mass)
         overlap = self._question.judge(" ".join(quote.text for quote in settled), None).why
@@ -197,6 +202,9 @@ class Excerpts:
         if lead.is_remark and settled:
             return thread if is_decision else thread[:1]
         return []
+
+    def _is_answered(self, lead: Lead) -> bool:
+        return threads.is_answered(self._connection, lead.hit.passage)
 
     def _thread(self, hit: Hit, matter: set[str]) -> list[Exchange]:
         return threads.read(self._connection, hit.passage, matter, self._question.mass)
