@@ -135,7 +135,7 @@ class Collector:
         text, wanted = query.text.strip(), [target.path for target in query.targets]
         asked, pair = question.parse(text, literally=kind == "search"), []
         for vector in self._revisions.embed([text], PROMPT_TOKENS)[0], None:
-            found = Evidence(sources, asked, vector, focus)
+            found = Evidence(sources, asked, lambda vector=vector: vector, focus)
             paths, situation = (
                 [e.path for e in found.entries],
                 found.situation() if found.entries else {},

@@ -1,6 +1,7 @@
 """The code that a prompt is about: shown when confident, pointed to when plausible."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,8 +81,8 @@ def _gate(turn: Turn, candidates: list[Candidate]) -> dict[int, tiers.Tier]:
 def _rank(turn: Turn, snapshot: Snapshot, asked: Question) -> Ranking:
     request = turn.request
     sources = request.runtime.get(Library).sources(request, snapshot, wait=turn.explain)
-    vector = embed_query(request, turn.prompt) if sources.vectors else None
-    ranking = Ranking(sources, asked, vector, _focus(turn, snapshot.root))
+    meaning = partial(embed_query, request, turn.prompt)
+    ranking = Ranking(sources, asked, meaning, _focus(turn, snapshot.root))
     best = [ranking.paths[number] for number in ranking.order[: request.settings.top_k]]
     request.debug("parsed", path=str(snapshot.root), chunkCount=len(best), files=best)
     return ranking

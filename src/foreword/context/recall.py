@@ -2,6 +2,7 @@
 
 from foreword.context import code, memories
 from foreword.context.turn import Item, Offer, Turn
+from foreword.search.model import begin_embedding
 
 
 def recall(turn: Turn) -> Offer:
@@ -9,6 +10,8 @@ def recall(turn: Turn) -> Offer:
     settings, log = turn.request.settings, turn.request.runtime.log
     if len(turn.prompt) < settings.min_query_length:
         return Offer(notes=["the prompt is shorter than minQueryLength"])
+    if settings.code_recall or settings.memory_recall:
+        begin_embedding(turn.request, turn.prompt)
     code_offer = Offer(notes=["code recall is switched off"])
     memory_offer = Offer(notes=["memory recall is switched off"])
     finish_memories = None

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
@@ -19,6 +20,8 @@ JOB = "embedding model"
 PROMPT_TOKENS = 32
 COMMAND_TOKENS = 128
 RETRY_SECONDS = 600
+
+_EMBEDDING_THREADS = ThreadPoolExecutor(2)
 
 
 class Model:
@@ -114,14 +117,19 @@ def embed_query(request: Request, text: str, wait: bool = False) -> Vector | Non
 
     Asking again costs nothing. A command passes `wait`, and has more of its query read.
     """
+    embedding = begin_embedding(request, text, wait)
+    return embedding.result()[0] if embedding else None
+
+
+def begin_embedding(request: Request, text: str, wait: bool = False) -> Future[Vector] | None:
+    """The model runs without the GIL, so the caller can search by words meanwhile."""
     embedder = request.runtime.get(Model).get(request, wait)
-    return _embed(embedder, text, COMMAND_TOKENS if wait else PROMPT_TOKENS) if embedder else None
+    return _begin(embedder, text, COMMAND_TOKENS if wait else PROMPT_TOKENS) if embedder else None
 
 
 @lru_cache(maxsize=16)
-def _embed(embedder: Embedder, text: str, max_tokens: int) -> Vector:
-    vector: Vector = embedder.encode([text], max_tokens)[0]
-    return vector
+def _begin(embedder: Embedder, text: str, max_tokens: int) -> Future[Vector]:
+    return _EMBEDDING_THREADS.submit(embedder.encode, [text], max_tokens)
 
 
 def _attempt(request: Request) -> int:

@@ -1,5 +1,6 @@
 """The candidates for a question, and every signal's value for each of them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -38,7 +39,7 @@ class Evidence:
         self,
         sources: Sources,
         question: Question,
-        vector: Vector | None = None,
+        meaning: Callable[[], Vector | None] = lambda: None,
         focus: Focus | None = None,
         breadth: int = 0,
     ) -> None:
@@ -56,10 +57,12 @@ class Evidence:
         turns = self.focus.past_turns.recall(self.wording.emphasis, anchors)
         paths = [*self.naming.named_files(), *commits.leaders("like words", "together")]
         paths += turns.leaders("like words", "together", "recent")
+        found = self._by_words(corpus, breadth) + (attention.candidates() if attention else [])
+        # As late as can be, since the question's vector is being made meanwhile.
+        vector = meaning() if sources.vectors else None
         if sources.vectors and vector is not None:
             paths += sources.vectors.nearest(vector, BY_MEANING)
-        found = [*corpus.entries(paths), *self._by_words(corpus, breadth)]
-        found += attention.candidates() if attention else []
+        found += corpus.entries(paths)
         by_path = {entry.path: entry for entry in found if entry.path not in self.focus.held}
         self.entries = [by_path[path] for path in sorted(by_path)]
         if not self.entries:

@@ -1,5 +1,7 @@
 """The searches of the commands and of MCP, which always give their best."""
 
+from functools import partial
+
 from foreword.code.analysis.records import split_lines
 from foreword.code.ranking import lines, question
 from foreword.code.ranking.corpus import Corpus
@@ -35,9 +37,9 @@ def related(request: Request, snapshot: Snapshot, path: str, line: int, top_k: i
 
 def _best(request: Request, snapshot: Snapshot, query: str, top_k: int, but: str = "") -> list[Hit]:
     sources = request.runtime.get(Library).sources(request, snapshot, wait=True)
-    vector = embed_query(request, query, wait=True) if sources.vectors else None
+    meaning = partial(embed_query, request, query, wait=True)
     asked = question.parse(query, literally=True)
-    ranking = Ranking(sources, asked, vector, breadth=max(0, top_k - USUAL_TOP_K))
+    ranking = Ranking(sources, asked, meaning, breadth=max(0, top_k - USUAL_TOP_K))
     hits: list[Hit] = []
     for number in ranking.order:
         is_wanted = len(hits) < top_k and ranking.is_match(number) and ranking.paths[number] != but

@@ -1,5 +1,6 @@
 """From evidence to an order of files, and from files to hits."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -26,12 +27,12 @@ class Ranking:
         self,
         sources: Sources,
         question: Question,
-        vector: Vector | None,
+        meaning: Callable[[], Vector | None],
         focus: Focus | None = None,
         breadth: int = 0,
     ) -> None:
         self.snapshot = sources.snapshot
-        self._evidence = found = Evidence(sources, question, vector, focus, breadth)
+        self._evidence = found = Evidence(sources, question, meaning, focus, breadth)
         self.paths = [entry.path for entry in found.entries]
         self.order: list[int] = []  # best first
         self.on_topic = 0.0
