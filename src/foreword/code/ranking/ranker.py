@@ -79,9 +79,10 @@ class Ranking:
 
     @cached_property
     def _advantages(self) -> Floats:
-        """Each signal's part, against the average candidate."""
+        """Each signal's part, against the average candidate, where there is another."""
         parts = np.array(list(self._parts.values()))
-        return np.asarray((parts - parts.mean(axis=1, keepdims=True)).round(2))
+        average = parts.mean(axis=1, keepdims=True) if len(self.paths) > 1 else 0
+        return np.asarray((parts - average).round(2))
 
 
 def _without_keys(text: str) -> str:
