@@ -2,26 +2,37 @@
 
 import itertools
 import os
+import shutil
+import statistics
 import time
 
 import psutil
 
 from benchmarks.speed.timing import compare, report, seconds
 
+COLD_RUNS = 3
 IDLE_SECONDS = 20
 
 
 def measure(user, prompts, semble) -> None:
-    query = next(prompts)
-    ours = seconds(lambda: user.run("search", "--json", "--", query))
-    report("nothing to first answer", f"{ours:.1f} s")
-    report("then, vectors for search by meaning", f"{seconds(user.wait_until_idle):.0f} s")
+    query, env = next(prompts), {"SEMBLE_MODEL_NAME": os.environ.get("SEMBLE_MODEL_NAME", "")}
+
+    def from_nothing(command):
+        user.close()
+        for cache in (user.data / "indexes", user.home / ".cache/semble"):
+            shutil.rmtree(cache, ignore_errors=True)
+        return seconds(lambda: user.execute([command, "search", query, "."], env=env))
+
     if semble:
-        env = {"SEMBLE_MODEL_NAME": os.environ.get("SEMBLE_MODEL_NAME", "")}
-        theirs = seconds(lambda: user.execute([semble, "search", query, "."], env=env))
-        report("Semble, nothing to first answer", f"{theirs:.1f} s", f"{theirs / ours:.1f}x ours")
+        theirs = statistics.median(from_nothing(semble) for _ in range(COLD_RUNS))
+        report("Semble, nothing to first answer", f"{theirs:.1f} s")
         ask = lambda: user.execute([semble, "search", next(prompts), "."], env=env)  # noqa: E731
         compare("Semble, one search", ask, runs=5)
+    ours = statistics.median(from_nothing("foreword") for _ in range(COLD_RUNS))
+    report(
+        "nothing to first answer", f"{ours:.1f} s", f"{theirs / ours:.1f}x sooner" if semble else ""
+    )
+    report("then, vectors for search by meaning", f"{seconds(user.wait_until_idle):.0f} s")
     hooks(user, prompts)
 
     numbers, missed = itertools.count(), []

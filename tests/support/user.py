@@ -68,7 +68,7 @@ class User:
 
     def git(self, *arguments):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
-        return self.execute(["git", *identity, *arguments]).stdout
+        return self.execute(["git", *identity, "-c", "gc.auto=0", *arguments]).stdout
 
     def execute(self, command, *, cwd=None, env=None, stdin="", check=True, timeout=120):
         done = subprocess.run(

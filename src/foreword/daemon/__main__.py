@@ -7,7 +7,7 @@ from pathlib import Path
 
 from foreword import client
 from foreword.core.paths import data_folder, private_folder
-from foreword.daemon import link, lock
+from foreword.daemon import heap, lock
 
 BACKLOG = 256
 
@@ -28,7 +28,7 @@ def main() -> None:
     gc.set_threshold(50_000)  # the default spends a tenth of the start on collections
     # The products are small, and a pool of spinning threads would cost more than it gains.
     os.environ["OPENBLAS_NUM_THREADS"] = os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
-    for name in link.ALLOCATOR:
+    for name in heap.ENVIRONMENT:
         os.environ.pop(name, None)  # it has been read, and would slow the workers
     home = private_folder(data_folder())
     if not lock.acquire(home):

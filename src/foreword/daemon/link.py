@@ -14,7 +14,7 @@ from typing import Any
 
 from foreword import client
 from foreword.core.paths import data_folder
-from foreword.daemon import lock
+from foreword.daemon import heap, lock
 from foreword.errors import ForewordError
 
 # A daemon that does not answer a ping for this long is frozen.
@@ -23,13 +23,6 @@ START_SECONDS = 20
 POLL_SECONDS = 0.005
 # A daemon that dies as it starts is not started again at once.
 RESTART_SECONDS = 2
-# Otherwise glibc keeps a heap for each thread that has served a hook, and the buffers that the
-# model was read through: 50 MB in all.
-ALLOCATOR = {
-    "MALLOC_ARENA_MAX": "1",
-    "MALLOC_MMAP_THRESHOLD_": str(512 << 10),
-    "MALLOC_TRIM_THRESHOLD_": str(2 << 20),
-}
 
 # What the answers so far have said is wrong with the settings, for a command to print at its end.
 settings_problems: dict[str, None] = {}
@@ -130,7 +123,7 @@ def start(home: Path) -> None:
         stdout=null,
         stderr=null,
         cwd="/",
-        env=os.environ | ALLOCATOR,
+        env=os.environ | heap.ENVIRONMENT,
         start_new_session=True,
     )
 

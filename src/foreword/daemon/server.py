@@ -13,7 +13,7 @@ from pathlib import Path
 from foreword import client
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
-from foreword.daemon import lock, wire
+from foreword.daemon import heap, lock, wire
 from foreword.daemon.router import Router
 from foreword.service import upkeep
 
@@ -53,9 +53,13 @@ class Server:
                 idle_limit = self._own_request().settings.idle_seconds
                 if self._is_done(idle_limit):
                     break
-                threading.Thread(target=self._runtime.tend, daemon=True).start()
+                threading.Thread(target=self._tend, daemon=True).start()
                 next_tending = time.monotonic() + min(TEND_SECONDS, idle_limit / 4)
         self._shut_down()
+
+    def _tend(self) -> None:
+        self._runtime.tend()
+        heap.give_back()
 
     def _own_request(self) -> Request:
         """For work that no caller asked for. The daemon's environment is no one's in particular."""
