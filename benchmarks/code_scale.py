@@ -1,6 +1,6 @@
 """The code index on large, changing and many work trees, through the real commands and hook.
 
-Usage: python benchmarks/code_scale.py DJANGO [--copies N] [--only CASE...]
+Usage: python -m benchmarks.code_scale DJANGO [--copies N] [--only CASE...]
 
 DJANGO is an unpacked source release. The large tree is made of copies of its code, each with
 names of its own, so that the vocabulary grows as a real one does. The model is off.
@@ -23,8 +23,6 @@ from functools import partial
 from pathlib import Path
 
 import psutil
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from support.user import User, wait_for
 
 SUFFIXES = (".py", ".js", ".html", ".css")
