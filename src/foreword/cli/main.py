@@ -1,5 +1,6 @@
 """The entry point. Commands are named by import path, so each run loads only its own."""
 
+import io
 import os
 import sys
 
@@ -51,6 +52,8 @@ def main() -> None:
 
 def run(app: App) -> None:
     """Every failure ends here, as one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # stored text may not fit the terminal's encoding
     try:
         try:
             app(exit_on_error=False, print_error=False)
