@@ -39,6 +39,9 @@ def offer(turn: Turn) -> Offer:
     ready, notes = targets.snapshots(turn.request, turn.deadline)
     result = Offer(notes=notes)
     rankings = [_rank(turn, snapshot, asked) for snapshot in ready]
+    if asked.stands_alone or asked.symbols or asked.mentions:
+        # Where the agent holds the answer already, the files that are left may be beside the point.
+        rankings = [r for r in rankings if any(map(r.is_match, r.order))]
     candidates = [Candidate(r.chances[number], r, number) for r in rankings for number in r.order]
     candidates.sort(key=lambda c: (c.ranking.on_topic < tiers.TOPIC_CHANCE, -c.chance))
     chosen = _gate(turn, candidates) if candidates else {}
