@@ -32,6 +32,8 @@ class Settlement(NamedTuple):
 
 
 def settling(thread: list[Exchange], asked: set[str], mass: Mass) -> Settlement:
+    if len(thread) > 1 and _is_open_request(thread[-1]):
+        thread = thread[:-1]
     trimmed = [
         [
             statements
@@ -62,6 +64,16 @@ def settling(thread: list[Exchange], asked: set[str], mass: Mass) -> Settlement:
         _lays_down(exchange, core, mass, at > 0) for at, exchange in enumerate(thread)
     )
     return Settlement([q for exchange in trimmed for q in exchange if q in chosen], is_decision)
+
+
+def _is_open_request(exchange: Exchange) -> bool:
+    """An order that got no answer, objects to nothing and sets no figure."""
+    sentences = [sentence for quote in exchange for sentence in quote.sentences]
+    return (
+        exchange == said_in(exchange)
+        and not _objects(exchange)
+        and not any(is_statement(s) or any(map(str.isdigit, s)) for s in sentences)
+    )
 
 
 def is_statement(sentence: str) -> bool:
