@@ -56,6 +56,7 @@ def test_a_file_that_someone_else_changed_counts_as_unread(user, project):
 
 def test_an_edit_does_not_count_as_reading_the_rest_of_a_file(user, project):
     user.write({"refunds.py": "import os\n" * 60 + "\n\n" + REFUNDS})
+    user.run("index")  # with no daemon, the two events could be taken in in either order
     path = str(project / "refunds.py")
     for name, arguments in (("Read", {"offset": 1, "limit": 10}), ("Edit", {"old_string": "os"})):
         tool_input = {"file_path": path, **arguments}
