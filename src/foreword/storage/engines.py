@@ -60,7 +60,7 @@ def sqlite_read_only(path: Path) -> Engine:
         else:  # no one has it open, and SQLite would create files to coordinate with them
             address = f"{path.as_uri()}?mode=ro&{'vfs=unix-none' if has_log else 'immutable=1'}"
         connection = sqlite3.connect(
-            address, WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
+            address, timeout=WAIT_SECONDS, isolation_level=None, check_same_thread=False, uri=True
         )
         if not is_shared:
             connection.execute("PRAGMA locking_mode=EXCLUSIVE")  # the log's index stays in memory
