@@ -13,17 +13,17 @@ import re
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
 import psutil
 from support.user import User, wait_for
+
+from benchmarks.speed.timing import EMPTY, seconds
 
 SUFFIXES = (".py", ".js", ".html", ".css")
 # Fifteen copies then come to about 50,000 files and 5 million lines.
@@ -42,15 +42,9 @@ PROMPTS = (
 )
 
 
-def timed(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
 def floor() -> float:
-    empty = partial(subprocess.run, [sys.executable, "-I", "-S", "-c", "pass"])
-    return statistics.median(timed(empty) for _ in range(40))
+    empty = partial(subprocess.run, EMPTY)
+    return statistics.median(seconds(empty) for _ in range(40))
 
 
 def prompt(user: User, text: str, folder: Path | None = None) -> tuple[float, str]:
@@ -99,10 +93,10 @@ def index(user: User) -> dict[str, float]:
                 continue
 
     threading.Thread(target=sample, daemon=True).start()
-    seconds = timed(lambda: user.run("index", timeout=3600))
+    taken = seconds(lambda: user.run("index", timeout=3600))
     finished.set()
     cpu = sum(psutil.Process(user.daemon()).cpu_times()[:4])  # with its finished workers'
-    return {"index_s": seconds, "index_cpu_s": cpu, "peak_mb": peak / 1e6}
+    return {"index_s": taken, "index_cpu_s": cpu, "peak_mb": peak / 1e6}
 
 
 def daemon_mb(user: User) -> float:
@@ -120,8 +114,8 @@ def one_size(user: User, files: dict[str, str], name: str) -> dict[str, float]:
         symbol = f"reconcile_ledger_{number}"
         user.write({path: f"def {symbol}(entries):\n    return sorted(entries)\n\n{files[path]}"})
         time.sleep(PAUSE_AFTER_EDIT)
-        seconds, reply = prompt(user, f"what does {symbol} do?")
-        after_edit.append(seconds)
+        taken, reply = prompt(user, f"what does {symbol} do?")
+        after_edit.append(taken)
         seen += symbol in reply
     figures |= {
         "prompt_ms": 1000 * statistics.median(warm),
@@ -130,9 +124,9 @@ def one_size(user: User, files: dict[str, str], name: str) -> dict[str, float]:
         "daemon_mb": daemon_mb(user),
     }
     user.run("stop")
-    seconds, reply = prompt(user, "what does reconcile_ledger_1 do?")
+    taken, reply = prompt(user, "what does reconcile_ledger_1 do?")
     user.run("stop")
-    return figures | {"cold_prompt_ms": 1000 * seconds, "cold_answered": "reconcile" in reply}
+    return figures | {"cold_prompt_ms": 1000 * taken, "cold_answered": "reconcile" in reply}
 
 
 def size(user: User, code: dict[str, str], copies: int) -> dict[str, object]:
@@ -167,7 +161,7 @@ def switch(user: User, code: dict[str, str]) -> dict[str, object]:
         "fresh_after_s": time.perf_counter() - started,
         "prompts": len(replies),
         "stale_answers": sum("'on other'" in reply for _, reply in replies),
-        "slowest_prompt_s": max(seconds for seconds, _ in replies),
+        "slowest_prompt_s": max(taken for taken, _ in replies),
     }
 
 
@@ -175,10 +169,10 @@ def worktree(user: User, code: dict[str, str]) -> dict[str, object]:
     user.repository(code)
     user.run("index", user.repository({"a.py": "pass"}, name="starts-the-daemon"))
     user.cwd = user.folder / "project"
-    cold = timed(lambda: user.run("index"))
+    cold = seconds(lambda: user.run("index"))
     user.git("worktree", "add", "-q", "../feature")
     settle(user)
-    seeded = timed(lambda: user.run("index", "../feature"))
+    seeded = seconds(lambda: user.run("index", "../feature"))
     return {"cold_s": cold, "new_worktree_s": seeded, "times_sooner": cold / seeded}
 
 

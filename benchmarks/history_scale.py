@@ -11,7 +11,6 @@ import json
 import random
 import statistics
 import subprocess
-import sys
 import sysconfig
 import tempfile
 import time
@@ -22,6 +21,8 @@ from functools import cache
 from pathlib import Path
 
 from support.user import User, wait_for
+
+from benchmarks.speed.timing import EMPTY, seconds
 
 START = datetime(2026, 1, 1, tzinfo=UTC).timestamp()
 YEAR_SECONDS = 365 * 86_400
@@ -95,15 +96,8 @@ def write_transcripts(target: Path, folder: Path, messages: int, seed: int = 0) 
     return size
 
 
-def seconds(action: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    action()
-    return time.perf_counter() - started
-
-
 def report_speed(name: str, action: Callable[[], object]) -> None:
-    empty = [sys.executable, "-I", "-S", "-c", "pass"]
-    runs = [(seconds(action), seconds(lambda: subprocess.run(empty))) for _ in range(RUNS)]
+    runs = [(seconds(action), seconds(lambda: subprocess.run(EMPTY))) for _ in range(RUNS)]
     taken, floor = map(statistics.median, zip(*runs, strict=True))
     print(f"{name}: median {taken * 1e3:.1f} ms, {taken / floor:.1f}x the empty interpreter")
 
