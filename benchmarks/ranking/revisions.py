@@ -12,13 +12,14 @@ import numpy as np
 import tantivy
 
 from benchmarks.ranking.repositories import Repositories, git
-from foreword.code import analysis, files
+from foreword.code import analysis
+from foreword.code.disk import files
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking import episodes
 from foreword.code.ranking.corpus import Entry
 from foreword.code.ranking.evidence import Sources
 from foreword.code.ranking.summaries import summaries
 from foreword.code.ranking.vectors import Rows, Vectors, quantized
-from foreword.code.snapshot import Snapshot
 from foreword.text.embeddings import Embedder, Vector
 
 

@@ -11,9 +11,10 @@ from support.processes import module_of, processes_of
 from support.trees import found, function, modules, named_in, target
 from support.user import wait_for
 
-from foreword.code import report, targets, trees
+from foreword.code import report, targets
 from foreword.code.disk import listing
 from foreword.code.index import build, store
+from foreword.code.sync import trees
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.daemon import link
@@ -137,7 +138,7 @@ def test_an_index_damaged_or_removed_under_the_daemon_is_rebuilt(user):
 def test_an_index_made_by_another_analyser_is_rebuilt(user, local, monkeypatch):
     user.repository({"refund.py": REFUND})
     monkeypatch.setattr(store, "FORMAT", "an earlier one")
-    monkeypatch.setattr("foreword.code.files.decode", lambda data: function("charge"))
+    monkeypatch.setattr("foreword.code.disk.files.decode", lambda data: function("charge"))
     targets.snapshots(local(), math.inf)
     assert found(user, "refund_amount") == ["refund.py"]
     assert found(user, "charge") == []

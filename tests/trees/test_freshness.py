@@ -11,7 +11,7 @@ from support.trees import found, function, modules, named_in, target
 from support.user import wait_for
 
 from foreword.code import targets
-from foreword.code.disk import watch, watcher
+from foreword.code.disk import notifier, watcher
 from foreword.code.index import segments
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
@@ -157,11 +157,11 @@ def test_a_new_file_that_is_edited_twice_at_once_is_shown_as_it_ends_up(user, wa
 
 
 def test_every_folder_of_a_tree_with_several_notifiers_is_heard(tmp_path, monkeypatch):
-    monkeypatch.setattr(watch, "FOLDERS_A_NOTIFIER", 2)
+    monkeypatch.setattr(notifier, "FOLDERS_A_NOTIFIER", 2)
     files = [tmp_path.resolve() / str(number) / "a.py" for number in range(20)]
     for file in files:
         file.parent.mkdir()
-    watching, heard = watch.Watch([str(file.parent) for file in files]), set()
+    watching, heard = notifier.Watch([str(file.parent) for file in files]), set()
     for file in files:
         file.touch()
     assert wait_for(lambda: heard.update(watching.changes()) or heard >= set(map(str, files)), 10)

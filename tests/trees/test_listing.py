@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreword.code import files, targets
-from foreword.code.disk import listing
+from foreword.code import targets
+from foreword.code.disk import files, listing
 from foreword.code.disk.ignores import Ignores
 from foreword.code.disk.listing import Listing
 

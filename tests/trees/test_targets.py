@@ -11,7 +11,7 @@ from support.processes import processes_of
 from support.trees import found, function, named_in, target
 from support.user import wait_for
 
-from foreword.code import clones
+from foreword.code.disk import clones
 
 REFUND = function("refund")
 

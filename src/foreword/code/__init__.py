@@ -1,5 +1,11 @@
 """Code recall: which files count, their index, and their ranking for a prompt.
 
-`targets` decides which folders a request searches. Each is a `tree`, which learns of its files
-from `disk`, keeps their `analysis` in an `index`, and gives `ranking` a `snapshot` of that.
+Callers start at `targets`, which gives a current snapshot of each folder that a request searches.
+`report` tells an index's state, and `semble` is the other engine. The packages, top to bottom:
+
+sync      keeps the index of each loaded work tree in step with its files
+ranking   finds the files and lines of a snapshot that answer a question
+index     writes and stores an index, and offers snapshots of it
+disk      decides which folders and files count, reads them and watches them
+analysis  turns one file's text into what the index holds
 """

@@ -5,12 +5,13 @@ from typing import Literal
 
 from msgspec import Struct
 
-from foreword.code import clones, files, targets
+from foreword.code import targets
+from foreword.code.disk import clones, files
 from foreword.code.index.store import Manifest, Store
 from foreword.code.ranking.library import Library
+from foreword.code.sync.tree import job_name
+from foreword.code.sync.trees import Trees
 from foreword.code.targets import Target
-from foreword.code.tree import job_name
-from foreword.code.trees import Trees
 from foreword.core.request import Request
 
 MAX_EXAMPLES = 20

@@ -6,10 +6,12 @@ from pathlib import Path
 
 import msgspec
 
-from foreword.code import clones, programs, targets
+from foreword.code import targets
+from foreword.code.disk import clones
 from foreword.code.disk.listing import Listing
 from foreword.code.ranking.hits import Hit
 from foreword.code.targets import Target
+from foreword.core import programs
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.text.cutting import cut

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from foreword.code import clones, sandbox, scope
+from foreword.code.disk import clones, scope
 from foreword.code.disk.listing import Rules
-from foreword.code.snapshot import Snapshot
-from foreword.code.tree import Tree
-from foreword.code.trees import Trees
+from foreword.code.index import read_only
+from foreword.code.index.snapshot import Snapshot
+from foreword.code.sync.tree import Tree
+from foreword.code.sync.trees import Trees
 from foreword.core.request import Request
 from foreword.text.cutting import valid
 
@@ -116,7 +117,7 @@ def finish(
         if target.url and not clones.exists(target.root):
             return None, "has not been cloned yet"
         rules = rules_for(request, target.root)
-        return sandbox.snapshot(request.runtime.home, target.root, rules), ""
+        return read_only.snapshot(request.runtime.home, target.root, rules), ""
     if not tree.wait(deadline):
         return tree.snapshot, "is still being indexed"
     return tree.snapshot, tree.failure and f"could not be indexed: {tree.failure}"

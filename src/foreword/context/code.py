@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from foreword.code import semble, targets
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking import question, tiers
 from foreword.code.ranking.focus import Focus
 from foreword.code.ranking.library import Library
 from foreword.code.ranking.past_turns import PastTurns
 from foreword.code.ranking.question import Question
 from foreword.code.ranking.ranker import Ranking
-from foreword.code.snapshot import Snapshot
 from foreword.context import code_items
 from foreword.context.agent import ONE_READ
 from foreword.context.turn import Offer, Turn

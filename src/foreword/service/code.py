@@ -6,13 +6,14 @@ import time
 
 from msgspec import Struct
 
-from foreword.code import clones, ranking, report, semble, targets
+from foreword.code import ranking, report, semble, targets
+from foreword.code.disk import clones
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking.hits import Hit
 from foreword.code.ranking.past_turns import PastTurns
 from foreword.code.report import Report
-from foreword.code.snapshot import Snapshot
+from foreword.code.sync.trees import Trees
 from foreword.code.targets import Target
-from foreword.code.trees import Trees
 from foreword.core.events import Event, Kind
 from foreword.core.health import Check
 from foreword.core.request import Request

@@ -11,10 +11,10 @@ from zlib import crc32
 import msgspec
 import tantivy
 
-from foreword.code.analysis import chunks, definitions, prose, sketch
+from foreword.code.analysis import chunks, definitions, forward_index, prose
 from foreword.code.analysis.definitions import Sort
+from foreword.code.analysis.forward_index import Role, hashed, spelled
 from foreword.code.analysis.languages import is_test, kind_of, language_of, script_language
-from foreword.code.analysis.sketch import Role, hashed, spelled
 from foreword.text.tokens import words
 
 # Raise it when records change, so that indexes are rebuilt.
@@ -91,7 +91,7 @@ def analyse(path: str, text: str) -> Record | None:
     symbols = [short_name(definition.name) for definition in found]
     defined = list(map(_hashed_text, symbols))
 
-    builder = sketch.Builder()
+    builder = forward_index.Builder()
     for number, chunk in enumerate(body):
         builder.add(chunk, Role.BODY, number)
     builder.add_pairs()
@@ -102,7 +102,7 @@ def analyse(path: str, text: str) -> Record | None:
         if definition.sort in _NAME_ROLES:
             builder.add(defined[number], _NAME_ROLES[definition.sort], number)
         if definition.sort is not Sort.SCOPE:
-            exact.append(sketch.hash_of(symbol_term(symbols[number])))
+            exact.append(forward_index.hash_of(symbol_term(symbols[number])))
             builder.add(exact[-1], Role.SYMBOL, number)
 
     outline = Outline(
@@ -121,9 +121,9 @@ def analyse(path: str, text: str) -> Record | None:
         imports=spelled(hashed(words(b" ".join(prose.imports(source))))),
         symbols=spelled(b"".join(exact)),
         filename=spelled(
-            b"".join(sketch.hash_of(n.lower()) for n in (basename(path), stem_of(path)))
+            b"".join(forward_index.hash_of(n.lower()) for n in (basename(path), stem_of(path)))
         ),
-        purpose=spelled(sketch.hash_of("test" if is_test(path) else "main")),
+        purpose=spelled(forward_index.hash_of("test" if is_test(path) else "main")),
         postings=builder.postings(),
         outline=msgspec.msgpack.encode(outline),
     )

@@ -1,1 +1,1 @@
-"""Which files a work tree has, and which of them have changed."""
+"""Source on the disk: which folders and files count, reading them, and seeing them change."""

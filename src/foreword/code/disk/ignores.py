@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from foreword.code import files
+from foreword.code.disk import files
 from foreword.core.workspace import git
 from foreword.text.cutting import valid
 

@@ -9,10 +9,10 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from foreword.code import analysis, files
-from foreword.code.disk import ignores
+from foreword.code import analysis
+from foreword.code.disk import files, ignores
+from foreword.code.disk.files import Stamp
 from foreword.code.disk.ignores import Ignores
-from foreword.code.files import Stamp
 from foreword.errors import ForewordError
 from foreword.text.cutting import valid
 from foreword.text.redaction import holds_credentials

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from foreword.code.disk.ignores import ALL_FILES
 from foreword.code.disk.listing import Listing
-from foreword.code.disk.watch import Deaf, Watch
+from foreword.code.disk.notifier import Deaf, Watch
 
 RETRY_SECONDS = 300
 # A folder can go between its listing and its watch, but not this many times in a row.

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import tantivy
 
-from foreword.code import analysis, files
-from foreword.code.files import File, Stamp
+from foreword.code import analysis
+from foreword.code.disk import files
+from foreword.code.disk.files import File, Stamp
 from foreword.code.index import segments
 from foreword.core.paths import private_folder
 

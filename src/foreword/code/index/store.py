@@ -18,8 +18,8 @@ import msgspec
 import tantivy.tantivy
 
 from foreword.code import analysis
+from foreword.code.disk.files import File
 from foreword.code.disk.listing import Rules
-from foreword.code.files import File
 from foreword.core.paths import private_folder, write_atomically
 
 # What made the index. One made by anything else is built again.

@@ -5,10 +5,10 @@
 makes hits of the best, with the `lines` that answer.
 """
 
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking.hits import Hit
 from foreword.code.ranking.library import Library
 from foreword.code.ranking.queries import related, search
-from foreword.code.snapshot import Snapshot
 from foreword.core.request import Request
 
 __all__ = ["Hit", "on_indexed", "related", "search"]

@@ -13,10 +13,10 @@ from tantivy import DocAddress, Document, Occur, Query
 
 from foreword.code.analysis import kind_of, schema
 from foreword.code.analysis.definitions import Definition
+from foreword.code.analysis.forward_index import hash_of, spelled
 from foreword.code.analysis.records import Outline
-from foreword.code.analysis.sketch import hash_of, spelled
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking import traits
-from foreword.code.snapshot import Snapshot
 from foreword.text import tokens
 
 CACHE_BYTES = 3_000_000

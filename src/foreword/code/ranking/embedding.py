@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from foreword.code.analysis.forward_index import hashes_of
 from foreword.code.analysis.languages import is_test
-from foreword.code.analysis.sketch import hashes_of
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking import summaries
 from foreword.code.ranking.corpus import Corpus
 from foreword.code.ranking.vectors import Bytes, Rows, Vectors, quantized
-from foreword.code.snapshot import Snapshot
 from foreword.core.paths import private_folder
 from foreword.core.workers import workers
 from foreword.search.embedding import Encode, encode_here, encode_in

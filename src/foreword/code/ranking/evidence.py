@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking import lines, links, situation, traits
 from foreword.code.ranking.corpus import Corpus, Entry
 from foreword.code.ranking.episodes import Episodes
@@ -15,7 +16,6 @@ from foreword.code.ranking.naming import Naming
 from foreword.code.ranking.question import Question
 from foreword.code.ranking.vectors import Vectors
 from foreword.code.ranking.wording import WordFit, Wording
-from foreword.code.snapshot import Snapshot
 from foreword.text.embeddings import Vector
 
 # How many candidates each way of finding them gives.

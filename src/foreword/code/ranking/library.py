@@ -7,12 +7,12 @@ import weakref
 from contextlib import suppress
 from pathlib import Path
 
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking import episodes
 from foreword.code.ranking.embedding import Store
 from foreword.code.ranking.episodes import Episodes
 from foreword.code.ranking.evidence import Sources
 from foreword.code.ranking.vectors import Vectors
-from foreword.code.snapshot import Snapshot
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.core.workspace import git

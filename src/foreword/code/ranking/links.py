@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from foreword.code.analysis.sketch import Role, hashes_of
+from foreword.code.analysis.forward_index import Role, hashes_of
 from foreword.code.ranking.corpus import Corpus
 from foreword.code.ranking.matches import Candidates, Floats, Matches, relative, shares
 

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from foreword.code.analysis import sketch
-from foreword.code.analysis.sketch import Role
+from foreword.code.analysis import forward_index
+from foreword.code.analysis.forward_index import Role
 from foreword.code.ranking.corpus import Entry
 
 Floats = NDArray[np.float64]
@@ -43,15 +43,15 @@ class Candidates:
 
 
 class Matches:
-    def __init__(self, candidates: Candidates, terms: sketch.Hashes) -> None:
+    def __init__(self, candidates: Candidates, terms: forward_index.Hashes) -> None:
         entries = candidates.entries
         self._shape = len(Role), len(entries), len(terms)
         if not len(terms):
             self._cells = self._files = self._terms = np.zeros(0, np.intp)
             self._roles = self._parts = self._counts = np.zeros(0, np.int64)
             return
-        bounds = np.repeat(terms.astype(np.uint64) << sketch.TERM_SHIFT, 2)
-        bounds[1::2] |= (1 << sketch.TERM_SHIFT) - 1
+        bounds = np.repeat(terms.astype(np.uint64) << forward_index.TERM_SHIFT, 2)
+        bounds[1::2] |= (1 << forward_index.TERM_SHIFT) - 1
         edges = np.array([entry.postings.searchsorted(bounds) for entry in entries]).reshape(-1, 2)
         # A cell is a file and a term, and has a run of postings.
         lengths = edges[:, 1] - edges[:, 0]
@@ -62,9 +62,9 @@ class Matches:
         postings = np.concatenate(
             [entry.postings[positions[cuts[i] : cuts[i + 1]]] for i, entry in enumerate(entries)]
         ).view(np.int64)
-        self._roles = postings >> sketch.ROLE_SHIFT & sketch.MAX_ROLE
-        self._parts = postings >> sketch.PART_SHIFT & sketch.MAX_PART
-        self._counts = postings & sketch.MAX_COUNT
+        self._roles = postings >> forward_index.ROLE_SHIFT & forward_index.MAX_ROLE
+        self._parts = postings >> forward_index.PART_SHIFT & forward_index.MAX_PART
+        self._counts = postings & forward_index.MAX_COUNT
 
     @cached_property
     def counts(self) -> Floats:

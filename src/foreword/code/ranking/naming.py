@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from foreword.code.analysis.forward_index import Role, hashes_of
 from foreword.code.analysis.records import symbol_term
-from foreword.code.analysis.sketch import Role, hashes_of
 from foreword.code.ranking.corpus import MAX_NAMESAKES, Corpus
 from foreword.code.ranking.matches import Candidates, Floats, Matches, relative
 from foreword.code.ranking.question import Mention, Question

@@ -3,12 +3,12 @@
 from functools import partial
 
 from foreword.code.analysis.records import split_lines
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking import lines, question
 from foreword.code.ranking.corpus import Corpus
 from foreword.code.ranking.hits import Hit
 from foreword.code.ranking.library import Library
 from foreword.code.ranking.ranker import Ranking
-from foreword.code.snapshot import Snapshot
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.search.model import embed_query

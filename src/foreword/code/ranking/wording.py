@@ -6,7 +6,7 @@ from itertools import islice
 
 import numpy as np
 
-from foreword.code.analysis.sketch import Role, hashes_of, pairs_of
+from foreword.code.analysis.forward_index import Role, hashes_of, pairs_of
 from foreword.code.ranking.corpus import Corpus
 from foreword.code.ranking.matches import TINY, Candidates, Floats, Matches, relative, shares
 from foreword.code.ranking.question import Question

@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from foreword.code import programs
 from foreword.code.index import store
+from foreword.core import programs
 from foreword.core.paths import private_folder
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime

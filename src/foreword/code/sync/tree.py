@@ -10,13 +10,14 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from foreword.code import files, ranking
+from foreword.code import ranking
+from foreword.code.disk import files
 from foreword.code.disk.listing import Listing, Rules
 from foreword.code.disk.watcher import Watcher
 from foreword.code.index import build, segments
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.index.store import Store
 from foreword.code.index.versions import Version, Versions
-from foreword.code.snapshot import Snapshot
 from foreword.core.log import describe
 from foreword.core.request import Request
 from foreword.text.cutting import valid

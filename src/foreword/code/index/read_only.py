@@ -4,12 +4,12 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from foreword.code import files
+from foreword.code.disk import files
+from foreword.code.disk.files import File
 from foreword.code.disk.listing import Listing, Rules
-from foreword.code.files import File
 from foreword.code.index import build, segments
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.index.store import Store
-from foreword.code.snapshot import Snapshot
 from foreword.storage.scratch import scratch_folder
 
 

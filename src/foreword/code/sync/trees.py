@@ -4,10 +4,10 @@ import threading
 import time
 from pathlib import Path
 
-from foreword.code import clones
+from foreword.code.disk import clones
 from foreword.code.disk.listing import Rules
 from foreword.code.index import store
-from foreword.code.tree import Tree
+from foreword.code.sync.tree import Tree
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import tantivy
 
-from foreword.code import files
+from foreword.code.disk import files
 
 
 @dataclass(frozen=True, eq=False)
