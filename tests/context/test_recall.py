@@ -20,7 +20,6 @@ def project(user):
 
 
 def read(user, path, session="s1"):
-    user.run("index")  # with no daemon, the read would be taken in only after the hook
     tool = {"tool_name": "Read", "tool_input": {"file_path": str(path)}}
     user.event("PostToolUse", session, tool_use_id=f"t{time.time_ns()}", **tool)
 
@@ -56,12 +55,18 @@ def test_a_file_that_someone_else_changed_counts_as_unread(user, project):
 
 def test_an_edit_does_not_count_as_reading_the_rest_of_a_file(user, project):
     user.write({"refunds.py": "import os\n" * 60 + "\n\n" + REFUNDS})
-    user.run("index")  # with no daemon, the two events could be taken in in either order
     path = str(project / "refunds.py")
     for name, arguments in (("Read", {"offset": 1, "limit": 10}), ("Edit", {"old_string": "os"})):
         tool_input = {"file_path": path, **arguments}
         user.event("PostToolUse", tool_name=name, tool_input=tool_input, tool_use_id=name)
     assert "more than was paid" in user.prompt(PROMPT)
+
+
+def test_a_read_that_starts_the_daemon_is_taken_in_before_its_hook_returns(user, project):
+    read(user, project / "refunds.py")
+    assert user.daemon()
+    user.run("stop")
+    assert user.prompt(PROMPT) == ""
 
 
 def test_the_user_is_told_in_one_line_unless_that_is_off(user, project):

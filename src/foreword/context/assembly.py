@@ -5,7 +5,7 @@ import time
 from foreword.context import budget, injections, memories, notices, restore
 from foreword.context.agents import Agents
 from foreword.context.recall import recall
-from foreword.context.turn import RETURN_SECONDS, Item, Turn
+from foreword.context.turn import Item, Turn
 from foreword.core.events import Event, Kind, Reply
 from foreword.core.request import Request
 from foreword.text.cutting import byte_size
@@ -23,6 +23,7 @@ class Assembly:
         for event in events:
             self._agent.observe(event)
         self._turn = Turn.of(request, self._event, self._agent, seconds)
+        self._due = time.monotonic() + seconds
         self._text = ""
         self._items: list[Item] = []
         self._milliseconds = 0.0
@@ -50,7 +51,7 @@ class Assembly:
         self._text = "\n".join(filter(None, (restored, recalled)))
 
         # The client has given up by now, so the agent was told nothing.
-        if time.monotonic() > self._turn.deadline + RETURN_SECONDS:
+        if time.monotonic() > self._due:
             self._request.runtime.log.error("deadline", "the answer came too late to be injected")
             self._text, self._items = "", []
             return Reply()
@@ -88,5 +89,5 @@ class Assembly:
         if request.settings.debug:
             request.debug("start", query=request.redact(prompt)[:200], queryLength=len(prompt))
         offer = recall(self._turn)
-        request.debug("parsed", items=[item.label for item in offer.items], notes=offer.notes)
+        request.debug("offered", items=[item.label for item in offer.items], notes=offer.notes)
         return offer.items

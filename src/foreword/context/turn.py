@@ -9,8 +9,10 @@ from foreword.core.events import Event
 from foreword.core.request import Request
 from foreword.text.frames import strip_injected
 
-# Sources must be done this long before the client's deadline, to leave time for the way back.
-RETURN_SECONDS = 0.15
+# A source stops waiting this long before the answer is due, which leaves a crowded machine time to
+# rank, to recall memories and to reply. A short deadline gives up only a share of itself.
+MARGIN_SECONDS = 0.4
+MARGIN_SHARE = 0.25
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Turn:
     event: Event
     prompt: str  # without injected blocks, cut to `maxQueryChars`; not yet redacted
     agent: Agent
-    deadline: float  # on `time.monotonic()`
+    deadline: float  # for waiting, on `time.monotonic()`
     explain: bool = False  # also fill `Offer.passed_over`
 
     @classmethod
@@ -28,7 +30,7 @@ class Turn:
     ) -> "Turn":
         """A turn whose answer is due in `seconds`."""
         prompt = strip_injected(event.text).strip()[: request.settings.max_query_chars]
-        deadline = time.monotonic() + seconds - RETURN_SECONDS
+        deadline = time.monotonic() + seconds - min(MARGIN_SECONDS, MARGIN_SHARE * seconds)
         return cls(request, event, prompt, agent, deadline, explain)
 
 

@@ -34,10 +34,7 @@ def main() -> None:
         runtime.log.write("handoff", data={"reason": "no daemon took the event"})
         hook = Hook(runtime, message.host, body, message.delivery)
         hook.queue()
-        if hook.expects_answer:
-            wire.send(caller, client.STORED, b"%f" % hook.seconds_allowed)
-        else:
-            wire.send(caller, client.ANSWER)
+        wire.send(caller, client.STORED, b"%f" % hook.seconds_allowed)
         with link.reach(home) as daemon:
             daemon.settimeout(RELAY_SECONDS)
             daemon.sendall(client.frame(header) + client.frame(body))

@@ -45,8 +45,7 @@ class Router:
         with self._runtime.background.answering():
             hook = Hook(self._runtime, message.host, message.body, message.delivery)
             hook.record()
-            if hook.expects_answer:
-                wire.send(connection, client.STORED, b"%f" % hook.seconds_allowed)
+            wire.send(connection, client.STORED, b"%f" % hook.seconds_allowed)
             answer.set_result(hook.answer())
             wire.send(connection, client.ANSWER, answer.result())
         hook.follow_up()

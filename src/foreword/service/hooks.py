@@ -7,6 +7,7 @@ imported where they are used, since the hand-off needs only `queue` and must sta
 import json
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from foreword import client, hosts
 from foreword.core.events import Event, Kind
@@ -17,56 +18,58 @@ from foreword.hosts.base import Delivery
 from foreword.service import upkeep
 from foreword.text.cutting import repaired
 
+if TYPE_CHECKING:
+    from foreword.context.assembly import Assembly
+
+# The host waits even for a hook that only records, or the session's next event could overtake it
+# while a daemon starts. It waits only this share of the deadline.
+RECORDING_SHARE = 0.5
+
 
 class Hook:
     def __init__(self, runtime: Runtime, host: str, body: bytes, delivery: Delivery) -> None:
         self._log = runtime.log
         self._delivery = delivery
-        self._seen: list[Event] = []
         self._events: list[Event] = []
-        self.seconds_allowed = client.DEADLINE_SECONDS
+        self._is_enabled = False
+        self._assembly: Assembly | None = None
         with self._log.guard(f"{host} payload"):
             self._host = hosts.get(host)
             self._payload = decode(body)
             if events := self._host.events(self._payload, delivery):
                 last = events[-1]
                 self._request = Request(runtime, Path(last.folder), delivery.env, last.compartment)
-                self.seconds_allowed = self._request.settings.timeout / 1000
-                # Where Foreword is off, recording notes only that, to keep the transcript out.
-                self._seen = events
-                self._events = events if self._request.settings.enabled else []
-                if not self._events:
+                self._events, self._is_enabled = events, self._request.settings.enabled
+                if not self._is_enabled:
                     self._request.debug("skip", reason="disabled")
 
     @property
-    def expects_answer(self) -> bool:
-        """Whether the host should wait for a daemon that is only now starting.
-
-        It waits after a start or a compaction too, or the next prompt could overtake that.
-        """
-        return any(
-            event.kind in (Kind.START, Kind.COMPACTED)
-            or (event.accepts_context and event.kind is not Kind.TOOL)
-            for event in self._events
-        )
+    def seconds_allowed(self) -> float:
+        """How long the host waits, from the start of the hook."""
+        if not self._is_enabled:
+            return 0
+        last = self._events[-1]
+        only_records = last.kind is Kind.TOOL or not last.accepts_context
+        return self._request.settings.timeout / 1000 * (RECORDING_SHARE if only_records else 1)
 
     def queue(self) -> None:
-        for event in self._seen:
+        """Like `record`, where there is no daemon."""
+        for event in self._events:
             with self._log.guard("queue"):
                 from foreword.history import queue
 
                 queue.put(self._request, event)
 
     def record(self) -> None:
-        for event in self._seen:
+        """Where Foreword is off this notes only that, to keep the transcript out as well."""
+        for event in self._events:
             with self._log.guard("hook"):
                 from foreword.service import recording
 
                 recording.record(self._request, event)
 
     def answer(self) -> bytes:
-        self._assembly = None
-        if not self._events:
+        if not self._is_enabled:
             return b""
         with self._log.guard("context"):
             from foreword.context.assembly import Assembly
@@ -83,8 +86,9 @@ class Hook:
         if self._assembly:
             with self._log.guard("record of injections"):
                 self._assembly.remember()
-        for event in self._events:
-            upkeep.after(self._request, event)
+        if self._is_enabled:
+            for event in self._events:
+                upkeep.after(self._request, event)
 
 
 def decode(body: bytes) -> dict[str, object]:
