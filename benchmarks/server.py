@@ -30,9 +30,9 @@ from support.user import User, wait_for
 from foreword.memory.records import fingerprint
 from foreword.search import records
 from foreword.server.database import open_store
-from foreword.server.running import DEFAULT_USER
+from foreword.server.main import DEFAULT_USER
 from foreword.server.search.index import open_index
-from foreword.server.search.pgvectors import PgMeanings, install
+from foreword.server.search.pgvectors import PgVectors, install
 from foreword.settings.schema import Embedding
 from foreword.storage.tables.memory import memories, memory_events
 from foreword.storage.tables.server import served_memories
@@ -83,15 +83,15 @@ def fill(user: User, database: str | None, texts: list[str], embedder) -> None:
             records.append(path, passages, embedder.encode(texts))
             return
         install(store)
-        meanings = PgMeanings(index, embedder)
+        vectors = PgVectors(index, embedder)
         with store.write() as connection:
-            meanings.graph.drop(connection)  # it is much faster to build at once
+            vectors.graph.drop(connection)  # it is much faster to build at once
             connection.execute(text("ANALYZE"))
-        meanings.fill(lambda: None)
+        vectors.fill(lambda: None)
         with store.write() as connection:
             connection.execute(text("SET LOCAL maintenance_work_mem = '512MB'"))
             connection.execute(text("SET LOCAL max_parallel_maintenance_workers = 0"))
-            meanings.graph.create(connection)
+            vectors.graph.create(connection)
             connection.execute(text("ANALYZE"))
 
 

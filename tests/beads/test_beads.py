@@ -6,7 +6,7 @@ import pytest
 from support.beads import OLD_HISTORY, FakeWorkspace, issue, search_beads, start, trace, work
 from support.sessions import listed, messages
 
-from foreword.beads import briefing, contextweave, place, snapshots, trust
+from foreword.beads import briefing, contextweave, discovery, snapshots, trust
 
 TOKEN = "ghp_" + "q7Zk2Vx9Lm4Rt8Wc" * 2 + "a1B2"
 ISSUES = [
@@ -92,12 +92,12 @@ def test_the_workspace_is_found_from_below_from_a_worktree_and_by_name(user, bea
     user.write({"src/a.py": ""})
     for folder in user.cwd / "src", user.folder / "tree":
         user.cwd = folder
-        assert place.find(local()) == beads.folder
+        assert discovery.find(local()) == beads.folder
     user.repository(name="other")
-    assert place.find(local()) is None
+    assert discovery.find(local()) is None
     assert "foreword history search" in search_beads(user, "parser", check=False).stderr
     user.env["BEADS_DIR"] = str(beads.folder)
-    assert place.find(local()) == beads.folder
+    assert discovery.find(local()) == beads.folder
 
 
 def test_traces_are_not_mirrored_unasked(user, beads):

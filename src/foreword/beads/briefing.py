@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from foreword.beads import place
+from foreword.beads import discovery
 from foreword.beads.issues import Issue
 from foreword.beads.snapshots import Snapshot, Snapshots
 from foreword.core.request import Request
@@ -69,7 +69,7 @@ def summary_line(request: Request, deadline: float) -> str:
 
 
 def _snapshot(request: Request, deadline: float, fresh: bool) -> Snapshot | None:
-    if not (workspace := place.find(request)):
+    if not (workspace := discovery.find(request)):
         return None
     snapshots = request.runtime.get(Snapshots)
     cached = snapshots.cached(workspace)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from foreword.beads import place
+from foreword.beads import discovery
 from foreword.beads.bd import Bd
 from foreword.beads.issues import OUR_SOURCE, Issue, Trace, trace_of
 from foreword.core.events import Event, Kind, ToolCall
@@ -40,13 +40,13 @@ def is_workspace(path: Path) -> bool:
 
 def found(request: Request) -> Path | None:
     """This project's workspace, if ContextWeave has written there."""
-    workspace = place.find(request)
+    workspace = discovery.find(request)
     return workspace if workspace and (workspace / STATE_FILE).exists() else None
 
 
 def events(request: Request, path: Path) -> Iterator[Event]:
     workspace = (_workspace_at(path) or path).resolve()
-    is_ours = workspace == place.find(request) and workspace.name != place.FOLDER_NAME
+    is_ours = workspace == discovery.find(request) and workspace.name != discovery.FOLDER_NAME
     folder = request.workspace.root if is_ours else workspace.parent
     latest: dict[str, float] = {}
     for exchange in exchanges(Bd(request, workspace).export()[0]):
@@ -116,7 +116,7 @@ def _tool_calls(steps: list[Record]) -> dict[str, ToolCall]:
 
 
 def _workspace_at(path: Path) -> Path | None:
-    if (path / place.FOLDER_NAME).is_dir():
-        return path / place.FOLDER_NAME
-    is_one = path.name == place.FOLDER_NAME or (path / STATE_FILE).exists()
+    if (path / discovery.FOLDER_NAME).is_dir():
+        return path / discovery.FOLDER_NAME
+    is_one = path.name == discovery.FOLDER_NAME or (path / STATE_FILE).exists()
     return path if is_one and path.is_dir() else None

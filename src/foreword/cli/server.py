@@ -40,10 +40,10 @@ def serve(
     copy_from
         First copy the memserv store at this URL, with its ids, dates and metadata.
     """
-    from foreword.server import running
+    from foreword.server import main
 
     with local_request() as request:
-        running.run(request, host, port, proxy, copy_from)
+        main.run(request, host, port, proxy, copy_from)
 
 
 @keys.command

@@ -2,7 +2,7 @@
 
 from foreword.context.turn import Item, Turn
 from foreword.history import recorder
-from foreword.memory.llm import reader
+from foreword.memory.llm import worker
 from foreword.settings.load import HELD_BACK
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line
@@ -30,7 +30,7 @@ def _warning(turn: Turn) -> str:
     request, log = turn.request, turn.request.runtime.log
     if log.standing(recorder.AREA) or any(HELD_BACK in text for text in request.settings_problems):
         trouble = "Foreword is not recording this session."
-    elif request.settings.llm.provider != "none" and log.standing(reader.FAULT_AREA):
+    elif request.settings.llm.provider != "none" and log.standing(worker.FAULT_AREA):
         trouble = "Foreword's capture with a model is failing."
     else:
         return ""

@@ -5,9 +5,9 @@ import time
 from sqlalchemy import ColumnElement, Connection, bindparam, or_, select, true
 
 from foreword.memory import store
-from foreword.memory.records import Memory
+from foreword.memory.records import SILENCED_REVIEWS, Memory
 from foreword.server.keys import Caller
-from foreword.server.shapes import Filters, Refused
+from foreword.server.schemas import Filters, Refused, Search
 from foreword.storage.tables.history import projects
 from foreword.storage.tables.memory import memories
 from foreword.storage.tables.server import served_memories
@@ -35,6 +35,14 @@ def readable(caller: Caller, filters: Filters) -> list[Condition]:
     if filters.repository:
         conditions.append(or_(_about(filters.repository), memories.c.project_id.is_(None)))
     return conditions
+
+
+def searchable(caller: Caller, body: Search) -> list[Condition]:
+    conditions = readable(caller, body)
+    if not body.review_status:
+        review = memories.c.review_status
+        conditions.append(or_(review.is_(None), review.not_in(SILENCED_REVIEWS)))
+    return [*conditions, unexpired()] if body.exclude_expired else conditions
 
 
 def deletable(caller: Caller, filters: Filters) -> list[Condition]:

@@ -1,4 +1,4 @@
-"""The server's long-lived parts: the database, its indexes and the model, and their upkeep."""
+"""The server's long-lived parts: the database, its indexes and the model, kept up to date."""
 
 import logging
 import threading
@@ -15,13 +15,14 @@ from foreword.search import download, upkeep
 from foreword.search.model import RETRY_SECONDS
 from foreword.server.database import writing
 from foreword.server.search import pgvectors
-from foreword.server.search.index import FileMeanings, Meanings, open_index
-from foreword.server.search.substrings import Substrings
+from foreword.server.search.index import open_index
+from foreword.server.search.trigrams import TrigramIndex
+from foreword.server.search.vectors import FileVectors, VectorStore
 from foreword.storage.database import Store
 from foreword.storage.tables.memory import memory_tombstones
 from foreword.text.embeddings import Embedder, Vector
 
-FOLLOW_SECONDS = 0.5
+POLL_SECONDS = 0.5
 RECOVER_SECONDS = 5
 # Taking deleted words off the disk rebuilds the index, so deletions are gathered this long.
 PURGE_SECONDS = 60
@@ -36,8 +37,8 @@ class Backend:
         self.store = store
         self.redact = request.redact
         self.index = open_index(request.runtime.home, store)
-        self.substrings = Substrings(self.index.rows)
-        self.meanings: Meanings | None = None  # until the model has arrived
+        self.trigrams = TrigramIndex(self.index.rows)
+        self.vectors: VectorStore | None = None  # until the model has arrived
         self._request = request
         self._embedder: Embedder | None = None
         self._stopping = threading.Event()
@@ -55,13 +56,13 @@ class Backend:
         """Returns when everything is searchable by words. A download is not waited for."""
         settings, env = self._request.settings.embedding, self._request.env
         upkeep.verify(self.index)
-        self._follow_words()
-        self._repeat(self._follow_words)
+        self._update_text_indexes()
+        self._repeat(self._update_text_indexes)
         if settings.enabled:
             if download.find(settings, env):
                 with self._logged():
                     self._load_model()
-            self._repeat(self._follow_meanings)
+            self._repeat(self._update_vectors)
 
     def close(self) -> None:
         self._stopping.set()
@@ -74,17 +75,17 @@ class Backend:
 
     def embed_new(self) -> None:
         """So that what was just written is found by meaning, unless a backlog is ahead of it."""
-        if self.meanings and self._is_filled and self._filling.acquire(timeout=FILLING_SECONDS):
+        if self.vectors and self._is_filled and self._filling.acquire(timeout=FILLING_SECONDS):
             with self._logged():  # the write itself has succeeded
-                self.meanings.fill(self._pause)
+                self.vectors.fill(self._pause)
             self._filling.release()
 
-    def _follow_words(self) -> None:
+    def _update_text_indexes(self) -> None:
         if time.monotonic() >= self._next_purge:
             self._next_purge = time.monotonic() + PURGE_SECONDS
             self._notice_deletions()
         upkeep.catch_up(self.index, self._pause)
-        self.substrings.catch_up()
+        self.trigrams.catch_up()
 
     def _notice_deletions(self) -> None:
         """Any replica may have made them, and each leaves a tombstone."""
@@ -95,15 +96,15 @@ class Backend:
             upkeep.mark_deleted(self.index)
             seen.write_text(latest)
 
-    def _follow_meanings(self) -> None:
-        if self.meanings is None:
+    def _update_vectors(self) -> None:
+        if self.vectors is None:
             with self._logged():
                 self._load_model()
-        if self.meanings is None:
+        if self.vectors is None:
             self._stopping.wait(RETRY_SECONDS)
             return
         with self._filling:
-            self.meanings.fill(self._pause)
+            self.vectors.fill(self._pause)
         self._is_filled = True
 
     def _load_model(self) -> None:
@@ -113,8 +114,8 @@ class Backend:
                 raise download.Unavailable("search is by words alone, as HF_HUB_OFFLINE is set")
             logger.warning("Downloading %s; until then search is by words.", settings.model)
         embedder = Embedder(download.obtain(settings, env), settings.file)
-        kind = FileMeanings if self.store.path else pgvectors.PgMeanings
-        self.meanings, self._embedder = kind(self.index, embedder), embedder
+        kind = FileVectors if self.store.path else pgvectors.PgVectors
+        self.vectors, self._embedder = kind(self.index, embedder), embedder
 
     def _repeat(self, step: Callable[[], None]) -> None:
         def loop() -> None:
@@ -123,7 +124,7 @@ class Backend:
                 delay = RECOVER_SECONDS
                 with self._logged():
                     step()
-                    delay = FOLLOW_SECONDS
+                    delay = POLL_SECONDS
 
         threading.Thread(target=loop, daemon=True).start()
 

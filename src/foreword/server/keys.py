@@ -10,7 +10,7 @@ from sqlalchemy.exc import IntegrityError
 
 from foreword.errors import ForewordError
 from foreword.server.database import reading
-from foreword.server.shapes import MAX_NAME_CHARS
+from foreword.server.schemas import MAX_NAME_CHARS
 from foreword.storage.database import Store
 from foreword.storage.tables.server import api_keys
 

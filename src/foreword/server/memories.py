@@ -5,11 +5,11 @@ from sqlalchemy import select, update
 from foreword.memory import store
 from foreword.memory.records import fingerprint
 from foreword.memory.remote.items import columns_of
-from foreword.server import access, adding, replies, shapes, tags
+from foreword.server import access, ingest, schemas, serializers, tags
 from foreword.server.backend import Backend
 from foreword.server.keys import Caller
-from foreword.server.replies import Json
-from foreword.server.search import modes
+from foreword.server.search import keyword, semantic
+from foreword.server.serializers import Json
 from foreword.storage.tables.memory import memories
 from foreword.storage.tables.server import served_memories
 
@@ -22,13 +22,18 @@ class Memories:
         self._backend = backend
         self._caller = caller
 
-    def add(self, body: shapes.Add) -> Json:
-        return adding.add(self._backend, access.owner(self._caller, body.user_id), body)
+    def add(self, body: schemas.Add) -> Json:
+        return ingest.add(self._backend, access.owner(self._caller, body.user_id), body)
 
-    def search(self, body: shapes.Search) -> Json:
-        return {"results": modes.search(self._backend, self._caller, body)}
+    def search(self, body: schemas.Search) -> Json:
+        if not body.query.strip():
+            return {"results": []}
+        if body.mode == "keyword":
+            found = keyword.search(self._backend, self._caller, body)
+            return {"results": [serializers.keyword_hit(memory) for memory in found]}
+        return {"results": semantic.search(self._backend, self._caller, body)}
 
-    def page(self, listing: shapes.Listing) -> Json:
+    def page(self, listing: schemas.Listing) -> Json:
         conditions = access.readable(self._caller, listing)
         if listing.exclude_expired:
             conditions.append(access.unexpired())
@@ -37,18 +42,20 @@ class Memories:
             found = store.fetch(connection, rows.offset(listing.offset).limit(listing.limit + 1))
         position = {"limit": listing.limit, "offset": listing.offset}
         return {
-            "results": [replies.item(memory) for memory in found[: listing.limit]],
+            "results": [serializers.item(memory) for memory in found[: listing.limit]],
             "pagination": position | {"has_more": len(found) > listing.limit},
         }
 
     def get(self, memory_id: str) -> Json:
         with self._backend.store.read() as connection:
-            return replies.item(access.find(connection, self._caller, memory_id)) | {"score": None}
+            return serializers.item(access.find(connection, self._caller, memory_id)) | {
+                "score": None
+            }
 
-    def update(self, memory_id: str, body: shapes.Update) -> Json:
-        text = adding.text_of(self._backend, body.content)
+    def update(self, memory_id: str, body: schemas.Update) -> Json:
+        text = ingest.text_of(self._backend, body.content)
         if text is None and body.metadata is None:
-            raise shapes.Refused(422, "Give content or metadata")
+            raise schemas.Refused(422, "Give content or metadata")
         with self._backend.write() as connection:
             memory = access.find_to_change(connection, self._caller, memory_id)
             merged = memory.metadata | (body.metadata or {})
@@ -75,7 +82,7 @@ class Memories:
             store.forget(connection, access.find_to_change(connection, self._caller, memory_id))
         return {"deleted": True, "memory_id": memory_id}
 
-    def delete_bulk(self, body: shapes.BulkDelete) -> Json:
+    def delete_bulk(self, body: schemas.BulkDelete) -> Json:
         rows = select(memories).where(*access.deletable(self._caller, body))
         with self._backend.write() if body.confirm else self._backend.store.read() as connection:
             found = store.fetch(connection, rows.order_by(memories.c.uuid).limit(MAX_BULK + 1))
@@ -87,7 +94,7 @@ class Memories:
             "deleted": len(matched) if body.confirm else 0,
             "dry_run": not body.confirm,
             "has_more": len(found) > MAX_BULK,
-            "sample": [replies.brief(memory) for memory in matched[:SAMPLES]],
+            "sample": [serializers.brief(memory) for memory in matched[:SAMPLES]],
         }
 
     def history(self, memory_id: str) -> Json:
@@ -95,4 +102,4 @@ class Memories:
         with self._backend.store.read() as connection:
             events = store.history(connection, memory_id)
         own = [e for e in events if self._caller.is_admin or e["user_id"] == self._caller.user_id]
-        return {"history": replies.history(own)}
+        return {"history": serializers.history(own)}

@@ -7,7 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, insert, select
 
 from foreword.memory.remote.items import redacted
-from foreword.server.shapes import MAX_METADATA_BYTES, MAX_NAME_CHARS, Refused
+from foreword.server.schemas import MAX_METADATA_BYTES, MAX_NAME_CHARS, Refused
 from foreword.storage.tables.history import projects
 
 
@@ -30,6 +30,7 @@ def project_id(connection: Connection, tags: dict[str, Any]) -> int | None:
     """The row of the memory's repository, which is added if it is new."""
     if not (key := tags.get("repository")):
         return None
-    row = {"key": key, "name": key, "has_remote": True, "folder": ""}
-    known = connection.scalar(select(projects.c.id).where(projects.c.key == key))
-    return int(known or connection.scalar(insert(projects).returning(projects.c.id), row))
+    known = select(projects.c.id).where(projects.c.key == key)
+    if connection.scalar(known) is None:
+        connection.execute(insert(projects).values(key=key, name=key, has_remote=True, folder=""))
+    return int(connection.scalars(known).one())

@@ -2,7 +2,7 @@
 
 import re
 
-from foreword.beads import bd, place, snapshots
+from foreword.beads import bd, discovery, snapshots
 from foreword.beads.snapshots import Snapshots
 from foreword.beads.trust import Untrusted
 from foreword.core.events import Event, Kind
@@ -24,7 +24,7 @@ def on_start(request: Request) -> None:
 def on_event(request: Request, event: Event) -> None:
     if event.kind is Kind.TOOL and not _uses_beads(event):
         return
-    if not (workspace := place.find(request)):
+    if not (workspace := discovery.find(request)):
         return
     if event.kind in _REFRESH_AFTER_SECONDS and request.settings.restore:
         seconds = _REFRESH_AFTER_SECONDS[event.kind]
@@ -44,7 +44,7 @@ def _uses_beads(event: Event) -> bool:
 def search(request: Request, query: str, limit: int) -> object:
     from foreword.beads.search import search
 
-    if not (workspace := place.find(request)):
+    if not (workspace := discovery.find(request)):
         raise ForewordError(
             "there is no Beads workspace here, or beads.enabled is off; set BEADS_DIR, or search"
             " earlier sessions with `foreword history search`"
@@ -53,7 +53,7 @@ def search(request: Request, query: str, limit: int) -> object:
 
 
 def status(request: Request) -> dict[str, object]:
-    if not (workspace := place.find(request)):
+    if not (workspace := discovery.find(request)):
         return {"summary": "", "workspace": None}
     snapshot = request.runtime.get(Snapshots).cached(workspace)
     traces = request.settings.beads.traces
@@ -69,7 +69,7 @@ def status(request: Request) -> dict[str, object]:
 
 def checks(request: Request) -> list[Check]:
     """Only reads from the workspace."""
-    if not (workspace := place.find(request)):
+    if not (workspace := discovery.find(request)):
         return []
     try:
         bd.Bd(request, workspace).issues("list", "-n", "1")

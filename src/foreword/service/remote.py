@@ -1,4 +1,4 @@
-"""The remote store: sending on request, pulling a whole store, and how it is doing."""
+"""The remote store: sending on request, importing a whole store, and how it is doing."""
 
 import ipaddress
 from contextlib import suppress
@@ -13,8 +13,8 @@ from foreword.errors import ForewordError
 from foreword.history import projects
 from foreword.memory import remote, store
 from foreword.memory.records import Scope
-from foreword.memory.remote import courier, outbox, pulling, recall
-from foreword.memory.remote.api import RemoteError
+from foreword.memory.remote import importing, outbox, recall, sender
+from foreword.memory.remote.client import RemoteError
 from foreword.memory.remote.servers import server_of, url_of
 from foreword.service.operations import operation
 from foreword.storage.database import Database
@@ -55,13 +55,15 @@ def pull(request: Request, url: str) -> dict[str, int]:
     """Keep a memserv store's memories here. Those that name no repository become global."""
     api = server_of(request, url).api
     read = added = 0
-    for page in pulling.pages(api):
+    for page in importing.pages(api):
         read += len(page)
         with request.runtime.get(Database).write() as connection:
             for item in recall.from_elsewhere(connection, page):
                 key = item.repository
                 scope = Scope(projects.by_key(connection, key) if key else None)
-                if pulling.keep(connection, item, pulling.draft_of(item, scope, request.redact)):
+                if importing.keep(
+                    connection, item, importing.draft_of(item, scope, request.redact)
+                ):
                     outbox.note_copy(request, connection, item.id, api.url, [item.id])
                     added += 1
     return {"read": read, "added": added}
@@ -73,7 +75,7 @@ def on_start(request: Request) -> None:
 
 def on_event(request: Request, event: Event) -> None:
     if request.settings.remote.enabled:
-        request.runtime.get(courier.Courier).meet(request)
+        request.runtime.get(sender.Sender).meet(request)
         if event.kind is Kind.START:
             with suppress(RemoteError):
                 request.runtime.background.submit("remote warm-up", server_of(request).api.prepare)

@@ -4,9 +4,9 @@ from foreword.core.events import Event, Kind
 from foreword.core.health import Check
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.memory.llm import ledger
+from foreword.memory.llm import progress
 from foreword.memory.llm.endpoint import Endpoint
-from foreword.memory.llm.reader import FAULT_AREA, Reader, is_on
+from foreword.memory.llm.worker import FAULT_AREA, Worker, is_on
 from foreword.storage.database import Database
 
 _WATCHED = (Kind.START, Kind.PROMPT, Kind.ANSWER, Kind.COMPACTING, Kind.END)
@@ -14,7 +14,7 @@ _WATCHED = (Kind.START, Kind.PROMPT, Kind.ANSWER, Kind.COMPACTING, Kind.END)
 
 def on_event(request: Request, event: Event) -> None:
     if is_on(request) and event.kind in _WATCHED:
-        request.runtime.get(Reader).notice(request, event)
+        request.runtime.get(Worker).notice(request, event)
 
 
 def status(request: Request) -> dict[str, object]:
@@ -22,7 +22,7 @@ def status(request: Request) -> dict[str, object]:
         return {"summary": ""}
     llm = request.settings.llm
     with request.runtime.get(Database).read() as connection:
-        usage, waiting = ledger.usage_today(connection), len(ledger.behind(connection))
+        usage, waiting = progress.usage_today(connection), len(progress.behind(connection))
     try:
         where = f"redacted prose is sent to {llm.model} at {Endpoint.of(request).host}"
     except ForewordError as error:

@@ -10,7 +10,7 @@ import msgspec
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.memory.llm.dialects import DIALECTS, Answer
+from foreword.memory.llm.providers import PROVIDERS, Answer
 from foreword.text.redaction import MARK, redact
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class Endpoint:
     @classmethod
     def of(cls, request: Request) -> "Endpoint":
         llm, env = request.settings.llm, request.env
-        dialect = DIALECTS[llm.provider]
+        dialect = PROVIDERS[llm.provider]
         variable = llm.key_variable or dialect.key_variable
         if not llm.model:
             raise ForewordError("llm.model is not set; name a model in config.json")
@@ -78,7 +78,7 @@ class Endpoint:
         return cls(llm.provider, llm.model, parts.hostname, variable, certificates, url, key, proxy)
 
     def ask(self, instructions: str, text: str) -> Answer:
-        dialect = DIALECTS[self.provider]
+        dialect = PROVIDERS[self.provider]
         body = {"model": self.model, **dialect.body(self.host, instructions, text)}
         response, reply = self._post(dialect.headers(self.key), body)
         if response.status_code != 200:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from foreword.memory.llm.dialects import Answer
 from foreword.memory.llm.endpoint import BadPart
+from foreword.memory.llm.providers import Answer
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line
 

@@ -9,9 +9,9 @@ from sqlalchemy import Connection, insert, select, update
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import projects
-from foreword.memory.remote.api import RemoteError
-from foreword.memory.remote.courier import OWN_ID, Courier, project_of
+from foreword.memory.remote.client import RemoteError
 from foreword.memory.remote.recall import LABEL_PREFIX
+from foreword.memory.remote.sender import OWN_ID, Sender, project_of
 from foreword.memory.remote.servers import server_of, url_of
 from foreword.storage.tables.remote import remote_copies as copies
 from foreword.text.dates import format_time
@@ -72,7 +72,7 @@ def forget(request: Request, label: str) -> None:
 
 def retry_refused(request: Request, connection: Connection) -> int:
     again = update(copies).values(due_at=time.time(), attempts=0, refusal=None)
-    request.runtime.get(Courier).wake(request)
+    request.runtime.get(Sender).wake(request)
     return connection.execute(again.where(copies.c.refusal.is_not(None))).rowcount
 
 
@@ -89,7 +89,7 @@ def _queue(request: Request, connection: Connection, uid: str, body: dict[str, A
     change = change.values(body=body, project=project_of(request), version=copies.c.version + 1)
     queued = connection.execute(change.values(due_at=time.time(), attempts=0, refusal=None))
     if queued.rowcount and request.settings.remote.enabled:
-        request.runtime.get(Courier).wake(request)
+        request.runtime.get(Sender).wake(request)
 
 
 def _speaks_for(request: Request, repository: str | None) -> bool:

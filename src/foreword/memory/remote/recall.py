@@ -11,9 +11,9 @@ from sqlalchemy import Connection, select
 
 from foreword.core.request import Request
 from foreword.history import pauses
-from foreword.memory.remote.api import RemoteError
-from foreword.memory.remote.courier import OWN_ID
+from foreword.memory.remote.client import RemoteError
 from foreword.memory.remote.items import Item, is_current
+from foreword.memory.remote.sender import OWN_ID
 from foreword.memory.remote.servers import Server, server_of
 from foreword.storage.database import Database
 from foreword.storage.tables.remote import remote_copies as copies

@@ -4,7 +4,7 @@ import time
 
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
-from foreword.memory.remote.api import Api, RemoteError, base_url
+from foreword.memory.remote.client import Api, RemoteError, base_url
 
 FIRST_REST_SECONDS = 5.0
 LONGEST_REST_SECONDS = 120.0

@@ -1,20 +1,19 @@
-"""Finding the memories nearest to a text. What it finds is checked against the database."""
+"""The server's full-text index. What it finds is checked against the database."""
 
 import hashlib
-from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any
 
 from sqlalchemy import Connection, Select, case, func, null, select
 
-from foreword.search import embedding
 from foreword.search.index import PROMPT_POSTINGS, PROMPT_TERMS, Index
-from foreword.search.source import Filter, Source
+from foreword.search.source import Filter, Label, Source
+from foreword.server.keys import Caller
+from foreword.server.schemas import Search
 from foreword.storage.database import Store
 from foreword.storage.tables.memory import memories
 from foreword.storage.tables.server import served_memories
 from foreword.text import tokens
-from foreword.text.embeddings import Embedder, Vector
 
 TEAM = None  # the scope of shared memories; any other scope is one user's private ones
 # New rows that are searched in memory while the index on disk is being rebuilt.
@@ -30,50 +29,14 @@ def _rows() -> Select[Any, Any, Any, Any, Any, Any]:
     return columns.join_from(memories, served_memories)
 
 
-class Meanings(Protocol):
-    """The vectors of the passages, by their keys."""
-
-    def fill(self, pause: Callable[[], object]) -> None: ...
-    def search(
-        self,
-        connection: Connection,
-        vector: Vector,
-        where: Filter,
-        limit: int,
-        also: Collection[int],
-    ) -> dict[int, float]:
-        """The cosines of the nearest `limit`, and of the keys in `also`."""
-
-
-class FileMeanings(NamedTuple):
-    """Beside a SQLite database, the vectors are in the index's own file."""
-
-    source: Index
-    embedder: Embedder
-
-    def fill(self, pause: Callable[[], object]) -> None:
-        embedding.embed_missing(self.source, self.embedder, pause)
-
-    def search(
-        self,
-        connection: Connection,
-        vector: Vector,
-        where: Filter,
-        limit: int,
-        also: Collection[int],
-    ) -> dict[int, float]:
-        if (vectors := self.source.vectors(self.embedder)) is None:
-            return {}
-        cosines = vectors.search(vector, where, limit)
-        for scope in where.scopes or ():
-            cosines |= vectors.cosines(vector, {key: scope for key in also if key not in cosines})
-        return cosines
-
-
 def open_index(home: Path, store: Store) -> Index:
     """Its files are a cache: each replica makes its own from the database."""
     name = hashlib.sha256(str(store.engine.url).encode(errors="replace")).hexdigest()[:16]
     return Index(home / "server", store, Source(name, _rows))
+
+
+def scopes(caller: Caller, body: Search) -> list[Label]:
+    return [body.user_id if body.user_id and caller.is_admin else caller.user_id, TEAM]
 
 
 def by_words(

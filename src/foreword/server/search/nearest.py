@@ -57,8 +57,8 @@ def nearest(
     while True:
         scores = by_words(backend.index, connection, probe.text, probe.where, limit)
         cosines = {}
-        if backend.meanings and probe.vector is not None:
-            cosines = backend.meanings.search(connection, probe.vector, probe.where, limit, scores)
+        if backend.vectors and probe.vector is not None:
+            cosines = backend.vectors.search(connection, probe.vector, probe.where, limit, scores)
         revisions = {passages.row_of(key) for key in scores | cosines}
         by_revision = {memory.revision: memory for memory in fetch(connection, allowed, revisions)}
         kept = [_best(found, by_revision, count) for found in (scores, cosines)]

@@ -44,7 +44,7 @@ def install(store: Store) -> None:
         raise ForewordError(f"pgvector is unusable ({cause_of(error)}); {cure}") from None
 
 
-class PgMeanings:
+class PgVectors:
     def __init__(self, index: Index, embedder: Embedder) -> None:
         self._index = index
         self._embedder = embedder

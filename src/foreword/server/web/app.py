@@ -15,17 +15,17 @@ from starlette.routing import Route
 from foreword.errors import ForewordError
 from foreword.server.backend import Backend
 from foreword.server.keys import Keys
-from foreword.server.shapes import Refused
+from foreword.server.schemas import Refused
 from foreword.server.web import guard, routes, tools
-from foreword.server.web.logins import Logins
-from foreword.server.web.watch import Watch
+from foreword.server.web.lockout import Lockout
+from foreword.server.web.monitoring import Monitoring
 
 API_VERSION = "1.0.0"
 # More threads only fight over the GIL, and each holds a connection to the database.
 THREADS = 8
 
 
-def make_app(backend: Backend, keys: Keys, logins: Logins) -> FastAPI:
+def make_app(backend: Backend, keys: Keys, lockout: Lockout) -> FastAPI:
     sessions = tools.session_manager(backend)
     registry = CollectorRegistry()
 
@@ -49,8 +49,8 @@ def make_app(backend: Backend, keys: Keys, logins: Logins) -> FastAPI:
     app.router.routes += [Route(p, StreamableHTTPASGIApp(sessions)) for p in ("/mcp", "/mcp/")]
     app.add_exception_handler(Refused, guard.refused)
     app.add_exception_handler(405, routes.wrong_method)
-    app.add_middleware(guard.Guard, keys, logins)
-    app.add_middleware(Watch, registry)
+    app.add_middleware(guard.Guard, keys, lockout)
+    app.add_middleware(Monitoring, registry)
 
     @app.get("/healthz", responses={503: {"description": "The database is unreachable"}})
     def health() -> JSONResponse:

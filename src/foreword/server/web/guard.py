@@ -8,10 +8,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from foreword.server import bodies
+from foreword.server import sanitize
 from foreword.server.keys import Caller, Keys
-from foreword.server.shapes import Refused
-from foreword.server.web.logins import Logins
+from foreword.server.schemas import Refused
+from foreword.server.web.lockout import Lockout
 
 GUARDED = ("/api/", "/mcp")
 BODY_SECONDS = 60
@@ -19,10 +19,10 @@ INLINE_BYTES = 16_384  # a larger body is parsed off the event loop
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, keys: Keys, logins: Logins) -> None:
+    def __init__(self, app: ASGIApp, keys: Keys, lockout: Lockout) -> None:
         self._app = app
         self._keys = keys
-        self._logins = logins
+        self._lockout = lockout
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http" or not scope["path"].startswith(GUARDED):
@@ -37,8 +37,8 @@ class Guard:
             return await _not_json(error)(scope, receive, send)
         except ClientDisconnect:
             return None
-        scope["path"] = bodies.storable(scope["path"])
-        replacement = quote(bodies.REPLACEMENT).encode()
+        scope["path"] = sanitize.storable(scope["path"])
+        replacement = quote(sanitize.REPLACEMENT).encode()
         scope["query_string"] = scope["query_string"].replace(b"%00", replacement)
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
@@ -57,11 +57,11 @@ class Guard:
             self._check_lock(address)  # guesses that were sent at once count too
             if caller:
                 return caller
-            self._logins.fail(address)
+            self._lockout.fail(address)
         raise Refused(401, "Send a valid key as a bearer token", {"WWW-Authenticate": "Bearer"})
 
     def _check_lock(self, address: str) -> None:
-        if seconds := self._logins.seconds_locked(address):
+        if seconds := self._lockout.seconds_locked(address):
             raise Refused(429, "Too many failed logins", {"Retry-After": str(seconds)})
 
 
@@ -76,14 +76,14 @@ def _not_json(error: ValueError) -> Response:
 
 
 async def _read(request: Request) -> bytes:
-    too_large = Refused(413, f"The body is over {bodies.MAX_BODY_BYTES >> 20} MB")
-    if int(request.headers.get("content-length", 0)) > bodies.MAX_BODY_BYTES:
+    too_large = Refused(413, f"The body is over {sanitize.MAX_BODY_BYTES >> 20} MB")
+    if int(request.headers.get("content-length", 0)) > sanitize.MAX_BODY_BYTES:
         raise too_large
     body = bytearray()
     with anyio.move_on_after(BODY_SECONDS):
         async for part in request.stream():
             body += part
-            if len(body) > bodies.MAX_BODY_BYTES:
+            if len(body) > sanitize.MAX_BODY_BYTES:
                 raise too_large
         return bytes(body)
     raise Refused(408, f"The body did not arrive in {BODY_SECONDS} seconds")
@@ -91,5 +91,5 @@ async def _read(request: Request) -> bytes:
 
 async def _cleaned(body: bytes) -> bytes:
     if len(body) > INLINE_BYTES:
-        return await run_in_threadpool(bodies.cleaned_json, body)
-    return body and bodies.cleaned_json(body)
+        return await run_in_threadpool(sanitize.cleaned_json, body)
+    return body and sanitize.cleaned_json(body)

@@ -8,11 +8,11 @@ from fastapi.routing import APIRoute
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
-from foreword.server import shapes
+from foreword.server import schemas
 from foreword.server.memories import Memories
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
-    status: {"model": shapes.Problem, "description": description}
+    status: {"model": schemas.Problem, "description": description}
     for status, description in {
         401: "No valid key",
         403: "It belongs to another user",
@@ -50,47 +50,47 @@ async def memories_of(request: Request) -> Memories:
 Mine = Annotated[Memories, Depends(memories_of)]
 
 
-@router.post("", response_model=shapes.Added)
-def add_memory(body: shapes.Add, memories: Mine) -> JSONResponse:
+@router.post("", response_model=schemas.Added)
+def add_memory(body: schemas.Add, memories: Mine) -> JSONResponse:
     """Store a text, or what lasts of a conversation."""
     return JSONResponse(memories.add(body))
 
 
-@router.get("", response_model=shapes.Page)
-def list_memories(query: Annotated[shapes.Listing, Query()], memories: Mine) -> JSONResponse:
+@router.get("", response_model=schemas.Page)
+def list_memories(query: Annotated[schemas.Listing, Query()], memories: Mine) -> JSONResponse:
     """One page, in the order of the ids."""
     return JSONResponse(memories.page(query))
 
 
-@router.post("/search", response_model=shapes.Found)
-def search_memories(body: shapes.Search, memories: Mine) -> JSONResponse:
+@router.post("/search", response_model=schemas.Found)
+def search_memories(body: schemas.Search, memories: Mine) -> JSONResponse:
     """Current memories, by words and meaning or by substring."""
     return JSONResponse(memories.search(body))
 
 
-@router.post("/delete_bulk", response_model=shapes.BulkDeleted)
-def delete_memories(body: shapes.BulkDelete, memories: Mine) -> JSONResponse:
+@router.post("/delete_bulk", response_model=schemas.BulkDeleted)
+def delete_memories(body: schemas.BulkDelete, memories: Mine) -> JSONResponse:
     """Delete up to 1,000 of one user's memories. It needs a filter besides `user_id`."""
     return JSONResponse(memories.delete_bulk(body))
 
 
-@router.get("/{memory_id}", response_model=shapes.Item)
+@router.get("/{memory_id}", response_model=schemas.Item)
 def get_memory(memory_id: str, memories: Mine) -> JSONResponse:
     return JSONResponse(memories.get(memory_id))
 
 
-@router.put("/{memory_id}", response_model=shapes.Updated)
-def update_memory(memory_id: str, body: shapes.Update, memories: Mine) -> JSONResponse:
+@router.put("/{memory_id}", response_model=schemas.Updated)
+def update_memory(memory_id: str, body: schemas.Update, memories: Mine) -> JSONResponse:
     """Change the text, the metadata, or both."""
     return JSONResponse(memories.update(memory_id, body))
 
 
-@router.delete("/{memory_id}", response_model=shapes.Deleted)
+@router.delete("/{memory_id}", response_model=schemas.Deleted)
 def delete_memory(memory_id: str, memories: Mine) -> JSONResponse:
     return JSONResponse(memories.delete(memory_id))
 
 
-@router.get("/{memory_id}/history", response_model=shapes.History)
+@router.get("/{memory_id}/history", response_model=schemas.History)
 def memory_history(memory_id: str, memories: Mine) -> JSONResponse:
     """Oldest first. The texts of a deleted memory are gone from it."""
     return JSONResponse(memories.history(memory_id))

@@ -9,10 +9,10 @@ from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import BaseModel, ValidationError
 
 from foreword.mcp.memory_tools import Json, Mode, make_server
-from foreword.server import shapes
+from foreword.server import schemas
 from foreword.server.backend import Backend
-from foreword.server.bodies import MAX_BODY_BYTES, cleaned_json
 from foreword.server.memories import Memories
+from foreword.server.sanitize import MAX_BODY_BYTES, cleaned_json
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -24,18 +24,18 @@ class _Store:
         self.delete = memories.delete
 
     def add(self, content: str, agent_id: str | None, metadata: Json | None) -> Json:
-        body = _checked(shapes.Add, content=content, agent_id=agent_id, metadata=metadata)
+        body = _checked(schemas.Add, content=content, agent_id=agent_id, metadata=metadata)
         return self._memories.add(body)
 
     def search(self, query: str, limit: int, recency_weight: float, mode: Mode) -> Json:
-        body = shapes.Search(query=query, limit=limit, recency_weight=recency_weight, mode=mode)
+        body = schemas.Search(query=query, limit=limit, recency_weight=recency_weight, mode=mode)
         return self._memories.search(body)
 
     def page(self, limit: int, offset: int) -> Json:
-        return self._memories.page(shapes.Listing(limit=limit, offset=offset))
+        return self._memories.page(schemas.Listing(limit=limit, offset=offset))
 
     def update(self, memory_id: str, content: str) -> Json:
-        return self._memories.update(memory_id, _checked(shapes.Update, content=content))
+        return self._memories.update(memory_id, _checked(schemas.Update, content=content))
 
 
 def session_manager(backend: Backend) -> StreamableHTTPSessionManager:
@@ -61,6 +61,6 @@ def _checked(shape: type[M], **fields: Any) -> M:
         return shape.model_validate_json(cleaned_json(json.dumps(fields).encode()))
     except ValidationError as error:
         first = error.errors()[0]
-        raise shapes.Refused(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise schemas.Refused(422, f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
     except ValueError as error:
-        raise shapes.Refused(422, f"Not JSON: {error}") from None
+        raise schemas.Refused(422, f"Not JSON: {error}") from None

@@ -9,14 +9,14 @@ from sqlalchemy import Connection, insert, select, update
 from foreword.memory import capture, change, store
 from foreword.memory.language.claims import claim, restates
 from foreword.memory.records import Draft, Memory, Scope, fingerprint
-from foreword.memory.remote.courier import OWN_ID
 from foreword.memory.remote.items import columns_of
+from foreword.memory.remote.sender import OWN_ID
 from foreword.search.source import Filter
-from foreword.server import replies, shapes, tags
+from foreword.server import schemas, serializers, tags
 from foreword.server.backend import Backend
-from foreword.server.replies import Json
 from foreword.server.search.index import TEAM
 from foreword.server.search.nearest import Probe, allowing, nearest
+from foreword.server.serializers import Json
 from foreword.storage.tables.memory import memories, memory_tombstones
 from foreword.storage.tables.server import served_memories
 from foreword.text.dates import parse_time
@@ -31,11 +31,11 @@ MAX_STATEMENT_CHARS = 600
 IMPORTER = "import:"
 
 
-def add(backend: Backend, user_id: str, body: shapes.Add) -> Json:
+def add(backend: Backend, user_id: str, body: schemas.Add) -> Json:
     if text := text_of(backend, body.content):
         return _add_text(backend, _draft(backend, user_id, body, text, fingerprint(text)))
     if not body.messages:
-        raise shapes.Refused(422, "Give content or messages")
+        raise schemas.Refused(422, "Give content or messages")
     conversation: list[tuple[str, str]] = [
         (m.role, backend.redact(strip_injected(m.content))) for m in body.messages
     ]
@@ -55,7 +55,7 @@ def keep(connection: Connection, memory: Memory, content_fp: str | None) -> None
     connection.execute(insert(served_memories), row | {"content_fp": content_fp})
 
 
-def _draft(backend: Backend, user_id: str, body: shapes.Add, text: str, content_fp: str) -> Draft:
+def _draft(backend: Backend, user_id: str, body: schemas.Add, text: str, content_fp: str) -> Draft:
     metadata = tags.checked(body.metadata or {}, backend.redact)
     metadata.pop("content_fp", None)
     said_at = parse_time(metadata.get("created_at"))
@@ -175,7 +175,7 @@ def _conversation_fingerprint(conversation: list[tuple[str, str]]) -> str:
 
 
 def _added(added: list[Memory]) -> Json:
-    return {"results": [replies.brief(memory) | {"event": "ADD"} for memory in added]}
+    return {"results": [serializers.brief(memory) | {"event": "ADD"} for memory in added]}
 
 
 def _repeat_of(memory_id: str) -> Json:

@@ -8,7 +8,7 @@ from sqlalchemy import Row, Select, select, update
 
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
-from foreword.memory.remote.api import REFUSALS, Api, RemoteError
+from foreword.memory.remote.client import REFUSALS, Api, RemoteError
 from foreword.memory.remote.items import Item, is_current
 from foreword.memory.remote.servers import Server, server_of
 from foreword.storage.database import Database
@@ -30,7 +30,7 @@ def project_of(request: Request) -> str:
     )
 
 
-class Courier:
+class Sender:
     """A key is never stored, so what waits goes out only once a caller has brought one."""
 
     def __init__(self, runtime: Runtime) -> None:

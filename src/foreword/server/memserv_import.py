@@ -6,25 +6,25 @@ import msgspec
 
 from foreword.core.request import Request
 from foreword.memory.records import Scope, fingerprint
-from foreword.memory.remote import pulling
+from foreword.memory.remote import importing
 from foreword.memory.remote.items import Item
 from foreword.memory.remote.servers import server_of
-from foreword.server import adding, bodies, tags
+from foreword.server import ingest, sanitize, tags
 from foreword.server.backend import Backend
 
 
 def copy(request: Request, backend: Backend, url: str, user_id: str) -> int:
     """Returns how many were new. A copy that was cut short can be run again."""
     count = 0
-    for page in pulling.pages(server_of(request, url).api):
-        storable = bodies.cleaned_json(json.dumps(msgspec.to_builtins(page)).encode())
+    for page in importing.pages(server_of(request, url).api):
+        storable = sanitize.cleaned_json(json.dumps(msgspec.to_builtins(page)).encode())
         with backend.write() as connection:
             for item in msgspec.json.decode(storable, type=list[Item]):
                 repository = tags.project_id(connection, {"repository": item.repository})
                 scope = Scope(repository, item.user_id or user_id)
-                draft = pulling.draft_of(item, scope, backend.redact)
-                if memory := pulling.keep(connection, item, draft):
+                draft = importing.draft_of(item, scope, backend.redact)
+                if memory := importing.keep(connection, item, draft):
                     content_fp = item.tags.get("content_fp") or fingerprint(memory.text)
-                    adding.keep(connection, memory, str(content_fp))
+                    ingest.keep(connection, memory, str(content_fp))
                     count += 1
     return count

@@ -23,7 +23,7 @@ _UNAVAILABLE = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, Busy
 logger = logging.getLogger(__name__)
 
 
-class Watch:
+class Monitoring:
     def __init__(self, app: ASGIApp, registry: CollectorRegistry) -> None:
         self._app = app
         ProcessCollector(registry=registry)

@@ -7,7 +7,7 @@ from collections import OrderedDict
 MAX_ADDRESSES = 100_000
 
 
-class Logins:
+class Lockout:
     """Used from the event loop alone, so it needs no lock."""
 
     def __init__(self, max_failures: int, window_seconds: int) -> None:

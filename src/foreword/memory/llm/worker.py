@@ -10,10 +10,10 @@ from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
 from foreword.history import projects
 from foreword.memory import local
-from foreword.memory.llm import extraction, ledger
+from foreword.memory.llm import extraction, progress
 from foreword.memory.llm.endpoint import BadPart, Endpoint, Unavailable
 from foreword.memory.llm.extraction import Message
-from foreword.memory.llm.ledger import Behind, Usage
+from foreword.memory.llm.progress import Behind, Usage
 from foreword.memory.records import Draft, Scope
 from foreword.storage.database import Database
 
@@ -37,7 +37,7 @@ def is_on(request: Request) -> bool:
     return settings.enabled and settings.capture and settings.llm.provider != "none"
 
 
-class Reader:
+class Worker:
     """Only sessions that send hooks are read, so an import costs nothing.
 
     Keys are held in memory alone, with each project's latest request. After a restart, unread
@@ -67,7 +67,7 @@ class Reader:
         while self._arrived:
             (host, name), due_at = self._arrived.popitem()
             with self._database.write() as connection:
-                ledger.enrol(connection, host, name, due_at)
+                progress.enrol(connection, host, name, due_at)
         self._wake_at = min(map(self._read_project, list(self._callers.values())), default=math.inf)
 
     def _read_project(self, caller: Request) -> float:
@@ -77,7 +77,7 @@ class Reader:
             request = caller.at(caller.folder, caller.compartment)  # the settings may have changed
             scope = projects.scope(request) if is_on(request) else ()
             with self._database.read() as connection:
-                sessions = [s for s in ledger.behind(connection) if s.project_id in scope]
+                sessions = [s for s in progress.behind(connection) if s.project_id in scope]
             if not sessions:
                 return math.inf
             session = min(sessions, key=lambda session: session.next_at)
@@ -96,7 +96,7 @@ class Reader:
     def _read_part(self, request: Request, endpoint: Endpoint, session: Behind) -> bool:
         """False if the cap is reached. The mark moves only with the memories that it gave."""
         with self._database.read() as connection:
-            unread = ledger.unread(connection, session)
+            unread = progress.unread(connection, session)
         room = extraction.PART_BYTES >> session.failures
         part = extraction.first_part(unread, request.redact, room)
         found: list[tuple[str, Message]] = []
@@ -109,7 +109,7 @@ class Reader:
                 self._put_off(endpoint, session, error)
                 return True
         with self._database.write() as connection:
-            if part and ledger.note(connection, session, message_id=part[-1].id, failures=0):
+            if part and progress.note(connection, session, message_id=part[-1].id, failures=0):
                 for text, source in found:
                     local.learn(request, connection, _draft(text, source, session))
         return True
@@ -117,16 +117,16 @@ class Reader:
     def _reserve_call(self, request: Request) -> bool:
         """Counted before it is made, so that not even a crash gets past the cap."""
         with self._database.write() as connection:
-            if ledger.usage_today(connection).calls >= request.settings.llm.max_calls_per_day:
+            if progress.usage_today(connection).calls >= request.settings.llm.max_calls_per_day:
                 return False
-            ledger.spend(connection, Usage(calls=1))
+            progress.spend(connection, Usage(calls=1))
         return True
 
     def _ask(self, endpoint: Endpoint, part: list[Message]) -> list[tuple[str, Message]]:
         answer = endpoint.ask(extraction.INSTRUCTIONS, extraction.question(part))
         self._outages.pop(endpoint, None)
         with self._database.write() as connection:
-            ledger.spend(connection, Usage(0, answer.input_tokens, answer.output_tokens))
+            progress.spend(connection, Usage(0, answer.input_tokens, answer.output_tokens))
         found = extraction.memories(answer, part)
         self._runtime.log.clear(FAULT_AREA)
         return found
@@ -136,13 +136,13 @@ class Reader:
         with self._database.write() as connection:
             if isinstance(error, BadPart):
                 retry_at = time.time() + _wait(PART_WAIT_SECONDS, session.failures)
-                ledger.note(connection, session, failures=session.failures + 1, retry_at=retry_at)
+                progress.note(connection, session, failures=session.failures + 1, retry_at=retry_at)
                 return
             failures = self._outages.get(endpoint, _Outage()).failures
             seconds = max(error.retry_after, _wait(ENDPOINT_WAIT_SECONDS, failures))
             self._outages[endpoint] = _Outage(failures + 1, time.time() + seconds)
             if not error.was_sent:
-                ledger.spend(connection, Usage(calls=-1))
+                progress.spend(connection, Usage(calls=-1))
 
 
 def _wait(bounds: tuple[int, int], failures: int) -> int:

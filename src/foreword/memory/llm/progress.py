@@ -8,8 +8,7 @@ from sqlalchemy.dialects.sqlite import insert
 
 from foreword.memory.llm.extraction import Message
 from foreword.storage.tables.history import messages, sessions
-from foreword.storage.tables.llm import llm_progress as progress
-from foreword.storage.tables.llm import llm_usage
+from foreword.storage.tables.llm import llm_progress, llm_usage
 
 MAX_PART_MESSAGES = 100
 
@@ -37,19 +36,19 @@ class Behind(NamedTuple):
 
 def enrol(connection: Connection, host: str, name: str, due_at: float) -> None:
     if id := connection.scalar(select(sessions.c.id).filter_by(host=host, name=name)):
-        row = insert(progress).values(session_id=id, due_at=due_at)
+        row = insert(llm_progress).values(session_id=id, due_at=due_at)
         connection.execute(row.on_conflict_do_update(["session_id"], set_={"due_at": due_at}))
 
 
 def behind(connection: Connection) -> list[Behind]:
     """The sessions in which the user has said something that the model has not read."""
     has_unread = exists().where(
-        messages.c.session_id == progress.c.session_id,
-        messages.c.id > progress.c.message_id,
+        messages.c.session_id == llm_progress.c.session_id,
+        messages.c.id > llm_progress.c.message_id,
         messages.c.role == "user",
     )
-    query = select(progress, sessions.c.project_id).join(sessions).where(has_unread)
-    return [Behind(*row) for row in connection.execute(query.order_by(progress.c.due_at))]
+    query = select(llm_progress, sessions.c.project_id).join(sessions).where(has_unread)
+    return [Behind(*row) for row in connection.execute(query.order_by(llm_progress.c.due_at))]
 
 
 def unread(connection: Connection, session: Behind) -> list[Message]:
@@ -62,7 +61,7 @@ def unread(connection: Connection, session: Behind) -> list[Message]:
 
 def note(connection: Connection, session: Behind, **values: float) -> bool:
     """False if the session has been forgotten meanwhile."""
-    change = update(progress).filter_by(session_id=session.session_id).values(values)
+    change = update(llm_progress).filter_by(session_id=session.session_id).values(values)
     return bool(connection.execute(change).rowcount)
 
 

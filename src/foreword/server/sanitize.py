@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from foreword.server.shapes import Refused
+from foreword.server.schemas import Refused
 from foreword.text.cutting import valid
 
 MAX_BODY_BYTES = 8 * 1024 * 1024

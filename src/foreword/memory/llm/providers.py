@@ -17,7 +17,7 @@ class Answer(NamedTuple):
     output_tokens: int
 
 
-class Dialect(NamedTuple):
+class Provider(NamedTuple):
     url: str
     path: str
     key_variable: str
@@ -100,8 +100,8 @@ def _openai_answer(reply: bytes) -> Answer:
     )
 
 
-DIALECTS = {
-    "anthropic": Dialect(
+PROVIDERS = {
+    "anthropic": Provider(
         url="https://api.anthropic.com",
         path="/messages",
         key_variable="ANTHROPIC_API_KEY",
@@ -111,7 +111,7 @@ DIALECTS = {
         body=_anthropic_body,
         read=_anthropic_answer,
     ),
-    "openai": Dialect(
+    "openai": Provider(
         url="https://api.openai.com",
         path="/chat/completions",
         key_variable="OPENAI_API_KEY",

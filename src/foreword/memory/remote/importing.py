@@ -8,7 +8,7 @@ from sqlalchemy import Connection, update
 from foreword.errors import ForewordError
 from foreword.memory import store
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope
-from foreword.memory.remote.api import Api, RemoteError
+from foreword.memory.remote.client import Api, RemoteError
 from foreword.memory.remote.items import Item, columns_of, redacted
 from foreword.storage.tables.memory import memories
 from foreword.text.dates import parse_time

@@ -17,7 +17,7 @@ _MIXER = np.uint32(0x9E3779B1)  # Knuth's multiplicative hash
 _COLUMNS = REVISION, SCOPE, TIME = WORDS, WORDS + 1, WORDS + 2
 
 
-class Substrings:
+class TrigramIndex:
     def __init__(self, rows: Rows) -> None:
         self._rows = rows
         self._lock = threading.Lock()

@@ -10,12 +10,12 @@ import uvicorn
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.server import copying
+from foreword.server import memserv_import
 from foreword.server.backend import Backend
 from foreword.server.database import open_store
 from foreword.server.keys import Keys
 from foreword.server.web.app import make_app
-from foreword.server.web.logins import Logins
+from foreword.server.web.lockout import Lockout
 
 DEFAULT_USER = "default-user"
 # Longer than a client keeps an idle connection, so that it never sends on one that is closing.
@@ -28,7 +28,7 @@ def run(request: Request, host: str, port: int, proxy: str, copy_from: str) -> N
     env = request.env
     admin_key = env.get("MEM0_API_KEY", "").strip()
     admin_user = env.get("MEM0_DEFAULT_USER_ID") or DEFAULT_USER
-    logins = Logins(
+    lockout = Lockout(
         _number(env, "RATE_LIMIT_AUTH_FAILURES", 10),
         _number(env, "RATE_LIMIT_AUTH_WINDOW_SECONDS", 60),
     )
@@ -41,11 +41,11 @@ def run(request: Request, host: str, port: int, proxy: str, copy_from: str) -> N
             )
         backend = stack.enter_context(closing(Backend(request, store)))
         if copy_from:
-            _say(f"Copied {copying.copy(request, backend, copy_from, admin_user)} memories.")
+            _say(f"Copied {memserv_import.copy(request, backend, copy_from, admin_user)} memories.")
         listener = stack.enter_context(_listen(host, port))
         backend.start()
         config = uvicorn.Config(
-            make_app(backend, keys, logins),
+            make_app(backend, keys, lockout),
             log_level="warning",
             proxy_headers=bool(proxy),
             forwarded_allow_ips=proxy,

@@ -1,0 +1,76 @@
+"""Semantic search: ranking the memories that are near a query by words or by meaning."""
+
+from functools import lru_cache
+
+from sqlalchemy import Connection, select
+
+from foreword.mcp.recency import by_recency
+from foreword.memory.language.vocabulary import PAIR_WEIGHT, topic_terms
+from foreword.memory.records import Memory
+from foreword.memory.relevance import Question
+from foreword.search.source import Filter, Label
+from foreword.server import access, serializers
+from foreword.server.backend import Backend
+from foreword.server.database import reading
+from foreword.server.keys import Caller
+from foreword.server.schemas import Search
+from foreword.server.search.index import scopes
+from foreword.server.search.nearest import Allowed, Near, Probe, allowing, nearest
+from foreword.server.serializers import Json
+from foreword.storage.tables.history import projects
+from foreword.storage.tables.memory import memories
+
+MAX_QUERY_CHARS = 4000
+FEWEST_CANDIDATES = 16
+# With no word in common, a lower cosine is chance.
+MIN_COSINE = 0.25
+# Recall's score knows nothing of which words are rare in this store, such as a ticket's number.
+BM25_SHARE = 0.3
+
+
+def search(backend: Backend, caller: Caller, body: Search) -> list[Json]:
+    query = body.query[:MAX_QUERY_CHARS]
+    vector = backend.embed(query)
+    allowed = _allowed(backend, caller, body.model_copy(update={"query": ""}))
+    with reading(backend.store) as connection:
+        probe = Probe(query, vector, _where(connection, caller, body))
+        near = nearest(backend, connection, probe, allowed, max(body.limit, FEWEST_CANDIDATES))
+    ranked = _ranked(query, near)[: body.limit]
+    hits = [serializers.item(memory) | {"score": score} for memory, score in ranked]
+    return by_recency(hits, body.recency_weight, body.recency_half_life_days)
+
+
+@lru_cache(maxsize=256)
+def _allowed(backend: Backend, caller: Caller, body: Search) -> Allowed:
+    return allowing(backend, *access.searchable(caller, body), memories.c.superseded_by.is_(None))
+
+
+def _where(connection: Connection, caller: Caller, body: Search) -> Filter:
+    """Where the indexes should look. What may be seen is decided by `access` alone."""
+    groups: list[Label] | None = None
+    if body.repository:
+        named = select(projects.c.id).where(projects.c.key == body.repository)
+        groups = [None, *connection.scalars(named)]
+    return Filter(scopes(caller, body), groups, [body.user_id] if body.user_id else None)
+
+
+def _shares_a_topic(question: Question, passage: str) -> bool:
+    """One everyday word of a longer prompt does not count: hooks inject whatever is found."""
+    if question.text.strip().casefold() in passage.casefold():
+        return True
+    enough = min(PAIR_WEIGHT, question.mass(question.weights) / 2)
+    return question.shared(topic_terms(passage)) >= enough > 0
+
+
+def _ranked(query: str, near: list[Near]) -> list[tuple[Memory, float]]:
+    question = Question(query)
+    best_bm25 = max((found.bm25 for found in near), default=0) or 1
+    scores: dict[int, tuple[float, Memory]] = {}
+    for memory, passage, bm25, cosine in near:
+        if (cosine or 0) >= MIN_COSINE or (bm25 and _shares_a_topic(question, passage)):
+            relevance = question.judge(passage, cosine).score
+            score = (1 - BM25_SHARE) * relevance + BM25_SHARE * bm25 / best_bm25
+            if score >= scores.get(memory.id, (0,))[0]:
+                scores[memory.id] = score, memory
+    ranked = sorted(scores.values(), key=lambda pair: (pair[0], pair[1].id), reverse=True)
+    return [(memory, round(score, 4)) for score, memory in ranked]
