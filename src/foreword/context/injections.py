@@ -12,7 +12,7 @@ from foreword.storage.database import Database
 from foreword.storage.tables.context import injected_items, injections
 from foreword.text.cutting import byte_size
 
-_ADD = insert(injections).prefix_with("OR IGNORE").returning(injections.c.id)
+_ADD = insert(injections).prefix_with("OR IGNORE")
 _ADD_ITEMS = insert(injected_items)
 # An item counts as used if the agent reads or edits its file before the session's next prompt.
 _LATEST = (
@@ -43,9 +43,9 @@ def record(
         "milliseconds": milliseconds,
     }
     with request.runtime.get(Database).write() as connection:
-        injection = connection.scalar(_ADD, row)
-        if injection and items:
-            rows = [_item_row(injection, position, item) for position, item in enumerate(items)]
+        added = connection.execute(_ADD, row)
+        if added.rowcount and items:
+            rows = [_item_row(added.lastrowid, place, item) for place, item in enumerate(items)]
             connection.execute(_ADD_ITEMS, rows)
 
 
