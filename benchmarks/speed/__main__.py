@@ -13,10 +13,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import code, crowd, doors, history
+from benchmarks.speed import code, crowd, doors, history, hooks
 from benchmarks.speed.timing import InstalledUser, report
 
-PARTS = ("code", "history", "doors", "crowd")
+PARTS = ("code", "hooks", "doors", "history", "crowd")
 
 
 def release_notes(django: Path) -> list[str]:
@@ -25,6 +25,13 @@ def release_notes(django: Path) -> list[str]:
     prompts = [" ".join(re.sub(r":\w+:|``?", "", item).split()) for item in items]
     random.Random(0).shuffle(prompts)
     return prompts
+
+
+def measure_store(user, prompts, parts) -> None:
+    if "hooks" in parts:
+        hooks.measure(user, prompts)
+    if "doors" in parts:
+        doors.measure(user, prompts)
 
 
 def main() -> None:
@@ -49,11 +56,10 @@ def main() -> None:
             report("Case", "Median", "Ratio", "p95")
             if "code" in options.only:
                 code.measure(user, prompts, options.semble)
+            measure_store(user, prompts, options.only)
             if "history" in options.only:
                 history.fill(user, options.messages, options.memories)
-                history.measure(user, prompts)
-            if "doors" in options.only:
-                doors.measure(user, prompts)
+                measure_store(user, prompts, options.only)
             if "crowd" in options.only:
                 crowd.measure(user, prompts)
         finally:

@@ -33,7 +33,6 @@ def measure(user, prompts, semble) -> None:
         "nothing to first answer", f"{ours:.1f} s", f"{theirs / ours:.1f}x sooner" if semble else ""
     )
     report("then, vectors for search by meaning", f"{seconds(user.wait_until_idle):.0f} s")
-    hooks(user, prompts)
 
     numbers, missed = itertools.count(), []
 
@@ -56,30 +55,3 @@ def measure(user, prompts, semble) -> None:
     time.sleep(IDLE_SECONDS)
     used = sum(daemon.cpu_times()[:2]) - before
     report(f"CPU of an idle daemon in {IDLE_SECONDS} s", f"{used * 1e3:.0f} ms")
-
-
-def hooks(user, prompts) -> None:
-    sessions = (f"timed-{os.getpid()}-{time.time()}-{number // 10}" for number in itertools.count())
-    user.prompt(next(prompts))
-    user.wait_until_idle()
-    compare("prompt hook", lambda: user.prompt(next(prompts), next(sessions)), runs=200)
-    compare(
-        "prompt hook, 4,000 characters", lambda: user.prompt(long_prompt(prompts), next(sessions))
-    )
-    compare("recording hook", user.tool_call, runs=100)
-    resident = psutil.Process(user.daemon()).memory_info().rss
-    report("daemon's resident memory", f"{resident / 2**20:.0f} MB")
-
-    answers = []
-    question = "why does QuerySet.bulk_create ignore conflicts?"
-    compare(
-        "first prompt after the daemon has exited",
-        lambda: answers.append(user.prompt(question, f"cold-{time.time()}")),
-        runs=7,
-        before=lambda: user.close(),
-    )
-    report("of those, unanswered", str(sum("query.py" not in answer for answer in answers)))
-
-
-def long_prompt(prompts) -> str:
-    return " ".join(itertools.islice(prompts, 60))[:4000]

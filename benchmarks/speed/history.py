@@ -1,13 +1,11 @@
-"""The hooks with a large history and many memories."""
+"""Fill the store with a large history and many memories."""
 
 import json
 import random
-import time
 import uuid
 
 from benchmarks.history_scale import START, prose, write_transcripts
-from benchmarks.speed import code
-from benchmarks.speed.timing import compare, report, seconds
+from benchmarks.speed.timing import report, seconds
 
 
 def fill(user, messages: int, memories: int) -> None:
@@ -34,21 +32,3 @@ def _export(user, memories: int):
         record |= dict.fromkeys(("created_at", "said_at", "updated_at"), START + number)
         record |= {"text": prose(rng, 2), "origin": "user"}
         yield {"type": "memory", "project": str(user.cwd), "record": record}
-
-
-def measure(user, prompts) -> None:
-    code.hooks(user, prompts)
-    session = f"long-{time.time()}"
-    for _ in range(40):
-        user.prompt(next(prompts), session)
-        for _ in range(5):
-            user.tool_call(session)
-        user.event("Stop", session, last_assistant_message=next(prompts))
-    user.wait_until_idle()
-    compare(
-        "restore after a compaction", lambda: user.event("SessionStart", session, source="compact")
-    )
-    compare("session start", lambda: user.event("SessionStart", str(time.time()), source="startup"))
-    compare(
-        "answer recorded", lambda: user.event("Stop", session, last_assistant_message=next(prompts))
-    )
