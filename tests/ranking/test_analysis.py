@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 
 from foreword.code import analysis
 from foreword.code.analysis.chunks import MAX_LINES
-from foreword.code.analysis.definitions import PARSED
+from foreword.code.analysis.definitions.parser import PARSED
+from foreword.code.analysis.forward_index import hashes_of, pairs_of
 from foreword.code.analysis.records import split_lines
 from foreword.code.ranking.corpus import Entry
+from foreword.text.tokens import STOP_TERMS
 
 SAMPLES = {
     "a.py": "class Box:\n    def open(self):\n        x = 1\n",
@@ -92,3 +94,31 @@ def test_chunks_cover_any_text_once_and_are_short(path, pieces):
     assert (starts[0], starts[-1]) == (1, end)
     assert all(0 < stop - first <= MAX_LINES for first, stop in pairwise(starts))
     assert all(1 <= d.first <= d.head <= d.last < end for d in entry.definitions)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ('def a():\n    s = """\ndef b():\n"""\n    return s\nc = 1\n', "a 1-5, c 6-6"),
+        ("a = '\"\"\"'  # '''\ndef b():\n    pass\n", "a 1-1, b 2-3"),
+        ("async def a(\n    x=1,\n):\n    pass\n# note\n    pass\n\n# b\n", "a 1-6"),
+        ("class A(\n    B,\n    meta=C,\n):  # why\n    x: int\n", "A 1-5, x 5-5"),
+        ("call(\n    x=1,\n)\nA = [\n1,\n2]\nB = 1,\nC = 2\n", "A 4-6, B 7-7, C 8-8"),
+        ("try:\n\tdef a():\n\t\tx = 1\nexcept E:\n\ta = None\n", "a 2-3, a 5-5"),
+        ("def a():\n    def b():\n        pass\n" + "    x = 1\n" * 100, "a 1-103, b 2-3"),
+        ("def a(:\n    x = (1\n\ndef größe():\n    '''\n", "a 1-2, größe 4-5"),
+    ],
+)
+def test_python_is_outlined_by_indentation(text, expected):
+    found = entry_of("a.py", text).definitions
+    assert ", ".join(f"{d.name} {d.head}-{d.last}" for d in found) == expected
+
+
+def test_no_pair_of_terms_holds_a_stop_word():
+    for stop in STOP_TERMS:
+        assert len(pairs_of(hashes_of(["refund", stop, "order", "total"]))) == 1
+
+
+@pytest.mark.parametrize("start", ["a,", "class a:", "a = '''", "def a():\n#"])
+def test_a_huge_python_line_is_no_trouble(start):
+    assert analysis.analyse("a.py", start + " " * 1_000_000 + "x\n")

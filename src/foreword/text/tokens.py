@@ -25,6 +25,7 @@ _UNSPACED = (
 _SCRIPT_RUN = re.compile(f"([{_UNSPACED}]+)|([^ {_UNSPACED}]+)")
 # The accents of Latin, Greek, Cyrillic, Hebrew and Arabic, which writers often leave out.
 _ACCENTS = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u065f\ufe00-\ufe0f]")
+_SNAKE_CASE = re.compile("[a-z]++(?:_[a-z]++)*")
 _PART_BREAK = re.compile(
     r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z](?!s(?![a-z]))[a-z])"
     r"|(?<=[A-Za-z])(?=[0-9])|(?<=[0-9])(?=[A-Za-z])"
@@ -88,6 +89,8 @@ def terms_of_word(word: bytes) -> tuple[str, ...]:
 
 def parts(identifier: str) -> list[str]:
     """`HTTPServer_v2` gives `http`, `server`, `v` and `2`."""
+    if _SNAKE_CASE.fullmatch(identifier):  # most are, and the search for breaks is slow
+        return identifier.split("_")
     return [part.casefold() for part in _PART_BREAK.split(identifier) if part]
 
 
@@ -99,7 +102,7 @@ def _identifier_terms(identifier: str) -> tuple[str, ...]:
     pieces = parts(identifier)
     if len(pieces) > 1:
         pieces.insert(0, "".join(pieces))
-    return tuple([stem(piece) for piece in pieces if len(piece) <= MAX_TERM_CHARS])
+    return tuple([_STEMS[piece.encode()] for piece in pieces if len(piece) <= MAX_TERM_CHARS])
 
 
 def _folded(text: str) -> str:

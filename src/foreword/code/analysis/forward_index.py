@@ -1,9 +1,10 @@
-"""A file's sketch: which terms it holds, in what role, in which part and how often.
+"""A file's forward index: which terms it holds, in what role, in which part and how often.
 
-The index finds candidates and their sketches rank them. A sketch is one sorted array of 64-bit
+The index finds candidates and their forward indexes rank them. Each is one sorted array of 64-bit
 postings, so all the terms of a query are looked up in it with one call.
 """
 
+import sys
 from array import array
 from collections.abc import Iterable
 from enum import IntEnum
@@ -36,7 +37,10 @@ class Role(IntEnum):
     PAIR = 6  # two terms, one right after the other
 
 
-_STOP_HASHES = np.array(sorted(crc32(term.encode()) for term in STOP_TERMS), np.uint32)
+# Each stop word's hash, at the place of its low 16 bits, which no two of them share.
+_STOP_HASHES = np.zeros(2**16, np.uint32)
+for _hash in (crc32(term.encode()) for term in STOP_TERMS):
+    _STOP_HASHES[_hash % 2**16] = _hash
 _HASHES = WordCache(
     lambda word: array("I", [crc32(term.encode()) for term in terms_of_word(word)]).tobytes(),
     CACHED_WORDS,
@@ -54,7 +58,7 @@ def spelled(hashes: bytes) -> str:
 
 
 def hash_of(term: str) -> bytes:
-    return array("I", [crc32(term.encode(errors="replace"))]).tobytes()
+    return crc32(term.encode(errors="replace")).to_bytes(4, sys.byteorder)
 
 
 def hashes_of(terms: Iterable[str]) -> Hashes:
@@ -63,7 +67,7 @@ def hashes_of(terms: Iterable[str]) -> Hashes:
 
 def pairs_of(hashes: Hashes) -> Hashes:
     """A hash for each two neighbours of which neither is a stop word."""
-    is_telling = _STOP_HASHES.take(_STOP_HASHES.searchsorted(hashes), mode="clip") != hashes
+    is_telling = _STOP_HASHES.take(hashes.astype(np.uint16)) != hashes
     pairs = hashes[:-1] * np.uint32(_ODD_MIXER) + hashes[1:]
     return np.asarray(pairs[is_telling[:-1] & is_telling[1:]])
 

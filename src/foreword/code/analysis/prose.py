@@ -14,7 +14,8 @@ _STYLES = {
 _COMMENTS = {name: re.compile(style) for style, names in _STYLES.items() for name in names.split()}
 _USUAL_COMMENT = re.compile(_SLASHES)
 _IMPORT = re.compile(
-    rb"\n[ \t]{0,16}(?:(?:import|from|use|using|alias|require\w*|source|autoload|#include|\} from)"
+    rb"\n[ \t]{0,16}+"
+    rb"(?:(?:import|from|use|using|alias|require\w*|source|autoload|#include|\} from)"
     rb"\b[^\n]*|(?:local|const|var|pub const) [^\n=]{1,80}= *(?:require|@import)[^\n]*)"
 )
 

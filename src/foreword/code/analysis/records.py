@@ -18,7 +18,7 @@ from foreword.code.analysis.languages import is_test, kind_of, language_of, scri
 from foreword.text.tokens import words
 
 # Raise it when records change, so that indexes are rebuilt.
-FORMAT = "6"
+FORMAT = "7"
 
 _NAME_ROLES = {Sort.FUNCTION: Role.FUNCTION, Sort.TYPE: Role.TYPE}
 _QUALIFIER = re.compile(r"\.|::?|\\")
@@ -81,8 +81,8 @@ def analyse(path: str, text: str) -> Record | None:
     """None for a file that is neither of a known language nor a script."""
     if not (language := language_of(path) or script_language(text)):
         return None
-    lines = [line.encode(errors="replace") for line in split_lines(text)]
-    source = b"\n".join(lines) + b"\n"
+    source = text.encode(errors="replace").replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
+    lines = source.split(b"\n")[:-1]
     found = definitions.find(source, lines, language) if kind_of(path) == "code" else []
     starts = [*chunks.starts(lines, found), len(lines) + 1]
 

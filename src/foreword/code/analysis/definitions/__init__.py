@@ -1,0 +1,38 @@
+"""The named things in a file: functions, types and top-level values."""
+
+from typing import NamedTuple
+
+from foreword.code.analysis.definitions import keywords, parser, python
+from foreword.code.analysis.definitions.spans import Sort, Span, first_line
+
+__all__ = ["Definition", "Sort", "find"]
+
+MAX_NAME_BYTES = 120
+
+
+class Definition(NamedTuple):
+    name: str
+    sort: Sort
+    first: int  # lines count from 1; this one is that of the comments and decorators above
+    head: int  # the line that names it
+    last: int
+
+
+def find(source: bytes, lines: list[bytes], language: str) -> list[Definition]:
+    """In the order of the file; one that holds others comes before them."""
+    found: list[Definition] = []
+    for name, sort, head, last in _spans(source, lines, language):
+        spelled, last = name[:MAX_NAME_BYTES].decode(errors="ignore"), min(last, len(lines))
+        if found and found[-1][:2] == (spelled, sort) and head - found[-1].last in (1, 2):
+            found[-1] = found[-1]._replace(last=last)  # another clause or overload
+        elif head <= last and not (found and found[-1][3:] == (head, last) and head < last):
+            found.append(Definition(spelled, sort, first_line(lines, head), head, last))
+    return found
+
+
+def _spans(source: bytes, lines: list[bytes], language: str) -> list[Span]:
+    if language == "python":
+        return python.spans(source)
+    if (parsed := parser.spans(source, language)) is None:
+        return keywords.spans(lines)
+    return keywords.with_cpp_classes(parsed, lines) if language == "cpp" else parsed
