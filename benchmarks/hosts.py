@@ -16,7 +16,7 @@ from pathlib import Path
 
 from foreword import hosts
 from foreword.hosts.setup import launcher
-from foreword.hosts.setup.entries import Place
+from foreword.hosts.setup.entries import Target
 from foreword.hosts.setup.installer import Installer
 
 ROUNDS = 200
@@ -71,7 +71,7 @@ def time_hooks(repository: Path, user_home: Path) -> None:
     foreword = [sys.executable, "-m", "foreword"]
     runs = {"empty interpreter": ([sys.executable, "-I", "-S", "-c", "pass"], "")}
     for name, command in commands(home).items():
-        sample = Installer(name, Place(env, home, repository)).setup.sample
+        sample = Installer(name, Target(env, home, repository)).setup.sample
         runs[name] = command, json.dumps(sample(PROMPT, str(repository)))
     times = defaultdict(list)
     try:

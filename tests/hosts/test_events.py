@@ -10,7 +10,7 @@ from support.payloads import events_of, lines
 
 from foreword import hosts
 from foreword.core.events import FileUse, Kind, Todo
-from foreword.hosts.shell import UNKNOWN_LINES, command_files
+from foreword.hosts.common.shell import UNKNOWN_LINES, command_files
 
 each_host = pytest.mark.parametrize("host", hosts.NAMES)
 

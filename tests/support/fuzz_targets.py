@@ -10,7 +10,7 @@ from foreword.context.agent import Agent
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import queue
-from foreword.hosts.setup import documents
+from foreword.hosts.setup import config_files
 from foreword.service import code, history, memory, recall
 from foreword.service.hooks import decode
 from foreword.service.transfer import Import
@@ -48,12 +48,12 @@ def settings(request, data):
 
 
 def host_settings(request, data):
-    for syntax in documents.Syntax:
+    for syntax in config_files.Syntax:
         with suppress(ForewordError):
-            old = documents.parse(request.folder, data, syntax)
+            old = config_files.parse(request.folder, data, syntax)
             new = old | {"added": {"by": ["us"]}}
-            text = documents.updated(request.folder, data, syntax, new)
-            assert repr(documents.parse(request.folder, text, syntax)["added"]) == repr(
+            text = config_files.updated(request.folder, data, syntax, new)
+            assert repr(config_files.parse(request.folder, text, syntax)["added"]) == repr(
                 new["added"]
             )
 

@@ -1,7 +1,12 @@
-"""The coding CLIs that Foreword hooks into. Nothing outside this package knows their names."""
+"""The coding CLIs that Foreword hooks into. Nothing outside this package knows their names.
+
+Each host is a package of three modules: `hooks` turns payloads into events and replies into output,
+`transcript` reads past sessions, and `install` says what goes into the host's settings.
+"""
 
 import importlib
 from functools import cache
+from types import ModuleType
 
 from foreword.errors import ForewordError
 from foreword.hosts.base import Host
@@ -11,7 +16,14 @@ NAMES = ("claude-code", "codex", "gemini", "openclaw", "opencode")
 
 @cache
 def get(name: str) -> Host:
+    hooks, transcript = module(name, "hooks"), module(name, "transcript")
+    return Host(
+        name, hooks.events, hooks.render, transcript.find, transcript.recognises, transcript.read
+    )
+
+
+def module(name: str, part: str) -> ModuleType:
+    """Imported on first use, so that a hook loads only its own host."""
     if name not in NAMES:
         raise ForewordError(f"{name!r} is not a host; choose from {', '.join(NAMES)}")
-    host: Host = importlib.import_module(f"{__name__}.{name.replace('-', '_')}").HOST
-    return host
+    return importlib.import_module(f"{__name__}.{name.replace('-', '_')}.{part}")

@@ -1,10 +1,9 @@
 """What Foreword needs from a host."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from foreword.core.events import Batch, Event, Reply
 
@@ -19,29 +18,26 @@ class Delivery:
     env: Mapping[str, str]
 
 
-class Host(ABC):
+class Reader(Protocol):
+    def __call__(self, path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
+        """A transcript's events after `cursor`, in order, in batches of bounded size.
+
+        Where a host keeps many sessions in one file, `session` picks one.
+        """
+
+
+@dataclass(frozen=True)
+class Host:
     name: str
-
-    @abstractmethod
-    def events(self, payload: dict[str, Any], delivery: Delivery) -> list[Event]:
-        """Usually one event; none for a payload of no interest. The reply is to the last."""
-
-    @abstractmethod
-    def render(self, payload: dict[str, Any], event: Event, reply: Reply) -> bytes:
-        """What the hook prints for a reply that is not empty."""
-
-    @abstractmethod
-    def transcripts(self, env: Mapping[str, str]) -> Iterator[Path]:
-        """The files in which this host keeps its past sessions."""
-
-    @abstractmethod
-    def recognises(self, path: Path) -> bool:
-        """Whether this host wrote the file."""
-
-    @abstractmethod
-    def read(self, path: Path, cursor: str = "") -> Iterator[Batch]:
-        """A transcript's events after `cursor`, in order, in batches of bounded size."""
+    # Usually one event; none for a payload of no interest. The reply is to the last.
+    events: Callable[[dict[str, Any], Delivery], list[Event]]
+    # What the hook prints for a reply that is not empty.
+    render: Callable[[dict[str, Any], Event, Reply], bytes]
+    # The files in which this host keeps its past sessions, given the environment.
+    transcripts: Callable[[Mapping[str, str]], list[Path]]
+    # Whether this host wrote the file.
+    recognises: Callable[[Path], bool]
+    read: Reader
 
     def read_session(self, path: Path, session: str, cursor: str = "") -> Iterator[Batch]:
-        """Like `read`, but only one session where a host keeps many in one file."""
-        return self.read(path, cursor)
+        return self.read(path, cursor, session)

@@ -11,10 +11,10 @@ from foreword import hosts
 from foreword.core.health import Check
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.hosts.fields import Json
-from foreword.hosts.setup import documents, launcher, ledger, peers, probe
-from foreword.hosts.setup.documents import Syntax
-from foreword.hosts.setup.entries import Place, SettingsFile
+from foreword.hosts.common.fields import Json
+from foreword.hosts.setup import config_files, launcher, manifest, peers, probe
+from foreword.hosts.setup.config_files import Syntax
+from foreword.hosts.setup.entries import SettingsFile, Target
 from foreword.hosts.setup.installer import Change, Installer, Peer
 
 FIX = "run `foreword doctor --fix`"
@@ -52,11 +52,11 @@ def install(
             continue
         with report.attempt():
             found, changes = list(installer.peers()), installer.plan_install(replace)
-            carried = _carry_over(found, installer.place) if replace else None
+            carried = _carry_over(found, installer.target) if replace else None
             if not dry_run:
                 installer.install(changes, replace)
                 if carried and carried.new:
-                    documents.write(carried.path, carried.new)
+                    config_files.write(carried.path, carried.new)
             done = "would install" if dry_run else "installed"
             report.lines.append(f"{title}: {done if changes else 'already installed'}")
             report.lines += _described(request, [*changes, *filter(None, [carried])], dry_run)
@@ -64,7 +64,7 @@ def install(
             report.lines += _after_removal(installer) if replace and found else []
             if not dry_run:
                 report.lines += [f"  {step}" for step in installer.setup.steps]
-                report.lines += [f"  {c.detail}: {c.cure}." for c in _obstacles(request, installer)]
+                report.lines += [f"  {c.detail}: {c.cure}." for c in _blockers(request, installer)]
             report.hosts.append(installer.host)
             if not dry_run and probe.needs_compiling():
                 with probe.scratch(request.env) as (sample, env):
@@ -94,14 +94,14 @@ def uninstall(request: Request, names: Sequence[str], *, project: bool, dry_run:
     report.lines += [
         f"Still installed for {other.host} in {other.folder}"
         + ("; run `foreword uninstall --project` there." if other.is_project else ".")
-        for other in ledger.load(request.runtime.home).installs
+        for other in manifest.load(request.runtime.home).installs
         if other not in removed
     ]
     return report
 
 
 def past_transcripts(request: Request, names: Sequence[str]) -> int:
-    return sum(1 for name in names for _ in hosts.get(name).transcripts(request.env))
+    return sum(len(hosts.get(name).transcripts(request.env)) for name in names)
 
 
 def checks(request: Request) -> list[Check]:
@@ -141,9 +141,10 @@ def _installers(request: Request, names: Sequence[str], project: bool) -> list[I
     if project and root.resolve() == request.user_home.resolve():
         raise ForewordError("your home folder is not a project; leave out --project")
     named = [hosts.get(name).name for name in dict.fromkeys(names) if name != "all"]
-    place = Place(request.env, request.runtime.home, root, project)
+    target = Target(request.env, request.runtime.home, root, project)
     return [
-        Installer(name, place) for name in (hosts.NAMES if "all" in names else named or hosts.NAMES)
+        Installer(name, target)
+        for name in (hosts.NAMES if "all" in names else named or hosts.NAMES)
     ]
 
 
@@ -151,7 +152,7 @@ def _installed(request: Request) -> list[Installer]:
     found = [each for each in _installers(request, (), project=False) if each.is_installed()]
     with suppress(ForewordError):
         # A project's files may have come with its clone, so only our own record counts there.
-        installs = ledger.load(request.runtime.home).installs
+        installs = manifest.load(request.runtime.home).installs
         found += [
             each for each in _installers(request, (), project=True) if each.record in installs
         ]
@@ -167,7 +168,7 @@ def _check_entries(request: Request, installer: Installer) -> list[Check]:
     if not launcher.is_current(request.runtime.home, host):
         script = launcher.path(request.runtime.home, host)
         found.append(Check(host, "fault", f"{script} is missing or from another install", FIX))
-    found += _obstacles(request, installer)
+    found += _blockers(request, installer)
     if not found:
         found.append(Check(host, "ok", f"installed in {installer.record.folder}"))
     for peer in installer.peers():
@@ -176,36 +177,36 @@ def _check_entries(request: Request, installer: Installer) -> list[Check]:
     return found
 
 
-def _obstacles(request: Request, installer: Installer) -> list[Check]:
+def _blockers(request: Request, installer: Installer) -> list[Check]:
     """What keeps hooks that are in place from working, and only the user can change."""
     host, setup = installer.host, installer.setup
-    found = setup.obstacles()
+    found = setup.blockers()
     for file in setup.files:
-        if not file.takes_bom and (documents.read(file.path) or b"").startswith(codecs.BOM_UTF8):
+        if not file.takes_bom and (config_files.read(file.path) or b"").startswith(codecs.BOM_UTF8):
             detail = f"{setup.title} cannot read {file.path}, which starts with a byte order mark"
             found.append(Check(host, "fault", detail, "save it as UTF-8 without one"))
-    own = [each for each in ledger.load(request.runtime.home).installs if each.host == host]
-    is_in_project = ledger.Install(host, str(request.workspace.root), is_project=True) in own
+    own = [each for each in manifest.load(request.runtime.home).installs if each.host == host]
+    is_in_project = manifest.Install(host, str(request.workspace.root), is_project=True) in own
     if is_in_project and not setup.merges_hooks and not all(each.is_project for each in own):
         detail = "Each hook runs twice here, once for you and once for this project"
         found.append(Check(host, "fault", detail, "run `foreword uninstall --project`"))
     return found
 
 
-def _carry_over(found: list[Peer], place: Place) -> Change | None:
+def _carry_over(found: list[Peer], target: Target) -> Change | None:
     """What the user has already set for Foreword wins."""
-    file = SettingsFile(place.data_folder / "config.json", Syntax.JSON)
-    theirs = [peers.carried_over(peer.name, peer.host_settings, place) for peer in found]
+    file = SettingsFile(target.data_folder / "config.json", Syntax.JSON)
+    theirs = [peers.carried_over(peer.name, peer.host_settings, target) for peer in found]
     if not any(theirs):
         return None
     content, old = file.read()
     # Until there is a file of ours, that of semble-hooks is the one in force.
-    new = copy.deepcopy(old) if content is not None else peers.semble_settings(place)
+    new = copy.deepcopy(old) if content is not None else peers.semble_settings(target)
     for values in theirs:
         _fill(new, values)
     if new == old:
         return None
-    return Change(file.path, content, documents.updated(file.path, content, file.syntax, new))
+    return Change(file.path, content, config_files.updated(file.path, content, file.syntax, new))
 
 
 def _fill(settings: Json, defaults: Json) -> None:

@@ -18,7 +18,7 @@ from foreword.errors import ForewordError
 from foreword.history import archive, projects, sessions, transcripts
 from foreword.history.intake import Intake
 from foreword.hosts.base import Host
-from foreword.hosts.tools import tool_event
+from foreword.hosts.common.tools import tool_event
 from foreword.storage.database import Database
 from foreword.storage.tables import history as tables
 

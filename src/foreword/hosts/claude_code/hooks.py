@@ -2,15 +2,18 @@
 
 from msgspec.structs import replace
 
-from foreword.core.events import Event, FileUse, Kind
-from foreword.hosts.claude_code import subagents
+from foreword.core.events import Event, FileUse, Kind, Reply
+from foreword.hosts.base import Delivery
+from foreword.hosts.claude_code import HOST, subagents
 from foreword.hosts.claude_code.origin import classify, summary_of
-from foreword.hosts.commands import said, start_event
-from foreword.hosts.fields import Json, string, table, text_of, whole_number
-from foreword.hosts.tools import as_text, tool_event
+from foreword.hosts.common.fields import Json, integer, mapping, string, text_of
+from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
+from foreword.hosts.common.tools import as_text, tool_event
 
 
-def events(base: Event, payload: Json) -> list[Event]:
+def events(payload: Json, delivery: Delivery) -> list[Event]:
+    # The payload's `cwd` follows the agent's `cd`.
+    base = base_event(HOST, payload, delivery, delivery.env.get("CLAUDE_PROJECT_DIR", ""))
     match payload.get("hook_event_name"):
         case "SessionStart":
             return [start_event(base, payload)]
@@ -44,15 +47,21 @@ def events(base: Event, payload: Json) -> list[Event]:
     return []
 
 
+def render(payload: Json, event: Event, reply: Reply) -> bytes:
+    if event.kind is Kind.COMPACTING:
+        return reply.context.encode()  # plain text joins the request for a summary
+    return hook_output(payload, reply)
+
+
 def _tool(base: Event, payload: Json, failed: bool = False) -> Event:
-    name, arguments = string(payload.get("tool_name")), table(payload.get("tool_input"))
+    name, arguments = string(payload.get("tool_name")), mapping(payload.get("tool_input"))
     response = payload.get("error" if failed else "tool_response")
     if name == "ExitPlanMode":
-        arguments = table(response) | arguments
+        arguments = mapping(response) | arguments
     event = tool_event(base, name, arguments, _output(response), failed, string(payload.get("cwd")))
-    file = table(table(response).get("file"))
-    first, count = whole_number(file.get("startLine")), whole_number(file.get("numLines"))
-    if event.tool and event.tool.files and count < whole_number(file.get("totalLines")):
+    file = mapping(mapping(response).get("file"))
+    first, count = integer(file.get("startLine")), integer(file.get("numLines"))
+    if event.tool and event.tool.files and count < integer(file.get("totalLines")):
         event.tool.files = [FileUse(event.tool.files[0].path, lines=(first, first + count - 1))]
     return event
 
@@ -64,7 +73,7 @@ def _output(response: object) -> str:
     if "stdout" in response or "stderr" in response:
         return "\n".join(filter(None, (string(response.get(key)) for key in ("stdout", "stderr"))))
     if "file" in response:
-        return string(table(response["file"]).get("content"))
+        return string(mapping(response["file"]).get("content"))
     if "structuredPatch" in response or "originalFile" in response:
         return ""
     return text_of(response.get("content")) or as_text(response)

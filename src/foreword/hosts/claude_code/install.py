@@ -2,10 +2,10 @@
 
 from foreword.core.health import Check
 from foreword.hosts.claude_code import HOST, config_folder, subagents
-from foreword.hosts.fields import folder_from, user_home
+from foreword.hosts.common.fields import folder_from, user_home
 from foreword.hosts.setup import entries, launcher
-from foreword.hosts.setup.documents import Syntax
-from foreword.hosts.setup.entries import Hooks, Place, Server, SettingsFile, Setup
+from foreword.hosts.setup.config_files import Syntax
+from foreword.hosts.setup.entries import Hooks, Server, SettingsFile, Setup, Target
 
 # All are synchronous: an asynchronous hook is lost when `claude -p` exits.
 EVENTS = (
@@ -24,29 +24,29 @@ EVENTS = (
 )
 
 
-def setup(place: Place) -> Setup:
-    command = launcher.sourcing_command(place.data_folder, HOST.name)
+def setup(target: Target) -> Setup:
+    command = launcher.sourcing_command(target.data_folder, HOST)
     handler = {"type": "command", "command": command, "timeout": entries.TIMEOUT_SECONDS}
     matchers = {"PreToolUse": "|".join(subagents.TOOLS)}
-    hooks = Hooks(dict.fromkeys(EVENTS, handler), launcher.marker(HOST.name), matchers)
-    server = Server(("mcpServers", entries.NAME), {"type": "stdio", **place.mcp_server})
+    hooks = Hooks(dict.fromkeys(EVENTS, handler), launcher.marker(HOST), matchers)
+    server = Server(("mcpServers", entries.NAME), {"type": "stdio", **target.mcp_server})
 
-    folder = config_folder(place.env)
-    shared, personal = (place.root / ".claude" / f"settings{s}.json" for s in ("", ".local"))
-    if place.is_project:
-        settings, servers = personal, place.root / ".mcp.json"
+    folder = config_folder(target.env)
+    shared, personal = (target.root / ".claude" / f"settings{s}.json" for s in ("", ".local"))
+    if target.is_project:
+        settings, servers = personal, target.root / ".mcp.json"
     else:
         settings = folder / "settings.json"
-        servers = folder_from(place.env, "CLAUDE_CONFIG_DIR", user_home(place.env)) / ".claude.json"
+        servers = (
+            folder_from(target.env, "CLAUDE_CONFIG_DIR", user_home(target.env)) / ".claude.json"
+        )
     ours = SettingsFile(settings, Syntax.JSON, [hooks])
     others = [SettingsFile(path, Syntax.JSON) for path in (shared, personal) if path != settings]
 
-    def obstacles() -> list[Check]:
+    def blockers() -> list[Check]:
         if ours.get("disableAllHooks") is not True:
             return []
-        return [
-            Check(HOST.name, "fault", f"{settings} turns off all hooks", "remove disableAllHooks")
-        ]
+        return [Check(HOST, "fault", f"{settings} turns off all hooks", "remove disableAllHooks")]
 
     approval = ["Claude Code asks once whether to use the project's MCP server."]
     return Setup(
@@ -55,7 +55,7 @@ def setup(place: Place) -> Setup:
         folder=folder,
         files=[ours, SettingsFile(servers, Syntax.JSON, [server]), *others],
         sample=entries.prompt_payload("UserPromptSubmit"),
-        steps=["Start a new session.", *(approval if place.is_project else [])],
-        obstacles=obstacles,
+        steps=["Start a new session.", *(approval if target.is_project else [])],
+        blockers=blockers,
         merges_hooks=True,
     )

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind
-from foreword.hosts import jsonl
-from foreword.hosts.fields import string, table, text_of
+from foreword.hosts.common import jsonl
+from foreword.hosts.common.fields import mapping, string, text_of
 
 TOOLS = ("Agent", "Task")
 WATCHED_SESSIONS = 200
@@ -28,7 +28,7 @@ def _unmatched(session: str) -> _Unmatched:
 
 def expect(base: Event, arguments: object) -> None:
     """The parent's call comes before the start, but may not be in the transcript by then."""
-    _unmatched(base.session).tasks.add(string(table(arguments).get("prompt")))
+    _unmatched(base.session).tasks.add(string(mapping(arguments).get("prompt")))
 
 
 def end_turn(base: Event) -> None:
@@ -55,7 +55,7 @@ def late_start(base: Event) -> list[Event]:
     folder = Path(os.path.splitext(base.transcript)[0], "subagents")
     for record in jsonl.first_records(folder / f"agent-{base.subagent}.jsonl"):
         if record.get("type") == "user":
-            task = text_of(table(record.get("message")).get("content"))
+            task = text_of(mapping(record.get("message")).get("content"))
             unmatched.subagents.discard(base.subagent)
             unmatched.tasks.discard(task)
             return [replace(base, kind=Kind.SUBAGENT, text=task, id=f"{base.id}-task")]

@@ -1,16 +1,19 @@
 """Claude Code's transcripts. The structs name only what is read, so the bulk is never built."""
 
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from foreword.core.events import Event, Kind
-from foreword.hosts import jsonl
+from foreword.core.events import Batch, Event, Kind
+from foreword.hosts.claude_code import HOST, config_folder
 from foreword.hosts.claude_code.origin import classify, summary_of
-from foreword.hosts.commands import said
-from foreword.hosts.fields import Json, string, table, text_of
+from foreword.hosts.common import jsonl
+from foreword.hosts.common.fields import Json, mapping, string, text_of
+from foreword.hosts.common.payloads import said
 
 _BOOKKEEPING = frozenset(
     """agent-name ai-title api-request api-request-blob api-request-route api-request-shape
@@ -65,14 +68,27 @@ class Record(Struct, gc=False, rename="camel"):
     is_api_error_message: bool | None = None
 
 
-def is_ours(record: Json) -> bool:
+def find(env: Mapping[str, str]) -> list[Path]:
+    projects = config_folder(env) / "projects"
+    return [*sorted(projects.glob("*/*.jsonl")), *sorted(projects.glob("*/*/subagents/*.jsonl"))]
+
+
+def recognises(path: Path) -> bool:
+    return any(map(_is_ours, jsonl.first_records(path)))
+
+
+def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
+    return Parser(path).batches(cursor)
+
+
+def _is_ours(record: Json) -> bool:
     if record.get("type") in ("user", "assistant") and "message" in record:
         return True
     return "sessionId" in record and ("uuid" in record or "type" in record)
 
 
 class Parser(jsonl.Parser[Record]):
-    host = "claude-code"
+    host = HOST
     version = 1
     decoder = msgspec.json.Decoder(Record)
 
@@ -130,7 +146,7 @@ class Parser(jsonl.Parser[Record]):
         events = said(base, Kind.NOTICE if record.is_api_error_message else Kind.ANSWER, text)
         for block in blocks:
             if block.type == "tool_use":
-                name, arguments = string(block.name), table(block.input)
+                name, arguments = string(block.name), mapping(block.input)
                 self.begin_call(base, block.id or "", name, arguments, record.cwd or "")
         return events
 

@@ -5,17 +5,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from foreword.core.events import Event, Kind
-from foreword.hosts import jsonl
-from foreword.hosts.codex import transcript
-from foreword.hosts.commands import said, start_event
-from foreword.hosts.fields import Json, string, table, text_of
-from foreword.hosts.tools import as_text, tool_event
+from foreword.core.events import Event, Kind, Reply
+from foreword.hosts.base import Delivery
+from foreword.hosts.codex import HOST, transcript
+from foreword.hosts.common import jsonl
+from foreword.hosts.common.fields import Json, mapping, string, text_of
+from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
+from foreword.hosts.common.tools import as_text, tool_event
 
 RECENT_BYTES = 256_000
 
 
-def events(base: Event, payload: Json) -> list[Event]:
+def events(payload: Json, delivery: Delivery) -> list[Event]:
+    base = replace(base_event(HOST, payload, delivery), prompts_last=True)
     match payload.get("hook_event_name"):
         case "SessionStart":
             return [start_event(base, payload)]
@@ -38,29 +40,33 @@ def events(base: Event, payload: Json) -> list[Event]:
     return []
 
 
+def render(payload: Json, event: Event, reply: Reply) -> bytes:
+    return hook_output(payload, reply)
+
+
 def _tool(base: Event, payload: Json) -> Event:
     name, response = string(payload.get("tool_name")), payload.get("tool_response")
-    output = text_of(table(response).get("content")) or as_text(response)
-    failed, folder = bool(table(response).get("isError")), ""
+    output = text_of(mapping(response).get("content")) or as_text(response)
+    failed, folder = bool(mapping(response).get("isError")), ""
     if name == "Bash":  # only the transcript has the exit code and the command's own folder
         for record in jsonl.last_records(base.transcript, RECENT_BYTES, base.id.encode()):
-            item = table(table(record.get("payload")).get("item"))
+            item = mapping(mapping(record.get("payload")).get("item"))
             if item.get("id") == base.id:
                 failed, folder = transcript.has_failed(item), transcript.folder_of(item)
                 break
-    return tool_event(base, name, table(payload.get("tool_input")), output, failed, folder)
+    return tool_event(base, name, mapping(payload.get("tool_input")), output, failed, folder)
 
 
 def _task(base: Event) -> str:
     """The payload lacks the subagent's task. The call is in its parent's file, beside its own."""
     own = Path(base.transcript)
-    header = table(next(jsonl.first_records(own), {}).get("payload"))
+    header = mapping(next(jsonl.first_records(own), {}).get("payload"))
     if not header:
         return ""
     name = string(header.get("agent_path")).rpartition("/")[2]
     for parent in own.parent.glob(f"*-{glob.escape(base.session)}.jsonl"):
         for record in jsonl.last_records(str(parent), RECENT_BYTES, b'spawn_agent"'):
-            call = transcript.arguments_of(table(record.get("payload")))
+            call = transcript.arguments_of(mapping(record.get("payload")))
             if call.get("task_name") == name:
                 return string(call.get("message"))
     return ""

@@ -9,10 +9,10 @@ import msgspec
 
 from foreword.core.health import Check
 from foreword.hosts.codex import HOST, config_folder
-from foreword.hosts.fields import Json, table, tables, user_home
+from foreword.hosts.common.fields import Json, mapping, mappings, user_home
 from foreword.hosts.setup import entries, launcher
-from foreword.hosts.setup.documents import Syntax
-from foreword.hosts.setup.entries import Hooks, Place, Server, SettingsFile, Setup
+from foreword.hosts.setup.config_files import Syntax
+from foreword.hosts.setup.entries import Hooks, Server, SettingsFile, Setup, Target
 
 EVENTS = (
     "SessionStart",
@@ -29,45 +29,43 @@ CLOSING_SECONDS = 3  # Codex allows these no more
 TRUST = "start `codex`, type /hooks, and trust each hook whose command has `foreword-codex` in it"
 
 
-def setup(place: Place) -> Setup:
-    handler = {"type": "command", "command": launcher.command(place.data_folder, HOST.name)}
+def setup(target: Target) -> Setup:
+    handler = {"type": "command", "command": launcher.command(target.data_folder, HOST)}
     hooks = Hooks(
         dict.fromkeys(EVENTS, handler | {"timeout": entries.TIMEOUT_SECONDS})
         | dict.fromkeys(CLOSING_EVENTS, handler | {"timeout": CLOSING_SECONDS}),
-        launcher.marker(HOST.name),
+        launcher.marker(HOST),
     )
     # Passed on by name, so that a memory forgotten through MCP leaves a team's server at once.
     passed_on = {"env_vars": ["MEM0_URL", "MEM0_API_KEY"]}
-    server = Server(("mcp_servers", entries.NAME), place.mcp_server | passed_on)
+    server = Server(("mcp_servers", entries.NAME), target.mcp_server | passed_on)
 
-    own_folder = config_folder(place.env)
-    folder = place.root / ".codex" if place.is_project else own_folder
+    own_folder = config_folder(target.env)
+    folder = target.root / ".codex" if target.is_project else own_folder
     hooks_file = SettingsFile(folder / "hooks.json", Syntax.JSON, [hooks], takes_bom=False)
     files = [hooks_file, SettingsFile(folder / "config.toml", Syntax.TOML, [server])]
     steps = ["Start a new session."]
-    if place.is_project:
+    if target.is_project:
         steps.insert(0, "Codex reads a project's settings only once you have trusted its folder.")
     else:
-        marketplace = user_home(place.env) / "local-marketplace/.agents/plugins/marketplace.json"
+        marketplace = user_home(target.env) / "local-marketplace/.agents/plugins/marketplace.json"
         files.append(SettingsFile(marketplace, Syntax.JSON))
 
-    def obstacles() -> list[Check]:
+    def blockers() -> list[Check]:
         config = SettingsFile(own_folder / "config.toml", Syntax.TOML)
         if config.get("features", "hooks") is False:
-            return [
-                Check(HOST.name, "fault", f"{config.path} turns off hooks", "remove features.hooks")
-            ]
-        states = table(config.get("hooks", "state"))
+            return [Check(HOST, "fault", f"{config.path} turns off hooks", "remove features.hooks")]
+        states = mapping(config.get("hooks", "state"))
         waiting = [
             keys
             for keys, digest in _trust_needed(hooks_file, hooks)
-            if all(table(states.get(key)).get("trusted_hash") != digest for key in keys)
+            if all(mapping(states.get(key)).get("trusted_hash") != digest for key in keys)
         ]
         if not waiting:
             return []
-        is_used = shutil.which("codex", path=place.env.get("PATH", ""))
+        is_used = shutil.which("codex", path=target.env.get("PATH", ""))
         detail = f"Codex skips a hook until you trust it, and {len(waiting)} of ours are waiting"
-        return [Check(HOST.name, "fault" if is_used else "note", detail, TRUST)]
+        return [Check(HOST, "fault" if is_used else "note", detail, TRUST)]
 
     return Setup(
         title="Codex",
@@ -77,17 +75,17 @@ def setup(place: Place) -> Setup:
         sample=entries.prompt_payload("UserPromptSubmit"),
         steps=steps,
         after_removal="Codex ties trust to a hook's position, so check your other hooks in /hooks.",
-        obstacles=obstacles,
+        blockers=blockers,
     )
 
 
 def _trust_needed(file: SettingsFile, hooks: Hooks) -> Iterator[tuple[list[str], str]]:
     """Codex files its trust under a hook's file, event and position, as a hash of the hook."""
     paths = (file.path, file.path.parent.resolve() / file.path.name)
-    for event, groups in table(file.get("hooks")).items():
+    for event, groups in mapping(file.get("hooks")).items():
         snake_case = re.sub(r"(?<!^)([A-Z])", r"_\1", event).lower()
-        for at, group in enumerate(tables(groups)):
-            for index, handler in enumerate(tables(group.get("hooks"))):
+        for at, group in enumerate(mappings(groups)):
+            for index, handler in enumerate(mappings(group.get("hooks"))):
                 if hooks.is_ours(handler):
                     hook = group | {"event_name": snake_case, "hooks": [{"async": False} | handler]}
                     yield [f"{path}:{snake_case}:{at}:{index}" for path in paths], _digest(hook)

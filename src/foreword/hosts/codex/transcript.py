@@ -2,16 +2,19 @@
 
 import re
 import zlib
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from foreword.core.events import Event, FileUse, Kind, Todo, ToolCall
-from foreword.hosts import jsonl
-from foreword.hosts.commands import said
-from foreword.hosts.fields import Json, absolute, string, table, tables, text_of
-from foreword.hosts.tools import as_text, todo_status, tool_event
+from foreword.core.events import Batch, Event, FileUse, Kind, Todo, ToolCall
+from foreword.hosts.codex import HOST, config_folder
+from foreword.hosts.common import jsonl
+from foreword.hosts.common.fields import Json, absolute, mapping, mappings, string, text_of
+from foreword.hosts.common.payloads import said
+from foreword.hosts.common.tools import as_text, todo_status, tool_event
 
 _BOOKKEEPING = {"turn_context", "world_state", "token_usage_record", "inter_agent_communication"}
 _QUIET_ITEMS = {
@@ -45,8 +48,18 @@ _EXIT_CODE = re.compile(
 _PLAN_STEP = re.compile(r'"?step"?: ?"((?:[^"\\]|\\.)*)", ?"?status"?: ?"(\w+)"')
 
 
-def is_ours(record: Json) -> bool:
-    return record.get("type") in ("session_meta", "response_item", "event_msg")
+def find(env: Mapping[str, str]) -> list[Path]:
+    folders = (config_folder(env) / name for name in ("sessions", "archived_sessions"))
+    return [path for folder in folders for path in sorted(folder.rglob("*.jsonl"))]
+
+
+def recognises(path: Path) -> bool:
+    kinds = ("session_meta", "response_item", "event_msg")
+    return any(record.get("type") in kinds for record in jsonl.first_records(path))
+
+
+def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
+    return Parser(path).batches(cursor)
 
 
 def kind_of(text: str, base: Event) -> Kind:
@@ -69,16 +82,16 @@ def arguments_of(call: Json) -> Json:
     if "input" in call:
         return {"input": call["input"]}
     with suppress(ValueError, RecursionError):
-        return table(jsonl.decode(string(call.get("arguments")).encode()))
+        return mapping(jsonl.decode(string(call.get("arguments")).encode()))
     return {}
 
 
 class Parser(jsonl.Parser[Json]):
-    host = "codex"
+    host = HOST
     version = 1
 
     def parse(self, record: Json) -> list[Event] | None:
-        kind, payload = string(record.get("type")), table(record.get("payload"))
+        kind, payload = string(record.get("type")), mapping(record.get("payload"))
         if kind in _BOOKKEEPING:
             return []
         if kind == "session_meta":
@@ -90,7 +103,7 @@ class Parser(jsonl.Parser[Json]):
         match kind:
             case "event_msg":
                 return self._shown(base, payload)
-            case "response_item" if not table(record.get("metadata")).get("compaction_output"):
+            case "response_item" if not mapping(record.get("metadata")).get("compaction_output"):
                 return self._seen_by_model(base, payload)
             case "response_item":
                 return []
@@ -106,14 +119,14 @@ class Parser(jsonl.Parser[Json]):
         if "session" not in self.state:  # a copied history brings its own header along
             own, parent = string(header.get("id")), string(header.get("parent_thread_id"))
             self.state["session"] = string(header.get("session_id")) or parent or own
-            self.state["subagent"] = own if parent or table(header.get("source")) else ""
+            self.state["subagent"] = own if parent or mapping(header.get("source")) else ""
             self.state["folder"] = string(header.get("cwd"))
             self.state["mode"] = string(header.get("history_mode"))
 
     def _shown(self, base: Event, payload: Json) -> list[Event] | None:
         match payload.get("type"):
             case "item_completed":
-                item = table(payload.get("item"))
+                item = mapping(payload.get("item"))
                 return self._item(replace(base, id=string(item.get("id")) or base.id), item)
             case "user_message":
                 text = string(payload.get("message"))
@@ -144,16 +157,16 @@ class Parser(jsonl.Parser[Json]):
                     tool_event(base, "Bash", arguments, string(output), failed, folder_of(item))
                 ]
             case "FileChange":
-                changes = table(item.get("changes"))
+                changes = mapping(item.get("changes"))
                 files = [FileUse(absolute(path, base.folder), edited=True) for path in changes]
                 output = string(item.get("stdout")) + string(item.get("stderr"))
                 call = ToolCall("apply_patch", as_text(changes), output, failed, files)
                 return [replace(base, kind=Kind.TOOL, tool=call)]
             case "McpToolCall":
                 name = f"mcp__{item.get('server')}__{item.get('tool')}"
-                output = text_of(table(item.get("result")).get("content"))
+                output = text_of(mapping(item.get("result")).get("content"))
                 output = output or as_text(item.get("error"))
-                return [tool_event(base, name, table(item.get("arguments")), output, failed)]
+                return [tool_event(base, name, mapping(item.get("arguments")), output, failed)]
         return [] if string(item.get("type")) in _QUIET_ITEMS else None
 
     def _seen_by_model(self, base: Event, item: Json) -> list[Event]:
@@ -188,11 +201,11 @@ class Parser(jsonl.Parser[Json]):
 
 
 def _typed_text(message: Json) -> str:
-    metadata = table(message.get("internal_chat_message_metadata_passthrough"))
+    metadata = mapping(message.get("internal_chat_message_metadata_passthrough"))
     kinds = metadata.get("content_item_kinds")
     if isinstance(kinds, list) and "user.text" not in kinds:
         return ""
-    texts = (string(part.get("text")) for part in tables(message.get("content")))
+    texts = (string(part.get("text")) for part in mappings(message.get("content")))
     return "\n".join(t for t in texts if t and not t.lstrip().startswith(_MACHINE_OPENINGS))
 
 

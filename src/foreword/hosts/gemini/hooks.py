@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from foreword.core.events import Event, Kind
-from foreword.hosts import jsonl
-from foreword.hosts.commands import said, start_event
-from foreword.hosts.fields import Json, seconds, string, table, text_of
-from foreword.hosts.gemini import transcript
+from foreword.core.events import Event, Kind, Reply
+from foreword.hosts.base import Delivery
+from foreword.hosts.common import jsonl
+from foreword.hosts.common.fields import Json, mapping, seconds, string, text_of
+from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
+from foreword.hosts.gemini import HOST, transcript
 
 # How far back a daemon that has not seen a session before looks for its latest compaction.
 FIRST_LOOK_BYTES = 16_000_000
@@ -18,7 +19,8 @@ WATCHED_SESSIONS = 200
 NO_ANSWER = "[no response text]"
 
 
-def events(base: Event, payload: Json) -> list[Event]:
+def events(payload: Json, delivery: Delivery) -> list[Event]:
+    base = base_event(HOST, payload, delivery)
     asking = replace(base, accepts_context=True)
     match payload.get("hook_event_name"):
         case "SessionStart":
@@ -39,9 +41,13 @@ def events(base: Event, payload: Json) -> list[Event]:
     return []
 
 
+def render(payload: Json, event: Event, reply: Reply) -> bytes:
+    return hook_output(payload, reply)
+
+
 def _tool(base: Event, payload: Json) -> Event:
-    name, arguments = string(payload.get("tool_name")), table(payload.get("tool_input"))
-    response = table(payload.get("tool_response"))
+    name, arguments = string(payload.get("tool_name")), mapping(payload.get("tool_input"))
+    response = mapping(payload.get("tool_response"))
     base = replace(base, id=f"unpaired-{base.id}")  # only the transcript has the call's id
     output = text_of(response.get("llmContent"))
     return transcript.call_event(base, name, arguments, output, bool(response.get("error")))

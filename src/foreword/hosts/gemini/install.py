@@ -1,38 +1,38 @@
 """Foreword's entries in Gemini CLI's settings."""
 
 from foreword.core.health import Check
-from foreword.hosts.fields import strings
+from foreword.hosts.common.fields import strings
 from foreword.hosts.gemini import HOST, config_folder
 from foreword.hosts.setup import entries, launcher
-from foreword.hosts.setup.documents import Syntax
-from foreword.hosts.setup.entries import Hooks, Place, Server, SettingsFile, Setup
+from foreword.hosts.setup.config_files import Syntax
+from foreword.hosts.setup.entries import Hooks, Server, SettingsFile, Setup, Target
 
 # Not PreCompress, which fires before every request whether or not anything is compressed.
 EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")
 
 
-def setup(place: Place) -> Setup:
+def setup(target: Target) -> Setup:
     handler = {
         "type": "command",
         "name": entries.NAME,
-        "command": launcher.sourcing_command(place.data_folder, HOST.name),
+        "command": launcher.sourcing_command(target.data_folder, HOST),
         "timeout": entries.TIMEOUT_SECONDS * 1000,
     }
-    hooks = Hooks(dict.fromkeys(EVENTS, handler), launcher.marker(HOST.name))
-    server = Server(("mcpServers", entries.NAME), place.mcp_server)
+    hooks = Hooks(dict.fromkeys(EVENTS, handler), launcher.marker(HOST))
+    server = Server(("mcpServers", entries.NAME), target.mcp_server)
 
-    own_folder = config_folder(place.env)
-    folder = place.root / ".gemini" if place.is_project else own_folder
+    own_folder = config_folder(target.env)
+    folder = target.root / ".gemini" if target.is_project else own_folder
     ours = SettingsFile(
         folder / "settings.json", Syntax.COMMENTED, [hooks, server], takes_bom=False
     )
     enablement = SettingsFile(folder / "extensions/extension-enablement.json", Syntax.JSON)
 
-    def obstacles() -> list[Check]:
+    def blockers() -> list[Check]:
         disabled = strings(ours.get("hooksConfig", "disabled"))
         if ours.get("hooksConfig", "enabled") is not False and entries.NAME not in disabled:
             return []
-        return [Check(HOST.name, "fault", f"{ours.path} turns off our hooks", "mend hooksConfig")]
+        return [Check(HOST, "fault", f"{ours.path} turns off our hooks", "mend hooksConfig")]
 
     return Setup(
         title="Gemini CLI",
@@ -45,6 +45,6 @@ def setup(place: Place) -> Setup:
             "Start a new session. Gemini CLI runs hooks only in a folder that you trust:"
             ' choose "Trust folder" when it asks, or type /permissions.'
         ],
-        obstacles=obstacles,
+        blockers=blockers,
         merges_hooks=True,
     )

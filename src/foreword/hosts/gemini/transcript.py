@@ -1,16 +1,18 @@
 """Gemini CLI's transcripts: a log of changes, in which a message recurs as it is filled in."""
 
 import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from foreword.core.events import Event, Kind
-from foreword.hosts import jsonl
-from foreword.hosts.commands import said
-from foreword.hosts.fields import Json, string, table, tables, text_of
-from foreword.hosts.tools import tool_event
+from foreword.core.events import Batch, Event, Kind
+from foreword.hosts.common import jsonl
+from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
+from foreword.hosts.common.payloads import said
+from foreword.hosts.common.tools import tool_event
+from foreword.hosts.gemini import HOST, config_folder
 from foreword.text.frames import strip_injected
 
 # The host's fixed reply to a summary: the one sure sign of a compaction.
@@ -25,6 +27,22 @@ _MACHINE_OPENINGS = (
     "This is the Gemini CLI.",
 )
 _BAD_EXIT = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
+
+
+def find(env: Mapping[str, str]) -> list[Path]:
+    found = (config_folder(env) / "tmp").glob("*/chats/**/*.json*")
+    return sorted(path for path in found if path.suffix in (".json", ".jsonl"))
+
+
+def recognises(path: Path) -> bool:
+    opening = jsonl.opening(path)
+    return opening.startswith(b"{") and b'"sessionId"' in opening and b'"projectHash"' in opening
+
+
+def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
+    if path.suffix == ".json":  # the older form
+        return Parser(path).document(cursor, lambda document: [document])
+    return Parser(path).batches(cursor)
 
 
 def typed_text(prompt: str) -> str:
@@ -47,7 +65,7 @@ def call_event(base: Event, name: str, arguments: Json, output: str, failed: boo
 
 
 class Parser(jsonl.Parser[Json]):
-    host = "gemini"
+    host = HOST
     version = 1
 
     def parse(self, record: Json) -> list[Event] | None:
@@ -60,7 +78,7 @@ class Parser(jsonl.Parser[Json]):
             return None
         if "message" in self.state:  # a later list only repeats what was logged one by one
             return []
-        messages = tables(record.get("messages") or table(record.get("$set")).get("messages"))
+        messages = mappings(record.get("messages") or mapping(record.get("$set")).get("messages"))
         return [event for message in messages for event in self._message(message) or ()]
 
     def _note_header(self, header: Json) -> None:
@@ -100,12 +118,12 @@ class Parser(jsonl.Parser[Json]):
     def _model(self, base: Event, message: Json) -> list[Event]:
         content = message.get("content")
         if isinstance(content, list):
-            content = [part for part in tables(content) if not part.get("thought")]
+            content = [part for part in mappings(content) if not part.get("thought")]
         events = said(base, Kind.ANSWER, text_of(content))
-        for number, call in enumerate(tables(message.get("toolCalls"))):
+        for number, call in enumerate(mappings(message.get("toolCalls"))):
             if call.get("status") in ("success", "error", "cancelled", None):
                 own = replace(base, id=string(call.get("id")) or f"{base.id}-{number}")
-                name, arguments = string(call.get("name")), table(call.get("args"))
+                name, arguments = string(call.get("name")), mapping(call.get("args"))
                 failed = call.get("status") in ("error", "cancelled")
                 events.append(call_event(own, name, arguments, _result(call), failed))
         return events
@@ -118,8 +136,8 @@ class Parser(jsonl.Parser[Json]):
 
 
 def _result(call: Json) -> str:
-    parts = tables(call.get("result"))
-    responses = [table(table(part.get("functionResponse")).get("response")) for part in parts]
+    parts = mappings(call.get("result"))
+    responses = [mapping(mapping(part.get("functionResponse")).get("response")) for part in parts]
     return "\n".join(string(each.get("output") or each.get("error")) for each in responses)
 
 

@@ -1,19 +1,18 @@
-"""OpenClaw's plugin events as events."""
+"""OpenClaw's plugin events as events. `relay.js` sends them as `{hook, event, ctx}`."""
 
-from pathlib import Path
-
+import msgspec
 from msgspec.structs import replace
 
-from foreword.core.events import Event, Kind
+from foreword.core.events import Event, Kind, Reply
 from foreword.hosts.base import Delivery
-from foreword.hosts.commands import launch_event, said
-from foreword.hosts.fields import Json, absolute, string, table, tables, text_of
-from foreword.hosts.openclaw import transcript
-from foreword.hosts.tools import tool_event
+from foreword.hosts.common.fields import Json, absolute, mapping, mappings, string, text_of
+from foreword.hosts.common.payloads import launch_event, said
+from foreword.hosts.common.tools import tool_event
+from foreword.hosts.openclaw import HOST, config_folder, transcript
 
 
-def events(payload: Json, delivery: Delivery, state_folder: Path) -> list[Event]:
-    event, context = table(payload.get("event")), table(payload.get("ctx"))
+def events(payload: Json, delivery: Delivery) -> list[Event]:
+    event, context = mapping(payload.get("event")), mapping(payload.get("ctx"))
     key = string(context.get("sessionKey"))
     session = string(context.get("sessionId")) or key or delivery.id
     if context.get("trigger") == "memory" or transcript.is_hidden(key):
@@ -21,14 +20,14 @@ def events(payload: Json, delivery: Delivery, state_folder: Path) -> list[Event]
     agent = string(context.get("agentId")) or transcript.DEFAULT_AGENT
     base = Event(
         kind=Kind.NOTICE,
-        host=transcript.Parser.host,
+        host=HOST,
         session=session,
         folder=absolute(string(context.get("workspaceDir")), delivery.cwd),
         time=delivery.time,
         id=string(event.get("toolCallId")) or delivery.id,
         subagent=session if transcript.is_subagent(key) else "",
         compartment=transcript.compartment_of(agent),
-        transcript=f"{state_folder}/agents/{agent}/{transcript.DATABASE}",
+        transcript=f"{config_folder(delivery.env)}/agents/{agent}/{transcript.DATABASE}",
         context_lasts=False,
     )
     match payload.get("hook"):
@@ -37,12 +36,12 @@ def events(payload: Json, delivery: Delivery, state_folder: Path) -> list[Event]
         case "before_prompt_build":
             return _prompt(base, event, context)
         case "after_tool_call":
-            name, result = string(event.get("toolName")), table(event.get("result"))
+            name, result = string(event.get("toolName")), mapping(event.get("result"))
             output = text_of(result.get("content")) or string(event.get("error"))
             failed = bool(event.get("error")) or transcript.has_failed(result)
-            return [tool_event(base, name, table(event.get("params")), output, failed)]
+            return [tool_event(base, name, mapping(event.get("params")), output, failed)]
         case "agent_end":
-            return [e for last in tables(event.get("messages"))[-1:] for e in _ending(base, last)]
+            return [e for last in mappings(event.get("messages"))[-1:] for e in _ending(base, last)]
         case "after_compaction" if event.get("compactedCount") != 0:
             return [replace(base, kind=Kind.COMPACTED)]
         case "before_reset":  # `/new` and `/reset` keep the session's id
@@ -52,12 +51,17 @@ def events(payload: Json, delivery: Delivery, state_folder: Path) -> list[Event]
     return []
 
 
+def render(payload: Json, event: Event, reply: Reply) -> bytes:
+    # Beside the prompt: in the system prompt, it would spoil the provider's cache each turn.
+    return msgspec.json.encode({"appendContext": reply.context, "notice": reply.notice})
+
+
 def _prompt(base: Event, event: Json, context: Json) -> list[Event]:
     text = string(event.get("currentUserMessage", event.get("prompt")))
     asking = replace(base, accepts_context=True)
     if base.subagent:
         return said(asking, Kind.SUBAGENT, text)
-    is_relayed = transcript.is_machine(table(context.get("inputProvenance")))
+    is_relayed = transcript.is_machine(mapping(context.get("inputProvenance")))
     if is_relayed or context.get("trigger") not in ("user", None):
         return said(base, Kind.NOTICE, text)
     prompt = said(asking, Kind.PROMPT, text)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from foreword import client
 from foreword.core.health import Check
-from foreword.hosts.fields import Json, folder_from, strings
+from foreword.hosts.common.fields import Json, folder_from, strings
 from foreword.hosts.openclaw import HOST, config_folder, workspace
 from foreword.hosts.setup import entries, launcher
-from foreword.hosts.setup.documents import Syntax
-from foreword.hosts.setup.entries import NAME, Place, Server, SettingsFile, Setup, Value, find
+from foreword.hosts.setup.config_files import Syntax
+from foreword.hosts.setup.entries import NAME, Server, SettingsFile, Setup, Target, Value, find
 
 PACKAGE = {
     "name": NAME,
@@ -43,15 +43,15 @@ class DefaultAgentServer(Server):
             super().add(settings)
 
 
-def setup(place: Place) -> Setup:
-    folder = config_folder(place.env)
-    if place.is_project:  # OpenClaw has no settings for one project
+def setup(target: Target) -> Setup:
+    folder = config_folder(target.env)
+    if target.is_project:  # OpenClaw has no settings for one project
         return Setup("OpenClaw", "openclaw", folder, files=[], sample=_sample)
 
-    path = folder_from(place.env, "OPENCLAW_CONFIG_PATH", folder / "openclaw.json")
-    default = folder_from(place.env, "OPENCLAW_WORKSPACE_DIR", folder / "workspace")
+    path = folder_from(target.env, "OPENCLAW_CONFIG_PATH", folder / "openclaw.json")
+    default = folder_from(target.env, "OPENCLAW_WORKSPACE_DIR", folder / "workspace")
     in_workspace = [*client.PYTHON_FLAGS, "-m", workspace.__name__, str(path), str(default)]
-    server = place.mcp_server | {"args": in_workspace + entries.MCP_ARGUMENTS}
+    server = target.mcp_server | {"args": in_workspace + entries.MCP_ARGUMENTS}
     # Without this access the prompt hook is never called, and nothing says so.
     access = {"enabled": True, "hooks": {"allowConversationAccess": True}}
     ours = SettingsFile(
@@ -64,9 +64,9 @@ def setup(place: Place) -> Setup:
         ],
     )
     source, plugin = Path(__file__).with_name("relay.js"), folder / "extensions" / NAME
-    relay = launcher.relay(source, place.data_folder, HOST.name, entries.TIMEOUT_SECONDS)
+    relay = launcher.relay(source, target.data_folder, HOST, entries.TIMEOUT_SECONDS)
 
-    def obstacles() -> list[Check]:
+    def blockers() -> list[Check]:
         plugins = ours.get("plugins")
         gates = {
             "enabled": find(plugins, "enabled") is False,
@@ -76,7 +76,7 @@ def setup(place: Place) -> Setup:
             ),
         }
         return [
-            Check(HOST.name, "fault", f"{ours.path} blocks our plugin", f"mend plugins.{key}")
+            Check(HOST, "fault", f"{ours.path} blocks our plugin", f"mend plugins.{key}")
             for key, is_shut in gates.items()
             if is_shut
         ]
@@ -96,7 +96,7 @@ def setup(place: Place) -> Setup:
             "If a Gateway is running, run `openclaw gateway restart`. The project is the agent's"
             " workspace (agents.defaults.workspace), not your shell's folder."
         ],
-        obstacles=obstacles,
+        blockers=blockers,
     )
 
 

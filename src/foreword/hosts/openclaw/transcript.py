@@ -1,16 +1,17 @@
 """OpenClaw's transcripts: rows of a database, or lines of a file in older installs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from sqlite3 import Connection
 
 from msgspec.structs import replace
 
 from foreword.core.events import Batch, Event, Kind
-from foreword.hosts import jsonl, sqlite
-from foreword.hosts.commands import said
-from foreword.hosts.fields import Json, string, table, tables, text_of
+from foreword.hosts.common import jsonl, sqlite
+from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
+from foreword.hosts.common.payloads import said
+from foreword.hosts.openclaw import HOST, config_folder
 
 DATABASE = "agent/openclaw-agent.sqlite"  # in each agent's folder
 DEFAULT_AGENT = "main"
@@ -36,13 +37,32 @@ _ROWS = """SELECT event_json, event_zstd FROM transcript_events WHERE session_id
     AND (seq >= :since
         OR seq = (SELECT min(seq) FROM transcript_events WHERE session_id = :session))
     ORDER BY seq"""
+_LATEST = ("transcript_events", "seq")
 _KEY = "SELECT session_key FROM session_windows WHERE session_id = ?"
 
 
-def is_ours(record: Json) -> bool:
+def find(env: Mapping[str, str]) -> list[Path]:
+    agents = config_folder(env) / "agents"
+    files = filter(recognises, sorted(agents.glob("*/sessions/*.jsonl*")))
+    return [*sorted(agents.glob(f"*/{DATABASE}")), *files]
+
+
+def recognises(path: Path) -> bool:
+    if sqlite.is_database(path):
+        return sqlite.has_tables(path, "transcript_events")
+    return any(map(_is_ours, jsonl.first_records(path)))
+
+
+def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
+    if sqlite.is_database(path):
+        return _read_database(path, cursor, session)
+    return Parser(path).batches(cursor)
+
+
+def _is_ours(record: Json) -> bool:
     if record.get("type") == "session":
         return "cwd" in record or "version" in record
-    return record.get("type") == "message" and "role" in table(record.get("message"))
+    return record.get("type") == "message" and "role" in mapping(record.get("message"))
 
 
 def compartment_of(agent: str) -> str:
@@ -63,7 +83,7 @@ def is_machine(provenance: Json) -> bool:
 
 
 def has_failed(result: Json) -> bool:
-    return bool(result.get("isError") or table(result.get("details")).get("exitCode"))
+    return bool(result.get("isError") or mapping(result.get("details")).get("exitCode"))
 
 
 def answer(base: Event, message: Json) -> list[Event]:
@@ -76,7 +96,7 @@ def answer(base: Event, message: Json) -> list[Event]:
 
 
 class Parser(jsonl.Parser[Json]):
-    host = "openclaw"
+    host = HOST
     version = 1
 
     def __init__(self, path: Path) -> None:
@@ -95,7 +115,7 @@ class Parser(jsonl.Parser[Json]):
         base = self.base(string(record.get("id")), record.get("timestamp"))
         match kind:
             case "message":
-                return self._message(base, table(record.get("message")))
+                return self._message(base, mapping(record.get("message")))
             case "compaction":
                 compacted = replace(base, kind=Kind.COMPACTED, id=f"{base.id}-compacted")
                 return [compacted, *said(base, Kind.SUMMARY, record.get("summary"))]
@@ -108,14 +128,14 @@ class Parser(jsonl.Parser[Json]):
         match message.get("role"):
             case "user":
                 kind = Kind.SUBAGENT if base.subagent else Kind.PROMPT
-                if is_machine(table(message.get("provenance"))) or _SLASH_COMMAND.match(text):
+                if is_machine(mapping(message.get("provenance"))) or _SLASH_COMMAND.match(text):
                     kind = Kind.NOTICE
                 return self.end_all_calls() + said(base, kind, text)
             case "assistant":
-                for part in tables(message.get("content")):
+                for part in mappings(message.get("content")):
                     if part.get("type") == "toolCall":
                         call_id, name = string(part.get("id")), string(part.get("name"))
-                        self.begin_call(base, call_id, name, table(part.get("arguments")))
+                        self.begin_call(base, call_id, name, mapping(part.get("arguments")))
                 return answer(base, message)
             case "toolResult":
                 return self.end_call(string(message.get("toolCallId")), text, has_failed(message))
@@ -124,7 +144,7 @@ class Parser(jsonl.Parser[Json]):
         return None
 
 
-def read_database(path: Path, cursor: str, only: str | None = None) -> Iterator[Batch]:
+def _read_database(path: Path, cursor: str, only: str) -> Iterator[Batch]:
     has_keys = sqlite.has_tables(path, "session_windows")
 
     def read_since(database: Connection, session: str, since: int, batch: Batch) -> None:
@@ -141,8 +161,7 @@ def read_database(path: Path, cursor: str, only: str | None = None) -> Iterator[
             parser.offset += len(line)
         batch.bytes_read += parser.offset
 
-    marks = sqlite.marks("transcript_events", "seq", only)
-    return sqlite.batches(path, cursor, Parser.version, marks, read_since)
+    return sqlite.batches(path, cursor, Parser.version, _LATEST, only, read_since)
 
 
 def _decompressed(data: bytes | None) -> bytes:

@@ -9,9 +9,9 @@ import sys
 from pathlib import Path
 
 from foreword.errors import ForewordError
-from foreword.hosts.fields import Json, string, table, tables
+from foreword.hosts.common.fields import Json, mapping, mappings, string
 from foreword.hosts.openclaw.transcript import DEFAULT_AGENT
-from foreword.hosts.setup.documents import Syntax
+from foreword.hosts.setup.config_files import Syntax
 from foreword.hosts.setup.entries import SettingsFile, find
 from foreword.settings.load import expand
 
@@ -22,8 +22,10 @@ def has_other_agents(settings: Json) -> bool:
 
 
 def _agents(settings: Json) -> Json:
-    listed = {string(agent.get("id")): agent for agent in tables(find(settings, "agents", "list"))}
-    return listed | table(find(settings, "agents", "entries"))
+    listed = {
+        string(agent.get("id")): agent for agent in mappings(find(settings, "agents", "list"))
+    }
+    return listed | mapping(find(settings, "agents", "entries"))
 
 
 def _workspace(settings_path: Path, default: str) -> str:

@@ -1,29 +1,28 @@
-"""OpenCode's plugin hooks as events."""
+"""OpenCode's plugin hooks as events. `relay.js` sends them as `{hook, input, output, ...}`."""
 
-from pathlib import Path
-
+import msgspec
 from msgspec.structs import replace
 
-from foreword.core.events import Event, Kind
+from foreword.core.events import Event, Kind, Reply
 from foreword.hosts.base import Delivery
-from foreword.hosts.commands import launch_event, said
-from foreword.hosts.fields import Json, absolute, string, table, tables
-from foreword.hosts.opencode import transcript
+from foreword.hosts.common.fields import Json, absolute, mapping, mappings, string
+from foreword.hosts.common.payloads import launch_event, said
+from foreword.hosts.opencode import HOST, database, transcript
 
 
-def events(payload: Json, delivery: Delivery, database: Path) -> list[Event]:
-    given, output = table(payload.get("input")), table(payload.get("output"))
+def events(payload: Json, delivery: Delivery) -> list[Event]:
+    given, output = mapping(payload.get("input")), mapping(payload.get("output"))
     session = string(given.get("sessionID")) or delivery.id
     parent = string(payload.get("parentID"))
     base = Event(
         kind=Kind.NOTICE,
-        host=transcript.Parser.host,
+        host=HOST,
         session=parent or session,
         folder=absolute(string(payload.get("directory")), delivery.cwd),
         time=delivery.time,
-        id=string(given.get("partID") or table(output.get("message")).get("id")) or delivery.id,
+        id=string(given.get("partID") or mapping(output.get("message")).get("id")) or delivery.id,
         subagent=session if parent else "",
-        transcript=str(database),
+        transcript=str(database(delivery.env)),
     )
     asking = replace(base, accepts_context=True)
     match payload.get("hook"):
@@ -32,11 +31,11 @@ def events(payload: Json, delivery: Delivery, database: Path) -> list[Event]:
         case "session.created" if not parent:
             return [replace(base, kind=Kind.START, source="startup")]
         case "chat.message":
-            return transcript.prompt(asking, tables(output.get("parts")))
+            return transcript.prompt(asking, mappings(output.get("parts")))
         case "tool.execute.after":
             return transcript.call(base, given | {"state": output | {"input": given.get("args")}})
         case "message.part.updated":  # a call that failed reaches no other hook
-            return transcript.call(base, table(given.get("part")))
+            return transcript.call(base, mapping(given.get("part")))
         case "experimental.text.complete":
             kind = Kind.SUMMARY if payload.get("isSummary") else Kind.ANSWER
             return said(base, kind, output.get("text"))
@@ -48,3 +47,7 @@ def events(payload: Json, delivery: Delivery, database: Path) -> list[Event]:
             # The agent may carry on with no prompt. The relay shows it the reply until the next.
             return [replace(asking, kind=Kind.COMPACTED, context_lasts=False)]
     return []
+
+
+def render(payload: Json, event: Event, reply: Reply) -> bytes:
+    return msgspec.json.encode(reply)

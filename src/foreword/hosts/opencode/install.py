@@ -4,27 +4,26 @@ from contextlib import suppress
 from pathlib import Path
 
 from foreword.errors import ForewordError
-from foreword.hosts.fields import Json, folder_from, user_home
-from foreword.hosts.opencode import HOST
+from foreword.hosts.common.fields import Json
+from foreword.hosts.opencode import HOST, config_folder
 from foreword.hosts.setup import entries, launcher
-from foreword.hosts.setup.documents import Syntax
-from foreword.hosts.setup.entries import NAME, Place, Server, SettingsFile, Setup
+from foreword.hosts.setup.config_files import Syntax
+from foreword.hosts.setup.entries import NAME, Server, SettingsFile, Setup, Target
 
 
-def setup(place: Place) -> Setup:
-    usual = folder_from(place.env, "XDG_CONFIG_HOME", user_home(place.env) / ".config") / "opencode"
-    own_folder = folder_from(place.env, "OPENCODE_CONFIG_DIR", usual)
-    folder = place.root / ".opencode" if place.is_project else own_folder
+def setup(target: Target) -> Setup:
+    own_folder = config_folder(target.env)
+    folder = target.root / ".opencode" if target.is_project else own_folder
     names = (folder / "opencode.json", folder / "opencode.jsonc")
     server = {
         "type": "local",
         "command": [launcher.python(), *entries.MCP_ARGUMENTS],
-        "environment": place.mcp_env,
+        "environment": target.mcp_env,
     }
     present = [path for path in names if path.is_file()]
     settings = next(filter(_has_our_server, present), (present or names)[0])
     source = Path(__file__).with_name("relay.js")
-    relay = launcher.relay(source, place.data_folder, HOST.name, entries.TIMEOUT_SECONDS)
+    relay = launcher.relay(source, target.data_folder, HOST, entries.TIMEOUT_SECONDS)
     return Setup(
         title="OpenCode",
         program="opencode",

@@ -2,35 +2,50 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from sqlite3 import Connection, Cursor
 
 from msgspec.structs import replace
 
 from foreword.core.events import Batch, Event, Kind
-from foreword.hosts import jsonl, sqlite
-from foreword.hosts.commands import said
-from foreword.hosts.fields import Json, string, table, tables, text_of
-from foreword.hosts.tools import tool_event
+from foreword.hosts.common import jsonl, sqlite
+from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
+from foreword.hosts.common.payloads import said
+from foreword.hosts.common.tools import tool_event
+from foreword.hosts.opencode import HOST, data_folder, database
 
 _EXPORT = re.compile(rb'\{\s*(?:"messages":\s*\[\s*\{\s*)?"(?:info":\s*\{|parts":\s*\[)')
 _PART_TYPES = frozenset(
     """agent compaction file patch reasoning retry snapshot step-finish step-start subtask text
     tool""".split()  # noqa: SIM905
 )
+_LATEST = ("part", "time_updated")
 _SESSION = "SELECT directory, parent_id FROM session WHERE id = ?"
 _CHANGED = "SELECT message_id FROM part WHERE session_id = ? AND coalesce(time_updated, 0) >= ?"
 _MESSAGES = f"SELECT id, id, data FROM message WHERE id IN ({_CHANGED}) ORDER BY time_created, id"
 _PARTS = f"SELECT message_id, id, data FROM part WHERE message_id IN ({_CHANGED}) ORDER BY id"
 
 
-def is_export(opening: bytes) -> bool:
-    return bool(_EXPORT.match(opening))
+def find(env: Mapping[str, str]) -> list[Path]:
+    found = {*data_folder(env).glob("opencode*.db"), database(env)}
+    return sorted(path for path in found if path.is_file())
+
+
+def recognises(path: Path) -> bool:
+    if sqlite.is_database(path):
+        return sqlite.has_tables(path, "session", "message", "part")
+    return bool(_EXPORT.match(jsonl.opening(path)))
+
+
+def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
+    if sqlite.is_database(path):
+        return _read_database(path, cursor, session)
+    return _read_export(path, cursor)
 
 
 def was_aborted(record: Json) -> bool:
-    return table(record.get("error")).get("name") == "MessageAbortedError"
+    return mapping(record.get("error")).get("name") == "MessageAbortedError"
 
 
 def prompt(base: Event, parts: list[Json]) -> list[Event]:
@@ -40,19 +55,19 @@ def prompt(base: Event, parts: list[Json]) -> list[Event]:
 
 
 def call(base: Event, part: Json) -> list[Event]:
-    state = table(part.get("state"))
+    state = mapping(part.get("state"))
     if state.get("status") in ("pending", "running") or not part.get("tool"):
         return []
-    failed = state.get("status") == "error" or bool(table(state.get("metadata")).get("exit"))
+    failed = state.get("status") == "error" or bool(mapping(state.get("metadata")).get("exit"))
     output = text_of(state.get("output") or state.get("error") or state.get("content"))
     base = replace(base, id=string(part.get("callID")) or base.id)
-    return [tool_event(base, string(part["tool"]), table(state.get("input")), output, failed)]
+    return [tool_event(base, string(part["tool"]), mapping(state.get("input")), output, failed)]
 
 
 class Parser(jsonl.Parser[Json]):
     """A record is one message, as `{info, parts}`."""
 
-    host = "opencode"
+    host = HOST
     version = 1
 
     def begin_session(self, session: str, folder: str, parent: str) -> None:
@@ -60,13 +75,13 @@ class Parser(jsonl.Parser[Json]):
         self.state = {"session": parent or session, "subagent": subagent, "folder": folder}
 
     def parse(self, record: Json) -> list[Event] | None:
-        parts = tables(record.get("parts"))
-        events = self._message(table(record.get("info")), parts)
+        parts = mappings(record.get("parts"))
+        events = self._message(mapping(record.get("info")), parts)
         is_known = all(string(part.get("type")) in _PART_TYPES for part in parts)
         return events if events or is_known else None
 
     def _message(self, info: Json, parts: list[Json]) -> list[Event] | None:
-        base = self.base(string(info.get("id")), table(info.get("time")).get("created"))
+        base = self.base(string(info.get("id")), mapping(info.get("time")).get("created"))
         if info.get("role") == "user":
             if any(part.get("type") == "compaction" for part in parts):
                 return [replace(base, kind=Kind.COMPACTED)]
@@ -86,30 +101,29 @@ class Parser(jsonl.Parser[Json]):
         return events
 
 
-def read_export(path: Path, cursor: str) -> Iterator[Batch]:
+def _read_export(path: Path, cursor: str) -> Iterator[Batch]:
     parser = Parser(path)
 
     def messages(document: Json) -> list[Json]:
-        info = table(document.get("info"))
+        info = mapping(document.get("info"))
         parser.begin_session(*(string(info.get(key)) for key in ("id", "directory", "parentID")))
-        return tables(document.get("messages"))
+        return mappings(document.get("messages"))
 
     return parser.document(cursor, messages)
 
 
-def read_database(path: Path, cursor: str, only: str | None = None) -> Iterator[Batch]:
-    def read_since(database: Connection, session: str, since: int, batch: Batch) -> None:
-        folder, parent = database.execute(_SESSION, (session,)).fetchone() or ("", "")
+def _read_database(path: Path, cursor: str, only: str) -> Iterator[Batch]:
+    def read_since(connection: Connection, session: str, since: int, batch: Batch) -> None:
+        folder, parent = connection.execute(_SESSION, (session,)).fetchone() or ("", "")
         parser = Parser(path)
         parser.begin_session(session, string(folder), string(parent))
         parts = defaultdict(list)
-        for message, part in _rows(database.execute(_PARTS, (session, since)), batch):
+        for message, part in _rows(connection.execute(_PARTS, (session, since)), batch):
             parts[message].append(part)
-        for message, info in _rows(database.execute(_MESSAGES, (session, since)), batch):
+        for message, info in _rows(connection.execute(_MESSAGES, (session, since)), batch):
             jsonl.add(batch, parser.parse({"info": info, "parts": parts[message]}))
 
-    marks = sqlite.marks("part", "time_updated", only)
-    return sqlite.batches(path, cursor, Parser.version, marks, read_since)
+    return sqlite.batches(path, cursor, Parser.version, _LATEST, only, read_since)
 
 
 def _rows(rows: Cursor, batch: Batch) -> Iterator[tuple[str, Json]]:
@@ -123,5 +137,5 @@ def _rows(rows: Cursor, batch: Batch) -> Iterator[tuple[str, Json]]:
 
 
 def _is_streaming(part: Json, message: Json) -> bool:
-    time = table(part.get("time"))
+    time = mapping(part.get("time"))
     return "start" in time and "end" not in time and not message.get("error")

@@ -7,9 +7,9 @@ from typing import Any, Protocol
 
 from foreword import client
 from foreword.core.health import Check
-from foreword.hosts.fields import Json, string, table, tables
-from foreword.hosts.setup import documents, launcher
-from foreword.hosts.setup.documents import Syntax
+from foreword.hosts.common.fields import Json, mapping, mappings, string
+from foreword.hosts.setup import config_files, launcher
+from foreword.hosts.setup.config_files import Syntax
 
 NAME = "foreword"
 # Above the longest deadline that the settings allow, so that a host never has to kill the hook.
@@ -28,7 +28,7 @@ class Entry(Protocol):
 
 
 @dataclass(frozen=True)
-class Place:
+class Target:
     """Where to install: for the user, or for one project."""
 
     env: Mapping[str, str]
@@ -54,8 +54,8 @@ class SettingsFile:
     takes_bom: bool = True  # whether its host can read it with a byte order mark
 
     def read(self) -> tuple[bytes | None, Json]:
-        content = documents.read(self.path)
-        return content, documents.parse(self.path, content, self.syntax)
+        content = config_files.read(self.path)
+        return content, config_files.parse(self.path, content, self.syntax)
 
     def get(self, *keys: str) -> Any:
         return find(self.read()[1], *keys)
@@ -73,7 +73,7 @@ class Setup:
     peer_folders: list[Path] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)  # what the user has to do or know
     after_removal: str = ""  # what to know once hooks have been taken out
-    obstacles: Callable[[], list[Check]] = list  # what keeps installed hooks from running
+    blockers: Callable[[], list[Check]] = list  # what keeps installed hooks from running
     merges_hooks: bool = False  # whether a hook of both the user and the project runs only once
 
 
@@ -105,7 +105,7 @@ class Hooks:
         return self.marker in string(handler.get("command"))
 
     def _remove(self, settings: Json, but: set[str]) -> None:
-        for event, groups in table(settings.get("hooks")).items():
+        for event, groups in mapping(settings.get("hooks")).items():
             if event not in but:
                 drop_handlers(groups, [each for each in handlers_in(groups) if self.is_ours(each)])
 
@@ -121,7 +121,7 @@ class Value:
         _merge(_container(settings, self.keys, dict), self.value)
 
     def remove(self, settings: Json) -> None:
-        table(find(settings, *self.keys[:-1])).pop(self.keys[-1], None)
+        mapping(find(settings, *self.keys[:-1])).pop(self.keys[-1], None)
 
 
 class Server(Value):
@@ -136,27 +136,27 @@ class Server(Value):
             super().remove(settings)
 
     def _is_ours_or_absent(self, settings: Json) -> bool:
-        server = table(find(settings, *self.keys))
+        server = mapping(find(settings, *self.keys))
         words = server.get("args", server.get("command"))
         return not server or (isinstance(words, list) and words[-3:] == MCP_ARGUMENTS[-3:])
 
 
 def find(settings: object, *keys: str) -> Any:
     for key in keys:
-        settings = table(settings).get(key)
+        settings = mapping(settings).get(key)
     return settings
 
 
 def handlers_in(groups: object) -> Iterator[Json]:
-    for group in tables(groups):
-        yield from tables(group.get("hooks"))
+    for group in mappings(groups):
+        yield from mappings(group.get("hooks"))
 
 
 def drop_handlers(groups: Any, unwanted: list[Json]) -> None:
     """A group that loses its last handler goes too."""
     ids = set(map(id, unwanted))
-    for group in tables(groups):
-        if any(id(handler) in ids for handler in tables(group.get("hooks"))):
+    for group in mappings(groups):
+        if any(id(handler) in ids for handler in mappings(group.get("hooks"))):
             group["hooks"] = [handler for handler in group["hooks"] if id(handler) not in ids]
             if not group["hooks"]:
                 groups[:] = [other for other in groups if other is not group]
@@ -167,7 +167,7 @@ def prune(settings: Json, before: Json, original: Json) -> None:
     for key, value in list(settings.items()):
         if value != before.get(key):
             if isinstance(value, dict):
-                prune(value, table(before.get(key)), table(original.get(key)))
+                prune(value, mapping(before.get(key)), mapping(original.get(key)))
             if value in ({}, []) and original.get(key, True) not in ({}, [], None):
                 del settings[key]
 

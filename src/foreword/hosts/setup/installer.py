@@ -1,7 +1,6 @@
 """Installing into one host and uninstalling from it. Each change is planned before any is made."""
 
 import copy
-import importlib
 import re
 import shutil
 from collections.abc import Iterator
@@ -12,9 +11,9 @@ from typing import NamedTuple
 from foreword import hosts
 from foreword.core.paths import private_folder
 from foreword.errors import ForewordError
-from foreword.hosts.fields import Json
-from foreword.hosts.setup import documents, launcher, ledger, peers
-from foreword.hosts.setup.entries import Place, SettingsFile, Setup, WrongShape, prune
+from foreword.hosts.common.fields import Json
+from foreword.hosts.setup import config_files, launcher, manifest, peers
+from foreword.hosts.setup.entries import SettingsFile, Setup, Target, WrongShape, prune
 
 _LAYOUT = re.compile(rb"[\s,]+")
 
@@ -33,20 +32,19 @@ class Peer(NamedTuple):
 
 
 class Installer:
-    def __init__(self, host: str, place: Place) -> None:
-        package = type(hosts.get(host)).__module__
-        self.setup: Setup = importlib.import_module(f"{package}.install").setup(place)
-        self.host, self.place = host, place
-        folder = place.root if place.is_project else self.setup.folder
-        self.record = ledger.Install(host, str(folder), place.is_project)
-        self._ledger = ledger.load(place.data_folder)
+    def __init__(self, host: str, target: Target) -> None:
+        self.setup: Setup = hosts.module(host, "install").setup(target)
+        self.host, self.target = host, target
+        folder = target.root if target.is_project else self.setup.folder
+        self.record = manifest.Install(host, str(folder), target.is_project)
+        self._manifest = manifest.load(target.data_folder)
 
     def is_host_present(self) -> bool:
-        program = shutil.which(self.setup.program, path=self.place.env.get("PATH", ""))
+        program = shutil.which(self.setup.program, path=self.target.env.get("PATH", ""))
         return bool(program) or self.setup.folder.is_dir()
 
     def is_installed(self) -> bool:
-        return self.record in self._ledger.installs or bool(self.plan_uninstall([]))
+        return self.record in self._manifest.installs or bool(self.plan_uninstall([]))
 
     def peers(self) -> Iterator[Peer]:
         for file in self.setup.files:
@@ -61,7 +59,7 @@ class Installer:
         with_peers = {peer.path for peer in self.peers()} if replace else set()
         files = [file for file in self.setup.files if file.entries or file.path in with_peers]
         own = [
-            Change(path, documents.read(path), text.encode())
+            Change(path, config_files.read(path), text.encode())
             for path, text in self.setup.own_files.items()
         ]
         planned = own + [self._with_ours(file, replace) for file in files]
@@ -75,44 +73,44 @@ class Installer:
                 changes += [self._without_ours(file)] if file.entries else []
             except ForewordError as error:
                 errors.append(str(error))
-        changes += [Change(path, documents.read(path), None) for path in self.setup.own_files]
+        changes += [Change(path, config_files.read(path), None) for path in self.setup.own_files]
         return [change for change in changes if change.old != change.new]
 
     def install(self, changes: list[Change], replace: bool = False) -> None:
         for change in changes:
-            documents.check_writable(change.path)
-        self._ledger = ledger.load(self.place.data_folder)
-        launcher.write(self.place.data_folder, self.host)
+            config_files.check_writable(change.path)
+        self._manifest = manifest.load(self.target.data_folder)
+        launcher.write(self.target.data_folder, self.host)
         for change in changes:
-            self._ledger.note_created(change.path)
-        if self.record not in self._ledger.installs:
-            self._ledger.installs.append(self.record)
-        ledger.save(self.place.data_folder, self._ledger)
+            self._manifest.note_created(change.path)
+        if self.record not in self._manifest.installs:
+            self._manifest.installs.append(self.record)
+        manifest.save(self.target.data_folder, self._manifest)
         for change in changes:
             self._apply(change)
         for folder in filter(Path.is_dir, self.setup.peer_folders if replace else []):
-            aside = ledger.latest_backup(folder, self.place)
+            aside = manifest.latest_backup(folder, self.target)
             private_folder(aside.parent)
             shutil.rmtree(aside, ignore_errors=True)
             shutil.move(folder, aside)
 
     def uninstall(self, changes: list[Change]) -> None:
-        home = self.place.data_folder
-        self._ledger = ledger.load(home)
-        self._ledger.installs = [each for each in self._ledger.installs if each != self.record]
-        if not any(each.host == self.host for each in self._ledger.installs):
+        home = self.target.data_folder
+        self._manifest = manifest.load(home)
+        self._manifest.installs = [each for each in self._manifest.installs if each != self.record]
+        if not any(each.host == self.host for each in self._manifest.installs):
             launcher.remove(home, self.host)  # open sessions still have the hooks
         try:
             for change in changes:
-                documents.check_writable(change.path)
+                config_files.check_writable(change.path)
                 self._apply(change)
-                first = ledger.first_backup(change.path, self.place)
-                if (content := documents.read(first)) is not None:
-                    kept = ledger.latest_backup(change.path, self.place).with_suffix(".original")
-                    ledger.back_up(content, kept)
+                first = manifest.first_backup(change.path, self.target)
+                if (content := config_files.read(first)) is not None:
+                    kept = manifest.latest_backup(change.path, self.target).with_suffix(".original")
+                    manifest.back_up(content, kept)
                     first.unlink()
         finally:
-            ledger.save(home, self._ledger)
+            manifest.save(home, self._manifest)
 
     def _with_ours(self, file: SettingsFile, replace: bool) -> Change:
         content, old = file.read()
@@ -129,7 +127,7 @@ class Installer:
         if new == old:
             return Change(file.path, content, content)
         is_first = bool(file.entries) and _removed(file, old) == old
-        updated = documents.updated(file.path, content, file.syntax, new)
+        updated = config_files.updated(file.path, content, file.syntax, new)
         return Change(file.path, content, updated, is_first)
 
     def _without_ours(self, file: SettingsFile) -> Change:
@@ -138,13 +136,13 @@ class Installer:
             return Change(file.path, content, content)
         first, original = None, {}
         with suppress(ForewordError):
-            first = documents.read(ledger.first_backup(file.path, self.place))
-            original = documents.parse(file.path, first, file.syntax)
+            first = config_files.read(manifest.first_backup(file.path, self.target))
+            original = config_files.parse(file.path, first, file.syntax)
         prune(new, old, original)
-        updated = documents.updated(file.path, content, file.syntax, new)
+        updated = config_files.updated(file.path, content, file.syntax, new)
         words = _LAYOUT.sub(b"", updated)
         is_empty = words in (b"", b"{}")
-        if is_empty and str(file.path) in self._ledger.created:
+        if is_empty and str(file.path) in self._manifest.created:
             return Change(file.path, content, None)
         # If only the layout differs from what the user had, they get that back.
         if first is not None and new == original and (is_empty or words == _LAYOUT.sub(b"", first)):
@@ -153,17 +151,17 @@ class Installer:
 
     def _apply(self, change: Change) -> None:
         path = change.path
-        if documents.read(path) != change.old:
+        if config_files.read(path) != change.old:
             raise ForewordError(f"{path} changed while it was being edited; try again")
         if change.old is not None:
-            backup = ledger.first_backup if change.is_first else ledger.latest_backup
-            ledger.back_up(change.old, backup(path, self.place))
+            backup = manifest.first_backup if change.is_first else manifest.latest_backup
+            manifest.back_up(change.old, backup(path, self.target))
         if change.new is None:
-            self._ledger.remove_created(path)
+            self._manifest.remove_created(path)
         else:
             if path in self.setup.own_files and path.is_symlink():
                 path.unlink()  # one that came with a clone could lead to any file
-            documents.write(path, change.new)
+            config_files.write(path, change.new)
 
 
 def _removed(file: SettingsFile, settings: Json) -> Json:

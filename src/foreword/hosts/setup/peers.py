@@ -5,10 +5,10 @@ from pathlib import Path
 
 from msgspec.structs import fields
 
-from foreword.hosts.fields import Json, string, table, user_home
-from foreword.hosts.setup import documents
-from foreword.hosts.setup.documents import Syntax
-from foreword.hosts.setup.entries import Place, drop_handlers, find, handlers_in
+from foreword.hosts.common.fields import Json, mapping, string, user_home
+from foreword.hosts.setup import config_files
+from foreword.hosts.setup.config_files import Syntax
+from foreword.hosts.setup.entries import Target, drop_handlers, find, handlers_in
 from foreword.settings import load
 from foreword.settings.schema import Settings
 
@@ -28,7 +28,7 @@ _PLUGIN_DEFAULTS = {"topK": 5, "semblePath": "semble", "timeout": 8000}
 def take_out(settings: Json) -> set[str]:
     """Remove every peer's entries from a host's settings, and name the peers."""
     found = set()
-    for groups in table(settings.get("hooks")).values():
+    for groups in mapping(settings.get("hooks")).values():
         for peer, pattern in _COMMANDS.items():
             theirs = [h for h in handlers_in(groups) if pattern.search(string(h.get("command")))]
             if theirs:
@@ -41,22 +41,22 @@ def take_out(settings: Json) -> set[str]:
     return found
 
 
-def carried_over(peer: str, host_settings: Json, place: Place) -> Json:
+def carried_over(peer: str, host_settings: Json, target: Target) -> Json:
     """Foreword's settings that do what the peer was set up to do."""
     if peer == CONTEXTWEAVE:
         return {"beads": {"traces": True}}
     if peer == MEMSERV:
-        has_server = place.env.get("MEM0_URL") or find(host_settings, "env", "MEM0_URL")
+        has_server = target.env.get("MEM0_URL") or find(host_settings, "env", "MEM0_URL")
         return {"remote": {"enabled": True}} if has_server else {}
-    plugin = table(find(host_settings, "plugins", "entries", SEMBLE_HOOKS, "config"))
+    plugin = mapping(find(host_settings, "plugins", "entries", SEMBLE_HOOKS, "config"))
     chosen = {key: value for key, value in plugin.items() if _PLUGIN_DEFAULTS.get(key) != value}
-    return _known(chosen) | semble_settings(place)
+    return _known(chosen) | semble_settings(target)
 
 
-def semble_settings(place: Place) -> Json:
-    name = place.env.get("SEMBLE_HOOKS_CONFIG") or ".semble-hooks/config.json"
-    path = Path(load.expand(name, user_home(place.env)))
-    return _known(documents.parse(path, documents.read(path), Syntax.JSON))
+def semble_settings(target: Target) -> Json:
+    name = target.env.get("SEMBLE_HOOKS_CONFIG") or ".semble-hooks/config.json"
+    path = Path(load.expand(name, user_home(target.env)))
+    return _known(config_files.parse(path, config_files.read(path), Syntax.JSON))
 
 
 def _known(values: Json) -> Json:
@@ -69,7 +69,7 @@ def _drop_plugin(container: object) -> bool:
     if not isinstance(container, dict | list):
         return False
     items = list(container)
-    theirs = [i for i in items if _PLUGIN.fullmatch(string(table(i).get("name", i)))]
+    theirs = [i for i in items if _PLUGIN.fullmatch(string(mapping(i).get("name", i)))]
     for item in theirs:
         if isinstance(container, dict):
             del container[item]

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from foreword import client
 from foreword.core.health import Check
-from foreword.hosts.fields import string, table
+from foreword.hosts.common.fields import mapping, string
 from foreword.hosts.setup import entries, launcher
 from foreword.hosts.setup.installer import Installer
 
@@ -84,6 +84,6 @@ def _registered_command(installer: Installer) -> str:
                 expected = string(entry.handlers[event]["command"])
                 found = filter(entry.is_ours, entries.handlers_in(file.get("hooks", event)))
                 # A command in a project's file may be a stranger's.
-                handler = None if installer.place.is_project else next(found, None)
-                return string(table(handler).get("command")) or expected
-    return shlex.quote(str(launcher.path(installer.place.data_folder, installer.host)))
+                handler = None if installer.target.is_project else next(found, None)
+                return string(mapping(handler).get("command")) or expected
+    return shlex.quote(str(launcher.path(installer.target.data_folder, installer.host)))

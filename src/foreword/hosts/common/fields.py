@@ -17,15 +17,15 @@ def strings(value: object) -> list[str]:
     return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
 
 
-def table(value: object) -> Json:
+def mapping(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-def tables(value: object) -> list[Json]:
+def mappings(value: object) -> list[Json]:
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 
 
-def whole_number(value: object) -> int:
+def integer(value: object) -> int:
     return value if isinstance(value, int) else 0
 
 
@@ -33,7 +33,7 @@ def text_of(content: object) -> str:
     """The text of a message, which is a string or a list of parts."""
     if isinstance(content, str):
         return content
-    return "\n".join(filter(None, (string(part.get("text")) for part in tables(content))))
+    return "\n".join(filter(None, (string(part.get("text")) for part in mappings(content))))
 
 
 def seconds(stamp: object, default: float) -> float:

@@ -14,8 +14,8 @@ import tomlkit
 
 from foreword.core.paths import write_atomically
 from foreword.errors import ForewordError
-from foreword.hosts.fields import Json
-from foreword.hosts.setup import jsontext
+from foreword.hosts.common.fields import Json
+from foreword.hosts.setup import json_edit
 
 MAX_FILE_BYTES = 100_000_000
 BOM = "\ufeff"
@@ -58,10 +58,10 @@ def updated(path: Path, content: bytes | None, syntax: Syntax, new: Json) -> byt
     bom, text = (BOM, text[1:]) if text.startswith(BOM) else ("", text)
     if syntax is Syntax.TOML:
         text = _updated_toml(text, old, new)
-    elif jsontext.without_comments(text).strip():
-        text = jsontext.updated(text, old, new)
+    elif json_edit.without_comments(text).strip():
+        text = json_edit.updated(text, old, new)
     else:
-        text = jsontext.updated(f"{text}\n{{}}\n".lstrip(), old, new)
+        text = json_edit.updated(f"{text}\n{{}}\n".lstrip(), old, new)
     result = (bom + text).encode()
     if parse(path, result, syntax) != new:
         raise ForewordError(f"{path} was left alone; does it have the same key twice?")
@@ -87,14 +87,14 @@ def write(path: Path, content: bytes, mode: int = 0o600) -> None:
 def _load(text: str, syntax: Syntax) -> Any:
     if syntax is Syntax.TOML:
         return tomllib.loads(text)
-    plain = text if syntax is Syntax.JSON else jsontext.without_comments(text)
+    plain = text if syntax is Syntax.JSON else json_edit.without_comments(text)
     if not plain.strip():
         return {}
     if syntax is Syntax.JSON5:
         with suppress(ValueError):  # most are plain JSON, which is read far faster
             return json.loads(text)
         return json5.loads(text)
-    return json.loads(jsontext.without_last_commas(plain) if syntax is Syntax.JSONC else plain)
+    return json.loads(json_edit.without_last_commas(plain) if syntax is Syntax.JSONC else plain)
 
 
 def _updated_toml(text: str, old: Json, new: Json) -> str:

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from foreword.core.events import Batch, Event, Kind
 from foreword.errors import ForewordError
-from foreword.hosts.fields import Json, seconds
-from foreword.hosts.tools import tool_event
+from foreword.hosts.common.fields import Json, seconds
+from foreword.hosts.common.tools import tool_event
 from foreword.text.cutting import repaired
 
 BATCH_BYTES = 2_000_000

@@ -7,8 +7,8 @@ import msgspec
 from msgspec.structs import replace
 
 from foreword.core.events import Event, FileUse, Kind, Todo, ToolCall
-from foreword.hosts import shell
-from foreword.hosts.fields import Json, absolute, string, tables, whole_number
+from foreword.hosts.common import shell
+from foreword.hosts.common.fields import Json, absolute, integer, mappings, string
 
 # Every host's reading tool stops here unless it is given a limit.
 DEFAULT_READ_LINES = 2000
@@ -81,16 +81,16 @@ def _named_file(tool: str, arguments: Json, folder: str) -> list[FileUse]:
         return []
     if tool in _EDITORS:
         return [FileUse(absolute(path, folder), edited=True)]
-    first = whole_number(arguments.get("offset") or arguments.get("start_line")) or 1
-    count = whole_number(arguments.get("limit")) or DEFAULT_READ_LINES
-    last = whole_number(arguments.get("end_line")) or first + count - 1
+    first = integer(arguments.get("offset") or arguments.get("start_line")) or 1
+    count = integer(arguments.get("limit")) or DEFAULT_READ_LINES
+    last = integer(arguments.get("end_line")) or first + count - 1
     is_whole = (first, last) == (1, DEFAULT_READ_LINES)
     return [FileUse(absolute(path, folder), lines=None if is_whole else (first, last))]
 
 
 def _todos(tool: str, arguments: Json, output: str) -> list[Todo] | None:
     if tool in _TODO_LISTS:
-        items = tables(arguments.get("todos") or arguments.get("plan"))
+        items = mappings(arguments.get("todos") or arguments.get("plan"))
         return [
             Todo(_first(item, "content", "step", "description"), todo_status(item.get("status")))
             for item in items

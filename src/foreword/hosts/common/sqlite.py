@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
@@ -10,7 +10,7 @@ import msgspec
 
 from foreword.core.events import Batch
 from foreword.errors import ForewordError
-from foreword.hosts import jsonl
+from foreword.hosts.common import jsonl
 
 
 @contextmanager
@@ -39,16 +39,24 @@ def batches(
     path: Path,
     cursor: str,
     version: int,
-    marks_of: Callable[[sqlite3.Connection], Iterable[tuple[str, int]]],
+    rising: tuple[str, str],
+    only: str,
     read_since: Callable[[sqlite3.Connection, str, int, Batch], None],
 ) -> Iterator[Batch]:
-    """Each session has a mark that rises as it grows. The cursor is the marks last seen."""
+    """Read what is new in each session, or in the `only` one.
+
+    `rising` is a table and a column that rises as a session grows. The cursor holds the highest
+    value seen for each session.
+    """
+    where, values = ("WHERE session_id = ?", [only]) if only else ("", [])
+    query = f"SELECT session_id, coalesce(max({rising[1]}), 0) FROM {rising[0]} {where} GROUP BY 1"
     seen: dict[str, int] = {}
     with suppress(msgspec.DecodeError):
         its_version, its_marks = msgspec.json.decode(cursor, type=tuple[int, dict[str, int]])
         seen = its_marks if its_version == version else {}
     with opened(path) as database:
-        changed = [(key, mark) for key, mark in marks_of(database) if seen.get(key) != mark]
+        highest = database.execute(query, values)
+        changed = [(session, mark) for session, mark in highest if seen.get(session) != mark]
         batch = Batch([], "", 0)
         for session, mark in changed:
             since = seen.get(session, 0)
@@ -58,12 +66,3 @@ def batches(
                 batch.cursor = json.dumps([version, seen])
                 yield batch
                 batch = Batch([], "", 0)
-
-
-def marks(
-    table: str, column: str, session: str | None
-) -> Callable[[sqlite3.Connection], Iterable[tuple[str, int]]]:
-    """The highest `column` of one session, or of each."""
-    only, values = ("WHERE session_id = ?", [session]) if session else ("", [])
-    query = f"SELECT session_id, coalesce(max({column}), 0) FROM {table} {only} GROUP BY session_id"
-    return lambda database: database.execute(query, values)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from foreword.core.events import FileUse
-from foreword.hosts.fields import absolute
+from foreword.hosts.common.fields import absolute
 
 MAX_COMMAND_CHARS = 4000
 DEFAULT_HEAD_LINES = 10

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from foreword.core.paths import private_folder, write_atomically
-from foreword.hosts.setup.entries import Place
+from foreword.hosts.setup.entries import Target
 
 
 class Install(msgspec.Struct, frozen=True):
@@ -17,7 +17,7 @@ class Install(msgspec.Struct, frozen=True):
     is_project: bool
 
 
-class Ledger(msgspec.Struct):
+class Manifest(msgspec.Struct):
     installs: list[Install] = []
     created: list[str] = []  # files and folders that did not exist before
 
@@ -36,28 +36,28 @@ class Ledger(msgspec.Struct):
         self.created = [each for each in self.created if os.path.lexists(each)]
 
 
-def load(home: Path) -> Ledger:
+def load(home: Path) -> Manifest:
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.json.decode(_file(home).read_bytes(), type=Ledger)
-    return Ledger()
+        return msgspec.json.decode(_file(home).read_bytes(), type=Manifest)
+    return Manifest()
 
 
-def save(home: Path, ledger: Ledger) -> None:
-    if ledger != load(home):
+def save(home: Path, manifest: Manifest) -> None:
+    if manifest != load(home):
         private_folder(_file(home).parent)
-        write_atomically(_file(home), msgspec.json.encode(ledger))
+        write_atomically(_file(home), msgspec.json.encode(manifest))
 
 
-def first_backup(path: Path, place: Place) -> Path:
+def first_backup(path: Path, target: Target) -> Path:
     """Of a file before Foreword went into it. It lies beside the file, but not in a project."""
-    if place.is_project:
-        return latest_backup(path, place).with_suffix(".first")
+    if target.is_project:
+        return latest_backup(path, target).with_suffix(".first")
     return path.with_name(f"{path.name}.before-foreword")
 
 
-def latest_backup(path: Path, place: Place) -> Path:
+def latest_backup(path: Path, target: Target) -> Path:
     """Of a file or folder before any later change."""
-    return place.data_folder / "backups" / f"{path.name}.{zlib.crc32(bytes(path)):08x}.latest"
+    return target.data_folder / "backups" / f"{path.name}.{zlib.crc32(bytes(path)):08x}.latest"
 
 
 def back_up(content: bytes, backup: Path) -> None:

@@ -1,4 +1,4 @@
-"""What the hosts that run a hook as a command share: the payload's header and the reply's form."""
+"""Making events from payloads, and the reply that Claude Code, Codex and Gemini CLI share."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind, Reply
 from foreword.hosts.base import Delivery
-from foreword.hosts.fields import Json, absolute, string
+from foreword.hosts.common.fields import Json, absolute, string
 
 _SOURCES = ("startup", "resume", "fork", "clear", "compact")
 

@@ -1,0 +1,1 @@
+"""What the adapters share: reading payloads, tool calls and transcripts."""
