@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support.sessions import YEAR_AGO, Session, messages
 
 from foreword.core.events import Event, FileUse, Kind, ToolCall
-from foreword.history import queue
+from foreword.history.recording import queue
 
 TOKEN = "ghp_" + "Zq8xW3kTn5Rv1LmB7cYd2HfJ9sGu4PaE6oXi"
 
@@ -16,7 +16,7 @@ def kept(request, name, given, output, files=()):
     event = Event(
         kind=Kind.TOOL, host="h", session="s", folder="/p", time=time.time(), id="1", tool=call
     )
-    return queue.parcel_of(request, event).entry.text
+    return queue.hook_entry(request, event).entry.text
 
 
 def test_secrets_reach_no_file_by_any_field(user):

@@ -10,9 +10,9 @@ from support.user import wait_for
 
 from foreword.core import workspace
 from foreword.errors import ForewordError
-from foreword.history import queue
 from foreword.history.entries import Entry, Place
-from foreword.history.recorder import Recorder
+from foreword.history.recording import queue
+from foreword.history.recording.recorder import Recorder
 
 
 def kill_daemon(user):
@@ -201,7 +201,7 @@ def test_a_queued_event_whose_folder_is_at_fault_is_set_aside(user, local, monke
     user.repository()
     for number, folder in enumerate(["/broken", str(user.cwd)], 1):
         place = Place("claude-code", f"s{number}", folder)
-        queue.add(user.data, queue.Parcel(place, Entry("u:1", number, "user", "Hello")))
+        queue.add(user.data, queue.HookEntry(place, Entry("u:1", number, "user", "Hello")))
     request, locate = local(), workspace.locate
 
     def failing(folder, home):

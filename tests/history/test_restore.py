@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.sessions import YEAR_AGO, Session
 
-from foreword.history import quoting
+from foreword.history.restore import quoting
 
 
 def test_three_compactions_with_go_on_as_the_last_prompt(user):

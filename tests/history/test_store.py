@@ -4,8 +4,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from sqlalchemy import select
 
-from foreword.history import projects, sessions, store
+from foreword.history import projects, sessions
 from foreword.history.entries import Entry, Place
+from foreword.history.recording import store
 from foreword.storage.database import Database
 from foreword.storage.tables.history import messages
 

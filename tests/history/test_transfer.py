@@ -11,9 +11,9 @@ from support.user import BIN, User, wait_for
 
 from foreword.beads import contextweave
 from foreword.core.events import Event, Kind
-from foreword.history import transcripts
+from foreword.history.recording import transcripts
 from foreword.hosts.claude_code.transcript import Parser
-from foreword.service.transfer import Import
+from foreword.service.transfer.importing import Import
 
 
 def count(user, table):
@@ -197,7 +197,10 @@ def test_filters_pages_and_forgetting_by_date(user):
 
 @pytest.mark.parametrize(
     ("module", "heavy"),
-    [("history.queue", "sqlalchemy numpy"), ("cli.history", "sqlalchemy numpy msgspec rich")],
+    [
+        ("history.recording.queue", "sqlalchemy numpy"),
+        ("cli.history", "sqlalchemy numpy msgspec rich"),
+    ],
 )
 def test_quick_paths_import_nothing_heavy(module, heavy):
     script = f"import sys, foreword.{module}; print(*sys.modules)"

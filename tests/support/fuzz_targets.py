@@ -9,11 +9,11 @@ from foreword import hosts
 from foreword.context.agent import Agent
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.history import queue
+from foreword.history.recording import queue
 from foreword.hosts.setup import config_files
 from foreword.service import code, history, memory, recall
 from foreword.service.hooks import decode
-from foreword.service.transfer import Import
+from foreword.service.transfer.importing import Import
 from foreword.text.cutting import repaired
 from support import payloads
 
@@ -27,7 +27,7 @@ def payload(request, data):
         with suppress(ForewordError):
             for event in payloads.events_of(name, decode(data)):
                 Agent().observe(event)
-                msgspec.json.encode(queue.parcel_of(request, event))
+                msgspec.json.encode(queue.hook_entry(request, event))
 
 
 def imported(request, data):

@@ -15,7 +15,7 @@ from foreword.daemon import link
 from foreword.errors import ForewordError
 
 if TYPE_CHECKING:
-    from foreword.service.transfer import Report
+    from foreword.service.transfer.report import Report
 
 NUDGE_SECONDS = 1.0
 
@@ -34,7 +34,7 @@ def import_(*paths: str, json: AsJson = False) -> None:
     """
     urls = [path for path in paths if path.startswith(("http://", "https://"))]
     with _daemon_indexing(), local_request() as request, progress("Importing") as on_progress:
-        from foreword.service.transfer import Import
+        from foreword.service.transfer.importing import Import
 
         run = Import(request, on_progress)
         if paths:
@@ -73,10 +73,10 @@ def export(
     """
     import msgspec
 
-    from foreword.service import transfer
+    from foreword.service.transfer import exporting
 
     with local_request() as request, _opened(output) as file:
-        for line in transfer.export(request, here):
+        for line in exporting.lines(request, here):
             file.write(msgspec.json.encode(line) + b"\n")
 
 

@@ -1,7 +1,7 @@
 """The one line that the user sees, since hosts hide what is injected."""
 
 from foreword.context.turn import Item, Turn
-from foreword.history import recorder
+from foreword.history.recording import recorder
 from foreword.memory.llm import worker
 from foreword.settings.load import HELD_BACK
 from foreword.text.cutting import cut

@@ -8,9 +8,10 @@ from sqlalchemy import Connection
 from foreword.beads import briefing
 from foreword.context.turn import Turn
 from foreword.core.events import Kind
-from foreword.history import projects, quoting, recap, sessions, times
-from foreword.history.quoting import size
-from foreword.history.recap import Call, Recap, Said
+from foreword.history import projects, sessions, times
+from foreword.history.restore import quoting, recap
+from foreword.history.restore.quoting import size
+from foreword.history.restore.recap import Call, Recap, Said
 from foreword.memory import tombstones
 from foreword.memory.records import Scope
 from foreword.storage.database import Database

@@ -14,11 +14,11 @@ from foreword import hosts
 from foreword.core.events import Event, Kind
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
-from foreword.history import transcripts
 from foreword.history.entries import Place, place_of
-from foreword.history.intake import Intake
-from foreword.history.recorder import Recorder
-from foreword.history.transcripts import Source
+from foreword.history.recording import transcripts
+from foreword.history.recording.bulk import BulkWriter
+from foreword.history.recording.recorder import Recorder
+from foreword.history.recording.transcripts import Source
 from foreword.service import upkeep
 from foreword.storage.database import Database
 from foreword.storage.locks import Busy
@@ -58,8 +58,8 @@ class CatchUp:
             self._runtime.get(Recorder).drain(request, SKIM_WAIT_SECONDS)
             if _has_transcript(request, event):
                 place = place_of(event)
-                intake = Intake(request, place, SKIM_WAIT_SECONDS)
-                transcripts.skim(intake, _source(event.transcript, place), deadline)
+                writer = BulkWriter(request, place, SKIM_WAIT_SECONDS)
+                transcripts.skim(writer, _source(event.transcript, place), deadline)
 
     def sweep(self, request: Request) -> None:
         """A session whose terminal was killed sends no last hook."""
@@ -91,10 +91,10 @@ class CatchUp:
             due, self._due = self._due, {}
         background, failures = self._runtime.background, []
         for (path, place), request in due.items():
-            intake = Intake(request, place)
+            writer = BulkWriter(request, place)
             try:
                 background.checkpoint()
-                transcripts.read(intake, _source(path, place), lambda _: background.checkpoint())
+                transcripts.read(writer, _source(path, place), lambda _: background.checkpoint())
             except FileNotFoundError:
                 continue
             except Exception as error:  # one bad file must not hold up the others

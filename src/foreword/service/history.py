@@ -11,8 +11,9 @@ from foreword import hosts
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import forget as forgetting
-from foreword.history import projects, queue, times
+from foreword.history import projects, times
 from foreword.history import search as searching
+from foreword.history.recording import queue
 from foreword.history.sessions import IN_ORDER, bar_inherited, conversation, resolve
 from foreword.service.operations import operation
 from foreword.storage.database import Database
@@ -111,7 +112,7 @@ def forget(
     dry_run: bool = False,
 ) -> dict[str, Any]:
     """The sessions that are named; or else those active between two times, or all of them."""
-    from foreword.history.recorder import Recorder
+    from foreword.history.recording.recorder import Recorder
     from foreword.service.memory import forget_captured
 
     if bool(sessions) == bool(everything or since or until):

@@ -56,7 +56,7 @@ class Hook:
         """Like `record`, where there is no daemon."""
         for event in self._events:
             with self._log.guard("queue"):
-                from foreword.history import queue
+                from foreword.history.recording import queue
 
                 queue.put(self._request, event)
 

@@ -9,8 +9,9 @@ from foreword.core.events import Event, Kind
 from foreword.core.health import Check
 from foreword.core.log import describe
 from foreword.core.request import Request
-from foreword.history import pauses, projects, queue, times
-from foreword.history.recorder import AREA, Recorder
+from foreword.history import pauses, projects, times
+from foreword.history.recording import queue
+from foreword.history.recording.recorder import AREA, Recorder
 from foreword.service import operations
 from foreword.service.catchup import CatchUp, announce
 from foreword.service.operations import operation
@@ -24,9 +25,9 @@ RECENT_SECONDS = 30 * 86400
 
 def record(request: Request, event: Event) -> None:
     try:
-        parcel = queue.parcel_of(request, event)
-        if parcel:
-            request.runtime.get(Recorder).record(request, parcel)
+        hooked = queue.hook_entry(request, event)
+        if hooked:
+            request.runtime.get(Recorder).record(request, hooked)
     except Exception as error:
         request.runtime.log.fault(AREA, error)
         return

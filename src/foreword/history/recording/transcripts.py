@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, insert, select
 
 from foreword.client import VERSION
 from foreword.core.events import Batch, Kind
-from foreword.history.intake import Intake, Numbered
+from foreword.history.recording.bulk import BulkWriter, Numbered
 from foreword.storage.database import Database
 from foreword.storage.tables.history import transcripts
 
@@ -63,17 +63,17 @@ def is_read(row: Row[Any], source: Source) -> bool:
     return (row.reader, row.stamp) == (VERSION, _stamp(source.path))
 
 
-def read(intake: Intake, source: Source, on_batch: Callable[[Batch], object]) -> Progress:
+def read(writer: BulkWriter, source: Source, on_batch: Callable[[Batch], object]) -> Progress:
     """The counts are those of the whole file, earlier readings included."""
-    database = intake.request.runtime.get(Database)
+    database = writer.request.runtime.get(Database)
     progress, stamp = _progress(database, source), _stamp(source.path)
     if progress.stamp == stamp:
         return progress
-    switched_off = intake.switched_off
+    switched_off = writer.switched_off
 
     def save() -> None:
         # What the settings kept out this time may be wanted once they change.
-        if intake.switched_off == switched_off:
+        if writer.switched_off == switched_off:
             progress.read_at = time.time()
             with database.write() as connection:
                 connection.execute(_SAVE, asdict(progress))
@@ -81,7 +81,7 @@ def read(intake: Intake, source: Source, on_batch: Callable[[Batch], object]) ->
     for number, batch in enumerate(source.read(progress.cursor)):
         if number:  # most files have one batch, and so need one write
             save()
-        intake.take(enumerate(batch.events, progress.events))
+        writer.add(enumerate(batch.events, progress.events))
         progress.cursor = batch.cursor
         progress.events += len(batch.events)
         progress.unknown_records += batch.unknown_records
@@ -92,9 +92,9 @@ def read(intake: Intake, source: Source, on_batch: Callable[[Batch], object]) ->
     return progress
 
 
-def skim(intake: Intake, source: Source, deadline: float) -> None:
+def skim(writer: BulkWriter, source: Source, deadline: float) -> None:
     """Take only what a restore needs from the unread part, and leave the rest for `read`."""
-    progress = _progress(intake.request.runtime.get(Database), source)
+    progress = _progress(writer.request.runtime.get(Database), source)
     said: list[Numbered] = []
     steps: deque[Numbered] = deque(maxlen=SKIMMED_STEPS)
     for batch in source.read(progress.cursor):
@@ -103,7 +103,7 @@ def skim(intake: Intake, source: Source, deadline: float) -> None:
         progress.events += len(batch.events)
         if time.monotonic() > deadline:
             break
-    intake.take(sorted([*said, *steps], key=lambda pair: pair[0]))
+    writer.add(sorted([*said, *steps], key=lambda pair: pair[0]))
 
 
 def _progress(database: Database, source: Source) -> Progress:

@@ -17,32 +17,34 @@ MAX_TRIES = 3
 MAX_SET_ASIDE = 100
 
 
-class Parcel(msgspec.Struct, omit_defaults=True):
+class HookEntry(msgspec.Struct, omit_defaults=True):
+    """An entry that came by a hook, with the session and the transcript that it belongs to."""
+
     place: Place
     entry: Entry
     transcript: str = ""
 
 
-def parcel_of(request: Request, event: Event) -> Parcel | None:
+def hook_entry(request: Request, event: Event) -> HookEntry | None:
     """What is to be recorded of a hook's event, if anything."""
     withheld = Withheld.of(request, event.host, event.session)
     if not withheld.admits_live(event) or not (entry := entry_of(request, event, withheld)):
         return None
     entry.from_hook = True
     # A subagent's events may name its own file, and not the session's.
-    return Parcel(place_of(event), entry, "" if event.subagent else event.transcript)
+    return HookEntry(place_of(event), entry, "" if event.subagent else event.transcript)
 
 
 def put(request: Request, event: Event) -> None:
-    if parcel := parcel_of(request, event):
-        add(request.runtime.home, parcel)
+    if hooked := hook_entry(request, event):
+        add(request.runtime.home, hooked)
 
 
-def add(home: Path, parcel: Parcel) -> None:
+def add(home: Path, hooked: HookEntry) -> None:
     """The name sorts by time, is the same for a second delivery, and ends in the tries so far."""
-    identity = zlib.crc32(f"{parcel.place.session} {parcel.entry.key}".encode())
-    name = f"{parcel.entry.time:020.6f}-{identity:08x}.0"
-    write_atomically(private_folder(home / "queue") / name, msgspec.json.encode(parcel))
+    identity = zlib.crc32(f"{hooked.place.session} {hooked.entry.key}".encode())
+    name = f"{hooked.entry.time:020.6f}-{identity:08x}.0"
+    write_atomically(private_folder(home / "queue") / name, msgspec.json.encode(hooked))
 
 
 def waiting(home: Path) -> list[Path]:
@@ -53,8 +55,8 @@ def waiting(home: Path) -> list[Path]:
     return []
 
 
-def read(path: Path) -> Parcel:
-    return msgspec.json.decode(path.read_bytes(), type=Parcel)
+def read(path: Path) -> HookEntry:
+    return msgspec.json.decode(path.read_bytes(), type=HookEntry)
 
 
 def retry_or_set_aside(path: Path) -> None:

@@ -11,8 +11,9 @@ from sqlalchemy.exc import OperationalError
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
-from foreword.history import projects, queue, store, transcripts
-from foreword.history.queue import Parcel
+from foreword.history import projects
+from foreword.history.recording import queue, store, transcripts
+from foreword.history.recording.queue import HookEntry
 from foreword.storage.database import Database
 from foreword.storage.engines import WAIT_SECONDS
 from foreword.storage.locks import Busy
@@ -27,20 +28,20 @@ class Recorder:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._followed: set[tuple[str, str]] = set()
-        self._held: deque[Parcel] = deque(maxlen=MAX_HELD)  # the disk had no room for these
+        self._held: deque[HookEntry] = deque(maxlen=MAX_HELD)  # the disk had no room for these
         self._queueing = threading.Lock()
         self._is_behind = False
         self._drain_soon: Callable[[], None] = lambda: None
 
-    def record(self, request: Request, parcel: Parcel) -> None:
+    def record(self, request: Request, hooked: HookEntry) -> None:
         """When this returns, the entry is on the disk, if the disk takes anything at all."""
         try:
-            self._write(request, parcel, HOOK_WAIT_SECONDS)
+            self._write(request, hooked, HOOK_WAIT_SECONDS)
         except Exception as error:
             if not isinstance(error, Busy):
                 self._runtime.log.fault(AREA, error)
             self._is_behind = True
-            self._held.append(parcel)
+            self._held.append(hooked)
             with suppress(OSError):
                 self._queue_held()
             self._drain_soon()
@@ -95,9 +96,9 @@ class Recorder:
         self._runtime.get(Database)  # one that cannot be opened is not the entry's fault
         there = None
         try:
-            parcel = queue.read(path)
-            there = request.at(Path(parcel.place.folder), parcel.place.compartment)
-            self._write(there, parcel, wait)
+            hooked = queue.read(path)
+            there = request.at(Path(hooked.place.folder), hooked.place.compartment)
+            self._write(there, hooked, wait)
         except Exception as error:
             if there and isinstance(error, ForewordError | OperationalError):
                 raise
@@ -108,13 +109,13 @@ class Recorder:
             path.unlink(missing_ok=True)
             self._runtime.log.clear(AREA)
 
-    def _write(self, request: Request, parcel: Parcel, wait: float) -> None:
-        place, followed = parcel.place, (parcel.transcript, parcel.place.session)
+    def _write(self, request: Request, hooked: HookEntry, wait: float) -> None:
+        place, followed = hooked.place, (hooked.transcript, hooked.place.session)
         project = projects.of(request, wait).id
         with self._runtime.get(Database).write(wait) as connection:
-            store.add(connection, project, place, [parcel.entry], bool(parcel.transcript))
-            if parcel.transcript and followed not in self._followed:
-                transcripts.follow(connection, parcel.transcript, place.host, place.session)
+            store.add(connection, project, place, [hooked.entry], bool(hooked.transcript))
+            if hooked.transcript and followed not in self._followed:
+                transcripts.follow(connection, hooked.transcript, place.host, place.session)
         if len(self._followed) > MAX_FOLLOWED:
             self._followed.clear()
         self._followed.add(followed)

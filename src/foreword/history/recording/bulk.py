@@ -5,9 +5,10 @@ from collections.abc import Iterable
 
 from foreword.core.events import Event
 from foreword.core.request import Request
-from foreword.history import projects, store
+from foreword.history import projects
 from foreword.history.entries import Entry, Place, entry_of, place_of
 from foreword.history.entries.withheld import Withheld
+from foreword.history.recording import store
 from foreword.storage.database import Database
 from foreword.storage.engines import WAIT_SECONDS
 from foreword.text.cutting import valid
@@ -15,7 +16,7 @@ from foreword.text.cutting import valid
 Numbered = tuple[int, Event]  # with its position in the transcript
 
 
-class Intake:
+class BulkWriter:
     def __init__(
         self, request: Request, place: Place | None = None, wait: float = WAIT_SECONDS
     ) -> None:
@@ -27,7 +28,7 @@ class Intake:
         self._place = place
         self._wait = wait
 
-    def take(self, events: Iterable[Numbered]) -> None:
+    def add(self, events: Iterable[Numbered]) -> None:
         groups: dict[Place, list[Numbered]] = defaultdict(list)
         for pair in events:
             groups[self._place or place_of(pair[1])].append(pair)

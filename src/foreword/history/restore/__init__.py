@@ -1,0 +1,1 @@
+"""What an agent needs of a session after a compaction. `context.restore` lays it out."""

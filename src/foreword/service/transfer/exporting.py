@@ -1,0 +1,74 @@
+"""Reading history and memories out of the database, as the lines of an export."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import Connection, Row, bindparam, select
+
+from foreword.core.request import Request
+from foreword.history import projects
+from foreword.history.sessions import IN_ORDER
+from foreword.memory import transfer
+from foreword.service.transfer.export_format import (
+    VERSION,
+    Forgotten,
+    Header,
+    Line,
+    Memory,
+    Message,
+    Project,
+    Session,
+    redacted,
+)
+from foreword.storage.database import Database
+from foreword.storage.tables import history as tables
+from foreword.storage.tables.history import messages, sessions, touches
+
+_IN_SESSION = messages.c.session_id == bindparam("session")
+_FIELDS = ("key", "time", "role", "text", "detail", "digest", "from_hook", "twin_key", "position")
+_MESSAGES = select(messages.c["id", *_FIELDS]).where(_IN_SESSION).order_by(*IN_ORDER)
+_TOUCHES = select(touches).join(messages).where(_IN_SESSION)
+
+
+def lines(request: Request, here_only: bool) -> Iterator[Line]:
+    """Each query is read to its end at once, since a slow reader would pin the write-ahead log."""
+    yield Header(VERSION)
+    heads = select(tables.projects.c.id).where(tables.projects.c.joined_to.is_(None))
+    if here_only:
+        heads = heads.where(tables.projects.c.id.in_(projects.scope(request)))
+    with request.runtime.get(Database).read() as connection:
+        if not here_only:
+            for row in connection.execute(select(tables.forgotten_sessions)).all():
+                yield Forgotten(row.host, row.name, row.until)
+        for id in connection.scalars(heads).all():
+            yield from _project(request, connection, projects.get(connection, id))
+        if not here_only:
+            yield from [Memory(None, record) for record in transfer.exported(connection, None)]
+
+
+def _project(request: Request, connection: Connection, project: projects.Project) -> Iterator[Line]:
+    yield Project(project.key, project.name)
+    parents = sessions.alias()
+    query = (
+        select(sessions, parents.c.name.label("parent"))
+        .outerjoin(parents, parents.c.id == sessions.c.parent_id)
+        .where(sessions.c.project_id.in_(project.scope))
+        .order_by(sessions.c.id)
+    )
+    for row in connection.execute(query).all():
+        yield Session(row.host, row.name, project.key, row.folder, row.parent, row.forked_at)
+        for message in _messages(connection, row):
+            yield redacted(request, message)
+    for member in project.scope:
+        yield from [Memory(project.key, record) for record in transfer.exported(connection, member)]
+
+
+def _messages(connection: Connection, session: Row[Any]) -> Iterator[Message]:
+    files: dict[int, dict[str, bool]] = defaultdict(dict)
+    for id, path, edited in connection.execute(_TOUCHES, {"session": session.id}):
+        files[id][path] = edited
+    names = session.host, session.name
+    rows = connection.execute(_MESSAGES, {"session": session.id}).all()
+    for id, key, time, role, text, detail, digest, *pairing in rows:
+        yield Message(*names, key, time, role, text, detail, files[id], digest or "", *pairing)
