@@ -12,7 +12,7 @@ from support.user import wait_for
 
 from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
-from foreword.storage import engines
+from foreword.storage import engines, erasing
 from foreword.storage.database import Database, Store
 from foreword.storage.locks import Busy
 from foreword.storage.tables.history import projects
@@ -83,7 +83,8 @@ def test_a_failed_write_leaves_nothing(store):
     assert keys_in(store) == []
 
 
-def test_the_log_shrinks_after_a_large_write_and_deleting_gives_space_back(store):
+def test_the_log_shrinks_after_a_large_write_and_deleting_gives_space_back(local):
+    store = local().runtime.get(Database)
     for key, name in (("large", "x" * 30_000_000), ("a", ""), ("b", "")):
         with store.write() as connection:
             connection.execute(projects.insert().values(name=name, key=key))
@@ -91,7 +92,7 @@ def test_the_log_shrinks_after_a_large_write_and_deleting_gives_space_back(store
     assert log.stat().st_size <= engines.MAX_WAL_BYTES
     with store.write() as connection:
         connection.execute(projects.delete())
-    store.shrink()
+    erasing.shrink(store)
     assert store.path.stat().st_size + log.stat().st_size < 1_000_000
 
 

@@ -4,13 +4,24 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    ScalarSelect,
+    delete,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from foreword.core import workspace
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.core.workspace import Workspace
 from foreword.storage.database import Database
+from foreword.storage.engines import WAIT_SECONDS
 from foreword.storage.tables.history import project_marks, projects
 from foreword.text.cutting import valid
 
@@ -43,7 +54,7 @@ class _Known:
         self.projects: dict[tuple[Workspace, str], Project] = {}
 
 
-def of(request: Request, wait: float = 10) -> Project:
+def of(request: Request, wait: float = WAIT_SECONDS) -> Project:
     """The request's project, which is registered if it is new. For writers."""
     known = request.runtime.get(_Known).projects
     if project := known.get((request.workspace, request.compartment)):
@@ -84,6 +95,13 @@ def get(connection: Connection, id: int) -> Project:
     rows = connection.execute(select(projects).where(head == _HEAD)).all()
     first = next(row for row in rows if row.joined_to is None)
     return Project(first.id, first.name, first.key, tuple(row.id for row in rows))
+
+
+def name_of(id: ColumnElement[int]) -> ScalarSelect[str]:
+    """For use in a query: the name of the project that `id` is, or is joined to."""
+    head = projects.alias()
+    query = select(head.c.name).join_from(projects, head, head.c.id == _HEAD)
+    return query.where(projects.c.id == id).scalar_subquery()
 
 
 def by_key(connection: Connection, key: str, name: str = "") -> int:
@@ -200,8 +218,8 @@ def _take_remote(connection: Connection, row: Row[Any], remote: str) -> None:
 
 def _add(connection: Connection, name: str, key: str, has_remote: bool, folder: str) -> int:
     row = {"name": name, "key": _unused(connection, key), "has_remote": has_remote}
-    added = connection.execute(insert(projects).returning(projects.c.id), row | {"folder": folder})
-    return int(added.scalar_one())
+    added = connection.execute(insert(projects), row | {"folder": folder})
+    return added.lastrowid
 
 
 def _unused(connection: Connection, key: str) -> str:

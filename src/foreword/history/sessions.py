@@ -3,14 +3,13 @@
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, and_, bindparam, func, or_, select
-from sqlalchemy.dialects.sqlite import insert
 
 from foreword.core.events import Event
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import pauses
 from foreword.storage.database import Database
-from foreword.storage.tables.history import forgotten_sessions, messages, sessions
+from foreword.storage.tables.history import messages, sessions
 
 MIN_PREFIX_CHARS = 4
 MAX_ANCESTORS = 50
@@ -66,13 +65,3 @@ def holds_other_than(connection: Connection, host: str, name: str, ids: set[str]
     query = select(messages.c.key).join(sessions).where(messages.c.role != "event")
     keys = connection.scalars(query.where(sessions.c.host == host, sessions.c.name == name))
     return any(key.partition(":")[2] not in ids for key in keys)
-
-
-def bar_inherited(connection: Connection, parent: int) -> None:
-    """A fork's transcript repeats its parent's, and must not bring it back once that is erased."""
-    for fork in connection.execute(select(sessions).filter_by(parent_id=parent)).all():
-        row = insert(forgotten_sessions).values(
-            name=fork.name, host=fork.host, until=fork.forked_at
-        )
-        later = func.max(forgotten_sessions.c.until, row.excluded.until)
-        connection.execute(row.on_conflict_do_update(["name", "host"], set_={"until": later}))

@@ -1,6 +1,7 @@
 """Searching, listing, showing and forgetting sessions. Times are given as `history.times` reads
 them, and returned in ISO 8601."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import msgspec
@@ -10,13 +11,13 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, exists, func, selec
 from foreword import hosts
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.history import forget as forgetting
-from foreword.history import projects, times
+from foreword.history import deletion, projects, times
 from foreword.history import search as searching
 from foreword.history.recording import queue
-from foreword.history.sessions import IN_ORDER, bar_inherited, conversation, resolve
+from foreword.history.sessions import IN_ORDER, conversation, resolve
 from foreword.service.operations import operation
 from foreword.storage.database import Database
+from foreword.storage.lists import among
 from foreword.storage.tables import history as tables
 from foreword.storage.tables.history import messages, touches
 from foreword.text.cutting import cut
@@ -28,6 +29,16 @@ Limit = Annotated[int, Meta(ge=1, le=MAX_PAGE)]
 Offset = Annotated[int, Meta(ge=0, le=2**53)]
 _SESSIONS = tables.sessions.c
 _OWN_MESSAGES = messages.c.session_id == _SESSIONS.id
+_OWN_PROMPTS = _OWN_MESSAGES & (messages.c.role == "user")
+_LATEST_FIRST = (_SESSIONS.last_at.desc(), _SESSIONS.id)
+_OPENING = select(func.substr(messages.c.text, 1, 2 * TITLE_BYTES))
+_SUMMARIES = select(
+    tables.sessions,
+    projects.name_of(_SESSIONS.project_id).label("project"),
+    _OPENING.where(_OWN_PROMPTS).order_by(*IN_ORDER).limit(1).label("title"),
+    select(func.count()).where(_OWN_PROMPTS).label("prompts"),
+    select(func.count()).where(_OWN_MESSAGES).label("messages"),
+)
 
 
 @operation
@@ -70,11 +81,10 @@ def sessions(
     """The latest first. A session in which nothing was said is left out."""
     has_content = exists().where(_OWN_MESSAGES, messages.c.role != "event")
     wanted = _matching(request, all_projects, since, until, host, file) & has_content
-    page = select(tables.sessions).where(wanted).order_by(_SESSIONS.last_at.desc(), _SESSIONS.id)
+    matching = select(_SESSIONS.id).where(wanted).order_by(*_LATEST_FIRST)
     with request.runtime.get(Database).read() as connection:
-        total = connection.scalar(select(func.count()).select_from(tables.sessions).where(wanted))
-        rows = connection.execute(page.limit(limit).offset(offset)).all()
-        return {"sessions": [_described(connection, row) for row in rows], "total": total}
+        ids = connection.scalars(matching).all()
+        return {"sessions": _described(connection, ids[offset : offset + limit]), "total": len(ids)}
 
 
 @operation
@@ -95,10 +105,10 @@ def show(
         query = select(messages).where(messages.c.id.in_(ids.correlate(None))).order_by(*IN_ORDER)
         page = connection.execute(query).all()
         files: dict[int, list[str]] = {message.id: [] for message in page}
-        for touch in connection.execute(select(touches).where(touches.c.message_id.in_(files))):
+        for touch in connection.execute(select(touches).where(among(touches.c.message_id, files))):
             files[touch.message_id].append(touch.path)
         shown = [_shown(message, files[message.id]) for message in page]
-        return {"session": _described(connection, row), "messages": shown, "total": total}
+        return {"session": _described(connection, [row.id])[0], "messages": shown, "total": total}
 
 
 @operation
@@ -124,14 +134,10 @@ def forget(
         rows = [_named(connection, name, scope, all_projects) for name in sessions]
         rows = rows or list(connection.execute(select(tables.sessions).where(matching)))
         names = {row.id: row.name for row in rows}
-        in_them = messages.c.session_id.in_(names)
-        count = connection.scalar(select(func.count()).where(in_them))
+        count = connection.scalar(select(func.count()).where(among(messages.c.session_id, names)))
     if not dry_run:
         queue.discard_set_aside(request.runtime.home, set(names.values()))
-        with request.runtime.get(Database).write() as connection:
-            for id in names:
-                bar_inherited(connection, id)
-        count = forgetting.forget(request, names, forget_captured)
+        deletion.forget(request, names, forget_captured)
     return {"sessions": list(names.values()), "messages": count}
 
 
@@ -170,23 +176,22 @@ def _named(connection: Connection, name: str, scope: tuple[int, ...], anywhere: 
     return row
 
 
-def _described(connection: Connection, session: Row[Any]) -> dict[str, Any]:
-    own = messages.c.session_id == session.id
-    roles = select(messages.c.role, func.count()).where(own).group_by(messages.c.role)
-    counts = dict(connection.execute(roles).all())
-    first = select(func.substr(messages.c.text, 1, 2 * TITLE_BYTES)).where(own)
-    title = connection.scalar(first.filter_by(role="user").order_by(*IN_ORDER).limit(1)) or ""
-    return {
-        "session": session.name,
-        "host": session.host,
-        "project": projects.get(connection, session.project_id).name,
-        "folder": session.folder,
-        "started": times.iso(session.started_at),
-        "last": times.iso(session.last_at),
-        "title": cut(" ".join(title.split()), TITLE_BYTES),
-        "prompts": counts.get("user", 0),
-        "messages": sum(counts.values()),
-    }
+def _described(connection: Connection, ids: Iterable[int]) -> list[dict[str, Any]]:
+    query = _SUMMARIES.where(among(_SESSIONS.id, ids)).order_by(*_LATEST_FIRST)
+    return [
+        {
+            "session": row.name,
+            "host": row.host,
+            "project": row.project,
+            "folder": row.folder,
+            "started": times.iso(row.started_at),
+            "last": times.iso(row.last_at),
+            "title": cut(" ".join((row.title or "").split()), TITLE_BYTES),
+            "prompts": row.prompts,
+            "messages": row.messages,
+        }
+        for row in connection.execute(query)
+    ]
 
 
 def _shown(message: Row[Any], files: list[str]) -> dict[str, Any]:

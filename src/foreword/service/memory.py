@@ -17,6 +17,7 @@ from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope
 from foreword.memory.relevance import Question
 from foreword.memory.remote.items import columns_of, redacted
 from foreword.service.operations import operation
+from foreword.storage import erasing
 from foreword.storage.database import Database
 from foreword.storage.tables.history import messages
 from foreword.storage.tables.memory import memories
@@ -201,9 +202,9 @@ def forget(request: Request, id: str, everywhere: bool = False) -> Json:
     with database.write() as connection:
         memory = _named(connection, visible, id)
         local.forget(request, connection, memory)
-        database.owe_scrub()
+        erasing.note_deleted_memory(database)
     index.settle()
-    database.scrub()
+    erasing.finish(database)
     return {"id": memory.label, "uuid": memory.uuid}
 
 

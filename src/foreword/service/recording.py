@@ -9,12 +9,13 @@ from foreword.core.events import Event, Kind
 from foreword.core.health import Check
 from foreword.core.log import describe
 from foreword.core.request import Request
-from foreword.history import pauses, projects, times
+from foreword.history import deletion, pauses, projects, times
 from foreword.history.recording import queue
 from foreword.history.recording.recorder import AREA, Recorder
 from foreword.service import operations
 from foreword.service.catchup import CatchUp, announce
 from foreword.service.operations import operation
+from foreword.storage import erasing
 from foreword.storage.database import Database
 from foreword.storage.tables.history import messages, sessions, transcripts
 
@@ -39,10 +40,20 @@ def on_start(request: Request) -> None:
     recorder = request.runtime.get(Recorder)
     recorder.serve_queue(request, lambda: announce(request))
     request.runtime.get(CatchUp).sweep(request)
+    _apply_retention(request)
+    if erasing.is_unfinished(database := request.runtime.get(Database)):
+        request.runtime.background.submit("unfinished erasing", lambda: erasing.finish(database))
 
 
 def on_event(request: Request, event: Event) -> None:
     request.runtime.get(CatchUp).after(request, event)
+    if event.kind in (Kind.START, Kind.PROMPT):
+        _apply_retention(request)
+
+
+def _apply_retention(request: Request) -> None:
+    if request.settings.retention_days:
+        request.runtime.background.submit("retention", lambda: deletion.expire(request))
 
 
 @operation

@@ -1,9 +1,8 @@
 """Keeping the history searchable, and reporting on the database, the index and the model."""
 
-from foreword.core.events import Event, Kind
+from foreword.core.events import Event
 from foreword.core.health import Check
 from foreword.core.request import Request
-from foreword.history import retention
 from foreword.history.index import HistoryIndex
 from foreword.search import download, upkeep
 from foreword.search.model import Model
@@ -14,15 +13,10 @@ from foreword.storage.database import Database
 
 def on_start(request: Request) -> None:
     on_messages(request)
-    retention.schedule(request)
-    if (database := request.runtime.get(Database)).owes_scrub:
-        request.runtime.background.submit("unfinished erasing", database.scrub)
 
 
 def on_event(request: Request, event: Event) -> None:
     on_messages(request)
-    if event.kind in (Kind.START, Kind.PROMPT):
-        retention.schedule(request)
 
 
 def on_messages(request: Request) -> None:

@@ -1,12 +1,15 @@
 """How connections to SQLite and PostgreSQL are set up."""
 
 import sqlite3
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event
+from sqlalchemy import URL, Connection, Engine, StaticPool, create_engine, event, make_url
+from sqlalchemy.exc import ArgumentError
 
 from foreword.core.paths import private_folder
+from foreword.errors import ForewordError
 
 WAIT_SECONDS = 10
 REPAIR_WAIT_SECONDS = 300  # for another process that is upgrading or salvaging the file
@@ -78,4 +81,23 @@ def postgresql(url: URL) -> Engine:
         pool_pre_ping=True,
         pool_size=10,
         pool_timeout=WAIT_SECONDS,
+    )
+
+
+def driver(connection: Connection) -> sqlite3.Connection:
+    found = connection.connection.driver_connection
+    assert isinstance(found, sqlite3.Connection)
+    return found
+
+
+def file_in(url: str) -> Path | None:
+    """The file that a `sqlite:` URL names; None for PostgreSQL."""
+    with suppress(ArgumentError, ValueError):
+        parts = make_url(url)
+        if parts.get_backend_name() in ("postgresql", "postgres"):
+            return None
+        if parts.get_backend_name() == "sqlite" and parts.database not in (None, "", ":memory:"):
+            return Path(str(parts.database)).expanduser().absolute()
+    raise ForewordError(
+        "the database URL is not understood; use sqlite:///FILE or postgresql://USER@HOST/NAME"
     )

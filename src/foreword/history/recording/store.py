@@ -5,9 +5,10 @@ from operator import attrgetter
 from typing import Any
 
 import msgspec
-from sqlalchemy import BindParameter, Connection, Row, bindparam, func, insert, or_, select, update
+from sqlalchemy import Connection, Row, bindparam, func, insert, or_, select, update
 
 from foreword.history.entries import COMPACTION, Entry, Place
+from foreword.storage.lists import among_bound
 from foreword.storage.tables.history import forgotten_sessions, messages, sessions
 
 MAX_ENTRIES = 1000  # for one call, and so for one transaction
@@ -18,11 +19,10 @@ SAME_MOMENT_SECONDS = 0.01
 _UNPAIRED = ":unpaired-"
 
 _ROW = select(*(column for column in messages.c if column.name != "text"))
-_KEYS: BindParameter[Any] = bindparam("keys", expanding=True)
-_BY_KEY = _ROW.where(or_(messages.c.key.in_(_KEYS), messages.c.twin_key.in_(_KEYS)))
+_BY_KEY = _ROW.where(among_bound(messages.c.key, "keys") | among_bound(messages.c.twin_key, "keys"))
 _BY_DIGEST = _ROW.where(
     messages.c.session_id == bindparam("session"),
-    messages.c.digest.in_(bindparam("digests", expanding=True)),
+    among_bound(messages.c.digest, "digests"),
     messages.c.twin_key.is_(None),
     messages.c.from_hook.in_(bindparam("sides", expanding=True)),
 )
@@ -37,7 +37,7 @@ _SESSION_AND_TOMBSTONE = select(
     )
     .scalar_subquery(),
 )
-_ADD_SESSION = insert(sessions).returning(sessions.c.id)
+_ADD_SESSION = insert(sessions)
 _WIDEN_SESSION = (
     update(sessions)
     .where(sessions.c.id == bindparam("session"))
@@ -77,7 +77,7 @@ def add(
     is_new = session is None
     if session is None:
         row = {"project_id": project, "folder": place.folder, "started_at": first, "last_at": last}
-        session = connection.execute(_ADD_SESSION, names | row).scalar_one()
+        session = connection.execute(_ADD_SESSION, names | row).lastrowid
     else:
         connection.execute(_WIDEN_SESSION, {"session": session, "first": first, "last": last})
     entries = _without_known(connection, session, entries)

@@ -27,7 +27,7 @@ from foreword.storage.tables.history import messages, sessions, touches
 
 _IN_SESSION = messages.c.session_id == bindparam("session")
 _FIELDS = ("key", "time", "role", "text", "detail", "digest", "from_hook", "twin_key", "position")
-_MESSAGES = select(messages.c["id", *_FIELDS]).where(_IN_SESSION).order_by(*IN_ORDER)
+_MESSAGES = select(*messages.c["id", *_FIELDS]).where(_IN_SESSION).order_by(*IN_ORDER)
 _TOUCHES = select(touches).join(messages).where(_IN_SESSION)
 
 

@@ -10,7 +10,8 @@ from sqlalchemy import Column, Connection, Engine, MetaData, String, Table, insp
 
 from foreword.core.paths import private_folder
 from foreword.errors import ForewordError
-from foreword.storage import tables
+from foreword.storage import engines, tables
+from foreword.storage.locks import file_lock
 
 # The scripts in `versions/`, oldest first.
 REVISIONS = ("0001",)
@@ -45,6 +46,29 @@ def create(connection: Connection) -> None:
     schema().create_all(connection)
     _versions.create(connection, checkfirst=True)
     connection.execute(_versions.insert().values(version_num=REVISIONS[-1]))
+
+
+def stand_in(connection: Connection, found: str | None) -> None:
+    """For a reader that cannot write. With nothing stored yet, an empty schema answers it."""
+    if found == REVISIONS[-1]:
+        return
+    if found is not None or connection.exec_driver_sql("PRAGMA page_count").scalar():
+        raise ForewordError("the database needs an upgrade; run this once outside the sandbox")
+    create(connection)
+
+
+def upgrade_file(connection: Connection, path: Path, found: str | None) -> None:
+    if found == REVISIONS[-1]:
+        # One that was restored from a dump has no write-ahead log.
+        connection.exec_driver_sql("PRAGMA journal_mode=WAL").all()
+        return
+    with file_lock(Path(f"{path}.lock"), engines.REPAIR_WAIT_SECONDS):
+        found = revision(connection)  # another process may have been first
+        if found is None:
+            engines.set_up_file(connection)
+        elif found != REVISIONS[-1]:
+            back_up(path, found)
+        upgrade(connection.engine)
 
 
 def upgrade(engine: Engine) -> None:

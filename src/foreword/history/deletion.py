@@ -1,0 +1,82 @@
+"""Deleting sessions: those that the user names, and those older than `retentionDays`."""
+
+import time
+from collections.abc import Callable, Collection
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Select, delete, func, select
+from sqlalchemy.dialects.sqlite import insert
+
+from foreword.core.request import Request
+from foreword.history.index import HistoryIndex
+from foreword.search import upkeep
+from foreword.storage import erasing
+from foreword.storage.database import Database
+from foreword.storage.tables.history import forgotten_sessions, messages, sessions
+
+DAY_SECONDS = 86_400
+# Each deletion costs work on the index, so sessions are left to expire together.
+GRACE_SECONDS = DAY_SECONDS / 4
+
+Condition = ColumnElement[bool]
+
+
+def forget(
+    request: Request,
+    session_ids: Collection[int],
+    before_deleting: Callable[[Request, Connection, Condition], object],
+) -> None:
+    """Return when no byte of the sessions is left in the data folder.
+
+    `before_deleting` is given a condition on `messages`, to delete what was made from them.
+    """
+    database = request.runtime.get(Database)
+    for id in session_ids:  # a transaction each, so that recording gets its turns
+        request.runtime.background.checkpoint()
+        with database.write() as connection:
+            erasing.note_deleted_history(database)
+            before_deleting(request, connection, messages.c.session_id == id)
+            _delete(request, connection, id, time.time())
+    try:
+        request.runtime.get(HistoryIndex).settle()
+    finally:
+        erasing.finish(database)
+
+
+def expire(request: Request) -> None:
+    """Delete the sessions of every project that have been idle for `retentionDays`."""
+    database, pause = request.runtime.get(Database), request.runtime.background.checkpoint
+    cutoff = time.time() - request.settings.retention_days * DAY_SECONDS
+    expired = select(sessions.c.id, sessions.c.last_at).where(sessions.c.last_at < cutoff)
+    with database.read() as connection:
+        rows = connection.execute(expired).all()
+    if not any(row.last_at < cutoff - GRACE_SECONDS for row in rows):
+        return
+    for row in rows:
+        pause()
+        with database.write() as connection:
+            if connection.scalar(expired.filter_by(id=row.id)):  # it may have been resumed
+                _delete(request, connection, row.id)
+    request.runtime.get(HistoryIndex).keep_up(request, delay=0)
+    erasing.shrink(database, pause)
+
+
+def _delete(request: Request, connection: Connection, id: int, until: float = 0) -> None:
+    """Nothing of the session up to its end, or up to `until`, is recorded again."""
+    names = select(sessions.c.name, sessions.c.host)
+    _add_tombstones(
+        connection, names.add_columns(func.max(sessions.c.last_at, until)).filter_by(id=id)
+    )
+    # A fork's transcript repeats its parent's, and must not bring that back.
+    forks = select(sessions.c.id).filter_by(parent_id=id).cte(recursive=True, nesting=True)
+    forks = forks.union(select(sessions.c.id).join(forks, sessions.c.parent_id == forks.c.id))
+    inherited = names.add_columns(sessions.c.forked_at).where(sessions.c.id.in_(select(forks)))
+    _add_tombstones(connection, inherited)
+    connection.execute(delete(sessions).filter_by(id=id))
+    upkeep.mark_deleted(request.runtime.get(HistoryIndex))
+
+
+def _add_tombstones(connection: Connection, rows: Select[*tuple[Any, ...]]) -> None:
+    new = insert(forgotten_sessions).from_select(["name", "host", "until"], rows)
+    later = func.max(forgotten_sessions.c.until, new.excluded.until)
+    connection.execute(new.on_conflict_do_update(["name", "host"], set_={"until": later}))
