@@ -32,6 +32,9 @@ SKIM_SHARE = 0.4  # of the time that a hook is allowed
 SKIM_WAIT_SECONDS = 0.2
 _FOLLOWERS = ("search", "memory")
 
+# Transcripts to read, by path and session, each under the settings of a request.
+Due = dict[tuple[str, Place], Request]
+
 
 def announce(request: Request) -> None:
     """Tell those who build on the history that it has grown without a hook."""
@@ -43,14 +46,17 @@ def announce(request: Request) -> None:
 class CatchUp:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._due: dict[tuple[str, Place], Request] = {}
+        self._due: Due = {}
+        self._sweeper: Request | None = None
         self._lock = threading.Lock()
 
     def after(self, request: Request, event: Event) -> None:
         if event.kind is Kind.START and event.source != "compact":
             self.sweep(request)
         if event.kind not in (Kind.TOOL, Kind.PLAN) and _has_transcript(request, event):
-            self._schedule(request, event.transcript, place_of(event))
+            with self._lock:
+                self._due[event.transcript, place_of(event)] = request
+            self._read_soon()
 
     def before_restore(self, request: Request, event: Event) -> None:
         deadline = time.monotonic() + request.settings.timeout / 1000 * SKIM_SHARE
@@ -63,32 +69,20 @@ class CatchUp:
 
     def sweep(self, request: Request) -> None:
         """A session whose terminal was killed sends no last hook."""
-        self._runtime.background.submit("sweep of transcripts", lambda: self._sweep(request))
-
-    def _sweep(self, request: Request) -> None:
-        files, sessions = tables.transcripts, tables.sessions
-        query = (
-            select(files, sessions.c.folder)
-            .join(
-                sessions, and_(sessions.c.name == files.c.session, sessions.c.host == files.c.host)
-            )
-            .where(sessions.c.last_at > time.time() - FOLLOW_SECONDS)
-        )
-        with self._runtime.get(Database).read() as connection:
-            rows = connection.execute(query).all()
-        for row in rows:
-            place = Place(row.host, row.session, row.folder)
-            if os.path.isfile(row.path) and not transcripts.is_read(row, _source(row.path, place)):
-                self._schedule(request.at(Path(row.folder)), row.path, place)
-
-    def _schedule(self, request: Request, path: str, place: Place) -> None:
         with self._lock:
-            self._due[path, place] = request
+            self._sweeper = request
+        self._read_soon()
+
+    def _read_soon(self) -> None:
         self._runtime.background.submit("reading of transcripts", self._read_due, DELAY_SECONDS)
 
     def _read_due(self) -> None:
         with self._lock:
-            due, self._due = self._due, {}
+            due, sweeper = self._due, self._sweeper
+            self._due, self._sweeper = {}, None
+        if sweeper:
+            with self._runtime.log.guard("sweep of transcripts"):
+                due = _unread(sweeper) | due  # which keeps a parent ahead of its new fork
         background, failures = self._runtime.background, []
         for (path, place), request in due.items():
             writer = BulkWriter(request, place)
@@ -102,6 +96,24 @@ class CatchUp:
             announce(request)
         if failures:
             raise failures[0]
+
+
+def _unread(request: Request) -> Due:
+    """The transcripts of recent sessions that have changed, the oldest session first."""
+    files, sessions = tables.transcripts, tables.sessions
+    query = (
+        select(files, sessions.c.folder)
+        .join(sessions, and_(sessions.c.name == files.c.session, sessions.c.host == files.c.host))
+        .where(sessions.c.last_at > time.time() - FOLLOW_SECONDS)
+        .order_by(sessions.c.started_at)
+    )
+    with request.runtime.get(Database).read() as connection:
+        rows = connection.execute(query).all()
+    return {
+        (row.path, Place(row.host, row.session, row.folder)): request.at(Path(row.folder))
+        for row in rows
+        if os.path.isfile(row.path) and not transcripts.is_read(row)
+    }
 
 
 def _has_transcript(request: Request, event: Event) -> bool:

@@ -73,16 +73,16 @@ class Withheld:
         """Whether a hook's event may be recorded. If not, its copy in the transcript is barred."""
         if event.source == "fork" and self._off_anywhere:
             self._note("forked", event.time)
-        is_off = bool(self._off) and self._off[-1][1] == math.inf
         settings, problems = self._request.settings, self._request.settings_problems
         if not (settings.enabled and settings.recording):
             # Unreadable settings are an accident, and the transcript is meant to make up for it.
             if settings.enabled and any(HELD_BACK in problem for problem in problems):
                 return False
-            if not is_off:
+            if not self._is_off_at(event.time):
                 self._note("off", event.time - HOOK_LAG_SECONDS)
         elif not pauses.covers(self._pauses, event.time):
-            if is_off:
+            # Hooks may come out of order, and an earlier one must not end a later span.
+            if any(start <= event.time and end == math.inf for start, end in self._off):
                 self._note("on", event.time)
             return True
         self._skip(event)
@@ -95,7 +95,7 @@ class Withheld:
         if spans and pauses.covers(spans, event.time):
             self._skip(event)
             return False
-        if any(start <= event.time < end for start, end in self._off):
+        if self._is_off_at(event.time):
             return False
         return not self._skipped or self._identity(event) not in self._skipped
 
@@ -145,6 +145,9 @@ class Withheld:
             for start, end in Withheld(self._request, path.name)._off
         ]
 
+    def _is_off_at(self, moment: float) -> bool:
+        return any(start <= moment < end for start, end in self._off)
+
     def _skip(self, event: Event) -> None:
         if event.kind is Kind.PROMPT:
             self.note_private(event.text)
@@ -178,7 +181,8 @@ class Withheld:
         elif kind == "forked":
             self._forked_at = float(values[0])
         elif kind == "on":
-            self._off[-1] = (self._off[-1][0], float(values[0]))
+            on = float(values[0])
+            self._off = [(start, min(end, on) if start <= on else end) for start, end in self._off]
 
 
 def _stands_out(word: str, at: int) -> bool:

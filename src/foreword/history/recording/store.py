@@ -83,7 +83,8 @@ def add(
     entries = _without_known(connection, session, entries)
     if entries and not is_new:
         entries = _without_twins(connection, session, entries, followed)
-        entries = [e for e in entries if not _repeats_compaction(connection, session, e)]
+        if entries and _repeats_compaction(connection, session, entries[0]):
+            del entries[0]
     if entries:
         _insert(connection, session, entries)
     return len(entries)
@@ -194,12 +195,14 @@ def _paired(row: Row[Any], entry: Entry) -> dict[str, Any]:
 
 
 def _repeats_compaction(connection: Connection, session: int, entry: Entry) -> bool:
-    """Some hosts report one compaction by two hooks."""
+    """Some hosts report one compaction by two hooks, with nothing said or done between them."""
     if not (entry.from_hook and entry.role == "event" and entry.text == COMPACTION):
         return False
     counts = or_(messages.c.role.in_(("user", "assistant", "tool")), messages.c.text == COMPACTION)
-    latest = select(messages.c.digest).where(messages.c.session_id == session, counts)
-    return bool(connection.scalar(latest.order_by(messages.c.time.desc()).limit(1)) == entry.digest)
+    nearest = select(messages.c.digest).where(messages.c.session_id == session, counts).limit(1)
+    before = nearest.where(messages.c.time <= entry.time).order_by(messages.c.time.desc())
+    after = nearest.where(messages.c.time > entry.time).order_by(messages.c.time)
+    return entry.digest in (connection.scalar(before), connection.scalar(after))
 
 
 def _insert(connection: Connection, session: int, entries: list[Entry]) -> None:

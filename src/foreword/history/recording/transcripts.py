@@ -59,8 +59,8 @@ def probe(connection: Connection) -> None:
     connection.execute(delete(transcripts).filter_by(path=""))
 
 
-def is_read(row: Row[Any], source: Source) -> bool:
-    return (row.reader, row.stamp) == (VERSION, _stamp(source.path))
+def is_read(row: Row[Any]) -> bool:
+    return (row.reader, row.stamp) == (VERSION, _stamp(Path(row.path)))
 
 
 def read(writer: BulkWriter, source: Source, on_batch: Callable[[Batch], object]) -> Progress:
