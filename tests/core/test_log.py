@@ -1,7 +1,7 @@
 import json
 
 from foreword.core import log
-from foreword.core.log import Log
+from foreword.core.log import Log, describe
 
 
 def test_the_log_is_rotated(tmp_path):
@@ -35,3 +35,9 @@ def test_a_fault_that_cannot_be_written_is_still_known(tmp_path):
     journal = Log(tmp_path / "file")
     journal.fault("recording", "the disk is full")
     assert journal.faults()[0].cause == "the disk is full"
+
+
+def test_a_full_disk_is_named_whichever_library_meets_it():
+    dump = 'IoError { err: Os { code: 28, message: "No space left on device" } }'
+    assert describe(ValueError(dump)) == "the disk is full; free some space"
+    assert describe(ValueError("odd\nsecond line")) == "ValueError: odd"

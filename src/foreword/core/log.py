@@ -105,7 +105,11 @@ class Log:
 def describe(error: BaseException | str) -> str:
     """One line about an error."""
     text = str(error).strip().partition("\n")[0]
-    return text if isinstance(error, str | ForewordError) else f"{type(error).__name__}: {text}"
+    if isinstance(error, str | ForewordError):
+        return text
+    if "No space left on device" in text:  # tantivy buries this in a dump of its structures
+        return "the disk is full; free some space"
+    return f"{type(error).__name__}: {text}"
 
 
 def _printable(text: str) -> str:
