@@ -62,13 +62,6 @@ def test_an_edit_does_not_count_as_reading_the_rest_of_a_file(user, project):
     assert "more than was paid" in user.prompt(PROMPT)
 
 
-def test_a_read_that_starts_the_daemon_is_taken_in_before_its_hook_returns(user, project):
-    read(user, project / "refunds.py")
-    assert user.daemon()
-    user.run("stop")
-    assert user.prompt(PROMPT) == ""
-
-
 def test_the_user_is_told_in_one_line_unless_that_is_off(user, project):
     payload = {"hook_event_name": "UserPromptSubmit", "cwd": str(project), "prompt": PROMPT}
     assert user.hook(payload | {"session_id": "a"})["systemMessage"] == (
@@ -109,6 +102,8 @@ def test_a_lone_surrogate_in_the_prompt_costs_nothing(user, project):
         "refunds.py"
         in user.hook(b"\xef\xbb\xbf" + stdin)["hookSpecificOutput"]["additionalContext"]
     )
+    stored = user.json("history", "show", "s")["messages"]
+    assert [message["text"] for message in stored] == [f"\ufffd {PROMPT}"]
 
 
 def test_recall_prints_what_the_hook_injects_and_explains_it(user, project):

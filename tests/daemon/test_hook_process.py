@@ -2,11 +2,13 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import threading
 
 import pytest
+from support.processes import module_of, processes_of
 from support.user import wait_for
 
 from foreword import client
@@ -62,6 +64,25 @@ def test_stdout_closes_with_the_hook_even_when_copied(user):
     user.execute(command, stdin=json.dumps(payload(user)), timeout=60)
     daemon = wait_for(user.daemon)
     assert os.getsid(daemon) != os.getsid(0)
+
+
+def test_a_hand_off_that_outlives_the_hook_keeps_none_of_its_pipes(user):
+    user.prompt("ok")
+    user.settle()
+    user.configure(timeout=200)
+    os.kill(frozen := user.daemon(), signal.SIGSTOP)
+    command = ["sh", "-c", 'exec "$@" 3>&1 9>&2', "sh", *user.hook_command()]
+    user.execute(command, stdin=json.dumps(payload(user)))
+    still_running = list(map(module_of, processes_of(user)))
+    os.kill(frozen, signal.SIGCONT)
+    assert "foreword.daemon.handoff" in still_running
+
+
+def test_a_data_folder_that_cannot_be_made_does_not_block(user):
+    (user.home / "a file").touch()
+    env = {"FOREWORD_HOME": "a file/data"}
+    assert user.hook(payload(user), env=env) is None
+    assert "cannot be written" in user.run("remember", "Use tabs", env=env, check=False).stderr
 
 
 def test_working_folder_was_deleted(user):

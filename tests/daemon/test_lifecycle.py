@@ -4,7 +4,7 @@ import shutil
 import signal
 import stat
 import subprocess
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import psutil
@@ -109,6 +109,19 @@ def test_an_event_that_a_slow_daemon_gets_twice_is_answered_and_stored_once(user
         os.kill(slow, signal.SIGCONT)
     assert "pay.py" in context.result()
     assert stored_prompts(user) == ["ok", "fix refund_invoice in pay.py"]
+
+
+def test_a_recording_hook_waits_for_the_daemon_so_that_no_later_event_overtakes_it(user):
+    user.repository()
+    user.prompt("ok")
+    user.settle()
+    os.kill(slow := user.daemon(), signal.SIGSTOP)
+    with ThreadPoolExecutor(1) as pool:
+        hook = pool.submit(user.event, "Stop", last_assistant_message="Done.")
+        wait_for(lambda: list(user.data.glob("queue/[0-9]*")))
+        returned_early = wait([hook], timeout=0.5).done
+        os.kill(slow, signal.SIGCONT)
+    assert not returned_early
 
 
 def test_an_idle_daemon_exits(user):

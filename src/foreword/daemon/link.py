@@ -109,7 +109,8 @@ def start(home: Path) -> None:
 
     if lock.holder(home) is not None:
         return
-    if not os.access(next(path for path in (home, *home.parents) if path.exists()), os.W_OK):
+    nearest = next(path for path in (home, *home.parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
         raise Unreachable(f"{home} cannot be written; mend its permissions or set FOREWORD_HOME")
     with socket.socket(socket.AF_UNIX) as probe:
         if probe.connect_ex(client.socket_path(os.fsencode(home))) == errno.EPERM:
