@@ -80,7 +80,7 @@ class Revisions:
         self, index: tantivy.Index, rows: dict[str, Rows], commits: list[episodes.Episode]
     ) -> Sources:
         index.reload()
-        snapshot = Snapshot(self._cache, index.searcher(), dict.fromkeys(rows, b""), self._cache)
+        snapshot = Snapshot(self._cache, index.searcher, dict.fromkeys(rows, b""), self._cache)
         return Sources(snapshot, episodes.Episodes(commits), Vectors(self._embedder.identity, rows))
 
 

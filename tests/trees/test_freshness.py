@@ -180,7 +180,9 @@ def test_an_index_that_follows_single_changes_holds_what_is_on_the_disk(user, lo
             (root / path).unlink(missing_ok=True)
         else:
             shutil.rmtree(root / changed, ignore_errors=True)
-        tree.tell([changed, *(set(map(str, Path(path).parents[:-1])) - set(tree._listing.folders))])
+        tree.schedule(
+            [changed, *(set(map(str, Path(path).parents[:-1])) - set(tree._listing.folders))]
+        )
         tree.wait(math.inf)
         on_disk = {str(file.relative_to(root)): file.read_text() for file in root.rglob("*.py")}
         assert {path: tree.snapshot.read(path) for path in tree.snapshot.files} == on_disk

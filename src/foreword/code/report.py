@@ -40,12 +40,12 @@ def of(request: Request, target: Target) -> Report:
         return report
     tree = request.runtime.get(Trees).loaded(target.root)
     if tree:
-        tree.listen()
+        tree.poll()
         report.watched = tree.watcher.is_working
         report.by_meaning = request.runtime.get(Library).has_vectors(target.root)
-        report.done, report.total = tree.versions.progress()
+        report.done, report.total = tree.updater.progress()
     is_building = bool(tree and tree.is_behind and (report.total or not tree.snapshot))
-    version = tree.versions.current if tree else None
+    version = tree.updater.current if tree else None
     manifest = version.manifest if version and version.is_intact() else _stored(request, target)
     if manifest:
         _count(report, manifest)
@@ -63,9 +63,9 @@ def of(request: Request, target: Target) -> Report:
         report.state, report.summary = "failed", f"failed: {failure}"
     elif not manifest:
         report.summary = "not indexed yet; the next prompt or `foreword index` does it"
-    elif manifest.limit:
+    elif manifest.listing.limit:
         report.state = "partial"
-        report.summary = f"partial: {count}, stopped at the limit of {manifest.limit}"
+        report.summary = f"partial: {count}, stopped at the limit of {manifest.listing.limit}"
     elif not report.files:
         report.state, report.summary = "empty", "empty: no source file to index"
     else:
@@ -81,14 +81,14 @@ def of(request: Request, target: Target) -> Report:
 
 def _stored(request: Request, target: Target) -> Manifest | None:
     store = Store(request.runtime.home, target.root, targets.rules_for(request, target.root))
-    found = store.load()
-    return found[0] if found and found[1].parent == store.folder else None
+    version = store.load(read_all=False)
+    return version.manifest if version and store.owns(version) else None
 
 
 def _count(report: Report, manifest: Manifest) -> None:
     report.files, report.updated = len(files.indexed(manifest.files)), manifest.updated
     by_content = {path: file.skipped for path, file in manifest.files.items() if file.skipped}
-    reasons = manifest.skipped | by_content
+    reasons = manifest.listing.skipped | by_content
     report.skipped = dict(Counter(reasons.values()).most_common())
     for path, reason in sorted(reasons.items()):
         if len(examples := report.skipped_examples.setdefault(reason, [])) < MAX_EXAMPLES:

@@ -8,7 +8,7 @@ import msgspec
 
 from foreword.code import targets
 from foreword.code.disk import clones
-from foreword.code.disk.listing import Listing
+from foreword.code.disk.listing import EVERYTHING, Listing
 from foreword.code.ranking.hits import Hit
 from foreword.code.targets import Target
 from foreword.core import programs
@@ -95,7 +95,7 @@ def ask(request: Request, target: Target, query: str, top_k: int, deadline: floa
     query = cut(request.redact(query), MAX_QUERY_BYTES).replace("\0", " ")
     command = [path, "search", "--content", content, "-k", str(top_k * SURPLUS), "--", query]
     listing = Listing(target.root, targets.rules_for(request, target.root))
-    listing.look_at([""])
+    listing.look_at(EVERYTHING)
     request.debug("exec", path=target.name, timeout=round(1000 * (deadline - time.monotonic())))
     try:
         output = programs.run([*command, str(target.root)], env, deadline)

@@ -85,7 +85,7 @@ def index(request: Request, paths: tuple[str, ...] = ()) -> list[Report]:
 def progress(request: Request, paths: tuple[str, ...] = ()) -> tuple[int, int]:
     """Files done and in all, of the builds that are under way."""
     trees = [request.runtime.get(Trees).loaded(target.root) for target in _chosen(request, paths)]
-    counts = [tree.versions.progress() for tree in trees if tree]
+    counts = [tree.updater.progress() for tree in trees if tree]
     return sum(done for done, _ in counts), sum(total for _, total in counts)
 
 

@@ -4,12 +4,12 @@ import hashlib
 import math
 import os
 import re
+import shutil
 import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
 
-from foreword.code.index import store
 from foreword.core import programs
 from foreword.core.paths import private_folder
 from foreword.core.request import Request
@@ -17,6 +17,7 @@ from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
 
 REFRESH_SECONDS = 3600
+UNUSED_SECONDS = 30 * 86400
 
 _URL = re.compile(r"(?:https?|ssh|git|file)://(?!-)|\w[\w.-]*@\w[\w.-]*:")
 _PINNED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
@@ -47,9 +48,8 @@ def exists(folder: Path) -> bool:
 
 def prune(home: Path) -> None:
     for folder in (home / "clones").glob("*"):
-        fetched = max(store.last_used(folder), store.last_used(_stamp(folder)))
-        if time.time() - fetched > store.UNUSED_SECONDS:
-            store.remove(folder)
+        if _age(_stamp(folder) if exists(folder) else folder) > UNUSED_SECONDS:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 class Clones:
@@ -94,7 +94,7 @@ def _fetch(request: Request, url: str, folder: Path) -> None:
             programs.run([*git, *step], env, deadline)
     except (OSError, ForewordError) as error:
         if not exists(folder):
-            store.remove(folder)
+            shutil.rmtree(folder, ignore_errors=True)
         raise ForewordError(
             public(f"{url} could not be fetched ({error}); check that `git clone` works on it")
         ) from None
@@ -106,4 +106,11 @@ def _stamp(folder: Path) -> Path:
 
 
 def _is_due(folder: Path) -> bool:
-    return not exists(folder) or time.time() - _stamp(folder).stat().st_mtime > REFRESH_SECONDS
+    return _age(_stamp(folder)) > REFRESH_SECONDS
+
+
+def _age(path: Path) -> float:
+    try:
+        return time.time() - path.stat().st_mtime
+    except OSError:
+        return math.inf

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
@@ -47,7 +48,9 @@ class Ignores(NamedTuple):
 def git_ignored_below(folder: str) -> set[str]:
     """Every ignored file, and each topmost ignored folder, without entering those."""
     options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    names = _split(git(Path(folder), "ls-files", *options))
+    listed = _split(git(Path(folder), "ls-files", *options))
+    # On macOS git composes accents, where the disk may hold them decomposed.
+    names = {*listed, *(unicodedata.normalize("NFD", name) for name in listed)}
     # Git also lists a folder whose files are all ignored, though the next one there may not be.
     folders = [f"{folder}/{name[:-1]}" for name in names if name.endswith("/")]
     ignored_files = {f"{folder}/{name}" for name in names if not name.endswith("/")}

@@ -1,46 +1,32 @@
 """The files of a work tree that belong in its index, and why the others do not."""
 
 import os
-import stat
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Set
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from foreword.code import analysis
-from foreword.code.disk import files, ignores
-from foreword.code.disk.files import Stamp
+from foreword.code.disk import files, ignores, skips
+from foreword.code.disk.files import File, Stamp
 from foreword.code.disk.ignores import Ignores
+from foreword.code.disk.saved_listing import SavedListing, Times, change_times
 from foreword.errors import ForewordError
 from foreword.text.cutting import valid
-from foreword.text.redaction import holds_credentials
 
 MAX_FILES = 200_000
 MAX_BYTES = 2_000_000_000
 MAX_FOLDERS = 200_000
 MAX_SECONDS = 60
-MAX_DEPTH = 100
 # With more changed paths than this, one walk of the whole tree is the cheaper way.
 MANY_PATHS = 200
 
-_VERSION_CONTROL = {".git", ".hg", ".jj", ".svn", ".beads"}
-_INSTALLED_OR_BUILT = {
-    *("node_modules", "bower_components", "site-packages", "__pycache__", ".venv", ".tox", ".nox"),
-    *(".eggs", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".cache", ".next", ".nuxt"),
-    *(".gradle", ".terraform", ".yarn", ".semble", ".foreword"),
-}
-# In a repository these may be source, and its ignore rules say when they are not.
-_BUILT_OUTSIDE_GIT = {"build", "dist"}
-_MARKS_OF_INSTALLED = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
+EVERYTHING = frozenset({""})  # the root, as a changed path
+
 # A change to one of these can change the verdict on everything beside it.
-_DECISIVE = {".git", *ignores.ALL_FILES, *_MARKS_OF_INSTALLED}
-_GENERATED_ENDINGS = (
-    *(".min.js", ".min.mjs", ".min.css", "-min.js", ".bundle.js", ".pb.go", ".pb.cc", ".pb.h"),
-    *("_pb2.py", "_pb2_grpc.py", ".g.dart", ".freezed.dart", ".Designer.cs"),
-    *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"),
-)
+_DECISIVE = {".git", *ignores.ALL_FILES, *skips.MARKS_OF_INSTALLED}
 
 # A sweep meets the same few names again and again.
 _kind_of = lru_cache(maxsize=4096)(analysis.kind_of)
@@ -67,6 +53,8 @@ class Listing:
         self._root = str(root)
         self._kinds = ("code", "text") if rules.include_text else ("code",)
         self._excluded = Ignores().adding(str(rules.top), "\n".join(rules.exclude_patterns))
+        self._outer_rules = ""
+        self._times: dict[str, Times] = {}
         self._touched: set[str] | None = None
         self._bytes = 0
         self._deadline = 0.0
@@ -109,9 +97,45 @@ class Listing:
         touched, self._touched = self._touched, set()
         return touched
 
+    def rule_folders(self) -> list[str]:
+        """The folders outside the tree whose ignore files count in it."""
+        folders = [folder for folder in self.root.parents if folder.is_relative_to(self.rules.top)]
+        if self.rules.git_folder:
+            folders.append(self.rules.git_folder / "info")
+        return list(map(str, folders))
+
+    def save(self) -> SavedListing:
+        return SavedListing(self._outer_rules, dict(self._times), dict(self.skipped), self.limit)
+
+    def resume(self, saved: SavedListing, known: Mapping[str, File]) -> Set[str]:
+        """Become that listing again, and return the paths that have changed since.
+
+        Unlike a walk, this misses a change in git's global ignore file or in what git tracks.
+        """
+        if saved.limit or saved.outer_rules != self._describe_outer_rules():
+            return EVERYTHING
+        self.stamps = {path: file.stamp for path, file in known.items()}
+        self.skipped, self._times = dict(saved.skipped), dict(saved.folders)
+        self._bytes = sum(stamp[0] for stamp in self.stamps.values())
+        self._outer_rules, self._touched = saved.outer_rules, set()
+        for path, times in saved.folders.items():
+            outer = self.folders[_parent(path)] if path else self._outer_ignores()
+            if ".git" in times:
+                outer = outer._replace(repository=self._absolute(path))
+            self.folders[path] = outer.within(self._absolute(path), times)
+        return set(filter(self.matters, saved.changes(self._root, self.stamps)))
+
+    def _describe_outer_rules(self) -> str:
+        names = (*ignores.ALL_FILES, "exclude")
+        times = [change_times(folder, names) for folder in self.rule_folders()]
+        return ascii([self.rules._replace(blocked=frozenset()), sorted(self.rules.blocked), times])
+
     def _walk_root(self) -> None:
-        self._touched = None
+        self._touched, self._outer_rules, self._times = None, self._describe_outer_rules(), {}
         self.stamps, self.folders, self.skipped, self.limit, self._bytes = {}, {}, {}, "", 0
+        self._walk("", self._outer_ignores(), None)
+
+    def _outer_ignores(self) -> Ignores:
         top, root = self.rules.top, self.root
         # A folder that was asked for by name is searched even where git ignores it.
         in_git = top != root and not _git_ignores(top, root)
@@ -119,19 +143,20 @@ class Listing:
         for folder in reversed(root.parents):
             if in_git and folder.is_relative_to(top):
                 rules = rules.within(str(folder))
-        self._walk("", rules, None)
+        return rules
 
     def _walk(self, path: str, outer: Ignores, by_git: set[str] | None) -> None:
         if self._is_full():
             return
         folder = self._absolute(path)
+        times = change_times(folder, ["."])  # first, so that it is never newer than the entries
         try:
             with os.scandir(folder) as scan:
                 entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in scan}
         except OSError:
             self._skip(path, "unreadable")
             return
-        if path and (reason := _why_not_ours(folder, entries)):
+        if path and (reason := skips.for_folder_holding(folder, entries)):
             self._skip(path, reason)
             return
         if ".git" in entries:
@@ -141,6 +166,7 @@ class Listing:
                 by_git = ignores.git_ignored_below(folder) if outer.repository else set()
             except ForewordError:  # no git, or one that distrusts this folder's owner
                 outer, by_git = outer._replace(repository=""), set()
+        self._times[path] = times | change_times(folder, _DECISIVE.intersection(entries))
         self.folders[path] = rules = outer.within(folder, entries)
         for name, is_folder in sorted(entries.items()):
             child = f"{path}/{name}" if path else name
@@ -151,18 +177,14 @@ class Listing:
 
     def _may_enter(self, path: str, rules: Ignores, by_git: set[str]) -> bool:
         name, folder = path.rpartition("/")[2], self._absolute(path)
-        if name in _VERSION_CONTROL:
+        if name in skips.VERSION_CONTROL:
             return False
         if folder in self.rules.blocked:
             self._skip(path, "blocked")
         elif folder in by_git or rules.match(f"{folder}/") or self._excluded.match(f"{folder}/"):
             self._skip(path, "ignored")
-        elif name in _INSTALLED_OR_BUILT or (name in _BUILT_OUTSIDE_GIT and not rules.repository):
-            self._skip(path, "installed or built")
-        elif valid(name) != name:
-            self._skip(path, "name is not UTF-8")
-        elif path.count("/") >= MAX_DEPTH:
-            self._skip(path, "nested too deeply")
+        elif reason := skips.for_folder(path, bool(rules.repository)):
+            self._skip(path, reason)
         else:
             return True
         return False
@@ -180,7 +202,7 @@ class Listing:
             return
         if file in by_git or rules.match(file) or self._excluded.match(file):
             self._skip(path, "ignored")
-        elif reason := _why_not_indexed(path, status):
+        elif reason := skips.for_file(path, status):
             self._skip(path, reason)
         else:
             self.stamps[path] = files.stamp(status)
@@ -206,6 +228,7 @@ class Listing:
         for path in paths:
             self._bytes -= self.stamps.pop(path, (0,))[0]
             self.folders.pop(path, None)
+            self._times.pop(path, None)
             self.skipped.pop(path, None)
 
     def _is_full(self) -> bool:
@@ -241,24 +264,3 @@ def _git_ignores(top: Path, folder: Path) -> bool:
         return bool(ignores.git_ignored_among(str(top), [str(folder)]))
     except ForewordError:
         return True
-
-
-def _why_not_ours(folder: str, names: Collection[str]) -> str:
-    if not _MARKS_OF_INSTALLED.isdisjoint(names):
-        return "installed or built"
-    pointer = files.read(Path(folder), ".git") if ".git" in names else None
-    return "another worktree" if pointer and pointer.split(b"/")[-2:-1] == [b"worktrees"] else ""
-
-
-def _why_not_indexed(path: str, status: os.stat_result) -> str:
-    if stat.S_ISLNK(status.st_mode):  # what it points to in the tree is indexed under its own name
-        return "link"
-    if not stat.S_ISREG(status.st_mode):
-        return "not a regular file"
-    if valid(path) != path:
-        return "name is not UTF-8"
-    if holds_credentials(path):
-        return "holds credentials"
-    if path.endswith(_GENERATED_ENDINGS):
-        return "generated"
-    return "too large" if status.st_size > files.MAX_FILE_BYTES else ""

@@ -1,4 +1,4 @@
-"""Hearing of changes in chosen folders, without a thread that waits for them."""
+"""File system events for chosen folders, collected on demand and with no waiting thread."""
 
 import sys
 import time
@@ -12,14 +12,14 @@ FALLBACK_POLL_MS = 2000
 # several, and hooks are served in between. Linux allows a user only 128 in all.
 FOLDERS_A_NOTIFIER = 2000
 MAX_NOTIFIERS = 6
-BREATHER_SECONDS = 0.01
+PAUSE_SECONDS = 0.01
 
 
-class Deaf(Exception):
-    """Changes may have gone unheard, and the watch must be made anew."""
+class EventsLost(Exception):
+    """Changes may have been missed, and the watch must be made anew."""
 
 
-class _Quiet(Exception):
+class _NoEvents(Exception):
     pass
 
 
@@ -36,12 +36,12 @@ class _ThreeLooks:
     def is_set(self) -> bool:
         self._looks += 1
         if self._looks > 3:
-            raise _Quiet
+            raise _NoEvents
         return False
 
 
 class Watch:
-    """Hears what happens directly in these folders, so an ignored one below them costs nothing."""
+    """Only what happens directly in these folders, so an ignored one below costs nothing."""
 
     def __init__(self, folders: Collection[str]) -> None:
         """Raises OSError where a folder has gone, or the system allows no more watches."""
@@ -54,7 +54,7 @@ class Watch:
         self._notifiers = []
         for number in range(count):
             if number:
-                time.sleep(BREATHER_SECONDS)
+                time.sleep(PAUSE_SECONDS)
             share = paths[number::count]
             self._notifiers.append(
                 RustNotify(share, False, False, FALLBACK_POLL_MS, _IS_RECURSIVE, False)
@@ -64,12 +64,12 @@ class Watch:
         changed: set[str] = set()
         for notifier in self._notifiers:
             try:
-                heard = notifier.watch(0, 0, 0, _ThreeLooks())
-            except _Quiet:
+                events = notifier.watch(0, 0, 0, _ThreeLooks())
+            except _NoEvents:
                 continue
             except RuntimeError as error:  # as for a name that is not UTF-8
-                raise Deaf from error
-            if isinstance(heard, str):
-                raise Deaf
-            changed.update(path for _, path in heard)
+                raise EventsLost from error
+            if isinstance(events, str):
+                raise EventsLost
+            changed.update(path for _, path in events)
         return changed

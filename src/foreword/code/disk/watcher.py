@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from foreword.code.disk.ignores import ALL_FILES
 from foreword.code.disk.listing import Listing
-from foreword.code.disk.notifier import Deaf, Watch
+from foreword.code.disk.notifier import EventsLost, Watch
 
 RETRY_SECONDS = 300
 # A folder can go between its listing and its watch, but not this many times in a row.
@@ -53,8 +53,9 @@ class Watcher:
         with self._lock:
             first = self._watches[0] if self._watches else None
         wanted = self._wanted(listing)
+        outside = {folder for folder in listing.rule_folders() if os.access(folder, os.R_OK)}
         try:
-            watch = Watch(wanted - first.folders if first else wanted | _where_rules_are(listing))
+            watch = Watch(wanted - first.folders if first else wanted | outside)
         except (OSError, RuntimeError, UnicodeError) as error:
             self._misses += 1
             if isinstance(error, FileNotFoundError | PermissionError) and self._misses < MAX_MISSES:
@@ -83,16 +84,16 @@ class Watcher:
 
     def _drain(self) -> set[str]:
         changed, self._unreported = self._unreported, set()
-        with suppress(Deaf):
-            heard = set().union(*(watch.changes() for watch in self._watches))
-            if len(heard) < FLOOD_PATHS:
-                return changed | self._place(heard) if heard else changed
+        with suppress(EventsLost):
+            reported = set().union(*(watch.changes() for watch in self._watches))
+            if len(reported) < FLOOD_PATHS:
+                return changed | self._relative(reported) if reported else changed
         self._watches.clear()
         return {""}
 
-    def _place(self, heard: set[str]) -> set[str]:
+    def _relative(self, reported: set[str]) -> set[str]:
         changed = set()
-        for path in heard:
+        for path in reported:
             folder, _, name = path.rpartition("/")
             if path == self._root or path.endswith("/info/exclude"):
                 changed.add("")
@@ -102,14 +103,6 @@ class Watcher:
                 changed.add(path[len(self._root) + 1 :])
         for watch in self._watches:
             # A watch follows the folder that it was set on, not one that takes its name.
-            if replaced := tuple(f"{path}/" for path in heard & watch.folders):
+            if replaced := tuple(f"{path}/" for path in reported & watch.folders):
                 watch.folders = {f for f in watch.folders if not f"{f}/".startswith(replaced)}
         return changed
-
-
-def _where_rules_are(listing: Listing) -> set[str]:
-    top = listing.rules.top
-    folders = [folder for folder in listing.root.parents if folder.is_relative_to(top)]
-    if listing.rules.git_folder:
-        folders.append(listing.rules.git_folder / "info")
-    return {str(folder) for folder in folders if os.access(folder, os.R_OK)}

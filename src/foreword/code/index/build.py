@@ -4,7 +4,6 @@ import shutil
 import threading
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
 import tantivy
 
@@ -12,11 +11,9 @@ from foreword.code import analysis
 from foreword.code.disk import files
 from foreword.code.disk.files import File, Stamp
 from foreword.code.index import segments
+from foreword.code.index.plan import Plan
 from foreword.core.paths import private_folder
 
-# Up to this much is done sooner than a worker can start.
-FEW_FILES = 300
-FEW_BYTES = 1_000_000
 # Less than this does not repay starting another process.
 BYTES_A_WORKER = 500_000
 WRITER_BYTES = 64_000_000
@@ -27,52 +24,6 @@ PROGRESS = "parts/progress"
 _BUILDS_AT_ONCE = threading.Semaphore(2)
 # Threads share the interpreter with prompts, and gain nothing by running together.
 _ONE_AT_A_TIME = threading.Lock()
-
-
-class Plan(NamedTuple):
-    kept: dict[str, File]
-    fresh: dict[str, Stamp]  # to be read and indexed
-    gone: list[str]  # to be taken out first
-
-    @property
-    def is_empty(self) -> bool:
-        return not (self.fresh or self.gone)
-
-    @property
-    def is_small(self) -> bool:
-        return len(self.fresh) <= FEW_FILES and _size(self.fresh) <= FEW_BYTES
-
-    def redoing(self, paths: Collection[str]) -> "Plan":
-        again = {path: self.kept[path].stamp for path in paths if path in self.kept}
-        kept = {path: file for path, file in self.kept.items() if path not in again}
-        return Plan(kept, self.fresh | again, [*self.gone, *again])
-
-
-def plan(
-    root: Path,
-    known: Mapping[str, File],
-    stamps: Mapping[str, Stamp],
-    suspects: Collection[str] = (),
-    among: Collection[str] | None = None,
-) -> Plan:
-    """Content decides, where a stamp has moved or where a suspect's may not have had time to.
-
-    With `among`, every other path is taken to be as `known` has it.
-    """
-    kept, fresh, gone = dict(known), {}, []
-    for path in {**stamps, **known} if among is None else sorted(among):
-        file, stamp = known.get(path), stamps.get(path)
-        if file and file.stamp == stamp and path not in suspects:
-            continue
-        if file and stamp and file.stamp[0] == stamp[0] and _digest(root, path) == file.digest:
-            kept[path] = File(stamp, file.digest, file.skipped)
-            continue
-        if file:
-            del kept[path]
-            gone.append(path)
-        if stamp:
-            fresh[path] = stamp
-    return Plan(kept, fresh, gone)
 
 
 def write(
@@ -109,7 +60,7 @@ def write_in_workers(
     """Each worker writes an index of its own, and their segments then join those in `folder`."""
     from foreword.core.workers import cores, workers
 
-    count = min(max_workers or cores(), _size(plan.fresh) // BYTES_A_WORKER + 1)
+    count = min(max_workers or cores(), plan.size // BYTES_A_WORKER + 1)
     by_size = sorted(plan.fresh.items(), key=lambda item: item[1])
     parts = [private_folder(folder / PARTS / str(number)) for number in range(count)]
     with _BUILDS_AT_ONCE, workers(count) as pool:
@@ -159,12 +110,3 @@ def _add(writer: tantivy.IndexWriter, path: str, text: str) -> str:
         return "not source"
     writer.add_document(analysis.document(record))
     return ""
-
-
-def _digest(root: Path, path: str) -> bytes:
-    data = files.read(root, path)
-    return b"" if data is None else files.digest(data)
-
-
-def _size(stamps: Mapping[str, Stamp]) -> int:
-    return sum(stamp[0] for stamp in stamps.values())

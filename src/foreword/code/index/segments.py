@@ -9,7 +9,6 @@ from pathlib import Path
 import tantivy
 
 from foreword.code import analysis
-from foreword.code.index.store import contents
 
 # Tantivy merges segments once it has this many of a size, and all under 10,000 files are one size.
 MERGE_AT = 8
@@ -20,6 +19,17 @@ def open_index(folder: Path | None) -> tantivy.Index:
     index = tantivy.Index(analysis.schema(), str(folder) if folder else None)
     index.config_reader("manual")
     return index
+
+
+def open_searcher(folder: Path) -> tantivy.Searcher:
+    """Raises ValueError where there is no index."""
+    index = tantivy.Index.open(str(folder))
+    index.config_reader("manual")
+    return index.searcher()
+
+
+def contents(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if path.suffix != ".lock"]
 
 
 def count(folder: Path) -> int:

@@ -5,27 +5,29 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
 from contextlib import suppress
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from foreword.code import ranking
 from foreword.code.disk import files
-from foreword.code.disk.listing import Listing, Rules
+from foreword.code.disk.listing import EVERYTHING, Listing, Rules
 from foreword.code.disk.watcher import Watcher
-from foreword.code.index import build, segments
+from foreword.code.index import segments
+from foreword.code.index.plan import make_plan
 from foreword.code.index.snapshot import Snapshot
-from foreword.code.index.store import Store
-from foreword.code.index.versions import Version, Versions
+from foreword.code.index.store import Store, Version
+from foreword.code.index.updater import Updater
 from foreword.core.log import describe
 from foreword.core.request import Request
 from foreword.text.cutting import valid
 
-EVERYTHING = ("",)
-# Some changes make no sound: git's global ignore file, or another machine's edits to a share.
+# Some changes make no event: git's global ignore file, or another machine's edits to a share.
 RESWEEP_SECONDS = 300
-RECONSIDER_SECONDS = 0.25
+# A smaller tree is walked in a tenth of a second, so its saved listing is not used.
+FILES_TO_RESUME = 10_000
+REESTIMATE_SECONDS = 0.25
 # Setting a large tree's watches holds the interpreter, so those who waited get a start on it.
 HEAD_START_SECONDS = 0.02
 
@@ -35,12 +37,12 @@ def job_name(root: Path) -> str:
 
 
 class Tree:
-    """Each piece of news gets a number, and a caller waits until the index has taken in its own."""
+    """Each request for a sync gets a number, and a caller waits until its own has been served."""
 
     def __init__(self, request: Request, root: Path, rules: Rules) -> None:
         self.root = root
-        self.job = job_name(root)
-        self.versions = Versions(Store(request.runtime.home, root, rules))
+        self.store = Store(request.runtime.home, root, rules)
+        self.updater = Updater(self.store)
         self.watcher = Watcher(str(root))
         self.snapshot: Snapshot | None = None
         self.failure = ""
@@ -49,16 +51,16 @@ class Tree:
         self._rules = rules
         self._listing = Listing(root, rules)
         self._state = threading.Condition()
-        self._news: set[str] = set()
-        self._told = self._taken = 0
+        self._changed: set[str] = set()
+        self._requested = self._served = 0
         self._is_syncing = False
-        self._swept = self._failed = -math.inf
-        self._published: Path | None = None
+        self._swept_at = self._failed_at = -math.inf
+        self._published: Path | None = None  # the snapshot's version, unless that is outdated
         self._inode = 0
 
     @property
     def is_behind(self) -> bool:
-        return self._taken < self._told
+        return self._served < self._requested
 
     @property
     def may_be_stale(self) -> bool:
@@ -67,133 +69,162 @@ class Tree:
 
     def use(self, request: Request, rules: Rules, sweep: bool) -> None:
         """Start on whatever has changed, under this caller's settings."""
-        now, settings = time.monotonic(), request.settings
-        self._request, self.last_used = request, now
-        if self.failure:
-            sweep = sweep or now - self._failed >= settings.lock_ttl_ms / 1000
-        elif self.may_be_stale:
-            sweep = sweep or now - self._swept >= settings.cooldown_ms / 1000
-        if self._was_replaced() or sweep or rules != self._rules:
+        self._request, self.last_used = request, time.monotonic()
+        if self._was_replaced() or sweep or rules != self._rules or self._is_sweep_due():
             self._rules = rules
-            self.tell(EVERYTHING)
+            self.schedule(EVERYTHING)
+        elif not self._requested:
+            self.schedule()
         if self.snapshot and self._is_damaged():
             self.snapshot = None
-            self.tell(())
-        self.listen()
+            self.schedule()
+        self.poll()
 
-    def listen(self) -> None:
-        # Under the lock, so that nobody finds the watcher drained and the news not yet told.
+    def poll(self) -> None:
+        # Under the lock, so that nobody finds the watcher drained and no sync scheduled.
         with self._state:
-            heard = () if self.failure else self.watcher.changes()
-            if paths := [path for path in heard if self._listing.matters(path)]:
-                self.tell(paths)
+            reported = () if self.failure else self.watcher.changes()
+            if paths := [path for path in reported if self._listing.matters(path)]:
+                self.schedule(paths)
 
     def resweep(self) -> None:
-        is_due = time.monotonic() - self._swept > RESWEEP_SECONDS
+        is_due = time.monotonic() - self._swept_at > RESWEEP_SECONDS
         if is_due and not self.is_behind and not self.failure:
-            self.tell(EVERYTHING)
+            self.schedule(EVERYTHING)
 
-    def tell(self, paths: Collection[str]) -> None:
+    def close_searcher(self) -> None:
         with self._state:
-            self._news.update(paths)
-            self._told += 1
+            if self.snapshot and self._published and not self.is_behind:
+                self.snapshot.close()
+
+    def schedule(self, changed: Collection[str] = ()) -> None:
+        with self._state:
+            self._changed.update(changed)
+            self._requested += 1
             self.failure = ""
-            self._request.runtime.background.submit(self.job, self._sync)
+            self._request.runtime.background.submit(job_name(self.root), self._run)
 
     def wait(self, deadline: float) -> bool:
-        """Whether the index has caught up with all that was told before this call."""
+        """Whether the index has caught up with all that was scheduled before this call."""
         if not self._request.runtime.is_daemon and self.is_behind:
-            self._sync()
+            self._run()
         with self._state:
-            wanted = self._told
-            while self._taken < wanted:
+            wanted = self._requested
+            while self._served < wanted:
                 seconds = deadline - time.monotonic()
-                if seconds <= self.versions.seconds_left() / 2:  # no use waiting for nothing
+                if seconds <= self.updater.seconds_left() / 2:  # no use waiting for nothing
                     return False
-                self._state.wait(min(seconds, RECONSIDER_SECONDS))
+                self._state.wait(min(seconds, REESTIMATE_SECONDS))
         return True
 
-    def _sync(self) -> None:
+    def _run(self) -> None:
         with self._state:
-            news, self._news, told = self._news, set(), self._told
+            changed, self._changed, number = self._changed, set(), self._requested
             self._is_syncing = True
         try:
-            self._take_in(news)
+            self._sync(changed)
         except BaseException as error:
-            self.failure, self._failed = describe(error), time.monotonic()
-            self._news.update(EVERYTHING)  # for the next try
+            self.failure, self._failed_at = describe(error), time.monotonic()
+            self._changed.update(EVERYTHING)  # for the next try
             raise
         else:
             self.failure = ""
         finally:
             with self._state:
-                self._taken, self._is_syncing = told, False
+                self._served, self._is_syncing = number, False
                 self._state.notify_all()
 
-    def _take_in(self, news: set[str]) -> None:
-        if self._listing.rules != self._rules:
-            self._listing = Listing(self.root, self._rules)
-            news.update(EVERYTHING)
-        if self.snapshot and not news and not self.watcher.is_working:
-            time.sleep(HEAD_START_SECONDS)
-            self._request.runtime.background.checkpoint()
-        if "" in news:
-            self._swept = time.monotonic()
-        self._listing.look_at(news | self._watch())
-        base = self.versions.base()
-        known = base.manifest.files if base else {}
+    def _sync(self, changed: set[str]) -> None:
+        if self.snapshot:
+            with suppress(ValueError):  # a damaged index is replaced below
+                self.snapshot.open()  # while its files exist, for those who still hold it
+            if not changed and not self.watcher.is_working:
+                time.sleep(HEAD_START_SECONDS)
+                self._request.runtime.background.checkpoint()
+        base = self._relist(changed)
         touched = self._listing.take_touched()
-        among = touched if base and base is self.versions.current else None
-        plan = build.plan(self.root, known, self._listing.stamps, news, among)
+        among = touched if base and base is self.updater.current else None
+        known = base.manifest.files if base else {}
+        plan = make_plan(self.root, known, self._listing.stamps, changed, among)
         if base and not plan.is_empty and not (self.snapshot and plan.is_small):
-            self._publish_stopgap(base, plan.gone)
+            self._publish_outdated(base, plan.gone)
         workers = self._request.settings.index_workers
-        version = self.versions.update(self._listing, base, plan, workers, self._watch_during_build)
+        version = self.updater.update(self._listing, base, plan, workers, self._watch_during_build)
         if self.snapshot is None or version.folder != self._published:
             self._publish(version)
         if self._request.runtime.is_daemon and self.watcher.lacks(self._listing):
-            self.tell(())
+            self.schedule()
+
+    def _relist(self, changed: set[str]) -> Version | None:
+        """Bring the listing up to date, and return the version to compare it with."""
+        if self._listing.rules != self._rules:
+            self._listing = Listing(self.root, self._rules)
+        paths = changed | self._watch()
+        if not self._listing.folders and "" not in paths:
+            paths |= self._resume()
+        if "" in paths:
+            self._swept_at = time.monotonic()
+        self._listing.look_at(paths)
+        return self.updater.base(read_all="" in paths)
+
+    def _resume(self) -> Set[str]:
+        """What has changed since the tree was last loaded. A sweep follows, once it is watched."""
+        stored = self.store.load(read_all=False)
+        if not stored or not self.store.owns(stored):
+            return EVERYTHING
+        self.updater.current, known = stored, stored.manifest.files
+        if len(known) < FILES_TO_RESUME:
+            return EVERYTHING
+        return self._listing.resume(stored.manifest.listing, known)
 
     def _publish(self, version: Version) -> None:
-        doubt = weakref.WeakMethod(self._doubt)  # so that unloading frees the index at once
+        recheck = weakref.WeakMethod(self._recheck)  # so that unloading frees the index at once
         self._published = version.folder
-        self.snapshot = self._snapshot_of(version, lambda path: (tell := doubt()) and tell(path))
-        self.versions.store.mark_used()
+        self.snapshot = self._open(version, lambda path: (call := recheck()) and call(path))
+        self.store.mark_used()
         ranking.on_indexed(self._request, self.snapshot)
 
-    def _publish_stopgap(self, base: Version, outdated: list[str]) -> None:
+    def _publish_outdated(self, base: Version, gone: list[str]) -> None:
         """The old index serves until the new is whole, for the files that it is right about."""
-        with suppress(OSError, ValueError):  # a sibling's version can go at any moment
-            old = self._snapshot_of(base, lambda path: None)
-            self._published = None
-            unreadable = {path: b"" for path in outdated if path in old.files}
-            self.snapshot = replace(old, files={**old.files, **unreadable})
+        with suppress(ValueError):  # a sibling's version can go at any moment
+            self.snapshot, self._published = self._open(base, lambda path: None, gone), None
 
-    def _snapshot_of(self, version: Version, on_stale: Callable[[str], object]) -> Snapshot:
-        searcher = segments.open_index(version.folder).searcher()
+    def _open(
+        self, version: Version, on_stale: Callable[[str], object], gone: Collection[str] = ()
+    ) -> Snapshot:
         digests = files.indexed(version.manifest.files)
-        return Snapshot(self.root, searcher, digests, self.versions.store.derived, on_stale)
+        digests |= {path: b"" for path in gone if path in digests}  # which no content matches
+        searcher = partial(segments.open_searcher, version.folder)
+        snapshot = Snapshot(self.root, searcher, digests, self.store.derived, on_stale)
+        snapshot.open()
+        return snapshot
 
-    def _doubt(self, path: str) -> None:
+    def _recheck(self, path: str) -> None:
+        """A file was not as indexed. If no sync is under way, other changes may be missed too."""
         if not self.failure:
-            self.tell([path] if self.is_behind else [path, *EVERYTHING])
+            self.schedule([path] if self.is_behind else [path, *EVERYTHING])
 
     def _watch(self) -> set[str]:
         """Returns the folders that were not watched until now."""
-        if not self._request.runtime.is_daemon:
-            return set()
-        return self.watcher.cover(self._listing)
+        return self.watcher.cover(self._listing) if self._request.runtime.is_daemon else set()
 
     def _watch_during_build(self) -> None:
         if folders := self._watch():
             before = dict(self._listing.stamps)
             self._listing.look_at(folders)
             if self._listing.stamps != before:
-                self.tell(())
+                self.schedule()
+
+    def _is_sweep_due(self) -> bool:
+        now, settings = time.monotonic(), self._request.settings
+        if self.failure:
+            return now - self._failed_at >= settings.lock_ttl_ms / 1000
+        is_unwatched = self._requested > 0 and self.may_be_stale
+        return is_unwatched and now - self._swept_at >= settings.cooldown_ms / 1000
 
     def _is_damaged(self) -> bool:
         with self._state:  # a sync removes the version that it supersedes
-            version = None if self._is_syncing else self.versions.current
+            version = None if self._is_syncing else self.updater.current
             return version is not None and not version.is_intact()
 
     def _was_replaced(self) -> bool:

@@ -1,5 +1,6 @@
-"""The work trees that are loaded, and when each is let go."""
+"""The work trees that are loaded, and when each is unloaded."""
 
+import shutil
 import threading
 import time
 from pathlib import Path
@@ -7,15 +8,15 @@ from pathlib import Path
 from foreword.code.disk import clones
 from foreword.code.disk.listing import Rules
 from foreword.code.index import store
-from foreword.code.sync.tree import Tree
+from foreword.code.sync.tree import Tree, job_name
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 
 MAX_LOADED = 16
 # While someone works in a tree, its edits are indexed before the next prompt asks. Later they
 # wait for a prompt or for upkeep, so that an idle daemon does nothing.
-LISTEN_SECONDS = 0.06
-ACTIVE_SECONDS = 20
+POLL_SECONDS = 0.06
+ACTIVE_SECONDS = 5
 PRUNE_SECONDS = 60
 
 
@@ -26,7 +27,7 @@ class Trees:
         self._loaded: dict[Path, Tree] = {}
         self._unload_after = float("inf")
         self._next_pruning = 0.0
-        self._is_listening = False
+        self._is_polling = False
 
     def loaded(self, root: Path) -> Tree | None:
         return self._loaded.get(root)
@@ -42,7 +43,7 @@ class Trees:
             self._unload_after = request.settings.idle_seconds / 2
             tree.use(request, rules, sweep)
             self._unload_surplus()
-            self._start_listening()
+            self._start_polling()
         return tree
 
     def expect_edits(self, root: Path) -> None:
@@ -51,21 +52,22 @@ class Trees:
             if tree := self._loaded.get(root):
                 tree.last_used = time.monotonic()
                 tree.resweep()
-                self._start_listening()
+                self._start_polling()
 
     def tend(self) -> None:
         now = time.monotonic()
         with self._lock:
             self._unload_surplus()
-            for tree in self._at_rest():
+            self._close_inactive()
+            for tree in self._up_to_date():
                 if not tree.root.is_dir():
                     self._unload(tree)
-                    self._runtime.log.clear(tree.job)
+                    self._runtime.log.clear(job_name(tree.root))
                     self._next_pruning = now
                 elif now - tree.last_used > self._unload_after:
                     self._unload(tree)
         for tree in list(self._loaded.values()):
-            tree.listen()
+            tree.poll()
         if now >= self._next_pruning:
             self.prune()
 
@@ -74,34 +76,42 @@ class Trees:
         clones.prune(self._runtime.home)
         for folder in store.unwanted(self._runtime.home):
             with self._lock:
-                if all(tree.versions.store.folder != folder for tree in self._loaded.values()):
-                    store.remove(folder)
+                if all(tree.store.folder != folder for tree in self._loaded.values()):
+                    shutil.rmtree(folder, ignore_errors=True)
 
-    def _start_listening(self) -> None:
-        if self._runtime.is_daemon and not self._is_listening:
-            self._is_listening = True
-            threading.Thread(target=self._listen, name="listening", daemon=True).start()
+    def _start_polling(self) -> None:
+        if self._runtime.is_daemon and not self._is_polling:
+            self._is_polling = True
+            threading.Thread(target=self._poll_while_active, name="polling", daemon=True).start()
 
-    def _listen(self) -> None:
-        while not self._runtime.background.stopping.wait(LISTEN_SECONDS):
-            since = time.monotonic() - ACTIVE_SECONDS
+    def _poll_while_active(self) -> None:
+        while not self._runtime.background.stopping.wait(POLL_SECONDS):
             with self._lock:
-                active = [tree for tree in self._loaded.values() if tree.last_used > since]
-                if not active:
-                    self._is_listening = False
+                if not (active := self._close_inactive()):
+                    self._is_polling = False
                     return
             for tree in active:
-                tree.listen()
+                tree.poll()
 
-    def _at_rest(self) -> list[Tree]:
+    def _close_inactive(self) -> list[Tree]:
+        """Returns the others."""
+        since, active = time.monotonic() - ACTIVE_SECONDS, []
+        for tree in self._loaded.values():
+            if tree.last_used > since:
+                active.append(tree)
+            else:
+                tree.close_searcher()
+        return active
+
+    def _up_to_date(self) -> list[Tree]:
         return [tree for tree in self._loaded.values() if not tree.is_behind]
 
     def _unload_surplus(self) -> None:
         if (surplus := len(self._loaded) - MAX_LOADED) > 0:
-            for tree in self._at_rest()[:surplus]:
+            for tree in self._up_to_date()[:surplus]:
                 self._unload(tree)
 
     def _unload(self, tree: Tree) -> None:
         del self._loaded[tree.root]
-        tree.versions.store.mark_used()
+        tree.store.mark_used()
         tree.watcher.close()

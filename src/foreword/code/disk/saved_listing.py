@@ -1,0 +1,55 @@
+"""Finding what has changed since a listing was saved, in a third of the time of a walk."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from foreword.code.disk import files
+from foreword.code.disk.files import Stamp
+
+# The change times of a folder (".") and of the entries in it that decide what is listed.
+Times = dict[str, int]
+
+
+class SavedListing(Struct, frozen=True):
+    outer_rules: str  # stands for the settings and the ignore files outside the root
+    folders: dict[str, Times]  # each after its parent
+    skipped: dict[str, str]
+    limit: str
+
+    def changes(self, root: str, stamps: Mapping[str, Stamp]) -> set[str]:
+        changed = {path for path, was in stamps.items() if _stamp(f"{root}/{path}") != was}
+        for path, was in self.folders.items():
+            now = change_times(f"{root}/{path}", was)
+            if now == was:
+                continue
+            names = _names_in(os.path.normpath(f"{root}/{path}"))
+            if names is None or now | {".": 0} != was | {".": 0}:
+                changed.add(path)
+            else:
+                entries = {os.path.join(path, name) for name in names if name not in was}
+                changed |= (
+                    entries.difference(stamps).difference(self.folders).difference(self.skipped)
+                )
+        return changed
+
+
+def change_times(folder: str, names: Iterable[str]) -> Times:
+    """Of those that exist. `.git` changes all the time, and counts only by being there."""
+    stamps = {name: _stamp(f"{folder}/{name}") for name in names}
+    return {name: 0 if name == ".git" else stamp[2] for name, stamp in stamps.items() if stamp}
+
+
+def _stamp(path: str) -> Stamp | None:
+    try:
+        return files.stamp(os.lstat(path))
+    except OSError:
+        return None
+
+
+def _names_in(folder: str) -> list[str] | None:
+    try:
+        return None if os.path.islink(folder) else os.listdir(folder)
+    except OSError:
+        return None
