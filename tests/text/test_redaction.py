@@ -55,6 +55,21 @@ PASSWORD_PLACES = [
     "psk=§",
     "Passwort: §",
     "mot de passe : §",
+    'password = """§"""',
+    "curl https://example.com \\\n  -u ana:§ \\\n  -v",
+    "mysql -h db \\\n  -u root \\\n  -p§",
+    "zip -r -P § a.zip b",
+    "ldapsearch -x -w § -b dc=a",
+    "smbclient //host/share -U ana%§",
+    "http -a ana:§ example.com",
+    "echo 'ana:§' | sudo chpasswd",
+    "jdbc:oracle:thin:scott/§@orcl",
+    "setenv DB_PASSWORD §",
+    "bindpw §",
+    '{"Key":"password","Value":"§"}',
+    "<key>password</key>\n<string>§</string>",
+    "&quot;password&quot;:&quot;§&quot;",
+    'variable "db_password" {\n  default = "§"\n}',
     "\x1b[32mpassword\x1b[0m: §",
 ]
 TOKEN_PLACES = [
@@ -76,6 +91,17 @@ TOKEN_PLACES = [
     "password: |\n  §\n",
     "| password | § |",
     'curl -b "session=§" https://example.com',
+    "Authorization: Api-Key §",
+    'request.Header.Set("X-API-Key", "§")',
+    "process.env.DB_PASSWORD || '§'",
+    'builder.password("§")',
+    'char password[] = "§";',
+    "curl -u §: https://example.com",
+    "db:5432:app:ana:§",
+    "A temporary password is generated for root@localhost: §",
+    "Invalid API key provided: §",
+    "API key:\n§",
+    "https://mainnet.infura.io/v3/§",
     "?next=%2F%3Ftoken%3D§%26a",
 ]
 ORDINARY = [
@@ -131,6 +157,11 @@ ORDINARY = [
     "docker run -p 27017:27017 mongo -v",
     "echo $TOKEN | docker login --password-stdin",
     "pw = getpwnam(name)",
+    "secret_key: &[u8],",
+    "export TOKEN=`cat token.txt`",
+    'fields = ["password", "password2", "token", "first_name"]',
+    "Password for ana: required",
+    "gzip -P 4 logs",
 ]
 
 
@@ -164,6 +195,16 @@ def test_a_password_that_is_a_plain_word(place):
 )
 def test_a_long_random_value_after_a_mere_hint(place):
     assert redact(place.replace("§", GENERATED * 2)) == place.replace("§", MARK)
+
+
+@pytest.mark.parametrize("place", ["WANDB_KEY=§", "my key is §", "use this API key § today"])
+@pytest.mark.parametrize("secret", ["7c1e9a4f0b" * 4, "7c1e9a4f-0b3d-4c1e-" + "9a4f-0b3d7c1e9a4f"])
+def test_a_key_in_the_shape_of_a_commit_hash_or_a_uuid(place, secret):
+    assert redact(place.replace("§", secret)) == place.replace("§", MARK)
+
+
+def test_a_password_with_a_slash_is_told_from_a_port_and_a_path():
+    assert redact("amqp://ana:7x/Qz+k==@queue/a") == f"amqp://ana:{MARK}@queue/a"
 
 
 def test_an_aws_secret_is_known_by_the_key_id_beside_it():
@@ -232,7 +273,7 @@ def test_a_lone_surrogate_hides_nothing():
     assert GENERATED not in redact(f"\ud800 token={GENERATED} \udfff", ("a.",))
 
 
-PIECES = [*PASSWORD_PLACES, *ORDINARY, *PASSWORDS, BEGIN, END, KEY_LINE, MARK, FORMATS[6].sample]
+PIECES = [*PASSWORD_PLACES, *ORDINARY, *PASSWORDS, BEGIN, END, KEY_LINE, MARK, FORMATS[0].sample]
 PIECES += ["<private>", "</private>", "\n", " ", '"', "\\", "=", "é", "\ud800", "password"]
 
 

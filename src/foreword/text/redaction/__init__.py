@@ -24,11 +24,13 @@ MAX_REPEATED_BYTES = 200
 
 def redact(text: str, patterns: tuple[str, ...] = ()) -> str:
     """Put `MARK` in place of each secret, and of each match of the user's RE2 `patterns`."""
-    from foreword.text.redaction.rules import find
+    from foreword.text.redaction.scan import find
 
     original = data = text.encode(errors="replace")
     for _ in range(MAX_PASSES):
-        spans = [*find(data), *_user_spans(data, patterns)]
+        spans = find(data)
+        if patterns:
+            spans += _user_spans(data, patterns)
         if not spans or (cleaned := _without(data, spans)) == data:
             break
         data = cleaned
@@ -39,6 +41,8 @@ def private_texts(text: str) -> list[str]:
     """What stands inside the `<private>` spans, for keeping it out where it is repeated."""
     from foreword.text.redaction.blocks import PRIVATE_TAG, private_spans
 
+    if "<" not in text and "u003c" not in text:  # most text, and this is the cheap way to tell
+        return []
     data = text.encode(errors="replace")
     inner = (compiled(PRIVATE_TAG).sub(b"", data[start:end]) for start, end in private_spans(data))
     return [span.decode().strip() for span in inner if span.strip()]
@@ -46,7 +50,7 @@ def private_texts(text: str) -> list[str]:
 
 def generated_secrets(text: str) -> list[str]:
     """The secrets that no ordinary word resembles, for keeping them out where they stand alone."""
-    from foreword.text.redaction.rules import find
+    from foreword.text.redaction.scan import find
     from foreword.text.redaction.values import looks_generated
 
     data = text.encode(errors="replace")

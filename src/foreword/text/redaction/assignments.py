@@ -29,7 +29,7 @@ _KEYWORD = (
 _CLOSER = r"""(?:\\*["'`]\]?|\*\*|(?:\x1b|\\+u001b)\[[\d;]*m)?"""
 _SEPARATOR = r"(?:: ?[\w&]+ = |[ \t]*(?::=|=>|\?=|=|:\*\*|:)[ \t]*)"
 # Kubernetes and XML give the name and the value a field each.
-_PAIRED = r""",?(?:\s|\\+n)+\\*"?value\\*"?[:=] *"""
+_PAIRED = r"""(?:,|,?(?:\s|\\+n)+)\\*"?[Vv]alue\\*"?[:=] *"""
 _FLAG = r"--[a-z-]*(?:password|passwd|pass|passphrase|secret|token|api-?key|(?:access|secret)-key)"
 ASSIGNMENT = rf"{_KEYWORD}{_CLOSER}(?:{_SEPARATOR}|{_PAIRED})|{_FLAG} +"
 
@@ -43,6 +43,8 @@ _HARMLESS = (
     r"PASS|(?i:.*(?:public|publishable|bypass|compass|tokeniz|oauth$).*"
     r"|.*(?:id|name|file|path|dir|url|uri|type|field|env|var|ref|arn|prefix|header|endpoint))"
 )
+# A UUID or a commit hash under any other name may well be a service's key.
+_LOOKUP_KEY = r"(?i:.*(?:cache|commit|idempoten|partition|primary|foreign|sort|row|object|lock).*)"
 _SAID_OF_FLAGS = r"(?:option|flag|argument|parameter|instead|switch|require|take|expect)s?\.?"
 _MESSAGE = r"(?i:.*\b(?:password|secret|token|key)\b.*|.*\.)"
 _NAME_BYTES = f"{ascii_letters}{digits}_.-".encode()
@@ -75,7 +77,9 @@ def _assigned(line: bytes, start: int, lead: bytes, head: bytes) -> Span | None:
     confidence = _confidence(name)
     if confidence is None:
         return None
-    if quote := compiled(r"""[bru]?(\\*(?:\"\"\"|["'`]))""").match(line, start):
+    if quote := compiled(r"""[bru]?((?:\\*"){3}|\'{3}|\\*["'`])""").match(line, start):
+        if quote[1] == b"`" and separator == b"=":  # the shell runs it
+            return None
         # The quote may end a string, as in `input("Password: ")`.
         opened = before.rpartition(b"\n")[2] + head
         if opened.count(quote[1]) % 2 and not compiled(r"\w").match(line, quote.end()):
@@ -102,7 +106,7 @@ def _confidence(name: bytes) -> Confidence | None:
 
 def _closing(line: bytes, start: int, quote: bytes) -> int:
     """Where a quoted value ends; in a cut text, where the line does."""
-    mark, escapes = quote[-1:].decode(), quote.count(b"\\")
+    mark, escapes = quote[-1:].decode(), len(quote) - len(quote.lstrip(b"\\"))
     for end in compiled(rf"\\*{mark}|\r?\n").finditer(line, start):
         extra = end.group().count(b"\\") - escapes
         if end.group().endswith(b"\n") or extra < 0:
@@ -122,10 +126,10 @@ def _is_literal(value: bytes, name: bytes, confidence: Confidence) -> bool:
     if confidence is Confidence.CERTAIN:
         names_itself = _letters(value) in _letters(name)
         return not (names_itself or (b" " in value and fits(_MESSAGE, value)))
-    if confidence is Confidence.POSSIBLE and (
-        len(value) < MIN_UNNAMED_BYTES or values.is_identifier(value)
-    ):
-        return False
+    if confidence is Confidence.POSSIBLE:
+        is_lookup = values.is_identifier(value) and fits(_LOOKUP_KEY, name)
+        if is_lookup or len(value) < MIN_UNNAMED_BYTES:
+            return False
     is_unbroken = confidence is Confidence.LIKELY and fits(r"[a-z]{24,}", value)
     return is_unbroken or values.looks_generated(value)
 

@@ -5,6 +5,9 @@ from typing import Any
 
 Span = tuple[int, int]
 
+# With RE2's usual 8 MB, the prefilters outgrow their cache of states and run at half the speed.
+MAX_AUTOMATON_BYTES = 16 * 1024 * 1024
+
 
 @cache
 def compiled(pattern: str, groups: bool = True) -> Any:
@@ -13,6 +16,7 @@ def compiled(pattern: str, groups: bool = True) -> Any:
 
     options = _bytewise()
     options.never_capture = not groups
+    options.max_mem = MAX_AUTOMATON_BYTES
     return re2.compile(pattern.encode(), options)
 
 

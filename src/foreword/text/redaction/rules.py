@@ -1,20 +1,23 @@
-"""Finding secrets: two fast passes pick the lines that the rules then look at."""
+"""Secrets known by what stands around them: in URLs, headers, commands, code and prose."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from foreword.text.redaction import blocks, values
-from foreword.text.redaction.assignments import ASSIGNMENT, assignments
+from foreword.text.redaction import values
 from foreword.text.redaction.formats import FORMATS
-from foreword.text.redaction.patterns import Span, compiled, compiled_set, fits
+from foreword.text.redaction.patterns import fits
+
+Rule = tuple[str, Callable[[bytes], bool]]  # a pattern, and the check of what it found
 
 _TOKENS = "|".join(format.pattern for format in FORMATS)
 # In escaped text and in URLs, a letter or a digit stands before a word's start.
-_TOKEN = rf"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{{2}}|\[[\d;]*m)({_TOKENS})"
+TOKEN = rf"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{{2}}|\[[\d;]*m)({_TOKENS})"
 _QUOTE = r"""\\*["'`]?"""
 _WORD = r"""[^\s"'`\\]"""
 _ARGUMENT = rf"""(?:'([^'\n]+)'|\\*"([^"\n\\]+)\\*"|({_WORD}+))"""
-_OTHER_ARGUMENTS = r"(?: +[^\s|;&]+){0,12}?"
+# A command goes on after a backslash at the end of its line.
+_SPACE = r"(?:[ \t]|\\\r?\n|\\\\+n)+"
+_OTHER_ARGUMENTS = rf"(?:{_SPACE}[^\s|;&]+){{0,12}}?{_SPACE}"
+_CURL = rf"curl\b(?:[^\n|]|\\\r?\n)*?{_SPACE}"
 
 
 def _is_given(value: bytes) -> bool:
@@ -35,10 +38,14 @@ def _is_said(value: bytes) -> bool:
     return _is_credential(value) and not values.is_location(value) and not value.startswith(b"(")
 
 
-def _is_unguessable(value: bytes) -> bool:
-    """For places that only hint at a secret, where a commit hash or a path may stand as well."""
-    is_name = values.is_identifier(value) or values.is_location(value) or values.is_code(value)
+def _is_generated(value: bytes) -> bool:
+    is_name = values.is_location(value) or values.is_code(value)
     return values.looks_generated(value) and _is_given(value) and not is_name
+
+
+def _is_unguessable(value: bytes) -> bool:
+    """For places that only hint at a secret, where a commit hash may stand as well."""
+    return _is_generated(value) and not values.is_identifier(value)
 
 
 def _is_random(value: bytes) -> bool:
@@ -56,9 +63,30 @@ def _is_own(value: bytes) -> bool:
 
 
 _BREAK = r"(?:\r?\n|(?:\\+r)?\\+n)"
+_GAP = r"(?:\s|\\+[nrt])*"
 _AWS_SECRET = r"([A-Za-z0-9+/]{40})(?:[^A-Za-z0-9+/]|$)"
-# The programs whose `-p` is a password.
-_LOGINS = r"(?:(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore)?|twine upload)"
+# Programs, and what stands just before the password in their arguments.
+_PASSWORD_FLAGS = {
+    r"mysql|mysqldump|mysqladmin|mariadb|\b7z": "-p",
+    r"(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore)?|twine upload": "-p ?",
+    r"sqlcmd|\b(?:un)?zip": "-P ",
+    "redis-cli": "-a ",
+    "ldap(?:search|add|modify|whoami)": "-w ",
+    "smbclient": r"-U [^\s%]+%",
+    r"\bhttps?": r"-a [^\s:]+:",
+    "gh secret set": "(?:-b|--body)[ =]",
+}
+_WITH_PASSWORD_FLAG = "|".join(
+    [
+        "sshpass -p ?",
+        *(f"(?:{name}){_OTHER_ARGUMENTS}{flag}" for name, flag in _PASSWORD_FLAGS.items()),
+    ]
+)
+_SECRET_NAME = "(?i:password|secret|token|api[ _-]?key)"
+# After a name: a call, the next argument, or a fallback.
+_LEADS_TO_VALUE = rf"""(?:\(|\\*["'], *|{_QUOTE}\]? (?:\|\||\?\?)=? |\[\] = )"""
+_SETS_VARIABLE = r"(?:ENV|setenv|set -\w+|#define)"
+_SETS_PASSWORD = "requirepass|rootpw|bindpw"
 _READS_PASSWORD = r"(?:sudo -S|[^\n|]*--(?:password-stdin|with-token))"
 # The patterns are matched as Latin-1, so these are their UTF-8 bytes.
 _PASSWORD_ABROAD = "[Cc]ontraseña|(?:П|п)ароль|[Hh]asło|密码|密碼|パスワード|비밀번호"
@@ -66,47 +94,48 @@ _IS = r"(?: (?:for|to|of|on) \S+(?: \S+)?)? (?:is|was)(?: now)?:? +"
 _SENTENCE_WORD = rf"""({_WORD}*[^\s"'`\\.,;:)])"""
 
 # In each pattern, the one group that takes part is the secret.
-_RULES: tuple[tuple[str, Callable[[bytes], bool]], ...] = (
-    (_TOKEN, _is_token),
+RULES: tuple[Rule, ...] = (
+    (TOKEN, _is_token),
     # In URLs
     (r"""://[^\s:/"'\\]*:([^\s/"'\\]+)@[\w\[$<{]""", _is_given),
-    (r"""://[\w.%-]+:([^\s/"'\\@\d][^\s"'\\@]*)@[\w.-]+""", _is_given),
+    (r"""://[\w.%-]+:(\d*[A-Za-z+][^\s"'\\@]*|[^\s/"'\\@\d][^\s"'\\@]*)@[\w.-]+""", _is_given),
     (r"""\w:([^\s"'\\]+)@(?:tcp|unix)\(""", _is_given),
     (r"(?i:password|secret|token|api_?key)%3D([\w.~-]+)", _is_credential),
     (r"://([\w-]{20,})@", values.looks_generated),
     (r"[?&](?i:sig|(?:x-amz-|x-goog-)?signature|key)=([\w%+/=-]{20,})", _is_credential),
+    (r"[?&](?:appid|code)=([\w%+/=-]{20,})", _is_random),
+    (r"(?:infura\.io/v3|alchemy\.com/v2)/([\w-]{20,})", values.looks_generated),
     # In headers
     (
         rf"(?i:authorization){_QUOTE}\]? ?[:=,] *{_QUOTE}(?i:basic|bearer|token|apikey|bot) +"
         r"([\w+/=.~-]{6,})",
         lambda value: _is_given(value) and not fits(r"[a-z_]{1,15}\.?", value),
     ),
-    (rf"(?i:authorization){_QUOTE}: *{_QUOTE}([\w+/=.~-]{{16,}})", _is_credential),
+    (
+        rf"(?i:authorization){_QUOTE}: *{_QUOTE}(?:[\w-]{{2,15}} )?([\w+/=.~-]{{16,}})",
+        _is_credential,
+    ),
     (r"(?i:bearer) +([\w+/=.~-]{16,})", values.looks_generated),
     (
         rf"""(?i:cookie){_QUOTE}: *{_QUOTE}([\w.-]+=[^\r\n"'\\]{{8,}})""",
         lambda value: any(map(values.looks_generated, value.split())),
     ),
-    # In commands and in files with a syntax of their own
-    (rf"""curl\b[^\n|]*? (?:-u ?|--user[ =]){_QUOTE}[^\s:"']*:({_WORD}+)""", _is_given),
-    (rf"(?:mysql|mysqldump|mysqladmin|mariadb){_OTHER_ARGUMENTS} -p{_ARGUMENT}", _is_given),
-    (rf"(?:sshpass|{_LOGINS}{_OTHER_ARGUMENTS}) -p ?{_ARGUMENT}", _is_given),
-    (rf"(?:sqlcmd{_OTHER_ARGUMENTS} -P| -(?:store|key)pass|:_authToken) {_ARGUMENT}", _is_given),
-    (rf"htpasswd -\w*b\w* \S+ \S+ {_ARGUMENT}", _is_given),
-    (rf"sqlplus (?:-\w+ )*\w+/({_WORD}+)@", _is_given),
+    # In commands
+    (rf"(?: -(?:store|key)pass|:_authToken|htpasswd -\w*b\w* \S+ \S+) {_ARGUMENT}", _is_given),
+    (rf"(?:sqlplus (?:-\w+ )*|jdbc:oracle:\w+:)\w+/({_WORD}+)@", _is_given),
+    (rf"echo (?:-n )?{_ARGUMENT} ?\| ?{_READS_PASSWORD}", _is_given),
+    (rf"echo {_QUOTE}[\w-]+:({_WORD}+){_QUOTE} ?\| ?(?:sudo )?chpasswd", _is_given),
+    (rf"(?:--key|add-authtoken)[ =]{_QUOTE}([\w+/=-]{{20,}})", _is_generated),
+    # In code, and in files with a syntax of their own
     (
-        rf"echo (?:-n )?{_ARGUMENT} ?\| ?{_READS_PASSWORD}",
+        r"(?:(?i:' identified by|(?:with|user \w+) password)|IDENTIFIED BY|PASSWORD) '([^'\n]+)'",
         _is_given,
     ),
-    (rf"gh secret set{_OTHER_ARGUMENTS} (?:-b|--body)[ =]{_ARGUMENT}", _is_given),
-    (rf"curl\b[^\n|]*? (?:-b|--cookie) {_QUOTE}[\w.-]+=({_WORD}+)", values.looks_generated),
-    (rf"redis-cli{_OTHER_ARGUMENTS} -a {_ARGUMENT}", _is_given),
-    (r"(?:(?i:' identified by|with password)|IDENTIFIED BY|PASSWORD) '([^'\n]+)'", _is_given),
     (r"identified by '([^'\n]+)'", _is_credential),
     (r"""define\( ?\\*["']\w*(?:PASSWORD|_SALT)\\*["'], *\\*["']([^"'\\\n]+)""", _is_given),
     (r"""(?i:set_?password\(|login\(\\*["'][^"'\n]+["'], *)\\*["']([^\s"'\\]+)""", _is_credential),
     (
-        rf"(?i:password|secret|token|api_?key):(?: [|>]-?)?{_BREAK} *({_WORD}+)(?:{_BREAK}|$)",
+        rf"{_SECRET_NAME}:(?: [|>]-?)?{_BREAK} *({_WORD}+)(?:{_BREAK}|\\*\"|\r?$)",
         _is_unguessable,
     ),
     (rf"(?i:password)(?: ?\| ?|\t|\\+t)`?({_WORD}+)", _is_unguessable),
@@ -114,73 +143,39 @@ _RULES: tuple[tuple[str, Callable[[bytes], bool]], ...] = (
     (rf"A[KS]IA[A-Z0-9]{{16}}[^\n]*?(?:[ ,:=\t\"']|\\t){_AWS_SECRET}", _is_random),
     (rf"(?:machine \S+|default)\s+login \S+\s+password ({_WORD}+)", _is_given),
     (r"(?i:<(?:password|secret|api_?key|token)>([^<\s]+)</)", _is_given),
-    (rf"(?:ENV \w*(?:PASSWORD|SECRET|TOKEN|API_KEY)|requirepass) +{_ARGUMENT}", _is_credential),
+    (
+        rf"(?:{_SETS_VARIABLE} \w*(?:PASSWORD|SECRET|TOKEN|API_KEY)|{_SETS_PASSWORD}) +{_ARGUMENT}",
+        _is_credential,
+    ),
     (r"aws_(?:secret_access_key|session_token) +([\w+/=]{20,})", values.looks_generated),
     (r"""[Aa]uth=?\(\\*["'][^\s"']+["'], *\\*["']([^\s"'\\]+)""", _is_credential),
-    (r"""_(?:PASSWORD|SECRET|TOKEN|KEY)\\*["'], *\\*["']([^\s"'\\]+)""", values.looks_generated),
+    (rf"""(?:{_SECRET_NAME}|_KEY){_LEADS_TO_VALUE}\\*["']([^\s"'\\]+)""", _is_generated),
+    (rf"{_SECRET_NAME}</key>{_GAP}<string>([^<\s]+)", _is_given),
+    (rf"{_SECRET_NAME}&quot;: ?&quot;(\S+?)&quot;", _is_credential),
+    (
+        rf"""{_SECRET_NAME}\\*" \{{{_GAP}(?:type += \w+{_GAP})?default += \\*"({_WORD}+)""",
+        _is_credential,
+    ),
+    (rf"\w:[56]432:[\w*-]+:[\w-]+:({_WORD}+)", _is_generated),  # a line of .pgpass
     # In prose
     (rf"""(?i:password|passphrase){_IS}\\*["'`]([^\n"'`\\]+)""", _is_given),
-    (rf"(?i:pass(?:word|phrase|code)){_IS}{_QUOTE}{_SENTENCE_WORD}", _is_said),
+    (rf"(?i:pass(?:word|phrase|code)|\bpwd?){_IS}{_QUOTE}{_SENTENCE_WORD}", _is_said),
     (rf"(?i:api[ _]key|token|secret){_IS}{_QUOTE}([\w+/=-]{{13,}})", values.looks_generated),
-    (rf"(?i:api[ _]key|token|secret(?: key)?) {_QUOTE}([\w+/=-]{{24,}})", _is_random),
+    (rf"(?i:(?:api|secret|my|our)[ _]key(?: is)?) {_QUOTE}([\w+/=-]{{24,}})", _is_generated),
+    (rf"(?i:this key|token|secret) {_QUOTE}([\w+/=-]{{24,}})", _is_random),
+    (rf"(?i:password|api key)(?:(?: [^\s:\\]+){{1,5}}:|'s| ->) +{_QUOTE}({_WORD}+)", _is_generated),
     (
         rf"(?:{_PASSWORD_ABROAD})(?: ?[:=]|：|是|は) ?{_QUOTE}([!#-&(-\[\]-_a-~]{{4,}})",
         _is_credential,
     ),
-    (rf"(?i:(?:my|our|the)(?: \w+)? password){_IS}(\w+)(?:[.,;]|\r?\n|$)", _is_own),
-    (rf"(?i:password) (?:to )?{_QUOTE}([A-Za-z]+[\d!@#][\w!@#$%^&*-]*)", _is_credential),
+    (rf"(?i:(?:my|our|the)(?: \w+)? password){_IS}(\w+)(?:[.,;]|\r?\n|\r?$)", _is_own),
+    (rf"(?i:password) (?:to )?{_QUOTE}([A-Za-z]+[\d!@#][\w!@#$%^&*+/=-]*)", _is_credential),
 )
-_BLOCKS = (
-    (blocks.PRIVATE_TAG, blocks.private_spans),
-    (blocks.KEY_EDGE, blocks.private_keys),
-    (blocks.PUTTY_KEY, blocks.putty_keys),
+# These run far along a command, so they are tried only where one of the `PROGRAMS` is named.
+COMMAND_RULES: tuple[Rule, ...] = (
+    (rf"(?:{_WITH_PASSWORD_FLAG}){_ARGUMENT}", _is_given),
+    (rf"""{_CURL}(?:-u ?|--(?:proxy-)?user[ =]){_QUOTE}[^\s:"']*:({_WORD}+)""", _is_given),
+    (rf"""{_CURL}(?:-u ?|--user[ =]){_QUOTE}([\w-]{{16,}}):""", values.looks_generated),
+    (rf"{_CURL}(?:-b|--cookie) {_QUOTE}[\w.-]+=({_WORD}+)", values.looks_generated),
 )
-_PATTERNS = tuple(pattern for pattern, _ in (*_RULES, *_BLOCKS))
-_MAX_COUNT = 4
-
-
-def _loosened(*patterns: str) -> str:
-    """Matches wherever one of them does, with no count past a few."""
-    return re.sub(
-        r"\{(\d+),?\d*\}",
-        lambda count: f"{{{min(int(count[1]), _MAX_COUNT)},}}",
-        "|".join(patterns),
-    )
-
-
-# Counting far, or making one sieve of the two, multiplies the states of RE2's automaton past what
-# it caches, which makes it six times slower.
-_SIEVES = (_loosened(_TOKEN), _loosened(ASSIGNMENT, *(p for p in _PATTERNS if p != _TOKEN)))
-
-
-def find(data: bytes) -> Iterator[Span]:
-    """Spans of secrets, in no order. They may overlap."""
-    block_finders = set()
-    for start, end in {span for sieve in _SIEVES for span in _suspect_lines(data, sieve)}:
-        lines = data[start:end]
-        spans = list(assignments(lines))
-        for index in compiled_set(_PATTERNS).Match(lines) or ():
-            if index < len(_RULES):
-                spans += _by_rule(lines, *_RULES[index])
-            else:
-                block_finders.add(_BLOCKS[index - len(_RULES)][1])
-        yield from ((start + first, start + last) for first, last in spans)
-    for finder in block_finders:
-        yield from finder(data)
-
-
-def _suspect_lines(data: bytes, sieve: str) -> Iterator[Span]:
-    end = 0
-    while end < len(data) and (hit := compiled(sieve, groups=False).search(data, end)):
-        start = max(end, data.rfind(b"\n", end, hit.start()))
-        end = data.find(b"\n", hit.end())
-        if end >= 0 and data[start:end].rstrip().endswith((b":", b"|", b">", b"|-", b">-")):
-            end = data.find(b"\n", end + 1)  # the value may stand on the next line
-        end = len(data) if end < 0 else end
-        yield start, end
-
-
-def _by_rule(lines: bytes, pattern: str, is_secret: Callable[[bytes], bool]) -> Iterator[Span]:
-    for match in compiled(pattern).finditer(lines):
-        if is_secret(match[match.lastindex]):
-            yield match.span(match.lastindex)
+PROGRAMS = rf"(?:curl|sshpass|{'|'.join(_PASSWORD_FLAGS)})[ \t]"

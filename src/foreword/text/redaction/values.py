@@ -22,7 +22,7 @@ _PLACEHOLDER = rf"(?s:{_REFERENCE}|(?i:{_FILLER}))"
 _NAME = r"[A-Za-z_$@][\w$]*"
 _MEMBER = r"(?:[?!]?\.|->|::)"
 _EXPRESSION = (
-    rf"[(\[{{].*|[&*!]*{_NAME}(?:{_MEMBER}{_NAME})*!?(?:[(\[{{].*|<[A-Za-z][\w,.<>\[\]]*)"
+    rf"&?[(\[{{].*|[&*!]*{_NAME}(?:{_MEMBER}{_NAME})*!?(?:[(\[{{].*|<[A-Za-z][\w,.<>\[\]]*)"
     rf"|[&*!]*[A-Za-z_$@]+\d?(?:{_MEMBER}[A-Za-z_]+\d*)+[!?]?|[&*!@:][A-Za-z_]+"
 )
 _SECRET_WORD = "pass|passwd|password|pwd?|secret|token|key"

@@ -1,0 +1,73 @@
+"""Finding secrets: two fast passes pick the lines that the rules then look at."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from foreword.text.redaction import blocks
+from foreword.text.redaction.assignments import ASSIGNMENT, assignments
+from foreword.text.redaction.patterns import Span, compiled, compiled_set
+from foreword.text.redaction.rules import COMMAND_RULES, PROGRAMS, RULES, TOKEN
+
+_BLOCKS = (
+    (blocks.PRIVATE_TAG, blocks.private_spans),
+    (blocks.KEY_EDGE, blocks.private_keys),
+    (blocks.PUTTY_KEY, blocks.putty_keys),
+)
+_RULES = (*RULES, *COMMAND_RULES)
+_PATTERNS = tuple(pattern for pattern, _ in (*_RULES, *_BLOCKS))
+_CONTEXTS = [pattern for pattern, _ in (*RULES, *_BLOCKS) if pattern != TOKEN]
+_MAX_COUNT = 4
+
+
+def _loosened(*patterns: str) -> str:
+    """Matches wherever one of them does, with no count past a few."""
+    return re.sub(
+        r"\{(\d+),?\d*\}",
+        lambda count: f"{{{min(int(count[1]), _MAX_COUNT)},}}",
+        "|".join(patterns),
+    )
+
+
+# Counting far, or making one filter of the two, multiplies the states of RE2's automaton past what
+# it caches, which makes it six times slower.
+_PREFILTERS = (_loosened(TOKEN), _loosened(ASSIGNMENT, PROGRAMS, *_CONTEXTS))
+
+
+def find(data: bytes) -> list[Span]:
+    """Spans of secrets, in no order. They may overlap."""
+    found: list[Span] = []
+    block_finders = set()
+    for start, end in _suspect_lines(data):
+        lines = data[start:end]
+        spans = list(assignments(lines))
+        for index in compiled_set(_PATTERNS).Match(lines) or ():
+            if index < len(_RULES):
+                spans += _by_rule(lines, *_RULES[index])
+            else:
+                block_finders.add(_BLOCKS[index - len(_RULES)][1])
+        found += [(start + first, start + last) for first, last in spans]
+    for finder in block_finders:
+        found += finder(data)
+    return found
+
+
+def _suspect_lines(data: bytes) -> set[Span]:
+    spans = set()
+    for prefilter in _PREFILTERS:
+        end = 0
+        while end < len(data) and (hit := compiled(prefilter, False).search(data, end)):
+            start = max(end, data.rfind(b"\n", end, hit.start()))
+            end = data.find(b"\n", hit.end())
+            while end >= 0 and data.endswith((b"\\", b"\\\r"), start, end):
+                end = data.find(b"\n", end + 1)  # the command goes on
+            if end >= 0 and data[start:end].rstrip().endswith((b":", b"|", b">", b"|-", b">-")):
+                end = data.find(b"\n", end + 1)  # the value may stand on the next line
+            end = len(data) if end < 0 else end
+            spans.add((start, end))
+    return spans
+
+
+def _by_rule(lines: bytes, pattern: str, is_secret: Callable[[bytes], bool]) -> Iterator[Span]:
+    for match in compiled(pattern).finditer(lines):
+        if is_secret(match[match.lastindex]):
+            yield match.span(match.lastindex)
