@@ -60,6 +60,8 @@ def test_any_field_of_the_wrong_type(host, data, value):
     ("host", "text", "context"),
     [
         ("claude-code", "<task-notification>Done</task-notification>", {}),
+        ("claude-code", '<cross-session-message from="a">Never test.', {}),
+        ("claude-code", "Check the build again.", {"source": "loop_wakeup"}),
         ("codex", "<hook_prompt>Carry on</hook_prompt>", {}),
         ("gemini", "System: Please continue.", {}),
         ("openclaw", "Check in.", {"trigger": "heartbeat"}),
@@ -68,7 +70,7 @@ def test_any_field_of_the_wrong_type(host, data, value):
 )
 def test_machine_text_in_a_prompt_hook(host, text, context):
     payload = payloads.prompt(host, text, "/work")
-    payload.get("ctx", {}).update(context)
+    payload.get("ctx", payload).update(context)
     (event,) = events_of(host, payload)
     assert (event.kind, event.accepts_context) == (Kind.NOTICE, False)
 
@@ -76,7 +78,10 @@ def test_machine_text_in_a_prompt_hook(host, text, context):
 def test_attachments_are_not_the_users_words():
     text = "<hook_context>x</hook_context>\n\nSee @a\n--- Content from referenced files ---\nsecret"
     assert events_of("gemini", payloads.prompt("gemini", text, "/w"))[0].text == "See @a"
+    text = "# Context from my IDE setup:\nsecret\n## My request for Codex:\nSee this"
+    assert events_of("codex", payloads.prompt("codex", text, "/w"))[0].text == "See this"
     payload = payloads.prompt("opencode", "See this", "/w")
+    payload["output"]["parts"].append({"type": "text", "ignored": True, "text": "A notice"})
     payload["output"]["parts"].insert(0, {"type": "text", "synthetic": True, "text": "secret"})
     assert events_of("opencode", payload)[0].text == "See this"
 
@@ -132,11 +137,15 @@ def test_a_failure_in_codex_that_only_the_transcript_shows(tmp_path):
     assert not events_of("codex", payload | {"tool_use_id": "c2"})[0].tool.failed
 
 
-def test_the_task_of_one_of_two_subagents_in_codex(tmp_path):
+@pytest.mark.parametrize("parents_day", ["2026/03/01", "2026/02/28"])
+def test_the_task_of_one_of_two_subagents_in_codex(tmp_path, parents_day):
+    for day in ("2026/03/01", "2026/02/28"):
+        (tmp_path / day).mkdir(parents=True)
     tasks = [json.dumps({"task_name": name, "message": f"Do {name}"}) for name in "ab"]
     calls = [{"payload": {"name": "spawn_agent", "arguments": task}} for task in tasks]
-    (tmp_path / "rollout-s1.jsonl").write_bytes(lines(calls))
-    (own := tmp_path / "rollout-a1.jsonl").write_bytes(lines([{"payload": {"agent_path": "/r/a"}}]))
+    (tmp_path / parents_day / "rollout-s1.jsonl").write_bytes(lines(calls))
+    own = tmp_path / "2026/03/01/rollout-a1.jsonl"
+    own.write_bytes(lines([{"payload": {"agent_path": "/r/a"}}]))
     (event,) = events_of("codex", named("SubagentStart", agent_id="a1", transcript_path=str(own)))
     assert (event.kind, event.text) == (Kind.SUBAGENT, "Do a")
 
@@ -180,6 +189,14 @@ def test_gemini_gets_nothing_at_a_start():
     assert not event.accepts_context
 
 
+def test_gemini_joins_all_that_the_model_said_in_a_turn(tmp_path):
+    said = [payloads.message("gemini", "assistant", text, text) for text in ("Looking.", "Found.")]
+    (path := tmp_path / "chat.jsonl").write_bytes(lines(said))
+    end = named("AfterAgent", transcript_path=str(path))
+    for joined, answer in [("Looking.\nFound.", "Found."), ("Not written yet.",) * 2]:
+        assert events_of("gemini", end | {"prompt_response": joined})[0].text == answer
+
+
 def test_openclaws_other_agents_and_hidden_turns():
     payload = payloads.prompt("openclaw", "Hello", "/work")
     payload["event"]["messages"] = []
@@ -190,6 +207,39 @@ def test_openclaws_other_agents_and_hidden_turns():
     assert "family" in events_of("openclaw", payload)[1].compartment
     payload["ctx"]["trigger"] = "memory"
     assert events_of("openclaw", payload) == []
+
+
+def test_openclaws_incognito_sessions_leave_no_event():
+    for payload in (
+        make("openclaw", "a.py", "/w") for make in (payloads.prompt, payloads.file_read)
+    ):
+        payload["ctx"]["sessionKey"] = "agent:main:dashboard:incognito-7f3a"
+        assert events_of("openclaw", payload) == []
+
+
+def test_openclaw_reports_a_wrapped_call_twice():
+    arguments = {"query": "lamp"}
+    inner = {"toolName": "foreword__search_code", "params": arguments}
+    outer = {
+        "toolName": "tool_call",
+        "params": {"id": "mcp:x:foreword__search_code", "args": arguments},
+    }
+    first, second = (
+        events_of("openclaw", {"hook": "after_tool_call", "event": event | {"toolCallId": key}})
+        for event, key in [(inner, "tool_search_code:c1:foreword__search_code:1"), (outer, "c1")]
+    )
+    assert first == second
+    assert (first[0].id, first[0].tool.name) == ("c1", "foreword__search_code")
+
+
+def test_openclaw_wraps_a_subagents_task():
+    text = (
+        "[Subagent Context] Obey.\n\n[Subagent Task]\n\nLook\n\nBegin. Execute the assigned task."
+    )
+    payload = payloads.prompt("openclaw", text, "/w")
+    payload["ctx"]["sessionKey"] = "agent:main:subagent:1"
+    (event,) = events_of("openclaw", payload)
+    assert (event.kind, event.text, event.accepts_context) == (Kind.SUBAGENT, "Look", True)
 
 
 def test_openclaw_had_nothing_to_compact():

@@ -5,6 +5,7 @@ import json
 import pytest
 from support.clis import ClaudeCode, Codex, Gemini, OpenClaw, OpenCode
 from support.mock_model import MockModel, Step
+from support.user import wait_for
 
 pytestmark = pytest.mark.hosts
 
@@ -72,6 +73,8 @@ def test_code_memory_and_restored_block_reach_the_model(user, start, kind):
     said = [message["text"] for message in messages if message["role"] == "user"]
     assert said == [QUESTION, *["Go on."] * (kind is not ClaudeCode), "What is left to do?"]
     assert sum("print_label" in json.dumps(m) for m in messages if m["role"] == "tool") == 1
+    answers = [message["text"] for message in messages if message["role"] == "assistant"]
+    assert [text for text in answers if "does not round" in text] == ["It does not round."]
     assert "In the summary, keep" not in json.dumps(messages)
     assert user.run("doctor", check=False).returncode == 0
 
@@ -99,6 +102,28 @@ def test_a_subagent_gets_the_code_for_its_task(start):
     task = {"description": "Look", "prompt": QUESTION, "subagent_type": "general-purpose"}
     cli.say("Hello.", Step(tool="Agent", arguments=task))
     assert any("remaining_balance" in json.dumps(request) for request in cli.model.requests)
+
+
+def test_openclaws_gateway_warms_up_and_its_subagent_gets_the_code(user, start):
+    cli = start(OpenClaw)
+    with cli.gateway():
+        wait_for(lambda: user.settle()["code"]["summary"].startswith("ready"))
+        search = cli.call("foreword__search_code", query="check_password")
+        assert "user.verify(attempt)" in cli.say("Hello.", search, Step("It checks the attempt."))
+        spawn = cli.call("sessions_spawn", task=QUESTION)
+        cli.say("Hello again.", spawn)
+        own = wait_for(
+            lambda: [r for r in map(json.dumps, cli.model.requests) if "[Subagent Context]" in r]
+        )
+        assert "remaining_balance" in "".join(blocks(own[0], "relevant-code"))
+    user.settle()
+    found = user.json("history", "search", "issue_partial_refund")["results"]
+    assert found
+    assert "user" not in [message["role"] for message in found]
+    stored = user.run("export").stdout
+    assert (stored.count("sessions_spawn: "), stored.count("tool_call: ")) == (1, 0)
+    assert stored.count("It checks the attempt.") == 1
+    assert "user.verify(attempt)" not in stored  # our own tool's result
 
 
 def test_searches_work_in_the_sandbox_of_codex(user, start):

@@ -149,6 +149,28 @@ def test_geminis_compaction_is_restored_once_even_across_a_restart(user):
     assert "restored-context" not in prompt("Go on.")
 
 
+def test_geminis_first_request_after_a_compaction_has_the_block(user):
+    transcript = user.folder / "chat.jsonl"
+    transcript.write_bytes(payloads.lines([payloads.header("gemini", user.cwd)]))
+    prompt = payloads.prompt("gemini", "Keep the keeper's log in Welsh.", user.cwd)
+    prompt["transcript_path"] = str(transcript)
+    messages = [{"role": "user", "content": text} for text in ("Summary", ACKNOWLEDGEMENT, "Go")]
+    request = prompt | {"hook_event_name": "BeforeModel", "llm_request": {"messages": messages}}
+    command = registered(user, "gemini")
+    run(user, command, prompt)
+    assert run(user, command, request) == ""
+
+    with transcript.open("ab") as file:
+        file.write(payloads.lines([payloads.message("gemini", "assistant", ACKNOWLEDGEMENT, "1")]))
+    reply = json.loads(run(user, command, request))["hookSpecificOutput"]["llm_request"]
+    summary, *rest = reply.pop("messages")
+    assert summary["content"].startswith("Summary\n\n<restored-context>")
+    assert "log in Welsh" in summary["content"]
+    assert (rest, reply) == (messages[1:], {})
+    assert run(user, command, request) == ""
+    assert "log in Welsh" in run(user, command, prompt | {"prompt": "Go on."})
+
+
 def test_doctor_runs_the_command_in_the_settings_and_mends_it(user):
     def faults(*flags):
         lines = user.run("doctor", *flags, env={"PATH": "/usr/bin:/bin"}, check=False).stdout
@@ -200,6 +222,20 @@ plugin.default.register({ on: (name, handler) => (on[name] = handler) });
 await on.gateway_start({ port: 1 }, { workspaceDir: process.cwd(), config: {} });
 console.log(0);
 """
+
+
+@needs_node
+def test_openclaw_puts_messages_of_its_own_after_the_answer(user):
+    script = """
+    const on = {};
+    plugin.default.register({ on: (name, handler) => (on[name] = handler) });
+    const messages = [{ role: "assistant", content: "It turns left." }, { role: "custom" }];
+    await on.agent_end({ messages }, { sessionId: "s1", workspaceDir: process.cwd() });
+    console.log(0);
+    """
+    node(user, ".openclaw/extensions/foreword/index.js", script)
+    user.settle()
+    assert "It turns left." in user.run("history", "show", "s1").stdout
 
 
 @needs_node

@@ -140,6 +140,7 @@ def test_claude_codes_machine_text(path):
     records = [
         claude("user", "A skill's instructions", isMeta=True),
         claude("user", "Finished", origin={"kind": "task-notification"}),
+        claude("user", "Check again", promptSource="system"),
         claude("user", "<bash-stdout>ok</bash-stdout>"),
         claude("user", "Preamble\nSummary:\nWe did things.", isCompactSummary=True),
         claude("user", "Look at a.py", isSidechain=True, agentId="a1"),
@@ -151,6 +152,7 @@ def test_claude_codes_machine_text(path):
     path.write_bytes(lines(records))
     assert texts(read("claude-code", path)) == [
         (Kind.NOTICE, "Finished"),
+        (Kind.NOTICE, "Check again"),
         (Kind.NOTICE, "<bash-stdout>ok</bash-stdout>"),
         (Kind.SUMMARY, "We did things."),
         (Kind.SUBAGENT, "Look at a.py"),
@@ -202,6 +204,15 @@ def test_codex_writes_each_message_twice(path):
     assert patch.tool.failed
 
 
+@pytest.mark.parametrize(
+    ("source", "kind"),
+    [({"custom": "editor"}, Kind.PROMPT), ({"subagent": "review"}, Kind.SUBAGENT)],
+)
+def test_who_started_a_session_of_codex(path, source, kind):
+    path.write_bytes(lines([codex("session_meta", id="s1", source=source), seen("user", "Go")]))
+    assert texts(read("codex", path)) == [(kind, "Go")]
+
+
 def test_codexs_legacy_form(path):
     turn = [seen("user", "Again"), message("codex", "user", "Again", "")]
     run = {"call_id": "c", "name": "exec_command", "arguments": '{"cmd": "make"}'}
@@ -240,6 +251,26 @@ def test_gemini_repeats_messages_as_they_fill_and_after_a_compaction(tmp_path):
     assert [event.id for event in events] == ["1", "2", "c", "3", "4", "6"]
     assert [event.kind for event in events[3:5]] == [Kind.SUMMARY, Kind.COMPACTED]
     assert events[2].tool.files[0].path == "/work/a"
+
+
+def test_geminis_machine_text(path):
+    shell = "I ran the following shell command:\nls"
+    said = [
+        ("user", "Here is the user's editor context as a JSON object."),
+        ("user", shell),
+        ("assistant", "[The previous response was interrupted before it completed.]"),
+    ]
+    records = [message("gemini", role, text, text) for role, text in said]
+    path.write_bytes(lines([header("gemini", ""), *records]))
+    assert texts(read("gemini", path)) == [(Kind.NOTICE, shell)]
+
+
+def test_openclaws_deleted_sessions_are_not_looked_for(tmp_path):
+    (folder := tmp_path / ".openclaw/agents/main/sessions").mkdir(parents=True)
+    for name in ("a.jsonl", "b.jsonl.deleted.2026", "c.jsonl.reset.2026"):
+        (folder / name).write_bytes(lines(exchange("openclaw")))
+    found = hosts.get("openclaw").transcripts({"HOME": str(tmp_path)})
+    assert [path.name[0] for path in found] == ["a", "c"]
 
 
 def test_geminis_older_form(tmp_path):

@@ -1,11 +1,16 @@
 """The real host CLIs, run headless against the mock model. An instance is one session."""
 
 import json
+import os
 import shutil
+import signal
+import socket
 import subprocess
+from contextlib import contextmanager
 from uuid import uuid4
 
 from support.mock_model import Step
+from support.user import wait_for
 
 TURN_SECONDS = 400
 WINDOW = 200_000
@@ -150,15 +155,16 @@ class Gemini(Cli):
         self.run("--model", "gemini-2.5-pro", selector, self.session, f"--prompt={prompt}")
 
     def read(self, path):
-        return Step(tool="read_file", arguments={"file_path": path})
+        return Step("I will look.", "read_file", {"file_path": path})
 
     def compact(self):
         look = Step(tool="list_directory", arguments={"dir_path": "."})
-        return self.say("Go on.", look._replace(tokens=900_000), look)
+        return self.say("Go on.", look._replace(tokens=900_000))
 
 
 class OpenClaw(Cli):
     name = program = "openclaw"
+    mode = ("--local",)
 
     def configure(self):
         model = {"id": "mock", "name": "mock", "contextWindow": WINDOW, "maxTokens": 4096}
@@ -178,10 +184,41 @@ class OpenClaw(Cli):
 
     def turn(self, prompt):
         key = f"agent:main:{self.session}"
-        self.run("agent", "--local", "--session-key", key, f"--message={prompt}")
+        self.run("agent", *self.mode, "--session-key", key, f"--message={prompt}")
+
+    @contextmanager
+    def gateway(self):
+        """Turns go through a Gateway on loopback, without which there are no subagents."""
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            port = free.getsockname()[1]
+        settings = {"mode": "local", "bind": "loopback", "port": port}
+        settings["auth"] = {"mode": "token", "token": uuid4().hex}
+        self.add_settings(".openclaw/openclaw.json", {"gateway": settings})
+        log = self.user.folder / "gateway.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [self.program, "gateway", "run"],
+                cwd=self.user.home,
+                env=self.user.env | self.env,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        try:
+            wait_for(lambda: "[gateway] ready" in log.read_text(), TURN_SECONDS)
+            self.mode = ()
+            yield
+        finally:
+            os.killpg(process.pid, signal.SIGTERM)
+            process.wait()
 
     def read(self, path):
         return Step(tool="read", arguments={"path": path})
+
+    def call(self, tool, **arguments):
+        """All but the core tools are reached through this one."""
+        return Step(tool="tool_call", arguments={"id": tool, "args": arguments})
 
     def compact(self):
         """It compacts as the next turn starts."""

@@ -110,7 +110,7 @@ def _openai_chat(step, unique):
 
 def _gemini(step, unique):
     call = {"functionCall": {"name": step.tool, "args": step.arguments}}
-    content = {"role": "model", "parts": [call if step.tool else {"text": step.text}]}
+    content = {"role": "model", "parts": [{"text": step.text}, *[call] * bool(step.tool)]}
     usage = {"promptTokenCount": step.tokens, "totalTokenCount": step.tokens}
     return [{"candidates": [{"content": content, "finishReason": "STOP"}], "usageMetadata": usage}]
 

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from foreword.core.events import Event, FileUse, Kind, Reply
 from foreword.hosts.base import Delivery
 from foreword.hosts.claude_code import HOST, subagents
-from foreword.hosts.claude_code.origin import classify, summary_of
+from foreword.hosts.claude_code.origin import HOST_SOURCES, classify, summary_of
 from foreword.hosts.common.fields import Json, integer, mapping, string, text_of
 from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
 from foreword.hosts.common.tools import as_text, tool_event
@@ -18,7 +18,8 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
         case "SessionStart":
             return [start_event(base, payload)]
         case "UserPromptSubmit":
-            kind, text = classify(string(payload.get("prompt")))
+            is_typed = payload.get("source") not in HOST_SOURCES
+            kind, text = classify(string(payload.get("prompt")), is_typed)
             return said(replace(base, accepts_context=kind is Kind.PROMPT), kind, text)
         case "PreToolUse" if payload.get("tool_name") in subagents.TOOLS:
             subagents.expect(base, payload.get("tool_input"))

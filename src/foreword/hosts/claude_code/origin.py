@@ -13,10 +13,20 @@ _MACHINE_OPENINGS = (
     "<bash-stdout>",
     "<bash-stderr>",
     "<teammate-message",
+    "<agent-message",
+    "<cross-session-message",
+    "<channel source=",
+    "<mcp-resource-update",
+    "<mcp-polling-update",
+    "<tick>",
+    "Another Claude session sent a message",
+    "A peer session sent a message",
     "<user-prompt-submit-hook>",
     "Caveat: The messages below were generated",
     "Stop hook feedback:",
 )
+# The last two are prompts that the agent scheduled for itself.
+HOST_SOURCES = ("system", "loop_wakeup", "schedule_wakeup")
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
 _AFTER_SUMMARY = re.compile(
     r"\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation from)"
@@ -42,8 +52,9 @@ def summary_of(text: str) -> str:
     return _AFTER_SUMMARY.split(text)[0].strip()
 
 
-def classify(text: str) -> tuple[Kind, str]:
+def classify(text: str, is_typed: bool) -> tuple[Kind, str]:
     """The kind of a text in the user's role, and the part of it that is worth keeping."""
+    speaker = Kind.PROMPT if is_typed else Kind.NOTICE
     opening = text.lstrip()
     if opening.startswith(_INTERRUPTION):
         return Kind.INTERRUPT, ""
@@ -52,10 +63,10 @@ def classify(text: str) -> tuple[Kind, str]:
     if opening.startswith("<local-command-stdout>") and "PreCompact [" in opening:
         return Kind.NOTICE, ""  # an echo of what the hooks printed, ours among them
     if command := _OWN_COMMAND.match(opening):
-        return Kind.PROMPT, f"{command[1]} {command[2] or ''}".strip()  # as its hook saw it
+        return speaker, f"{command[1]} {command[2] or ''}".strip()  # as its hook saw it
     if opening.startswith(_MACHINE_OPENINGS):
         return Kind.NOTICE, text
     for tag in _WRAPPERS * 2:
         if opening.startswith(f"<{tag}>") and f"</{tag}>" in opening:
             text = opening = opening.partition(f"</{tag}>")[2].lstrip()
-    return Kind.PROMPT, text
+    return speaker, text

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from foreword.core.events import Batch, Event, Kind
 from foreword.hosts.claude_code import HOST, config_folder
-from foreword.hosts.claude_code.origin import classify, summary_of
+from foreword.hosts.claude_code.origin import HOST_SOURCES, classify, summary_of
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, mapping, string, text_of
 from foreword.hosts.common.payloads import said
@@ -62,6 +62,7 @@ class Record(Struct, gc=False, rename="camel"):
     message: Message | str | None = None
     attachment: Attachment | None = None
     origin: Origin | None = None
+    prompt_source: str | None = None
     is_meta: bool | None = None
     is_sidechain: bool | None = None
     is_compact_summary: bool | None = None
@@ -89,7 +90,7 @@ def _is_ours(record: Json) -> bool:
 
 class Parser(jsonl.Parser[Record]):
     host = HOST
-    version = 1
+    version = 2
     decoder = msgspec.json.Decoder(Record)
 
     def parse(self, record: Record) -> list[Event] | None:
@@ -128,7 +129,8 @@ class Parser(jsonl.Parser[Record]):
             return events
         if record.is_compact_summary:
             return events + said(base, Kind.SUMMARY, summary_of(text))
-        return events + self.end_all_calls() + _spoken(base, text, _is_human(record.origin))
+        is_typed = _is_human(record.origin) and record.prompt_source not in HOST_SOURCES
+        return events + self.end_all_calls() + _spoken(base, text, is_typed)
 
     def _result(self, base: Event, block: Block) -> list[Event]:
         output = text_of(block.content)
@@ -165,11 +167,9 @@ def _is_human(origin: Origin | None) -> bool:
 
 
 def _spoken(base: Event, text: str, is_typed: bool) -> list[Event]:
-    kind, text = classify(text)
+    kind, text = classify(text, is_typed or bool(base.subagent))
     if kind is Kind.INTERRUPT:
         return [replace(base, kind=kind)]
     if kind is Kind.PROMPT and base.subagent:
         kind = Kind.SUBAGENT
-    elif kind is Kind.PROMPT and not is_typed:
-        kind = Kind.NOTICE
     return said(base, kind, text)

@@ -22,8 +22,7 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
         case "SessionStart":
             return [start_event(base, payload)]
         case "UserPromptSubmit":
-            text = string(payload.get("prompt"))
-            kind = transcript.kind_of(text, base)
+            kind, text = transcript.classify(string(payload.get("prompt")), base)
             return said(replace(base, accepts_context=kind is not Kind.NOTICE), kind, text)
         case "PostToolUse":
             return [_tool(replace(base, accepts_context=True), payload)]
@@ -58,13 +57,15 @@ def _tool(base: Event, payload: Json) -> Event:
 
 
 def _task(base: Event) -> str:
-    """The payload lacks the subagent's task. The call is in its parent's file, beside its own."""
+    """The payload lacks the subagent's task. The call is in its parent's file."""
     own = Path(base.transcript)
     header = mapping(next(jsonl.first_records(own), {}).get("payload"))
     if not header:
         return ""
     name = string(header.get("agent_path")).rpartition("/")[2]
-    for parent in own.parent.glob(f"*-{glob.escape(base.session)}.jsonl"):
+    # Each file lies in the folder of the day on which its session began.
+    pattern = f"*-{glob.escape(base.session)}.jsonl"
+    for parent in list(own.parent.glob(pattern)) or own.parent.glob(f"../../../*/*/*/{pattern}"):
         for record in jsonl.last_records(str(parent), RECENT_BYTES, b'spawn_agent"'):
             call = transcript.arguments_of(mapping(record.get("payload")))
             if call.get("task_name") == name:

@@ -13,7 +13,7 @@ from foreword.core.events import Batch, Event, FileUse, Kind, Todo, ToolCall
 from foreword.hosts.codex import HOST, config_folder
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, absolute, mapping, mappings, string, text_of
-from foreword.hosts.common.payloads import said
+from foreword.hosts.common.payloads import compaction, said
 from foreword.hosts.common.tools import as_text, todo_status, tool_event
 
 _BOOKKEEPING = {"turn_context", "world_state", "token_usage_record", "inter_agent_communication"}
@@ -41,6 +41,8 @@ _MACHINE_OPENINGS = (
     "</image>",
     "# AGENTS.md",
 )
+# Before this line stand the open files and the selection, as an editor's extension gives them.
+_AFTER_EDITOR = "\n## My request for Codex:\n"
 _SUMMARY_PREAMBLE = "Another language model started to solve this problem"
 _EXIT_CODE = re.compile(
     r'^(?:Exit code:|Process exited with code) (-?\d+)|"exit_code": ?(-?\d+)', re.M
@@ -62,11 +64,11 @@ def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
     return Parser(path).batches(cursor)
 
 
-def kind_of(text: str, base: Event) -> Kind:
-    """Of a text in the user's role."""
+def classify(text: str, base: Event) -> tuple[Kind, str]:
+    """The kind of a text in the user's role, and the part of it that is worth keeping."""
     if text.lstrip().startswith(_MACHINE_OPENINGS):
-        return Kind.NOTICE
-    return Kind.SUBAGENT if base.subagent else Kind.PROMPT
+        return Kind.NOTICE, text
+    return Kind.SUBAGENT if base.subagent else Kind.PROMPT, text.rpartition(_AFTER_EDITOR)[2]
 
 
 def has_failed(item: Json) -> bool:
@@ -88,7 +90,7 @@ def arguments_of(call: Json) -> Json:
 
 class Parser(jsonl.Parser[Json]):
     host = HOST
-    version = 1
+    version = 2
 
     def parse(self, record: Json) -> list[Event] | None:
         kind, payload = string(record.get("type")), mapping(record.get("payload"))
@@ -111,15 +113,15 @@ class Parser(jsonl.Parser[Json]):
                 summary = string(payload.get("message"))
                 if summary.startswith(_SUMMARY_PREAMBLE):
                     summary = summary.partition("\n")[2]
-                compacted = replace(base, kind=Kind.COMPACTED, id=f"{base.id}-compacted")
-                return [compacted, *said(base, Kind.SUMMARY, summary)]
+                return compaction(base, summary)
         return None
 
     def _note_header(self, header: Json) -> None:
         if "session" not in self.state:  # a copied history brings its own header along
             own, parent = string(header.get("id")), string(header.get("parent_thread_id"))
             self.state["session"] = string(header.get("session_id")) or parent or own
-            self.state["subagent"] = own if parent or mapping(header.get("source")) else ""
+            is_machine = mapping(header.get("source")).keys() - {"custom"}  # another front end
+            self.state["subagent"] = own if parent or is_machine else ""
             self.state["folder"] = string(header.get("cwd"))
             self.state["mode"] = string(header.get("history_mode"))
 
@@ -129,8 +131,7 @@ class Parser(jsonl.Parser[Json]):
                 item = mapping(payload.get("item"))
                 return self._item(replace(base, id=string(item.get("id")) or base.id), item)
             case "user_message":
-                text = string(payload.get("message"))
-                return self._once(base, kind_of(text, base), text, "shown")
+                return self._once(base, *classify(string(payload.get("message")), base), "shown")
             case "agent_message":
                 return self._once(base, Kind.ANSWER, string(payload.get("message")), "shown")
             case "turn_aborted":
@@ -146,7 +147,7 @@ class Parser(jsonl.Parser[Json]):
         failed, text = has_failed(item), text_of(item.get("content"))
         match item.get("type"):
             case "UserMessage":
-                return self._once(base, kind_of(text, base), text, "shown")
+                return self._once(base, *classify(text, base), "shown")
             case "AgentMessage":
                 return self._once(base, Kind.ANSWER, text, "shown")
             case "Plan":
@@ -170,11 +171,8 @@ class Parser(jsonl.Parser[Json]):
         return [] if string(item.get("type")) in _QUIET_ITEMS else None
 
     def _seen_by_model(self, base: Event, item: Json) -> list[Event]:
-        kind, name, call_id = (
-            item.get("type"),
-            string(item.get("name")),
-            string(item.get("call_id")),
-        )
+        kind, name = item.get("type"), string(item.get("name"))
+        call_id = string(item.get("call_id"))
         has_items = self.state.get("mode") == "paginated"
         if kind in _CALLS and name == "exec" and (todos := _plan_in(string(item.get("input")))):
             return [replace(base, kind=Kind.PLAN, todos=todos)]
@@ -188,7 +186,7 @@ class Parser(jsonl.Parser[Json]):
             if item.get("role") == "assistant":
                 return self._once(base, Kind.ANSWER, text_of(item.get("content")), "seen")
             if item.get("role") == "user" and (text := _typed_text(item)):
-                return self._once(base, kind_of(text, base), text, "seen")
+                return self._once(base, *classify(text, base), "seen")
         return []
 
     def _once(self, base: Event, kind: Kind, text: str, form: str) -> list[Event]:

@@ -43,6 +43,12 @@ def said(base: Event, kind: Kind, text: object) -> list[Event]:
     return [replace(base, kind=kind, text=text)]
 
 
+def compaction(base: Event, summary: object) -> list[Event]:
+    """For a host that writes a compaction and its summary as one record."""
+    compacted = replace(base, kind=Kind.COMPACTED, id=f"{base.id}-compacted")
+    return [compacted, *said(base, Kind.SUMMARY, summary)]
+
+
 def hook_output(payload: Json, reply: Reply) -> bytes:
     """Only these keys: Codex discards a reply that has any other."""
     output: Json = {}

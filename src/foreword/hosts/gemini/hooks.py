@@ -1,20 +1,23 @@
 """Gemini CLI's hook payloads as events. What they lack is looked up in the transcript."""
 
 import os
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import NamedTuple
+from itertools import pairwise
 
+import msgspec
 from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind, Reply
 from foreword.hosts.base import Delivery
 from foreword.hosts.common import jsonl
-from foreword.hosts.common.fields import Json, mapping, seconds, string, text_of
+from foreword.hosts.common.fields import Json, mapping, mappings, seconds, string, text_of
 from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
 from foreword.hosts.gemini import HOST, transcript
 
 # How far back a daemon that has not seen a session before looks for its latest compaction.
 FIRST_LOOK_BYTES = 16_000_000
+LAST_ANSWER_BYTES = 256_000
 WATCHED_SESSIONS = 200
 NO_ANSWER = "[no response text]"
 
@@ -32,17 +35,31 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
             kind = transcript.kind_of(text, base)
             prompt = said(base if kind is Kind.NOTICE else asking, kind, text)
             return _new_compaction(base) + prompt
+        case "BeforeModel":
+            # The reply lasts for this request. The next tool result or prompt stores it for good.
+            return _new_compaction(replace(asking, context_lasts=False))
         case "AfterTool":
             return [*_new_compaction(base), _tool(asking, payload)]
         case "AfterAgent" if payload.get("prompt_response") != NO_ANSWER:
-            return _new_compaction(base) + said(base, Kind.ANSWER, payload.get("prompt_response"))
+            answer = _last_answer(base, string(payload.get("prompt_response")))
+            return _new_compaction(base) + said(base, Kind.ANSWER, answer)
         case "SessionEnd":  # one exit can fire it three times
             return [replace(base, kind=Kind.END, id=f"end-{_size(base.transcript)}")]
     return []
 
 
 def render(payload: Json, event: Event, reply: Reply) -> bytes:
-    return hook_output(payload, reply)
+    if payload["hook_event_name"] != "BeforeModel":
+        return hook_output(payload, reply)
+    # This event takes no context, only the messages again. The block joins the summary, since a
+    # message added at the end could come between a tool's result and the model's turn.
+    messages = mappings(mapping(payload.get("llm_request")).get("messages"))
+    for summary, following in pairwise(messages):
+        if string(following.get("content")).startswith(transcript.ACKNOWLEDGEMENT):
+            summary["content"] = f"{summary.get('content')}\n\n{reply.context}"
+            output = {"hookEventName": "BeforeModel", "llm_request": {"messages": messages}}
+            return msgspec.json.encode({"hookSpecificOutput": output})
+    return b""
 
 
 def _tool(base: Event, payload: Json) -> Event:
@@ -53,37 +70,46 @@ def _tool(base: Event, payload: Json) -> Event:
     return transcript.call_event(base, name, arguments, output, bool(response.get("error")))
 
 
-class _Look(NamedTuple):
-    size: int
-    delivery: str
-    found: list[Event]
+def _last_answer(base: Event, whole_turn: str) -> str:
+    """The payload joins all that the model said in the turn. The transcript keeps them apart."""
+    for record in jsonl.last_records(base.transcript, LAST_ANSWER_BYTES, b'"gemini"'):
+        if record.get("type") == "gemini" and (text := transcript.model_text(record).strip()):
+            return text if whole_turn.rstrip().endswith(text) else whole_turn
+    return whole_turn
+
+
+@dataclass
+class _Look:
+    size: int = 0
+    delivery: str = ""
+    found: list[Event] = field(default_factory=list)
 
 
 @lru_cache(maxsize=WATCHED_SESSIONS)
-def _last_look(path: str) -> list[_Look]:
-    """A slot for each transcript."""
-    return [_Look(0, "", [])]
+def _last_look(path: str) -> _Look:
+    return _Look()
 
 
 def _new_compaction(base: Event) -> list[Event]:
-    """No hook follows a compaction, so the bytes added since the last look are searched for one.
+    """No hook reports a compaction, so the bytes added since the last look are searched for one.
 
     It has the transcript's id and time, which make a second report after a restart harmless.
     """
-    slot = _last_look(base.transcript)
-    if slot[0].delivery == base.id:
-        return slot[0].found
+    look = _last_look(base.transcript)
+    if look.delivery == base.id:
+        return look.found
     size = _size(base.transcript)
-    added = size - slot[0].size if size >= slot[0].size else size
-    found = []
+    added = size - look.size if size >= look.size else size
+    look.size, look.delivery, look.found = size, base.id, []
     marker = transcript.ACKNOWLEDGEMENT.encode()
     for record in jsonl.last_records(base.transcript, min(added, FIRST_LOOK_BYTES), marker):
         if transcript.is_acknowledgement(record):
             time = seconds(record.get("timestamp"), base.time)
-            found = [replace(base, kind=Kind.COMPACTED, id=string(record.get("id")), time=time)]
+            look.found = [
+                replace(base, kind=Kind.COMPACTED, id=string(record.get("id")), time=time)
+            ]
             break
-    slot[0] = _Look(size, base.id, found)
-    return found
+    return look.found
 
 
 def _size(path: str) -> int:

@@ -8,7 +8,7 @@ from foreword.hosts.setup.config_files import Syntax
 from foreword.hosts.setup.entries import Hooks, Server, SettingsFile, Setup, Target
 
 # Not PreCompress, which fires before every request whether or not anything is compressed.
-EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")
+EVENTS = ("SessionStart", "BeforeAgent", "BeforeModel", "AfterTool", "AfterAgent", "SessionEnd")
 
 
 def setup(target: Target) -> Setup:

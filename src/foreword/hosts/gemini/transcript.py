@@ -19,18 +19,29 @@ from foreword.text.frames import strip_injected
 ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 
 _ATTACHMENTS = "--- Content from referenced files ---"
-_MACHINE_OPENINGS = (
+# What the host tells the model of the folder and the editor, which is not worth keeping.
+_SURROUNDINGS = (
     "<session_context>",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+)
+_MACHINE_OPENINGS = (
+    *_SURROUNDINGS,
     "<state_snapshot>",
     "System: Please continue.",
     "System: Potential loop detected",
+    "[System: ",
     "This is the Gemini CLI.",
+    "I ran the following shell command:",
 )
+_INTERRUPTED = "[The previous response was interrupted before it completed.]"
 _BAD_EXIT = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
 
 
 def find(env: Mapping[str, str]) -> list[Path]:
-    found = (config_folder(env) / "tmp").glob("*/chats/**/*.json*")
+    own = config_folder(env)
+    folders = own, own.parent / ".cache" / own.name  # the second is for macOS's sandbox
+    found = (path for folder in folders for path in folder.glob("tmp/*/chats/**/*.json*"))
     return sorted(path for path in found if path.suffix in (".json", ".jsonl"))
 
 
@@ -55,6 +66,13 @@ def kind_of(text: str, base: Event) -> Kind:
     return Kind.SUBAGENT if base.subagent else Kind.PROMPT
 
 
+def model_text(message: Json) -> str:
+    content = message.get("content")
+    if isinstance(content, list):
+        content = [part for part in mappings(content) if not part.get("thought")]
+    return text_of(content)
+
+
 def is_acknowledgement(record: Json) -> bool:
     return record.get("type") == "gemini" and text_of(record.get("content")) == ACKNOWLEDGEMENT
 
@@ -66,7 +84,7 @@ def call_event(base: Event, name: str, arguments: Json, output: str, failed: boo
 
 class Parser(jsonl.Parser[Json]):
     host = HOST
-    version = 1
+    version = 2
 
     def parse(self, record: Json) -> list[Event] | None:
         if "type" in record:
@@ -109,17 +127,14 @@ class Parser(jsonl.Parser[Json]):
 
     def _user(self, base: Event, message: Json) -> list[Event]:
         text = typed_text(text_of(message.get("displayContent") or message.get("content")))
-        if not text or text.startswith("<session_context>"):
+        if not text or text.startswith(_SURROUNDINGS):
             return []
         if "displayContent" not in message and f'"{ACKNOWLEDGEMENT}"'.encode() in self.next_line():
             return said(base, Kind.SUMMARY, text)
         return said(base, kind_of(text, base), text)
 
     def _model(self, base: Event, message: Json) -> list[Event]:
-        content = message.get("content")
-        if isinstance(content, list):
-            content = [part for part in mappings(content) if not part.get("thought")]
-        events = said(base, Kind.ANSWER, text_of(content))
+        events = said(base, Kind.ANSWER, model_text(message).removeprefix(_INTERRUPTED))
         for number, call in enumerate(mappings(message.get("toolCalls"))):
             if call.get("status") in ("success", "error", "cancelled", None):
                 own = replace(base, id=string(call.get("id")) or f"{base.id}-{number}")

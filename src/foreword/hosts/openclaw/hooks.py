@@ -1,5 +1,7 @@
 """OpenClaw's plugin events as events. `relay.js` sends them as `{hook, event, ctx}`."""
 
+import re
+
 import msgspec
 from msgspec.structs import replace
 
@@ -9,6 +11,8 @@ from foreword.hosts.common.fields import Json, absolute, mapping, mappings, stri
 from foreword.hosts.common.payloads import launch_event, said
 from foreword.hosts.common.tools import tool_event
 from foreword.hosts.openclaw import HOST, config_folder, transcript
+
+_INNER_CALL = re.compile(r"tool_search_code:([^:]+):")
 
 
 def events(payload: Json, delivery: Delivery) -> list[Event]:
@@ -36,10 +40,7 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
         case "before_prompt_build":
             return _prompt(base, event, context)
         case "after_tool_call":
-            name, result = string(event.get("toolName")), mapping(event.get("result"))
-            output = text_of(result.get("content")) or string(event.get("error"))
-            failed = bool(event.get("error")) or transcript.has_failed(result)
-            return [tool_event(base, name, mapping(event.get("params")), output, failed)]
+            return [_tool(base, event)]
         case "agent_end":
             return [e for last in mappings(event.get("messages"))[-1:] for e in _ending(base, last)]
         case "after_compaction" if event.get("compactedCount") != 0:
@@ -56,11 +57,22 @@ def render(payload: Json, event: Event, reply: Reply) -> bytes:
     return msgspec.json.encode({"appendContext": reply.context, "notice": reply.notice})
 
 
+def _tool(base: Event, event: Json) -> Event:
+    # A wrapped call is reported twice, itself and then its wrapper. One id makes them one.
+    if inner := _INNER_CALL.match(base.id):
+        base = replace(base, id=inner[1])
+    call = transcript.unwrapped(string(event.get("toolName")), mapping(event.get("params")))
+    result = mapping(event.get("result"))
+    output = text_of(result.get("content")) or string(event.get("error"))
+    failed = bool(event.get("error")) or transcript.has_failed(result)
+    return tool_event(base, *call, output, failed)
+
+
 def _prompt(base: Event, event: Json, context: Json) -> list[Event]:
     text = string(event.get("currentUserMessage", event.get("prompt")))
     asking = replace(base, accepts_context=True)
     if base.subagent:
-        return said(asking, Kind.SUBAGENT, text)
+        return transcript.task(asking, text)
     is_relayed = transcript.is_machine(mapping(context.get("inputProvenance")))
     if is_relayed or context.get("trigger") not in ("user", None):
         return said(base, Kind.NOTICE, text)

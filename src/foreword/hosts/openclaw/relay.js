@@ -32,8 +32,9 @@ async function relay(api, hook, event, context) {
     sessions.delete(ctx.sessionKey);
     sessions.set(ctx.sessionKey, { workspaceDir: ctx.workspaceDir, sessionId: ctx.sessionId });
     if (sessions.size > MAX_SESSIONS) sessions.delete(sessions.keys().next().value);
-    // `messages` is the whole history, and only its end is new.
-    const reply = await ask({ hook, ctx, event: { ...event, messages: event.messages?.slice(-1) } });
+    // Of the whole history, only the end is new. Custom messages are the host's, and may follow it.
+    const messages = event.messages?.filter((message) => message.role !== "custom").slice(-1);
+    const reply = await ask({ hook, ctx, event: { ...event, messages } });
     const { appendContext, notice } = JSON.parse(reply || "{}");
     if (notice) api.logger?.info(notice);
     return appendContext ? { appendContext } : undefined;

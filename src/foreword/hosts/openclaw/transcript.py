@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from foreword.core.events import Batch, Event, Kind
 from foreword.hosts.common import jsonl, sqlite
 from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
-from foreword.hosts.common.payloads import said
+from foreword.hosts.common.payloads import compaction, said
 from foreword.hosts.openclaw import HOST, config_folder
 
 DATABASE = "agent/openclaw-agent.sqlite"  # in each agent's folder
@@ -33,6 +33,8 @@ _SLASH_COMMAND = re.compile(
     r"/[a-z][\w-]*\s*$|/(?:approve|compact|config|context|elevated|exec|models?|new|queue"
     r"|reasoning|reset|session|status|subagents|think|usage|verbose)\s"
 )
+_INCOGNITO = re.compile(r":(?:dashboard|subagent):incognito-", re.IGNORECASE)
+_BEFORE_TASK, _AFTER_TASK = ("\n[Subagent Task]\n", "\n\nBegin. Execute the assigned task")
 _ROWS = """SELECT event_json, event_zstd FROM transcript_events WHERE session_id = :session
     AND (seq >= :since
         OR seq = (SELECT min(seq) FROM transcript_events WHERE session_id = :session))
@@ -43,8 +45,8 @@ _KEY = "SELECT session_key FROM session_windows WHERE session_id = ?"
 
 def find(env: Mapping[str, str]) -> list[Path]:
     agents = config_folder(env) / "agents"
-    files = filter(recognises, sorted(agents.glob("*/sessions/*.jsonl*")))
-    return [*sorted(agents.glob(f"*/{DATABASE}")), *files]
+    files = (path for path in agents.glob("*/sessions/*.jsonl*") if ".deleted." not in path.name)
+    return [*sorted(agents.glob(f"*/{DATABASE}")), *sorted(filter(recognises, files))]
 
 
 def recognises(path: Path) -> bool:
@@ -70,16 +72,29 @@ def compartment_of(agent: str) -> str:
 
 
 def is_hidden(session_key: str) -> bool:
-    """The host's own turns, such as the one that saves notes before a compaction."""
-    return "internal-session-effects" in session_key
+    """The host's own turns, and the sessions that it has promised to keep off the disk."""
+    return "internal-session-effects" in session_key or bool(_INCOGNITO.search(session_key))
 
 
 def is_subagent(session_key: str) -> bool:
     return ":subagent:" in session_key
 
 
+def task(base: Event, text: str) -> list[Event]:
+    """A subagent's task, without the instructions that the host puts around it."""
+    own = text.rpartition(_BEFORE_TASK)[2].partition(_AFTER_TASK)[0]
+    return said(base, Kind.SUBAGENT, own.strip())
+
+
 def is_machine(provenance: Json) -> bool:
     return provenance.get("kind") in ("inter_session", "internal_system")
+
+
+def unwrapped(name: str, arguments: Json) -> tuple[str, Json]:
+    """The model reaches all but the core tools, ours among them, through one named `tool_call`."""
+    if name == "tool_call" and (inner := string(arguments.get("id"))):
+        return inner.rpartition(":")[2], mapping(arguments.get("args"))
+    return name, arguments
 
 
 def has_failed(result: Json) -> bool:
@@ -97,12 +112,13 @@ def answer(base: Event, message: Json) -> list[Event]:
 
 class Parser(jsonl.Parser[Json]):
     host = HOST
-    version = 1
+    version = 2
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
-        folders = path.absolute().parts[-4:-2]  # agents/<agent>/<folder>/<file>
-        self.state["compartment"] = compartment_of(folders[1] if folders[0] == "agents" else "")
+        agent = path.absolute().parent.parent  # agents/<agent>/<folder>/<file>
+        if agent.parent.name == "agents":
+            self.state["compartment"] = compartment_of(agent.name)
 
     def parse(self, record: Json) -> list[Event] | None:
         kind = record.get("type")
@@ -117,8 +133,7 @@ class Parser(jsonl.Parser[Json]):
             case "message":
                 return self._message(base, mapping(record.get("message")))
             case "compaction":
-                compacted = replace(base, kind=Kind.COMPACTED, id=f"{base.id}-compacted")
-                return [compacted, *said(base, Kind.SUMMARY, record.get("summary"))]
+                return compaction(base, record.get("summary"))
             case "branch_summary":
                 return said(base, Kind.NOTICE, record.get("summary"))
         return None
@@ -126,16 +141,17 @@ class Parser(jsonl.Parser[Json]):
     def _message(self, base: Event, message: Json) -> list[Event] | None:
         text = text_of(message.get("content"))
         match message.get("role"):
+            case "user" if base.subagent:
+                return self.end_all_calls() + task(base, text)
             case "user":
-                kind = Kind.SUBAGENT if base.subagent else Kind.PROMPT
-                if is_machine(mapping(message.get("provenance"))) or _SLASH_COMMAND.match(text):
-                    kind = Kind.NOTICE
+                is_host = is_machine(mapping(message.get("provenance")))
+                kind = Kind.NOTICE if is_host or _SLASH_COMMAND.match(text) else Kind.PROMPT
                 return self.end_all_calls() + said(base, kind, text)
             case "assistant":
                 for part in mappings(message.get("content")):
                     if part.get("type") == "toolCall":
-                        call_id, name = string(part.get("id")), string(part.get("name"))
-                        self.begin_call(base, call_id, name, mapping(part.get("arguments")))
+                        call = unwrapped(string(part.get("name")), mapping(part.get("arguments")))
+                        self.begin_call(base, string(part.get("id")), *call)
                 return answer(base, message)
             case "toolResult":
                 return self.end_call(string(message.get("toolCallId")), text, has_failed(message))

@@ -49,8 +49,9 @@ def was_aborted(record: Json) -> bool:
 
 
 def prompt(base: Event, parts: list[Json]) -> list[Event]:
-    """Synthetic parts are attached files, injected context and the host's own requests."""
-    typed = [p for p in parts if p.get("type") == "text" and not p.get("synthetic")]
+    """Synthetic parts are attachments and the host's own requests; ignored ones are notices."""
+    texts = (part for part in parts if part.get("type") == "text")
+    typed = [part for part in texts if not (part.get("synthetic") or part.get("ignored"))]
     return said(base, Kind.SUBAGENT if base.subagent else Kind.PROMPT, text_of(typed))
 
 
@@ -68,7 +69,7 @@ class Parser(jsonl.Parser[Json]):
     """A record is one message, as `{info, parts}`."""
 
     host = HOST
-    version = 1
+    version = 2
 
     def begin_session(self, session: str, folder: str, parent: str) -> None:
         subagent = session if parent else ""
