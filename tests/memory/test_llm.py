@@ -1,3 +1,4 @@
+import itertools
 import json
 import sqlite3
 import time
@@ -8,7 +9,11 @@ import pytest
 from support.model_api import ModelApi, reply
 from support.user import wait_for
 
+from foreword.core.events import Event, Kind
+from foreword.memory.llm import extraction, progress
 from foreword.memory.llm.endpoint import Endpoint, Unavailable
+from foreword.memory.llm.providers import PROVIDERS
+from foreword.storage.database import Database
 
 KEY = "key-of-" + "the-user"
 TOKEN = "ghp_" + "q7Zk2Vx9Lm4Rt8Wc" * 2 + "a1B2"
@@ -146,6 +151,7 @@ def test_the_models_answer_is_data(user, api):
         {"text": "Only the assistant said this.", "message": 2},
         {"text": "Nobody said this.", "message": 9},
         {"text": "long " * 500, "message": 1},
+        {"text": "...", "message": 1},
     ]
     text = f"<think>{{hm}}</think>\n```json\n{json.dumps({'memories': items})}\n```"
     api.next_replies.append((200, {}, reply("openai", text)))
@@ -164,15 +170,69 @@ def test_imported_history_costs_nothing(user, api):
     assert len(api.requests) == 1 and "old conversation" not in api.sent()[0]
 
 
+def test_when_a_session_is_due_does_not_depend_on_the_order_of_its_events(user, local):
+    user.prompt("ok, half up then")
+    user.run("stop")
+    now, database = time.time(), local().runtime.get(Database)
+
+    def due_after(*kinds_and_times):
+        with database.write() as connection:
+            connection.exec_driver_sql("DELETE FROM llm_progress")
+            for kind, at in kinds_and_times:
+                place = {"host": "claude-code", "session": "s1", "folder": str(user.cwd)}
+                progress.enrol(connection, Event(kind=kind, time=at, id="e", **place))
+            return progress.behind(connection)[0].next_at
+
+    events = [(Kind.COMPACTING, now - 900), (Kind.ANSWER, now - 1), (Kind.END, now)]
+    assert {due_after(*order) for order in itertools.permutations(events)} == {now}
+    assert due_after(*events[:2]) == pytest.approx(now + progress.QUIET_SECONDS, abs=120)
+
+
+def test_a_message_that_keeps_failing_is_cut_to_fit_a_small_context():
+    message = extraction.Message(1, "user", "word " * 1600, 0)
+    sizes = [len(extraction.first_part([message], str, tries)[0].text) for tries in (0, 3, 4, 99)]
+    assert sizes == pytest.approx([8000, 8000, 4000, 500], abs=10)
+
+
+def test_a_compatible_servers_own_word_for_a_normal_end_is_one(user, api):
+    turn_on(user, api, "openai")
+    api.next_replies.append(
+        (200, {}, reply("openai", json.dumps({"memories": api.memories}), "eos"))
+    )
+    talk(user)
+    assert learned(user) == [RULE]
+
+
+def test_an_error_with_status_200_is_named(user, api, local):
+    turn_on(user, api, "openai")
+    api.fail(200, "Upstream is down")
+    with pytest.raises(Unavailable, match="Upstream is down"):
+        Endpoint.of(local()).ask(extraction.prompt([]))
+
+
+@pytest.mark.parametrize(
+    ("host", "options"),
+    [
+        ("api.openai.com", {"max_completion_tokens", "store"}),
+        ("team.services.ai.azure.com", {"max_completion_tokens", "store"}),
+        ("localhost", {"max_tokens", "response_format"}),
+        ("models.example", {"max_tokens"}),
+    ],
+)
+def test_each_kind_of_server_gets_the_options_that_it_takes(host, options):
+    body = PROVIDERS["openai"].body(host, extraction.prompt([]))
+    assert set(body) == {"messages", *options} and not body.get("store")
+
+
 def test_retry_after_as_a_date_and_a_stopped_server(user, api, local):
     turn_on(user, api)
     api.fail(503, "Away", **{"retry-after": formatdate(time.time() + 5000, usegmt=True)})
     with pytest.raises(Unavailable) as failure:
-        Endpoint.of(local()).ask("a", "b")
+        Endpoint.of(local()).ask(extraction.prompt([]))
     assert 4000 < failure.value.retry_after <= 5000
     api.close()
     with pytest.raises(Unavailable, match="did not answer") as failure:
-        Endpoint.of(local()).ask("a", "b")
+        Endpoint.of(local()).ask(extraction.prompt([]))
     assert not failure.value.was_sent
 
 

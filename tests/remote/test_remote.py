@@ -145,6 +145,48 @@ def test_a_memory_forgotten_after_a_lost_reply_is_not_recalled_and_is_removed(us
     assert store.texts() == []
 
 
+def test_a_proxys_404_does_not_count_as_a_deletion(user, store):
+    id = remember(user, RULE)
+    user.settle()
+    store.intercept = lambda *_: (404, b"404 page not found")
+    user.run("memory", "forget", id)
+    assert user.settle()["remote"]["waiting"] == 1
+    store.intercept = lambda *_: None
+    assert restart(user)["waiting"] == 0
+    assert store.texts() == []
+
+
+@pytest.mark.parametrize("status", [403, 404])
+def test_a_deletion_that_another_projects_key_cannot_make_waits_for_its_own(user, store, status):
+    id, own = remember(user, RULE, "--global"), user.cwd
+    user.settle()
+    user.run("stop")
+    user.repository(name="other")
+    store.intercept = lambda *_: status  # what another user's key is told
+    user.run("memory", "forget", id)
+    assert user.settle()["remote"]["waiting"] == 1
+    store.intercept, user.cwd = lambda *_: None, own
+    assert restart(user)["waiting"] == 0
+    assert store.texts() == []
+
+
+def test_a_pattern_that_is_added_while_a_memory_waits_applies_to_it(user, store):
+    store.intercept = lambda *_: 503
+    remember(user, "The launch is called Bluebird")
+    user.settle()
+    user.configure(redactPatterns=["Bluebird"])
+    store.intercept = lambda *_: None
+    restart(user)
+    assert store.texts() == ["User: The launch is called [REDACTED]"]
+
+
+def test_a_memory_expires_on_the_server_too(user, store, local):
+    memory.add(local(), "Deploys are frozen", metadata={"expires_at": "2999-01-01"})
+    restart(user)
+    (item,) = store.items.values()
+    assert item["metadata"]["expires_at"].startswith("2999-01-01")
+
+
 def test_what_waits_is_not_sent_once_its_project_is_switched_off(user, store):
     store.intercept = lambda *_: 503
     remember(user, RULE)

@@ -19,7 +19,7 @@ class Memserv:
         self.items = {}
         self.requests = []
         self.max_offset = 10_000
-        self.intercept = lambda method, path, body: None  # may return a status to fail with
+        self.intercept = lambda method, path, body: None  # may return a status, or that and a body
         self.loses_next_reply = False
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.owner = self
@@ -46,7 +46,7 @@ class Memserv:
     def answer(self, method, path, body):
         self.requests.append((method, path, body))
         if status := self.intercept(method, path, body):
-            return status, {"detail": "failed"}
+            return status if isinstance(status, tuple) else (status, {"detail": "failed"})
         parts = urlsplit(path)
         id = parts.path.removeprefix("/api/v1/memories").strip("/")
         if id == "search":
@@ -94,7 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
             status, reply = self.server.owner.answer(self.command, self.path, body)
         self.send_response(status)
         self.end_headers()
-        self.wfile.write(json.dumps(reply).encode())
+        self.wfile.write(reply if isinstance(reply, bytes) else json.dumps(reply).encode())
 
     do_POST = do_DELETE = do_GET
 

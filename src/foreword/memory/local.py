@@ -10,7 +10,7 @@ from foreword.memory.change import Learned
 from foreword.memory.index import MemoryIndex
 from foreword.memory.records import Draft, Memory, Scope
 from foreword.search import upkeep
-from foreword.storage.tables.history import messages, sessions
+from foreword.storage.tables.history import messages
 
 
 def scope_of(request: Request) -> Scope:
@@ -29,9 +29,9 @@ def learn(request: Request, connection: Connection, draft: Draft) -> Learned:
     learned = change.learn(connection, draft, index.finder(request))
     is_news = learned.outcome == "added" or learned.superseded or draft.origin == "user"
     if learned.memory and is_news and not _is_imported(connection, draft):
-        publish(request, connection, learned.memory)
+        remote.publish(request, connection, learned.memory)
     for memory in learned.superseded:
-        publish(request, connection, memory)
+        remote.publish(request, connection, memory)
     index.keep_up(request)
     return learned
 
@@ -39,7 +39,7 @@ def learn(request: Request, connection: Connection, draft: Draft) -> Learned:
 def edit(request: Request, connection: Connection, memory: Memory, text: str) -> Memory:
     memory = store.edit(connection, memory, request.redact(text))
     upkeep.mark_deleted(request.runtime.get(MemoryIndex))
-    publish(request, connection, memory)
+    remote.publish(request, connection, memory)
     return memory
 
 
@@ -47,25 +47,6 @@ def forget(request: Request, connection: Connection, memory: Memory) -> None:
     store.forget(connection, memory)
     upkeep.mark_deleted(request.runtime.get(MemoryIndex))
     remote.withdraw(request, connection, memory.uuid)
-
-
-def publish(request: Request, connection: Connection, memory: Memory) -> None:
-    """Bring the remote store's copy level with a memory. With that store off, nothing is sent."""
-    if memory.state != "current":
-        remote.withdraw(request, connection, memory.uuid)
-        return
-    source = connection.execute(select(sessions).filter_by(id=memory.session_id)).first()
-    remote.send(
-        request,
-        connection,
-        memory.uuid,
-        memory.text,
-        repository=projects.get(connection, memory.project_id).key if memory.project_id else None,
-        created_at=memory.created_at,
-        source="user" if memory.origin == "user" else "agent",
-        session=source.name if source else "",
-        host=source.host if source else "",
-    )
 
 
 def _is_imported(connection: Connection, draft: Draft) -> bool:

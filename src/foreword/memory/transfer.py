@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import projects
-from foreword.memory import change, local, store, tombstones
+from foreword.memory import change, local, remote, store, tombstones
 from foreword.memory.index import MemoryIndex
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope, fingerprint
 from foreword.memory.remote.items import redacted
@@ -107,7 +107,7 @@ def restore(
             near = index.found(connection, index.by_words(memory.text, scope))
             own = [change.Match(m) for m, _, _ in near if m.id < first_new and m.belongs_to(scope)]
             for old in change.weigh(connection, memory, own)[1]:
-                local.publish(request, connection, old)
+                remote.publish(request, connection, old)
     return len(added)
 
 

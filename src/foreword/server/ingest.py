@@ -9,8 +9,7 @@ from sqlalchemy import Connection, insert, select, update
 from foreword.memory import capture, change, store
 from foreword.memory.language.claims import claim, restates
 from foreword.memory.records import Draft, Memory, Scope, fingerprint
-from foreword.memory.remote.items import columns_of
-from foreword.memory.remote.sender import OWN_ID
+from foreword.memory.remote.items import OWN_ID, columns_of
 from foreword.search.source import Filter
 from foreword.server import schemas, serializers, tags
 from foreword.server.backend import Backend

@@ -7,8 +7,8 @@ import msgspec
 from foreword.core.request import Request
 from foreword.memory.records import Scope, fingerprint
 from foreword.memory.remote import importing
+from foreword.memory.remote.client import client_of
 from foreword.memory.remote.items import Item
-from foreword.memory.remote.servers import server_of
 from foreword.server import ingest, sanitize, tags
 from foreword.server.backend import Backend
 
@@ -16,7 +16,7 @@ from foreword.server.backend import Backend
 def copy(request: Request, backend: Backend, url: str, user_id: str) -> int:
     """Returns how many were new. A copy that was cut short can be run again."""
     count = 0
-    for page in importing.pages(server_of(request, url).api):
+    for page in importing.pages(client_of(request, url)):
         storable = sanitize.cleaned_json(json.dumps(msgspec.to_builtins(page)).encode())
         with backend.write() as connection:
             for item in msgspec.json.decode(storable, type=list[Item]):

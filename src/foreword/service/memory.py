@@ -231,7 +231,7 @@ def review(
         if status == "approved":
             memory = store.mark(connection, memory, "RESTORE", "approved", superseded_by=None)
         if memory.state != before.state:
-            local.publish(request, connection, memory)
+            remote.publish(request, connection, memory)
         return views.described(connection, [memory])[0]
 
 

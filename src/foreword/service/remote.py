@@ -1,6 +1,5 @@
 """The remote store: sending on request, importing a whole store, and how it is doing."""
 
-import ipaddress
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -8,14 +7,14 @@ from sqlalchemy import Text, func, select, update
 
 from foreword.core.events import Event, Kind
 from foreword.core.health import Check
+from foreword.core.http import is_loopback
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import projects
 from foreword.memory import remote, store
 from foreword.memory.records import Scope
 from foreword.memory.remote import importing, outbox, recall, sender
-from foreword.memory.remote.client import RemoteError
-from foreword.memory.remote.servers import server_of, url_of
+from foreword.memory.remote.client import RemoteError, client_of, url_of
 from foreword.service.operations import operation
 from foreword.storage.database import Database
 from foreword.storage.tables.memory import memories
@@ -29,7 +28,7 @@ def push(request: Request) -> dict[str, object]:
     """Queue the current memories that the server lacks, and retry what it refused."""
     if not request.settings.remote.enabled:
         raise ForewordError('the remote store is off; set "remote": {"enabled": true} first')
-    url, project = server_of(request).api.url, projects.of(request)
+    url, project = client_of(request).url, projects.of(request)
     has_copy = copies.c.body.is_not(None) | (copies.c.ids.cast(Text) != "[]")
     is_sent = memories.c.uuid.in_(select(copies.c.memory).where(copies.c.server == url, has_copy))
     is_ours = Scope(project.id, joined=project.scope).sees(memories)
@@ -38,24 +37,16 @@ def push(request: Request) -> dict[str, object]:
         retried = outbox.retry_refused(request, connection)
         for memory in unsent:
             connection.execute(update(copies).filter_by(memory=memory.uuid).values(server=url))
-            remote.send(
-                request,
-                connection,
-                memory.uuid,
-                memory.text,
-                repository=project.key if memory.project_id else None,
-                created_at=memory.created_at,
-                source="user" if memory.origin == "user" else "agent",
-            )
+            remote.publish(request, connection, memory)
     return {"count": len(unsent) + retried, "url": url}
 
 
 @operation
 def pull(request: Request, url: str) -> dict[str, int]:
     """Keep a memserv store's memories here. Those that name no repository become global."""
-    api = server_of(request, url).api
+    client = client_of(request, url)
     read = added = 0
-    for page in importing.pages(api):
+    for page in importing.pages(client):
         read += len(page)
         with request.runtime.get(Database).write() as connection:
             for item in recall.from_elsewhere(connection, page):
@@ -64,7 +55,7 @@ def pull(request: Request, url: str) -> dict[str, int]:
                 if importing.keep(
                     connection, item, importing.draft_of(item, scope, request.redact)
                 ):
-                    outbox.note_copy(request, connection, item.id, api.url, [item.id])
+                    outbox.note_copy(request, connection, item.id, client.url, [item.id])
                     added += 1
     return {"read": read, "added": added}
 
@@ -75,10 +66,10 @@ def on_start(request: Request) -> None:
 
 def on_event(request: Request, event: Event) -> None:
     if request.settings.remote.enabled:
-        request.runtime.get(sender.Sender).meet(request)
+        request.runtime.get(sender.Sender).on_hook(request)
         if event.kind is Kind.START:
             with suppress(RemoteError):
-                request.runtime.background.submit("remote warm-up", server_of(request).api.prepare)
+                request.runtime.background.submit("remote warm-up", client_of(request).warm_up)
 
 
 def status(request: Request) -> dict[str, object]:
@@ -87,7 +78,7 @@ def status(request: Request) -> dict[str, object]:
     if is_on:
         try:
             url = url_of(request)
-            server_of(request)
+            client_of(request)
             summary = f"on: text leaves this machine. Redacted prompts and memories go to {url}"
         except RemoteError as error:
             summary = f"on, but {error}"
@@ -109,13 +100,13 @@ def checks(request: Request) -> list[Check]:
     if not request.settings.remote.enabled:
         return [Check(NAME, "ok", "off; nothing is sent")]
     try:
-        api = server_of(request).api
-        api.search({"query": "foreword doctor", "limit": 1}, recall.SEARCH_SECONDS)
+        client = client_of(request)
+        client.search({"query": "foreword doctor", "limit": 1}, recall.SEARCH_SECONDS)
     except RemoteError as error:
         cause, _, cure = str(error).rpartition("; ")
         return [Check(NAME, "fault", cause, cure)]
-    found = [Check(NAME, "ok", f"{api.url} answers; redacted prompts and memories go there")]
-    if _is_in_the_clear(api.url):
+    found = [Check(NAME, "ok", f"{client.url} answers; redacted prompts and memories go there")]
+    if _is_in_the_clear(client.url):
         found.append(Check(NAME, "note", "the key and the text travel unencrypted", "use https"))
     if refused := _outbox(request)[1]:
         cure = "see the server's log, then run `foreword memory push`"
@@ -131,8 +122,4 @@ def _outbox(request: Request) -> tuple[int, int]:
 
 
 def _is_in_the_clear(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    with suppress(ValueError):
-        if ipaddress.ip_address(host).is_loopback:
-            return False
-    return url.startswith("http:") and host != "localhost"
+    return url.startswith("http:") and not is_loopback(urlsplit(url).hostname or "")

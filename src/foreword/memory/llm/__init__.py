@@ -14,7 +14,7 @@ _WATCHED = (Kind.START, Kind.PROMPT, Kind.ANSWER, Kind.COMPACTING, Kind.END)
 
 def on_event(request: Request, event: Event) -> None:
     if is_on(request) and event.kind in _WATCHED:
-        request.runtime.get(Worker).notice(request, event)
+        request.runtime.get(Worker).on_hook(request, event)
 
 
 def status(request: Request) -> dict[str, object]:

@@ -7,13 +7,15 @@ import msgspec
 from msgspec import Struct
 
 from foreword.memory.llm.endpoint import BadPart
-from foreword.memory.llm.providers import Answer
+from foreword.memory.llm.providers import Answer, Prompt
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line
 
 # With the instructions, a part fits the 4,096 tokens that Ollama gives a model by default.
 PART_BYTES = 8000
 MAX_ASSISTANT_BYTES = 2000
+UNCUT_FAILURES = 3
+MIN_MESSAGE_BYTES = 500
 MAX_MEMORY_CHARS = 500
 MAX_MEMORIES = 20
 
@@ -49,26 +51,45 @@ class _Items(Struct):
     memories: list[_Item]
 
 
+_ITEM_SCHEMA = {
+    "type": "object",
+    "properties": {
+        "text": {"type": "string", "maxLength": MAX_MEMORY_CHARS},
+        "message": {"type": "integer"},
+    },
+    "required": ["text", "message"],
+}
+_SCHEMA = {
+    "type": "object",
+    "properties": {"memories": {"type": "array", "items": _ITEM_SCHEMA, "maxItems": MAX_MEMORIES}},
+    "required": ["memories"],
+}
+
+
 def first_part(
-    messages: Iterable[Message], clean: Callable[[str], str], room: int
+    messages: Iterable[Message], clean: Callable[[str], str], failures: int
 ) -> list[Message]:
-    """As many messages as fit, and at least one. Each is cleaned before it is cut."""
+    """As many messages as fit, and at least one. Each is cleaned before it is cut.
+
+    Each failure halves the part. Then single messages are cut, in case the context is small.
+    """
+    room = PART_BYTES >> failures
+    longest = max(PART_BYTES >> max(0, failures - UNCUT_FAILURES), MIN_MESSAGE_BYTES)
     part: list[Message] = []
     for message in messages:
-        text = cut(
-            clean(message.text), PART_BYTES if message.role == "user" else MAX_ASSISTANT_BYTES
-        )
+        limit = longest if message.role == "user" else min(longest, MAX_ASSISTANT_BYTES)
+        text = cut(clean(message.text), limit)
         room -= len(text.encode())
         if part and room < 0:
             break
         part.append(message._replace(text=text))
-    return part
+    return sorted(part, key=lambda message: message.time)  # they may be stored out of order
 
 
-def question(part: list[Message]) -> str:
+def prompt(part: list[Message]) -> Prompt:
     """As JSON, so that no message can pose as another."""
     numbered = [{"message": n, "role": m.role, "text": m.text} for n, m in enumerate(part, 1)]
-    return msgspec.json.encode(numbered).decode()
+    return Prompt(INSTRUCTIONS, msgspec.json.encode(numbered).decode(), _SCHEMA)
 
 
 def memories(answer: Answer, part: list[Message]) -> list[tuple[str, Message]]:
@@ -91,5 +112,6 @@ def memories(answer: Answer, part: list[Message]) -> list[tuple[str, Message]]:
     return [
         (one_line(item.text), sources[item.message])
         for item in items[:MAX_MEMORIES]
-        if item.message in sources and 0 < len(item.text.strip()) <= MAX_MEMORY_CHARS
+        if item.message in sources and len(item.text) <= MAX_MEMORY_CHARS
+        if any(map(str.isalpha, item.text))  # a weak model copies the "..." of the example
     ]

@@ -3,14 +3,16 @@
 import time
 from typing import NamedTuple
 
-from sqlalchemy import Connection, exists, select, update
+from sqlalchemy import Connection, case, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
+from foreword.core.events import Event, Kind
 from foreword.memory.llm.extraction import Message
 from foreword.storage.tables.history import messages, sessions
 from foreword.storage.tables.llm import llm_progress, llm_usage
 
 MAX_PART_MESSAGES = 100
+QUIET_SECONDS = 600
 
 _IS_PROSE = messages.c.role.in_(("user", "assistant"))
 
@@ -22,33 +24,41 @@ class Usage(NamedTuple):
 
 
 class Behind(NamedTuple):
+    """A session in which the user has said something that the model has not read."""
+
     session_id: int
-    message_id: int
-    due_at: float
-    failures: int
-    retry_at: float
     project_id: int
+    message_id: int
+    failures: int
+    next_at: float  # when it is to be read
 
-    @property
-    def next_at(self) -> float:
-        return max(self.due_at, self.retry_at)
 
-
-def enrol(connection: Connection, host: str, name: str, due_at: float) -> None:
-    if id := connection.scalar(select(sessions.c.id).filter_by(host=host, name=name)):
-        row = insert(llm_progress).values(session_id=id, due_at=due_at)
-        connection.execute(row.on_conflict_do_update(["session_id"], set_={"due_at": due_at}))
+def enrol(connection: Connection, event: Event) -> None:
+    """The result does not depend on the order in which a session's events arrive."""
+    session = select(sessions.c.id).filter_by(host=event.host, name=event.session)
+    if id := connection.scalar(session):
+        ended_at = event.time if event.kind in (Kind.END, Kind.COMPACTING) else 0
+        row = insert(llm_progress).values(session_id=id, due_at=ended_at)
+        latest = {"due_at": func.max(llm_progress.c.due_at, ended_at)}
+        connection.execute(row.on_conflict_do_update(["session_id"], set_=latest))
 
 
 def behind(connection: Connection) -> list[Behind]:
-    """The sessions in which the user has said something that the model has not read."""
-    has_unread = exists().where(
-        messages.c.session_id == llm_progress.c.session_id,
-        messages.c.id > llm_progress.c.message_id,
-        messages.c.role == "user",
+    """What was said before an end or a compaction is due at once, and the rest after a pause."""
+    row = llm_progress.c
+    first_unread = (
+        select(func.min(messages.c.time))
+        .where(messages.c.session_id == row.session_id, messages.c.id > row.message_id)
+        .where(messages.c.role == "user")
+        .scalar_subquery()
     )
-    query = select(llm_progress, sessions.c.project_id).join(sessions).where(has_unread)
-    return [Behind(*row) for row in connection.execute(query.order_by(llm_progress.c.due_at))]
+    due_at = case(
+        (first_unread <= row.due_at, row.due_at), else_=sessions.c.last_at + QUIET_SECONDS
+    )
+    next_at = func.max(due_at, row.retry_at)
+    query = select(row.session_id, sessions.c.project_id, row.message_id, row.failures, next_at)
+    query = query.join_from(llm_progress, sessions).where(first_unread.is_not(None))
+    return [Behind(*found) for found in connection.execute(query.order_by(next_at))]
 
 
 def unread(connection: Connection, session: Behind) -> list[Message]:

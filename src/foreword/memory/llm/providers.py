@@ -6,8 +6,18 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
+from foreword.core.http import is_loopback
+
 # Reasoning models think within the same limit.
 MAX_OUTPUT_TOKENS = 4096
+# Compatible servers have their own words for a normal end, such as "eos".
+_OPENAI_UNFINISHED = ("length", "content_filter", "refusal", "error")
+
+
+class Prompt(NamedTuple):
+    instructions: str
+    text: str
+    schema: dict[str, Any]  # of the JSON that the instructions ask for
 
 
 class Answer(NamedTuple):
@@ -22,13 +32,14 @@ class Provider(NamedTuple):
     path: str
     key_variable: str
     headers: Callable[[str], dict[str, str]]  # from the key, which may be empty
-    body: Callable[[str, str, str], dict[str, Any]]  # from the host, instructions and text
+    body: Callable[[str, Prompt], dict[str, Any]]  # from the host
     read: Callable[[bytes], Answer]
 
 
 class _Usage(Struct):
     input_tokens: int = 0
     output_tokens: int = 0
+    cache_read_input_tokens: int | None = None  # which `input_tokens` leaves out
     prompt_tokens: int = 0
     completion_tokens: int = 0
 
@@ -59,9 +70,9 @@ class _Completion(Struct):
     usage: _Usage | None = None
 
 
-def _anthropic_body(host: str, instructions: str, text: str) -> dict[str, Any]:
-    messages = [{"role": "user", "content": text}]
-    return {"max_tokens": MAX_OUTPUT_TOKENS, "system": instructions, "messages": messages}
+def _anthropic_body(host: str, prompt: Prompt) -> dict[str, Any]:
+    messages = [{"role": "user", "content": prompt.text}]
+    return {"max_tokens": MAX_OUTPUT_TOKENS, "system": prompt.instructions, "messages": messages}
 
 
 def _anthropic_answer(reply: bytes) -> Answer:
@@ -70,21 +81,24 @@ def _anthropic_answer(reply: bytes) -> Answer:
     return Answer(
         "".join(block.text for block in message.content if block.type == "text"),
         "" if reason in (None, "end_turn") else str(reason),
-        usage.input_tokens,
+        usage.input_tokens + (usage.cache_read_input_tokens or 0),
         usage.output_tokens,
     )
 
 
-def _openai_body(host: str, instructions: str, text: str) -> dict[str, Any]:
-    # OpenAI's reasoning models reject the older name, and Ollama documents only that one.
-    is_openai = host.endswith((".openai.com", ".openai.azure.com"))
-    return {
-        "max_completion_tokens" if is_openai else "max_tokens": MAX_OUTPUT_TOKENS,
-        "messages": [
-            {"role": "system", "content": instructions},
-            {"role": "user", "content": text},
-        ],
-    }
+def _openai_body(host: str, prompt: Prompt) -> dict[str, Any]:
+    messages = [
+        {"role": "system", "content": prompt.instructions},
+        {"role": "user", "content": prompt.text},
+    ]
+    body: dict[str, Any] = {"messages": messages}
+    if host.endswith((".openai.com", ".azure.com")):
+        # Reasoning models reject `max_tokens`, and a project may log every call by default.
+        return body | {"max_completion_tokens": MAX_OUTPUT_TOKENS, "store": False}
+    if is_loopback(host):  # small models need this, and some hosted services reject it
+        schema = {"name": "answer", "schema": prompt.schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": schema}
+    return body | {"max_tokens": MAX_OUTPUT_TOKENS}
 
 
 def _openai_answer(reply: bytes) -> Answer:
@@ -94,7 +108,7 @@ def _openai_answer(reply: bytes) -> Answer:
     reason = "refusal" if choice.message.refusal else choice.finish_reason
     return Answer(
         choice.message.content or "",
-        "" if reason in (None, "stop") else str(reason),
+        str(reason) if reason in _OPENAI_UNFINISHED else "",
         usage.prompt_tokens,
         usage.completion_tokens,
     )

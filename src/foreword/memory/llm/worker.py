@@ -2,9 +2,10 @@
 
 import math
 import time
-from typing import NamedTuple
+from collections import defaultdict
 
-from foreword.core.events import Event, Kind
+from foreword.core.events import Event
+from foreword.core.http import Backoff, Cooldown
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
@@ -19,17 +20,9 @@ from foreword.storage.database import Database
 
 FAULT_AREA = "capture with a model"
 JOB = "reading by a model"
-# A session is read when it ends or compacts, or once it has been quiet for this long.
-QUIET_SECONDS = 600
-# Waits grow fourfold from the first to the last.
-ENDPOINT_WAIT_SECONDS = (5, 3 * 3600)
-PART_WAIT_SECONDS = (60, 86_400)
+OUTAGE_BACKOFF = Backoff(first=5, factor=4, longest=3 * 3600)
+PART_BACKOFF = Backoff(first=60, factor=4, longest=86_400)
 RECHECK_SECONDS = 60
-
-
-class _Outage(NamedTuple):
-    failures: int = 0
-    until: float = 0
 
 
 def is_on(request: Request) -> bool:
@@ -47,14 +40,14 @@ class Worker:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._database = runtime.get(Database)
-        self._arrived: dict[tuple[str, str], float] = {}  # when each session is due
         self._callers: dict[object, Request] = {}
-        self._outages: dict[Endpoint, _Outage] = {}  # a new key is a new endpoint
+        # A new key is a new endpoint, which is tried at once.
+        self._cooldowns: dict[Endpoint, Cooldown] = defaultdict(lambda: Cooldown(OUTAGE_BACKOFF))
         self._wake_at = math.inf
 
-    def notice(self, request: Request, event: Event) -> None:
-        is_over = event.kind in (Kind.END, Kind.COMPACTING)
-        self._arrived[event.host, event.session] = time.time() + (0 if is_over else QUIET_SECONDS)
+    def on_hook(self, request: Request, event: Event) -> None:
+        with self._database.write() as connection:
+            progress.enrol(connection, event)
         self._callers[request.workspace, request.compartment] = request
         self._runtime.background.submit(JOB, self._read_all)
 
@@ -64,10 +57,6 @@ class Worker:
 
     def _read_all(self) -> None:
         self._wake_at = time.time() + RECHECK_SECONDS  # in case this run fails
-        while self._arrived:
-            (host, name), due_at = self._arrived.popitem()
-            with self._database.write() as connection:
-                progress.enrol(connection, host, name, due_at)
         self._wake_at = min(map(self._read_project, list(self._callers.values())), default=math.inf)
 
     def _read_project(self, caller: Request) -> float:
@@ -80,7 +69,7 @@ class Worker:
                 sessions = [s for s in progress.behind(connection) if s.project_id in scope]
             if not sessions:
                 return math.inf
-            session = min(sessions, key=lambda session: session.next_at)
+            session = sessions[0]
             if session.next_at > time.time():
                 return session.next_at
             try:
@@ -88,8 +77,8 @@ class Worker:
             except ForewordError as error:
                 self._runtime.log.fault(FAULT_AREA, error)
                 return math.inf
-            if (until := self._outages.get(endpoint, _Outage()).until) > time.time():
-                return until
+            if not (cooldown := self._cooldowns[endpoint]).is_over:
+                return cooldown.until
             if not self._read_part(request, endpoint, session):
                 return time.time() + RECHECK_SECONDS
 
@@ -97,8 +86,7 @@ class Worker:
         """False if the cap is reached. The mark moves only with the memories that it gave."""
         with self._database.read() as connection:
             unread = progress.unread(connection, session)
-        room = extraction.PART_BYTES >> session.failures
-        part = extraction.first_part(unread, request.redact, room)
+        part = extraction.first_part(unread, request.redact, session.failures)
         found: list[tuple[str, Message]] = []
         if any(message.role == "user" for message in part):
             if not self._reserve_call(request):
@@ -109,7 +97,8 @@ class Worker:
                 self._put_off(endpoint, session, error)
                 return True
         with self._database.write() as connection:
-            if part and progress.note(connection, session, message_id=part[-1].id, failures=0):
+            read_to = max((message.id for message in part), default=session.message_id)
+            if progress.note(connection, session, message_id=read_to, failures=0):
                 for text, source in found:
                     local.learn(request, connection, _draft(text, source, session))
         return True
@@ -123,8 +112,8 @@ class Worker:
         return True
 
     def _ask(self, endpoint: Endpoint, part: list[Message]) -> list[tuple[str, Message]]:
-        answer = endpoint.ask(extraction.INSTRUCTIONS, extraction.question(part))
-        self._outages.pop(endpoint, None)
+        answer = endpoint.ask(extraction.prompt(part))
+        self._cooldowns[endpoint].reset()
         with self._database.write() as connection:
             progress.spend(connection, Usage(0, answer.input_tokens, answer.output_tokens))
         found = extraction.memories(answer, part)
@@ -135,18 +124,12 @@ class Worker:
         self._runtime.log.fault(FAULT_AREA, error)
         with self._database.write() as connection:
             if isinstance(error, BadPart):
-                retry_at = time.time() + _wait(PART_WAIT_SECONDS, session.failures)
+                retry_at = time.time() + PART_BACKOFF.seconds(session.failures)
                 progress.note(connection, session, failures=session.failures + 1, retry_at=retry_at)
                 return
-            failures = self._outages.get(endpoint, _Outage()).failures
-            seconds = max(error.retry_after, _wait(ENDPOINT_WAIT_SECONDS, failures))
-            self._outages[endpoint] = _Outage(failures + 1, time.time() + seconds)
+            self._cooldowns[endpoint].start(at_least=error.retry_after)
             if not error.was_sent:
                 progress.spend(connection, Usage(calls=-1))
-
-
-def _wait(bounds: tuple[int, int], failures: int) -> int:
-    return min(bounds[0] << 2 * failures, bounds[1])
 
 
 def _draft(text: str, source: Message, session: Behind) -> Draft:

@@ -1,6 +1,9 @@
-"""The client of a memserv-compatible server. It does nothing unless `remote.enabled` is set."""
+"""The client of a memserv-compatible server. It does nothing unless `remote.enabled` is set.
 
-from foreword.memory.remote.outbox import forget, send, withdraw
-from foreword.memory.remote.recall import LABEL_PREFIX, Recalled, begin
+A change to a memory is noted in the `outbox`, which the `sender` empties in the background.
+"""
 
-__all__ = ["LABEL_PREFIX", "Recalled", "begin", "forget", "send", "withdraw"]
+from foreword.memory.remote.outbox import publish, withdraw
+from foreword.memory.remote.recall import LABEL_PREFIX, Recalled, begin, forget
+
+__all__ = ["LABEL_PREFIX", "Recalled", "begin", "forget", "publish", "withdraw"]

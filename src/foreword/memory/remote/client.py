@@ -1,31 +1,27 @@
 """memserv's REST API, from the client's side."""
 
 import json
-import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import cache
+from typing import Any, TypeVar
 from urllib.parse import quote, urlsplit
 
 import msgspec
 
+from foreword.core.http import Backoff, Cooldown, NoAnswer, Response, Transport
+from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.memory.remote.items import Item
 from foreword.text.cutting import repaired
 
-if TYPE_CHECKING:
-    import httpx2
-
 T = TypeVar("T")
 
-CONNECT_SECONDS = 3.0
 READ_SECONDS = 15.0
 ADD_SECONDS = 60.0  # memserv answers only when its language model has
 MAX_REPLY_BYTES = 64 * 1024 * 1024
 PAGE_SIZE = 100
-# These are about the one request. Any other failure is about the server, and may pass.
-REFUSALS = (400, 403, 409, 413, 422)
+OUTAGE_BACKOFF = Backoff(first=5, factor=2, longest=120)
 
 
 class RemoteError(ForewordError):
@@ -48,42 +44,21 @@ class _Page(msgspec.Struct):
     pagination: _Pagination | None = None  # older servers send none
 
 
-def base_url(url: str) -> str:
-    """The server's address without credentials, since it is stored and shown."""
-    with suppress(ValueError):
-        parts = urlsplit(url.strip())
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            path = parts.path.rstrip("/").removesuffix("/api/v1").removesuffix("/mcp")
-            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
-    raise RemoteError("the server's address is no http(s) URL; mend MEM0_URL or remote.url")
+class Client:
+    """One server, as one key sees it. Keys stay in memory."""
 
-
-class Api:
-    def __init__(self, url: str, key: str, certificates: str = "") -> None:
-        if not key.isascii() or not key.isprintable():
-            raise RemoteError("MEM0_API_KEY has characters that no key has; set it again")
+    def __init__(self, url: str, key: str, transport: Transport) -> None:
         self.url = url
-        self._key = key
-        self._certificates = certificates
+        # A server that is too slow for a prompt can still take what is sent.
+        self.search_cooldown = Cooldown(OUTAGE_BACKOFF)
+        self.send_cooldown = Cooldown(OUTAGE_BACKOFF)
+        self._headers = {"Authorization": f"Bearer {key}"}
+        self._transport = transport
 
-    @cached_property
-    def _client(self) -> "httpx2.Client":
-        import ssl
-
-        import httpx2
-
-        own = ssl.create_default_context(cafile=self._certificates) if self._certificates else None
-        # The daemon's environment is no caller's, so no proxy is taken from it.
-        return httpx2.Client(
-            base_url=f"{self.url}/api/v1",
-            headers={"Authorization": f"Bearer {self._key}"},
-            verify=own or True,
-            trust_env=False,
-        )
-
-    def prepare(self) -> object:
+    def warm_up(self) -> None:
         """Load the HTTP library now, which takes longer than a search."""
-        return self._client
+        with suppress(NoAnswer):  # the next call reports it
+            self._transport.client()
 
     def add(self, body: dict[str, Any]) -> Added:
         return self._call("POST", "/memories", Added, ADD_SECONDS, json=body)
@@ -95,13 +70,12 @@ class Api:
         return self._call("GET", f"/memories/{quote(id, safe='')}", Item)
 
     def delete(self, id: str) -> bool:
-        """Whether the server had it."""
-        try:
-            self._call("DELETE", f"/memories/{quote(id, safe='')}", object)
-        except RemoteError as error:
-            if error.status != 404:
-                raise
+        """Whether the server had it. A proxy's 404, for a server that is down, is no JSON."""
+        response = self._request("DELETE", f"/memories/{quote(id, safe='')}", READ_SECONDS)
+        if response.status == 404:
+            self._decode(response, dict)
             return False
+        self._check(response)
         return True
 
     def pages(self, size: int = PAGE_SIZE, **filters: str) -> Iterator[list[Item]]:
@@ -119,30 +93,58 @@ class Api:
     def _call(
         self, method: str, path: str, shape: type[T], seconds: float = READ_SECONDS, **options: Any
     ) -> T:
-        import httpx2
+        response = self._request(method, path, seconds, **options)
+        self._check(response)
+        return self._decode(response, shape)
 
-        timeout = httpx2.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS))
-        deadline = time.monotonic() + seconds
+    def _request(self, method: str, path: str, seconds: float, **options: Any) -> Response:
+        url = f"{self.url}/api/v1{path}"
         try:
-            with self._client.stream(method, path, timeout=timeout, **options) as response:
-                body = self._read(response, deadline)
-        except (httpx2.HTTPError, httpx2.InvalidURL, OSError) as error:
-            cause = f"{self.url} did not answer ({error or type(error).__name__})"
-            raise RemoteError(f"{cause}; check that the server is running") from None
-        if not response.is_success:
-            status = response.status_code
+            return self._transport.request(
+                method, url, seconds, MAX_REPLY_BYTES, headers=self._headers, **options
+            )
+        except NoAnswer as error:
+            raise RemoteError(
+                f"{self.url} did not answer ({error}); check that the server is running"
+            ) from None
+
+    def _check(self, response: Response) -> None:
+        if not 200 <= (status := response.status) < 300:
             cure = "check MEM0_API_KEY" if status in (401, 429) else "check its address and its log"
             raise RemoteError(f"{self.url} answered {status}; {cure}", status)
+
+    def _decode(self, response: Response, shape: type[T]) -> T:
         try:
-            return msgspec.convert(repaired(json.loads(body)), shape)
+            return msgspec.convert(repaired(json.loads(response.body)), shape)
         except (ValueError, RecursionError, msgspec.ValidationError):
             raise RemoteError(f"{self.url} is no memory server; check its address") from None
 
-    @staticmethod
-    def _read(response: "httpx2.Response", deadline: float) -> bytearray:
-        body = bytearray()
-        for part in response.iter_bytes():
-            body += part
-            if len(body) > MAX_REPLY_BYTES or time.monotonic() > deadline:
-                raise TimeoutError("its reply did not end")
-        return body
+
+_shared_client = cache(Client)  # so that all of a key's callers share its cooldowns
+
+
+def client_of(request: Request, url: str = "") -> Client:
+    """For the caller's server, or the one at `url`, with the caller's key."""
+    url = _base_url(url) if url else url_of(request)
+    if not (key := request.env.get("MEM0_API_KEY", "").strip()):
+        raise RemoteError(f"there is no key for {url}; set MEM0_API_KEY")
+    if not key.isascii() or not key.isprintable():
+        raise RemoteError("MEM0_API_KEY has characters that no key has; set it again")
+    return _shared_client(url, key, Transport.to(url, request.env))
+
+
+def url_of(request: Request) -> str:
+    url = request.env.get("MEM0_URL") or request.settings.remote.url
+    if not url:
+        raise RemoteError("the remote store is on but has no address; set MEM0_URL or remote.url")
+    return _base_url(url)
+
+
+def _base_url(url: str) -> str:
+    """The server's address without credentials, since it is stored and shown."""
+    with suppress(ValueError):
+        parts = urlsplit(url.strip())
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            path = parts.path.rstrip("/").removesuffix("/api/v1").removesuffix("/mcp")
+            return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+    raise RemoteError("the server's address is no http(s) URL; mend MEM0_URL or remote.url")

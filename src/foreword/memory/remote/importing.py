@@ -8,23 +8,23 @@ from sqlalchemy import Connection, update
 from foreword.errors import ForewordError
 from foreword.memory import store
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope
-from foreword.memory.remote.client import Api, RemoteError
+from foreword.memory.remote.client import Client, RemoteError
 from foreword.memory.remote.items import Item, columns_of, redacted
 from foreword.storage.tables.memory import memories
 from foreword.text.dates import parse_time
 
 
-def pages(api: Api) -> Iterator[list[Item]]:
+def pages(client: Client) -> Iterator[list[Item]]:
     """A server that will not list everything is an error, after all that it did list."""
     count = 0
     try:
-        for page in api.pages():
+        for page in client.pages():
             count += len(page)
             yield [item for item in page if item.memory.strip()]
     except RemoteError as error:
         if error.status == 422 and count:
             raise ForewordError(
-                f"{api.url} lists only its first {count} memories, which were kept;"
+                f"{client.url} lists only its first {count} memories, which were kept;"
                 " delete those there, and import again for the rest"
             ) from None
         raise

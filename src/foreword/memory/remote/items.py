@@ -9,6 +9,7 @@ from msgspec import Struct
 from foreword.memory.records import SILENCED_REVIEWS
 from foreword.text.dates import parse_time
 
+OWN_ID = "foreword_id"  # the tag by which a client knows its own copies
 MAX_LABEL_CHARS = 64
 
 

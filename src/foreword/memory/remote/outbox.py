@@ -2,72 +2,42 @@
 
 import time
 from contextlib import suppress
-from typing import Any
 
 from sqlalchemy import Connection, insert, select, update
 
 from foreword.core.request import Request
-from foreword.errors import ForewordError
 from foreword.history import projects
-from foreword.memory.remote.client import RemoteError
-from foreword.memory.remote.recall import LABEL_PREFIX
-from foreword.memory.remote.sender import OWN_ID, Sender, project_of
-from foreword.memory.remote.servers import server_of, url_of
+from foreword.memory.records import Memory
+from foreword.memory.remote.client import RemoteError, url_of
+from foreword.memory.remote.items import OWN_ID
+from foreword.memory.remote.sender import Sender, project_of
+from foreword.storage.tables.history import sessions
 from foreword.storage.tables.remote import remote_copies as copies
 from foreword.text.dates import format_time
 
 
-def send(
-    request: Request,
-    connection: Connection,
-    uid: str,
-    text: str,
-    *,
-    repository: str | None,
-    created_at: float,
-    source: str,
-    session: str = "",
-    host: str = "",
-) -> None:
-    """Queue a new or edited memory. `repository` is its project's key, or None if it is global."""
-    if not (request.settings.remote.enabled and _speaks_for(request, repository)):
-        withdraw(request, connection, uid)  # the server's copy is out of date all the same
+def publish(request: Request, connection: Connection, memory: Memory) -> None:
+    """Queue whatever brings the server's copy level with a memory that has changed."""
+    repository = projects.get(connection, memory.project_id).key if memory.project_id else None
+    may_send = request.settings.remote.enabled and _is_own_project(request, repository)
+    if not may_send or memory.state != "current":
+        withdraw(request, connection, memory.uuid)  # the server's copy is out of date either way
         return
-    if connection.scalar(select(copies.c.memory).where(copies.c.memory == uid)) is None:
-        note_copy(request, connection, uid, _url_if_known(request), [], session)
-    tags: dict[str, object] = {
-        "source": source,
-        "confidence": "high" if source == "user" else "medium",
-        "review_status": "approved" if source == "user" else "unreviewed",
-        "created_at": format_time(created_at),
-        OWN_ID: uid,
+    session = connection.execute(select(sessions).filter_by(id=memory.session_id)).first()
+    if connection.scalar(select(copies.c.memory).filter_by(memory=memory.uuid)) is None:
+        run = session.name if session else ""
+        note_copy(request, connection, memory.uuid, _url_if_known(request), [], run)
+    body = {
+        "content": request.redact(memory.text),
+        "agent_id": f"{session.host}:hook" if session else "foreword",
+        "metadata": _tags(request, memory, repository),
     }
-    if repository:
-        # Only a repository that others can clone has a team.
-        is_shared = repository == request.workspace.remote and not repository.startswith("/")
-        tags |= {"repository": repository, "shared": is_shared}
-    agent = f"{host}:hook" if host else "foreword"
-    body = {"content": request.redact(text), "agent_id": agent, "metadata": tags}
-    _queue(request, connection, uid, body)
+    _queue(request, connection, memory.uuid, body=body, project=project_of(request))
 
 
 def withdraw(request: Request, connection: Connection, uid: str) -> None:
     """Queue the removal of a memory's copy, if it has one. Text that was not sent never will be."""
-    _queue(request, connection, uid, None)
-
-
-def forget(request: Request, label: str) -> None:
-    """Delete a memory that was recalled from the server, and is not stored here."""
-    if not request.settings.remote.enabled:
-        raise ForewordError(f"{label} is on a server; set remote.enabled to reach it")
-    try:
-        was_there = server_of(request).api.delete(label.removeprefix(LABEL_PREFIX))
-    except RemoteError as error:
-        if error.status == 403:
-            raise ForewordError(f"{label} is another user's; ask them to forget it") from None
-        raise
-    if not was_there:
-        raise ForewordError(f"the server has no memory {label}; check the id")
+    _queue(request, connection, uid, body=None)
 
 
 def retry_refused(request: Request, connection: Connection) -> int:
@@ -77,22 +47,39 @@ def retry_refused(request: Request, connection: Connection) -> int:
 
 
 def note_copy(
-    request: Request, connection: Connection, uid: str, url: str, ids: list[str], session: str = ""
+    request: Request, connection: Connection, uid: str, url: str, ids: list[str], run: str = ""
 ) -> None:
     """Record that the server at `url` knows a memory by these ids."""
-    row = {"memory": uid, "server": url, "project": project_of(request), "run": session or uid}
+    row = {"memory": uid, "server": url, "project": project_of(request), "run": run or uid}
     connection.execute(insert(copies).values(**row, ids=ids, in_doubt=False, version=0, attempts=0))
 
 
-def _queue(request: Request, connection: Connection, uid: str, body: dict[str, Any] | None) -> None:
-    change = update(copies).where(copies.c.memory == uid)
-    change = change.values(body=body, project=project_of(request), version=copies.c.version + 1)
+def _tags(request: Request, memory: Memory, repository: str | None) -> dict[str, object]:
+    is_users = memory.origin == "user"
+    tags: dict[str, object] = {
+        "source": "user" if is_users else "agent",
+        "confidence": "high" if is_users else "medium",
+        "review_status": memory.review_status or ("approved" if is_users else "unreviewed"),
+        "created_at": format_time(memory.created_at),
+        OWN_ID: memory.uuid,
+    }
+    if memory.expires_at is not None:
+        tags["expires_at"] = format_time(memory.expires_at)
+    if repository:
+        # Only a repository that others can clone has a team.
+        is_shared = repository == request.workspace.remote and not repository.startswith("/")
+        tags |= {"repository": repository, "shared": is_shared}
+    return tags
+
+
+def _queue(request: Request, connection: Connection, uid: str, **columns: object) -> None:
+    change = update(copies).filter_by(memory=uid).values(**columns, version=copies.c.version + 1)
     queued = connection.execute(change.values(due_at=time.time(), attempts=0, refusal=None))
     if queued.rowcount and request.settings.remote.enabled:
         request.runtime.get(Sender).wake(request)
 
 
-def _speaks_for(request: Request, repository: str | None) -> bool:
+def _is_own_project(request: Request, repository: str | None) -> bool:
     """One project's switch must not send the memories of another, as the page can edit those."""
     if repository is None:
         return True

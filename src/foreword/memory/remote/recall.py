@@ -10,11 +10,10 @@ from urllib.parse import quote
 from sqlalchemy import Connection, select
 
 from foreword.core.request import Request
+from foreword.errors import ForewordError
 from foreword.history import pauses
-from foreword.memory.remote.client import RemoteError
-from foreword.memory.remote.items import Item, is_current
-from foreword.memory.remote.sender import OWN_ID
-from foreword.memory.remote.servers import Server, server_of
+from foreword.memory.remote.client import Client, RemoteError, client_of
+from foreword.memory.remote.items import OWN_ID, Item, is_current
 from foreword.storage.database import Database
 from foreword.storage.tables.remote import remote_copies as copies
 from foreword.text.cutting import cut
@@ -46,11 +45,11 @@ def begin(
         return list
     log = request.runtime.log
     try:
-        server = server_of(request)
+        client = client_of(request)
     except RemoteError as error:
         log.fault(AREA, error)
         return list
-    if not server.rest_from_searching.is_over:
+    if not client.search_cooldown.is_over:
         return list
     deadline = min(deadline, time.monotonic() + request.settings.remote.timeout / 1000)
     answer: Future[list[Recalled]] = Future()
@@ -58,36 +57,50 @@ def begin(
     def search() -> None:
         found: list[Recalled] = []
         with log.guard(AREA):
-            found = _search(request, server, prompt, repository)
+            found = _search(request, client, prompt, repository)
         answer.set_result(found)
 
     def wait() -> list[Recalled]:
         try:
             return answer.result(max(0.0, deadline - time.monotonic()))
         except TimeoutError:
-            server.rest_from_searching.begin()  # until the search shows that the delay was ours
+            client.search_cooldown.start()  # until the search shows that the delay was ours
             return []
 
     threading.Thread(target=search, daemon=True).start()
     return wait
 
 
+def forget(request: Request, label: str) -> None:
+    """Delete a memory that was recalled from the server, and is not stored here."""
+    if not request.settings.remote.enabled:
+        raise ForewordError(f"{label} is on a server; set remote.enabled to reach it")
+    try:
+        was_there = client_of(request).delete(label.removeprefix(LABEL_PREFIX))
+    except RemoteError as error:
+        if error.status == 403:
+            raise ForewordError(f"{label} is another user's; ask them to forget it") from None
+        raise
+    if not was_there:
+        raise ForewordError(f"the server has no memory {label}; check the id")
+
+
 def _search(
-    request: Request, server: Server, prompt: str, repository: str | None
+    request: Request, client: Client, prompt: str, repository: str | None
 ) -> list[Recalled]:
     query = cut(request.redact(prompt), MAX_QUERY_BYTES)
     body = {"query": query, "limit": ASKED, "exclude_expired": True, "repository": repository}
-    server.api.prepare()
+    client.warm_up()
     started = time.monotonic()
     try:
-        items = server.api.search(body, SEARCH_SECONDS)
+        items = client.search(body, SEARCH_SECONDS)
     except RemoteError:
-        server.rest_from_searching.begin()
+        client.search_cooldown.start()
         raise
     if (milliseconds := (time.monotonic() - started) * 1000) > request.settings.remote.timeout:
-        raise RemoteError(f"{server.api.url} took {milliseconds:.0f} ms; raise remote.timeout")
-    server.rest_from_searching.end()
-    server.rest_from_sending.end()
+        raise RemoteError(f"{client.url} took {milliseconds:.0f} ms; raise remote.timeout")
+    client.search_cooldown.reset()
+    client.send_cooldown.reset()
     wanted = [i for i in items[:ASKED] if i.repository in (None, repository) and is_current(i.tags)]
     with request.runtime.get(Database).read() as connection:
         wanted = from_elsewhere(connection, wanted)

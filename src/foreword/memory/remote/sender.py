@@ -2,32 +2,38 @@
 
 import time
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Row, Select, select, update
 
+from foreword.core.http import Backoff
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
-from foreword.memory.remote.client import REFUSALS, Api, RemoteError
-from foreword.memory.remote.items import Item, is_current
-from foreword.memory.remote.servers import Server, server_of
+from foreword.memory.remote.client import Client, RemoteError, client_of
+from foreword.memory.remote.items import OWN_ID, Item, is_current
 from foreword.storage.database import Database
 from foreword.storage.tables.remote import remote_copies as copies
+from foreword.text.cutting import valid
 
-OWN_ID = "foreword_id"  # the tag by which a client knows its own copies
 AREA = "remote outbox"
+# These are about the one request. Any other failure is about the server, and may pass.
+REFUSALS = (400, 403, 409, 413, 422)
+NO_SUCH_ROUTE = (404, 405, 501)
 # An outage may last for days, but a memory that the server crashes on is given up.
 MAX_CRASHES = 8
-CRASH_RETRY_SECONDS = 10.0
-NO_SUCH_ROUTE = (404, 405, 501)
+CRASH_BACKOFF = Backoff(first=10, factor=2, longest=3600)
+
+_DECIDING_TAGS = ("repository", "shared", "expires_at")
+
+
+class _Caller(NamedTuple):
+    client: Client
+    project: str
+    request: Request
 
 
 def project_of(request: Request) -> str:
-    return (
-        str(request.workspace.git_folder or request.workspace.root)
-        .encode(errors="replace")
-        .decode()
-    )
+    return valid(str(request.workspace.git_folder or request.workspace.root))
 
 
 class Sender:
@@ -36,116 +42,137 @@ class Sender:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         self._database = runtime.get(Database)
-        self._callers: dict[tuple[Server, str], Request] = {}
+        self._callers: dict[tuple[str, str], _Caller] = {}  # the latest, by URL and project
 
-    def meet(self, request: Request) -> None:
+    def on_hook(self, request: Request) -> None:
         """Take up what waits for this caller's key, the first time that it is seen."""
-        with suppress(RemoteError):
-            if (server_of(request), project_of(request)) not in self._callers:
-                self.wake(request)
+        if self._register(request):
+            self._submit()
 
     def wake(self, request: Request) -> None:
-        with suppress(RemoteError):  # a request with no key relies on an earlier caller's
-            server, project = server_of(request), project_of(request)
-            # A key that has been replaced is not used again.
-            others = self._callers.copy().items()
-            kept = {k: v for k, v in others if (k[0].api.url, k[1]) != (server.api.url, project)}
-            self._callers = kept | {(server, project): request}
-        self._runtime.background.submit("sending to the remote store", self._deliver_all)
+        self._register(request)  # a request with no key relies on an earlier caller's
+        self._submit()
 
     def tend(self) -> None:
         with self._database.read() as connection:
-            due = [
-                request
-                for (server, project), request in self._callers.items()
-                if server.rest_from_sending.is_over and connection.scalar(_next(server, project))
-            ]
-        if due:
-            self.wake(due[0])
+            for caller in list(self._callers.values()):
+                if caller.client.send_cooldown.is_over and connection.scalar(_next(caller)):
+                    self._submit()
 
-    def _deliver_all(self) -> None:
-        for (server, project), caller in self._callers.items():
-            while server.rest_from_sending.is_over and _still_wants(caller, server):
+    def _register(self, request: Request) -> bool:
+        """Whether the request has brought a key that is new to its project."""
+        try:
+            caller = _Caller(client_of(request), project_of(request), request)
+        except RemoteError:
+            return False
+        earlier = self._callers.get((caller.client.url, caller.project))
+        self._callers[caller.client.url, caller.project] = caller
+        return earlier is None or earlier.client is not caller.client
+
+    def _submit(self) -> None:
+        self._runtime.background.submit("sending to the remote store", self._send_all)
+
+    def _send_all(self) -> None:
+        for caller in list(self._callers.values()):
+            while caller.client.send_cooldown.is_over and (current := _refreshed(caller)):
                 self._runtime.background.checkpoint()
-                if not self._deliver_next(server, project):
+                if not self._send_next(current):
                     break
 
-    def _deliver_next(self, server: Server, project: str) -> bool:
+    def _send_next(self, caller: _Caller) -> bool:
         # Taking the write lock also waits for the transaction that woke us.
         with self._database.write() as connection:
-            if (row := connection.execute(_next(server, project)).first()) is None:
+            if (row := connection.execute(_next(caller)).first()) is None:
                 return False
             this = update(copies).where(copies.c.memory == row.memory)
             in_doubt = row.in_doubt or row.body is not None
-            connection.execute(this.values(server=server.api.url, in_doubt=in_doubt))
-        found: dict[str, Any] = {}
+            connection.execute(this.values(server=caller.client.url, in_doubt=in_doubt))
+        ids = None
+        outcome: dict[str, Any] = {"body": None, "due_at": None}
         try:
-            found = {"ids": _replace(server.api, row), "in_doubt": False}
-            outcome: dict[str, Any] = {"body": None, "due_at": None}
-            server.rest_from_sending.end()
+            # An edit is a removal and an add, since memserv's PUT would erase the tags.
+            if _remove(caller, row):
+                ids = _add(caller, row) if row.body else []
+            else:
+                outcome = {"attempts": row.attempts + 1}
+            caller.client.send_cooldown.reset()
             self._runtime.log.clear(AREA)
         except RemoteError as error:
             self._runtime.log.fault(AREA, error)
-            outcome = _after_failure(server, row, error)
+            outcome = _after_failure(caller.client, row, error)
         with self._database.write() as connection:
-            if found:
-                connection.execute(this.values(found))
+            if ids is not None:
+                connection.execute(this.values(ids=ids, in_doubt=False))
             # A memory that changed meanwhile stays due, and what was just added is replaced.
             connection.execute(this.where(copies.c.version == row.version).values(outcome))
         return True
 
 
-def _still_wants(caller: Request, server: Server) -> bool:
-    now = caller.at(caller.folder)
+def _refreshed(caller: _Caller) -> _Caller | None:
+    """With the settings as they are now, if those still name its server."""
+    request = caller.request.at(caller.request.folder)
     with suppress(RemoteError):
-        return now.settings.remote.enabled and server_of(now) is server
-    return False
+        if request.settings.remote.enabled and client_of(request) is caller.client:
+            return caller._replace(request=request)
+    return None
 
 
-def _next(server: Server, project: str) -> Select[Any]:
-    """A removal sends no text, so any project's caller may carry it."""
+def _next(caller: _Caller) -> Select[Any]:
+    """A removal sends no text, so any project's caller may make the first try."""
+    is_new_removal = copies.c.body.is_(None) & (copies.c.attempts == 0)
     return (
         select(copies)
-        .where(copies.c.due_at <= time.time(), copies.c.server.in_((server.api.url, "")))
-        .where((copies.c.project == project) | copies.c.body.is_(None))
+        .where(copies.c.due_at <= time.time(), copies.c.server.in_((caller.client.url, "")))
+        .where((copies.c.project == caller.project) | is_new_removal)
         .order_by(copies.c.attempts, copies.c.due_at)
         .limit(1)
     )
 
 
-def _after_failure(server: Server, row: Row[Any], error: RemoteError) -> dict[str, Any]:
+def _after_failure(client: Client, row: Row[Any], error: RemoteError) -> dict[str, Any]:
     attempts = row.attempts + 1
     if error.status in REFUSALS or (error.status == 500 and attempts >= MAX_CRASHES):
         return {"attempts": attempts, "due_at": None, "refusal": str(error)}
     if error.status == 500:
-        return {"attempts": attempts, "due_at": time.time() + CRASH_RETRY_SECONDS * 2**row.attempts}
-    server.rest_from_sending.begin()
+        return {"attempts": attempts, "due_at": time.time() + CRASH_BACKOFF.seconds(row.attempts)}
+    client.send_cooldown.start()
     return {"due_at": time.time()}  # to the back of the queue
 
 
-def _replace(api: Api, row: Row[Any]) -> list[str]:
-    """An edit is a removal and an add, since memserv's PUT would erase the repository's tag."""
-    for id in {*row.ids, *(_unacknowledged(api, row) if row.in_doubt else ())}:
+def _remove(caller: _Caller, row: Row[Any]) -> bool:
+    """Whether the server's copies are known to be gone.
+
+    Another project's key may be another user's, to whom a private copy looks as if it were gone.
+    """
+    is_own = row.project == caller.project
+    ids = {*row.ids, *(_unacknowledged(caller.client, row) if row.in_doubt else ())}
+    deleted_all = bool(ids) or not row.in_doubt
+    for id in ids:
         try:
-            api.delete(id)
+            deleted_all &= caller.client.delete(id)
         except RemoteError as error:
-            if not (error.status == 403 and id == row.memory):  # a teammate's, which was pulled
+            was_imported = id == row.memory  # and so may be a teammate's
+            if error.status != 403 or (is_own and not was_imported):
                 raise
-    if row.body is None:
-        return []
-    body = {**row.body, "run_id": row.run}
-    added = api.add(body)
+            deleted_all = False
+    return is_own or deleted_all
+
+
+def _add(caller: _Caller, row: Row[Any]) -> list[str]:
+    """Redacted again, since the user may have added a pattern while it waited."""
+    body = {**row.body, "content": caller.request.redact(row.body["content"]), "run_id": row.run}
+    added = caller.client.add(body)
     if added.memory_id is not None:
-        if _stands_for(api.get(added.memory_id), body):
+        if _stands_for(caller.client.get(added.memory_id), body):
             return [added.memory_id]
-        added = api.add({**body, "dedup": False})
+        added = caller.client.add({**body, "dedup": False})
     return [item.id for item in added.results]
 
 
-def _unacknowledged(api: Api, row: Row[Any]) -> list[str]:
+def _unacknowledged(client: Client, row: Row[Any]) -> list[str]:
     """A server that cannot list is left to its own de-duplication."""
     try:
-        items = [item for page in api.pages(run_id=row.run) for item in page]
+        items = [item for page in client.pages(run_id=row.run) for item in page]
     except RemoteError as error:
         if error.status not in NO_SUCH_ROUTE:
             raise
@@ -155,5 +182,5 @@ def _unacknowledged(api: Api, row: Row[Any]) -> list[str]:
 
 def _stands_for(earlier: Item, body: dict[str, Any]) -> bool:
     """memserv calls a text a repeat whatever repository the earlier one was about."""
-    is_alike = all(earlier.tags.get(k) == body["metadata"].get(k) for k in ("repository", "shared"))
+    is_alike = all(earlier.tags.get(k) == body["metadata"].get(k) for k in _DECIDING_TAGS)
     return is_alike and is_current(earlier.tags)

@@ -9,7 +9,7 @@ llm_progress = Table(
     metadata,
     Column("session_id", ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
     Column("message_id", Integer, nullable=False, default=0),  # read up to this one
-    Column("due_at", Double, nullable=False),  # when the session ended, or will count as quiet
+    Column("due_at", Double, nullable=False),  # when it last ended or compacted; 0 if never
     Column("failures", Integer, nullable=False, default=0),  # of the next part, in a row
     Column("retry_at", Double, nullable=False, default=0),
 )
