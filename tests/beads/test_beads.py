@@ -49,6 +49,11 @@ def test_start_and_restore_carry_the_issues_but_prompts_do_not(user, beads, enve
     assert TOKEN.encode() not in user.stored_bytes()
 
 
+def test_reading_makes_bd_export_nothing_into_the_repository(user, beads):
+    assert "demo-1" in start(user, "s1")
+    assert not (beads.folder / "issues.jsonl").exists()
+
+
 def test_a_hung_bd_costs_only_its_own_part(user, beads):
     (beads.folder / "hang").touch()
     user.prompt("Keep the public interface exactly as it is today")
@@ -213,6 +218,8 @@ def test_which_tracked_settings_bd_may_obey(user, beads, local, name, text, when
 
 
 def test_search_covers_issues_traces_and_sessions_and_has_no_options(user, beads):
+    beads.set(memories={"tip": "Lint before pushing"})
+    assert "[tip] Memory" in search_beads(user, "lint").stdout
     work(user, "Why is the parser slow on invoices?", "It reads twice.")
     user.settle()
     found = search_beads(user, "--help", "parsers", "invoice").stdout

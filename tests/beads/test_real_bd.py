@@ -39,6 +39,15 @@ def test_briefing_and_search(user, bd):
     assert working in found and "Lint before pushing" in found
 
 
+def test_bd_makes_no_backup_for_our_sake(user, bd):
+    with (user.cwd / ".beads" / "config.yaml").open("a") as settings:
+        settings.write("\nbackup.enabled: true\n")
+    assert "Core Rules" in start(user, "s1")
+    assert not (user.cwd / ".beads" / "backup").exists()
+    bd("list")
+    assert (user.cwd / ".beads" / "backup").exists()
+
+
 def test_mirrored_traces_are_never_ready_work(user, bd):
     user.configure(beads={"traces": True})
     for prompt in "Speed up the lexer", "Now the tables":

@@ -20,6 +20,9 @@ def main(command, *arguments):
     if state.get("error"):
         sys.exit(f"Warning: first\nError: {state['error']}")
 
+    if os.environ.get("BD_EXPORT_AUTO") != "false":  # as from 1.0.1 on, after any command
+        open(f"{folder}/issues.jsonl", "w").close()
+
     def having(*statuses):
         return [issue for issue in state["issues"] if issue["status"] in statuses]
 
@@ -37,6 +40,8 @@ def main(command, *arguments):
     elif command == "export":
         for issue in state["issues"]:
             print(json.dumps(issue | ({"_type": "issue"} if state.get("envelope") else {})))
+        for key, value in state.get("memories", {}).items() if "--all" in arguments else ():
+            print(json.dumps({"_type": "memory", "key": key, "value": value}))
     elif command == "import":
         with open(arguments[0]) as batch:
             issues = [*state["issues"], *map(json.loads, batch)]

@@ -25,8 +25,12 @@ POLL_SECONDS = 0.1
 # Embedded Dolt admits one process at a time, and the agent runs bd too.
 LOCKED_RETRY_SECONDS = (0.2, 0.5, 1.0)
 MAX_CAUSE_CHARS = 200
+# Even after a read, bd would write an export and stage it in git, and make and push a backup.
+NO_SIDE_EFFECTS = dict.fromkeys(
+    ("BD_EXPORT_AUTO", "BD_BACKUP_ENABLED", "BD_DOLT_AUTO_PUSH"), "false"
+)
 
-_turns: dict[Path, threading.Lock] = {}
+_locks: dict[Path, threading.Lock] = {}
 
 
 class Bd:
@@ -40,9 +44,10 @@ class Bd:
         return [_issue(row) for row in (rows if isinstance(rows, list) else [rows])]
 
     def export(self) -> tuple[list[Issue], dict[str, str]]:
-        """Every issue, closed ones too, and the memories by key."""
+        """Every issue, closed ones too, and the memories by key. Those need `--all` after 1.0.3."""
         issues, memories = [], {}
-        for line in filter(str.strip, self.run("export", seconds=BULK_SECONDS).split("\n")):
+        exported = self.run("export", "--all", seconds=BULK_SECONDS)
+        for line in filter(str.strip, exported.split("\n")):
             row = _unwrapped(line, "export")
             kind = row.get("_type", "issue") if isinstance(row, dict) else "issue"
             if kind == "issue":
@@ -55,7 +60,7 @@ class Bd:
         return _unwrapped(self.run(*arguments, "--json"), arguments[0])
 
     def run(self, *arguments: str, seconds: float = READ_SECONDS) -> str:
-        with _turns.setdefault(self._workspace, threading.Lock()):
+        with _locks.setdefault(self._workspace, threading.Lock()):
             for pause in (*LOCKED_RETRY_SECONDS, None):
                 status, output, errors = self._run_once(arguments, seconds)
                 if status == 0:
@@ -73,7 +78,7 @@ class Bd:
         process = subprocess.Popen(
             [self._program(), *arguments],
             cwd=self._workspace.parent,  # from elsewhere it would read other settings too
-            env={**self._request.env, "BEADS_DIR": str(self._workspace)},
+            env={**self._request.env, **NO_SIDE_EFFECTS, "BEADS_DIR": str(self._workspace)},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,

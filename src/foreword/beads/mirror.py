@@ -41,12 +41,17 @@ class Mirror:
 
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._arrived: dict[tuple[str, str], Path] = {}  # by host and session
         self._retries: dict[Path, tuple[float, Request]] = {}
 
-    def schedule(self, request: Request, workspace: Path, event: Event | None = None) -> None:
-        if event:
-            self._arrived[event.host, event.session] = workspace
+    def on_hook(self, request: Request, workspace: Path, event: Event) -> None:
+        session = select(sessions.c.id).filter_by(host=event.host, name=event.session)
+        with self._runtime.get(Database).write() as connection:
+            if id := connection.scalar(session):
+                row = {"session_id": id, "workspace": valid(str(workspace)), "message_id": 0}
+                connection.execute(insert(mirrors).on_conflict_do_nothing(), row)
+        self._schedule(request, workspace)
+
+    def _schedule(self, request: Request, workspace: Path) -> None:
         self._runtime.background.submit(
             area(workspace), lambda: self._flush(request, workspace), GATHER_SECONDS
         )
@@ -57,24 +62,15 @@ class Mirror:
                 del self._retries[workspace]
                 current = request.at(request.folder)
                 if current.settings.beads.enabled and current.settings.beads.traces:
-                    self.schedule(current, workspace)
+                    self._schedule(current, workspace)
 
     def _flush(self, request: Request, workspace: Path) -> None:
         self._retries.pop(workspace, None)
         try:
-            self._enrol()
             _copy_new(request, workspace)
         except Exception:
             self._retries[workspace] = time.monotonic() + RETRY_SECONDS, request
             raise
-
-    def _enrol(self) -> None:
-        for (host, name), workspace in list(self._arrived.items()):
-            with self._runtime.get(Database).write() as connection:
-                if id := connection.scalar(select(sessions.c.id).filter_by(host=host, name=name)):
-                    row = {"session_id": id, "workspace": valid(str(workspace)), "message_id": 0}
-                    connection.execute(insert(mirrors).on_conflict_do_nothing(), row)
-            self._arrived.pop((host, name), None)
 
 
 def area(workspace: Path) -> str:

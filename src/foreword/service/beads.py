@@ -32,7 +32,7 @@ def on_event(request: Request, event: Event) -> None:
     if event.kind in _ENDS_A_BATCH and request.settings.beads.traces:
         from foreword.beads.mirror import Mirror
 
-        request.runtime.get(Mirror).schedule(request, workspace, event)
+        request.runtime.get(Mirror).on_hook(request, workspace, event)
 
 
 def _uses_beads(event: Event) -> bool:
