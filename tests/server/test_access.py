@@ -46,6 +46,13 @@ def test_a_web_page_is_no_client(api):
     assert "Access-Control-Allow-Origin" not in api.get(MEMORIES, headers=origin).headers
 
 
+def test_mcp_opens_no_stream_and_answers_broken_json_in_its_own_terms(api):
+    with api.stream("GET", "/mcp", headers={"Accept": "text/event-stream"}) as stream:
+        assert (stream.status_code, stream.headers["Allow"]) == (405, "POST")
+    broken = api.post("/mcp", content=b'{"jsonrpc"', headers={"Content-Type": "application/json"})
+    assert (broken.status_code, broken.json()["error"]["code"]) == (400, -32700)
+
+
 @pytest.mark.parametrize("tags", [{}, {"shared": True}, {"repository": "example.com/team/api"}])
 def test_another_users_private_memory_is_on_no_route(member, tags):
     ana, ben = member(), member()

@@ -35,7 +35,7 @@ def test_content_comes_back_as_given_in_memservs_shape(api):
 
 def test_secrets_leave_text_and_metadata(api):
     tags = {"note": [f"was {SECRET}"], "password": "q7Lm2" + "Xv9pR4t", "title": "Deploys"}
-    id = api.add(f"Deploy with {SECRET} on Fridays", metadata=tags)
+    id = api.add(f"Deploy with {SECRET} on Fridays", metadata=tags, agent_id=SECRET, run_id=SECRET)
     api.ok("PUT", f"/{id}", json={"content": f"Deploy with {SECRET} on Mondays"})
     everything = str([api.ok("GET", f"/{id}"), api.ok("GET", f"/{id}/history")])
     assert "Mondays" in everything and "Deploys" in everything

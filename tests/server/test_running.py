@@ -5,12 +5,18 @@ from contextlib import closing, suppress
 
 import httpx2
 import psutil
+import psycopg
 import pytest
+from sqlalchemy import event
 from support import memserv
 from support.server import KEY, MEMORIES, Server
 from support.user import wait_for
 
+from foreword.server.backend import Backend
 from foreword.server.database import open_store
+from foreword.server.keys import Caller
+from foreword.server.memories import Memories
+from foreword.server.schemas import Add
 from foreword.server.search.index import open_index
 
 
@@ -110,6 +116,42 @@ def test_a_memserv_store_moves_in_with_its_ids_dates_and_tags(launch):
     assert "Copied 120" in server.log()
     (hit,) = api.hits("f7x", source="chatgpt", limit=1)
     assert (hit["id"], hit["created_at"]) == (ids[7], memserv.DATE)
+
+
+def test_an_add_reads_few_rows_where_one_user_has_them_all(user, local):
+    """SQLite's count of steps, unlike a time, is the same on every machine."""
+
+    def steps_of_adding(word):
+        backend.index.words()
+        before = next(steps)
+        mine.add(Add(content=f"The {word} queue drains at night"))
+        mine.add(Add(messages=[{"role": "user", "content": f"Never push to the {word} branch."}]))
+        return next(steps) - before
+
+    def count_steps(connection, *_):
+        connection.set_progress_handler(lambda: next(steps) < 0, 10)
+
+    steps = itertools.count()
+    with closing(open_store(user.data, {})) as store:
+        event.listen(store.engine, "checkout", count_steps)
+        backend = Backend(local(), store)
+        mine = Memories(backend, Caller("ana"))
+        for number in range(1000):
+            mine.add(Add(content=f"queue branch q{number}x", dedup=False))
+            if number == 50:
+                among_few = steps_of_adding("first")
+        assert steps_of_adding("second") < 1.5 * among_few
+
+
+@pytest.mark.postgres
+def test_an_old_pgvector_is_refused(user, postgres):
+    database = postgres.new_database()
+    with psycopg.connect(database) as connection:
+        connection.execute("CREATE EXTENSION vector")
+        connection.execute("UPDATE pg_extension SET extversion = '0.7.4' WHERE extname = 'vector'")
+    user.configure(embedding=None)
+    env = {"MEM0_API_KEY": KEY, "FOREWORD_DATABASE_URL": database}
+    assert "0.7.4 is too old" in user.run("serve", "--port", "0", env=env, check=False).stderr
 
 
 @pytest.mark.postgres

@@ -4,7 +4,7 @@ import hashlib
 import time
 
 import msgspec
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Column, Connection, insert, select, update
 
 from foreword.memory import capture, change, store
 from foreword.memory.language.claims import claim, restates
@@ -13,6 +13,7 @@ from foreword.memory.remote.items import OWN_ID, columns_of
 from foreword.search.source import Filter
 from foreword.server import schemas, serializers, tags
 from foreword.server.backend import Backend
+from foreword.server.database import unindexed
 from foreword.server.search.index import TEAM
 from foreword.server.search.nearest import Probe, allowing, nearest
 from foreword.server.serializers import Json
@@ -48,7 +49,7 @@ def text_of(backend: Backend, content: str | None) -> str | None:
     return text if text.strip() else None
 
 
-def keep(connection: Connection, memory: Memory, content_fp: str | None) -> None:
+def register(connection: Connection, memory: Memory, content_fp: str | None) -> None:
     """Add the server's own row for a memory that was just stored."""
     row = {"memory_id": memory.id, "shared": tags.is_shared(memory.metadata)}
     connection.execute(insert(served_memories), row | {"content_fp": content_fp})
@@ -65,8 +66,8 @@ def _draft(backend: Backend, user_id: str, body: schemas.Add, text: str, content
         scope=Scope(None, user_id),
         origin="user" if text else "capture",
         said_at=time.time() if said_at is None else said_at,
-        agent_id=body.agent_id,
-        run_id=body.run_id,
+        agent_id=body.agent_id and backend.redact(body.agent_id),
+        run_id=body.run_id and backend.redact(body.run_id),
         **columns_of(metadata | ({"content_fp": content_fp} if body.dedup else {})),
     )
 
@@ -76,7 +77,7 @@ def _add_text(backend: Backend, draft: Draft) -> Json:
     vector = backend.embed(draft.text)
     with backend.write() as connection:
         draft = _placed(connection, draft)
-        if content_fp and (known := _earlier_copy(connection, draft)):
+        if known := _earlier_copy(connection, draft, memories.c.fingerprint):
             # An importer that is run again must not revive what was rejected or has expired.
             if known.state == "current" or (known.superseded_by and not _is_quoted(draft)):
                 change.learn(connection, draft, lambda *_: [])
@@ -85,17 +86,18 @@ def _add_text(backend: Backend, draft: Draft) -> Json:
         near = _neighbours(backend, connection, draft, vector) if may_amend else []
         memory = store.add(connection, draft)
         change.weigh(connection, memory, [m for m in near if _may_conflict(memory, m)])
-        keep(connection, memory, content_fp)
+        register(connection, memory, content_fp)
     backend.embed_new()
     return _added([memory])
 
 
-def _earlier_copy(connection: Connection, draft: Draft) -> Memory | None:
-    """What was added with no `dedup` does not count, as in memserv."""
-    same = memories.c.fingerprint == fingerprint(draft.text)
-    known = select(memories).join(served_memories).where(draft.scope.owns(memories), same)
-    found = store.fetch(connection, known.where(served_memories.c.content_fp.is_not(None)))
-    return found[0] if found else None
+def _earlier_copy(connection: Connection, draft: Draft, by: Column[str]) -> Memory | None:
+    """What was added with no `dedup` has no `content_fp`, and does not count, as in memserv."""
+    if not (content_fp := draft.metadata.get("content_fp")):
+        return None
+    counts = unindexed(draft.scope.owns(memories), served_memories.c.content_fp.is_not(None))
+    same = select(memories).join(served_memories).where(by == content_fp, counts)
+    return next(iter(store.fetch(connection, same.limit(1))), None)
 
 
 def _is_quoted(draft: Draft) -> bool:
@@ -115,10 +117,8 @@ def _add_conversation(backend: Backend, draft: Draft, conversation: list[tuple[s
     content_fp = draft.metadata.get("content_fp")
     with backend.write() as connection:
         draft = _placed(connection, draft)
-        earlier = select(memories.c.uuid).join(served_memories).where(draft.scope.owns(memories))
-        earlier = earlier.where(served_memories.c.content_fp == content_fp).limit(1)
-        if content_fp and (memory_id := connection.scalar(earlier)):
-            return _repeat_of(memory_id)
+        if known := _earlier_copy(connection, draft, served_memories.c.content_fp):
+            return _repeat_of(known.uuid)
     statements = capture.statements(conversation)
     # Each statement is a transaction, a moment after the one before, so that it can amend it.
     drafts = [
@@ -139,14 +139,14 @@ def _capture(backend: Backend, draft: Draft) -> Memory | None:
     vector = backend.embed(draft.text)
     with backend.write() as connection:
         for table in (memories, memory_tombstones):
-            same = table.c.fingerprint == fingerprint(draft.text)
-            if connection.scalar(select(table.c.id).where(draft.scope.owns(table), same).limit(1)):
+            same = select(table.c.id).where(table.c.fingerprint == fingerprint(draft.text))
+            if connection.scalar(same.where(unindexed(draft.scope.owns(table))).limit(1)):
                 return None
         near = _neighbours(backend, connection, draft, vector)
         learned = change.learn(connection, draft, lambda *_: near)
         if learned.outcome != "added" or learned.memory is None:
             return None
-        keep(connection, learned.memory, None)
+        register(connection, learned.memory, None)
         return learned.memory
 
 

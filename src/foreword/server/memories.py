@@ -7,6 +7,7 @@ from foreword.memory.records import fingerprint
 from foreword.memory.remote.items import columns_of
 from foreword.server import access, ingest, schemas, serializers, tags
 from foreword.server.backend import Backend
+from foreword.server.database import unindexed
 from foreword.server.keys import Caller
 from foreword.server.search import keyword, semantic
 from foreword.server.serializers import Json
@@ -83,9 +84,9 @@ class Memories:
         return {"deleted": True, "memory_id": memory_id}
 
     def delete_bulk(self, body: schemas.BulkDelete) -> Json:
-        rows = select(memories).where(*access.deletable(self._caller, body))
+        rows = select(memories).where(unindexed(*access.deletable(self._caller, body)))
         with self._backend.write() if body.confirm else self._backend.store.read() as connection:
-            found = store.fetch(connection, rows.order_by(memories.c.uuid).limit(MAX_BULK + 1))
+            found = store.fetch(connection, rows.order_by(memories.c.id).limit(MAX_BULK + 1))
             matched = found[:MAX_BULK]
             for memory in matched if body.confirm else ():
                 store.forget(connection, memory)

@@ -25,6 +25,6 @@ def copy(request: Request, backend: Backend, url: str, user_id: str) -> int:
                 draft = importing.draft_of(item, scope, backend.redact)
                 if memory := importing.keep(connection, item, draft):
                     content_fp = item.tags.get("content_fp") or fingerprint(memory.text)
-                    ingest.keep(connection, memory, str(content_fp))
+                    ingest.register(connection, memory, str(content_fp))
                     count += 1
     return count

@@ -10,6 +10,7 @@ from foreword.search import passages
 from foreword.search.source import Filter
 from foreword.server.access import Condition
 from foreword.server.backend import Backend
+from foreword.server.database import unindexed
 from foreword.server.search.index import by_words
 from foreword.storage.tables.memory import memories
 from foreword.text.embeddings import Vector
@@ -41,7 +42,7 @@ def allowing(backend: Backend, *conditions: Condition) -> Allowed:
         is_wanted = memories.c.revision.in_(bindparam("revisions", expanding=True))
     else:  # the same text for any number of them, so that it stays prepared
         is_wanted = memories.c.revision == any_(bindparam("revisions", type_=ARRAY(Integer)))
-    return select(memories).where(is_wanted, *conditions)
+    return select(memories).where(is_wanted, unindexed(*conditions))
 
 
 def fetch(connection: Connection, allowed: Allowed, revisions: Iterable[int]) -> list[Memory]:

@@ -33,15 +33,24 @@ from foreword.text.embeddings import Embedder, Vector
 
 BATCH_ROWS = 32
 DECIMALS = 5  # of a query, which is compared with 16-bit floats
+# Earlier ones filter after searching, so that a user with few memories would find none.
+OLDEST_VERSION = (0, 8)
+
+_VERSION = text("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
 
 
 def install(store: Store) -> None:
     try:
         with writing(store) as connection:
             connection.execute(text("CREATE EXTENSION IF NOT EXISTS vector"))
+            version = connection.scalars(_VERSION).one()
     except DBAPIError as error:
         cure = "install it, and run CREATE EXTENSION vector as a superuser"
         raise ForewordError(f"pgvector is unusable ({cause_of(error)}); {cure}") from None
+    if tuple(map(int, version.split(".")[:2])) < OLDEST_VERSION:
+        raise ForewordError(
+            f"pgvector {version} is too old; upgrade it, and run ALTER EXTENSION vector UPDATE"
+        )
 
 
 class PgVectors:

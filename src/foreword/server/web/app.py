@@ -46,7 +46,9 @@ def make_app(backend: Backend, keys: Keys, lockout: Lockout) -> FastAPI:
     )
     app.state.backend = backend
     app.include_router(routes.router)
-    app.router.routes += [Route(p, StreamableHTTPASGIApp(sessions)) for p in ("/mcp", "/mcp/")]
+    # POST alone: with no sessions, the event stream of a GET would stay open and never speak.
+    for path in ("/mcp", "/mcp/"):
+        app.router.routes.append(Route(path, StreamableHTTPASGIApp(sessions), methods=["POST"]))
     app.add_exception_handler(Refused, guard.refused)
     app.add_exception_handler(405, routes.wrong_method)
     app.add_middleware(guard.Guard, keys, lockout)

@@ -3,6 +3,7 @@
 from urllib.parse import quote
 
 import anyio
+from mcp.types import PARSE_ERROR
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -34,7 +35,7 @@ class Guard:
         except Refused as refusal:
             return await refused(request, refusal)(scope, receive, send)
         except ValueError as error:
-            return await _not_json(error)(scope, receive, send)
+            return await _not_json(request, error)(scope, receive, send)
         except ClientDisconnect:
             return None
         scope["path"] = sanitize.storable(scope["path"])
@@ -70,7 +71,10 @@ def refused(request: Request, error: Exception) -> Response:
     return JSONResponse({"detail": str(error)}, error.status, error.headers)
 
 
-def _not_json(error: ValueError) -> Response:
+def _not_json(request: Request, error: ValueError) -> Response:
+    if request.scope["path"].startswith("/mcp"):
+        problem = {"code": PARSE_ERROR, "message": f"Not JSON: {error}"}
+        return JSONResponse({"jsonrpc": "2.0", "id": None, "error": problem}, 400)
     fault = {"type": "json_invalid", "loc": ["body"], "msg": f"Not JSON: {error}", "input": {}}
     return JSONResponse({"detail": [fault]}, 422)
 
