@@ -104,10 +104,17 @@ def flip(path):
     path.write_bytes(data)
 
 
+def flip_unnoticed(path):
+    before = path.stat()
+    flip(path)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
 @pytest.mark.parametrize(
     ("pattern", "damage"),
     [
         ("*/*.idx", flip),
+        ("*/*.store", flip_unnoticed),
         ("*/*.store", os.unlink),
         ("*/meta.json", lambda path: path.write_text("{")),
         ("manifest", lambda path: path.write_bytes(b"")),

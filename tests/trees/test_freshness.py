@@ -1,3 +1,4 @@
+import contextlib
 import math
 import os
 import random
@@ -187,3 +188,31 @@ def test_an_index_that_follows_single_changes_holds_what_is_on_the_disk(user, lo
         on_disk = {str(file.relative_to(root)): file.read_text() for file in root.rglob("*.py")}
         assert {path: tree.snapshot.read(path) for path in tree.snapshot.files} == on_disk
         assert tree.snapshot.searcher.num_docs == len(on_disk)
+
+
+def test_a_large_tree_is_loaded_without_a_walk_and_is_current(user, local, monkeypatch):
+    root = user.repository({"pay/a.py": REFUND, "pay/b.py": REFUND, "old/c.py": REFUND})
+    targets.snapshots(local(), math.inf)
+    time.sleep(0.02)  # the kernel's clock for files is coarse
+    user.write({"pay/a.py": CHARGE, "pay/d.py": CHARGE, "old/.forewordignore": "c.py"})
+    (root / "pay/b.py").unlink()
+    monkeypatch.setattr("foreword.code.sync.tree.FILES_TO_RESUME", 1)
+    monkeypatch.delattr("foreword.code.disk.listing.Listing._walk_root")
+    with contextlib.closing(Runtime(user.data)) as runtime:
+        (snapshot,), notes = targets.snapshots(Request(runtime, root, user.env), math.inf)
+    assert notes == []
+    texts = {path: snapshot.read(path) for path in snapshot.files}
+    assert texts == {"pay/a.py": CHARGE, "pay/d.py": CHARGE}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the threads' names from /proc")
+def test_an_idle_tree_is_not_polled_and_still_answers(user, watched):
+    def is_polled():
+        with contextlib.suppress(OSError):
+            names = Path(f"/proc/{user.daemon()}/task").glob("*/comm")
+            return any(name.read_text().startswith("thread-tantivy") for name in names)
+        return True
+
+    wait_for(lambda: not is_polled(), seconds=30)
+    assert found(user, "refund") == ["pay/order.py"]
+    assert is_polled()

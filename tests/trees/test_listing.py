@@ -2,6 +2,7 @@ import os
 import random
 import shutil
 import sys
+import time
 
 import pytest
 from hypothesis import given
@@ -149,3 +150,44 @@ def test_a_stray_byte_does_not_turn_utf8_into_latin1():
 )
 def test_a_generator_is_not_taken_for_its_output(first_line, reason):
     assert files.why_not_source("a.py", f"{first_line}\nx = 1\n") == reason
+
+
+def state_of(made):
+    time.sleep(0.02)  # the kernel's clock for files is coarse
+    return made.save(), {path: files.File(stamp, b"") for path, stamp in made.stamps.items()}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_resumed_listing_is_the_same_as_a_fresh_walk(user, listed, seed):
+    root, chance = user.repository({"a/b/x.py": ""}), random.Random(seed)
+    followed = listed()
+    for _ in range(40):
+        saved = state_of(followed)
+        for _ in range(chance.randrange(3)):
+            folder = chance.choice(["", "a/", "a/b/", "c/"])
+            name = chance.choice(["x.py", "y.py", "b", ".gitignore", ".forewordignore"])
+            path = root / chance.choice([folder + name] * 9 + [".git/info/exclude"])
+            if path.is_dir():
+                shutil.rmtree(path)
+            elif path.exists() and chance.random() < 0.5:
+                path.unlink()
+            elif name != "b":
+                user.write({path: chance.choice(["x.py\n", "b/\n", "/y.py\n", "*.py\n"])})
+        followed = Listing(followed.root, followed.rules)
+        followed.look_at(followed.resume(*saved))
+        assert followed.stamps == listed().stamps
+
+
+def test_a_resumed_listing_names_only_what_changed_unless_the_settings_did(user, listed):
+    root = user.repository({"a/x.py": "", "a/y.py": "", "b/x.py": "", ".gitignore": "*.log"})
+    saved, rules = state_of(listed()), listed().rules
+    user.write({"a/x.py": "x = 1", "b/new.py": "", "b/run.log": "", "a/y.py.swp": ""})
+    assert Listing(root, rules).resume(*saved) == {"a/x.py", "b/new.py"}
+    assert Listing(root, rules._replace(exclude_patterns=("b/",))).resume(*saved) == {""}
+
+
+def test_a_sparse_checkout_lists_what_is_checked_out(user, listed):
+    user.repository({"a/x.py": "", "b/x.py": "", "top.py": ""})
+    user.git("sparse-checkout", "set", "--sparse-index", "a")
+    user.write({".git/info/exclude": "y.py", "a/y.py": "", "a/z.py": ""})
+    assert set(listed().stamps) == {"a/x.py", "a/z.py", "top.py"}

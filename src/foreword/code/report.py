@@ -81,7 +81,7 @@ def of(request: Request, target: Target) -> Report:
 
 def _stored(request: Request, target: Target) -> Manifest | None:
     store = Store(request.runtime.home, target.root, targets.rules_for(request, target.root))
-    version = store.load(read_all=False)
+    version = store.load()
     return version.manifest if version and store.owns(version) else None
 
 

@@ -29,9 +29,8 @@ class SavedListing(Struct, frozen=True):
                 changed.add(path)
             else:
                 entries = {os.path.join(path, name) for name in names if name not in was}
-                changed |= (
-                    entries.difference(stamps).difference(self.folders).difference(self.skipped)
-                )
+                known = stamps, self.folders, self.skipped
+                changed |= {entry for entry in entries if not any(entry in k for k in known)}
         return changed
 
 
