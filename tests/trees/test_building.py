@@ -13,7 +13,7 @@ from support.user import wait_for
 
 from foreword.code import report, targets
 from foreword.code.disk import listing
-from foreword.code.index import build, store
+from foreword.code.index import build, plan, store
 from foreword.code.sync import trees
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
@@ -76,8 +76,10 @@ def test_workers_end_with_a_daemon_that_is_killed_outright(user):
     assert target(user)["state"] == "absent"
 
 
-def test_the_segments_of_several_workers_hold_every_file_once(user, local):
-    user.repository({path: text + f"# {'-' * 200}\n" * 90 for path, text in modules(60).items()})
+def test_the_segments_of_several_workers_hold_every_file_once(user, local, monkeypatch):
+    monkeypatch.setattr(plan, "FEW_FILES", 10)
+    monkeypatch.setattr(build, "BYTES_A_WORKER", 1000)
+    user.repository(modules(60))
     user.configure(indexWorkers=3)
     (snapshot,), _ = targets.snapshots(local(), math.inf)
     assert snapshot.searcher.num_segments == 3

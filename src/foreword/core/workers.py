@@ -1,5 +1,6 @@
 """Low-priority processes for heavy work, which end with their parent."""
 
+import gc
 import multiprocessing
 import multiprocessing.connection
 import os
@@ -9,6 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 
 NICENESS = 15
+ALLOCATIONS_A_COLLECTION = 50_000
 
 
 def cores() -> int:
@@ -23,12 +25,15 @@ def workers(count: int = 1) -> Iterator[ProcessPoolExecutor]:
     pool = ProcessPoolExecutor(count, multiprocessing.get_context("spawn"), _become_worker)
     try:
         yield pool
-    finally:
+    except BaseException:
         pool.shutdown(cancel_futures=True)
+        raise
+    pool.shutdown(wait=False, cancel_futures=True)
 
 
 def _become_worker() -> None:
     os.nice(NICENESS)
+    gc.set_threshold(ALLOCATIONS_A_COLLECTION)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 
 

@@ -12,7 +12,7 @@ from foreword.code import analysis
 from foreword.code.disk import files, ignores, skips
 from foreword.code.disk.files import File, Stamp
 from foreword.code.disk.ignores import Ignores
-from foreword.code.disk.saved_listing import SavedListing, Times, change_times
+from foreword.code.disk.saved_listing import SavedListing, Times, change_times, settled_time
 from foreword.errors import ForewordError
 from foreword.text.cutting import valid
 
@@ -123,7 +123,11 @@ class Listing:
             if ".git" in times:
                 outer = outer._replace(repository=self._absolute(path))
             self.folders[path] = outer.within(self._absolute(path), times)
-        return set(filter(self.matters, saved.changes(self._root, self.stamps)))
+        return self.changes()
+
+    def changes(self) -> set[str]:
+        """The paths that are no longer as they were listed."""
+        return set(filter(self.matters, self.save().changes(self._root, self.stamps)))
 
     def _describe_outer_rules(self) -> str:
         names = (*ignores.ALL_FILES, "exclude")
@@ -149,7 +153,7 @@ class Listing:
         if self._is_full():
             return
         folder = self._absolute(path)
-        times = change_times(folder, ["."])  # first, so that it is never newer than the entries
+        times = {".": settled_time(folder)}  # first, so that it is never newer than the entries
         try:
             with os.scandir(folder) as scan:
                 entries = {entry.name: entry.is_dir(follow_symlinks=False) for entry in scan}

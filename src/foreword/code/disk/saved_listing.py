@@ -1,12 +1,15 @@
 """Finding what has changed since a listing was saved, in a third of the time of a walk."""
 
 import os
+import time
 from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
 from foreword.code.disk import files
 from foreword.code.disk.files import Stamp
+
+CLOCK_TICK_NS = 20_000_000  # the clock for files is coarse
 
 # The change times of a folder (".") and of the entries in it that decide what is listed.
 Times = dict[str, int]
@@ -32,6 +35,12 @@ class SavedListing(Struct, frozen=True):
                 known = stamps, self.folders, self.skipped
                 changed |= {entry for entry in entries if not any(entry in k for k in known)}
         return changed
+
+
+def settled_time(folder: str) -> int:
+    """Its change time; 0 while a further change might still get the same one."""
+    changed = change_times(folder, ["."]).get(".", 0)
+    return changed if time.time_ns() - changed > CLOCK_TICK_NS else 0
 
 
 def change_times(folder: str, names: Iterable[str]) -> Times:

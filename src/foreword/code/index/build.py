@@ -15,14 +15,14 @@ from foreword.code.index.plan import Plan
 from foreword.core.paths import private_folder
 
 # Less than this does not repay starting another process.
-BYTES_A_WORKER = 500_000
+BYTES_A_WORKER = 1_500_000
 WRITER_BYTES = 64_000_000
 PARTS = "parts"
 PROGRESS = "parts/progress"
 
 # Each build takes every core. With two, a small repository need not wait for a huge one.
 _BUILDS_AT_ONCE = threading.Semaphore(2)
-# Threads share the interpreter with prompts, and gain nothing by running together.
+# Threads share the interpreter with prompts, and gain nothing by analysing together.
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -37,21 +37,17 @@ def write(
     for path in gone:
         writer.delete_documents_by_term("path", path)
     written = {}
-    for path, stamp in fresh.items():
-        data = files.read(root, path)
-        if data is None:
-            written[path] = File(stamp, b"", "unreadable")
-        else:
-            written[path] = File(stamp, files.digest(data), _add(writer, path, files.decode(data)))
-        step()
+    with _ONE_AT_A_TIME:
+        for path, stamp in fresh.items():
+            if (data := files.read(root, path)) is None:
+                written[path] = File(stamp, b"", "unreadable")
+            else:
+                skipped = _add(writer, path, files.decode(data))
+                written[path] = File(stamp, files.digest(data), skipped)
+            step()
     writer.commit()
     writer.wait_merging_threads()
     return written
-
-
-def write_here(folder: Path, root: Path, plan: Plan) -> dict[str, File]:
-    with _ONE_AT_A_TIME:
-        return write(segments.open_index(folder), root, plan.fresh, plan.gone)
 
 
 def write_in_workers(

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from foreword.code.disk import files
 from foreword.code.disk.files import File, Stamp
 
-# Up to this much is done sooner than a worker can start.
+# Up to this much takes about as long as starting a worker would.
 FEW_FILES = 300
-FEW_BYTES = 1_000_000
+FEW_BYTES = 2_000_000
 
 
 class Plan(NamedTuple):

@@ -88,7 +88,9 @@ class Updater:
         self._draft = _Draft(folder, len(plan.fresh), time.monotonic())
         try:
             if plan.is_small:
-                written = build.write_here(folder, listing.root, plan)
+                written = build.write(
+                    segments.open_index(folder), listing.root, plan.fresh, plan.gone
+                )
                 if len(written) <= MAX_RECENT_FILES:
                     recent = sorted({*recent, *written})
             else:

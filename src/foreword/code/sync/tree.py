@@ -209,11 +209,8 @@ class Tree:
         return self.watcher.cover(self._listing) if self._request.runtime.is_daemon else set()
 
     def _watch_during_build(self) -> None:
-        if folders := self._watch():
-            before = dict(self._listing.stamps)
-            self._listing.look_at(folders)
-            if self._listing.stamps != before:
-                self.schedule()
+        if self._watch() and (missed := self._listing.changes()):
+            self.schedule(missed)
 
     def _is_sweep_due(self) -> bool:
         now, settings = time.monotonic(), self._request.settings
