@@ -1,5 +1,7 @@
 import json
 import math
+import os
+import re
 from contextlib import suppress
 
 import pytest
@@ -52,6 +54,13 @@ def test_start_and_restore_carry_the_issues_but_prompts_do_not(user, beads, enve
 def test_reading_makes_bd_export_nothing_into_the_repository(user, beads):
     assert "demo-1" in start(user, "s1")
     assert not (beads.folder / "issues.jsonl").exists()
+
+
+def test_the_reminder_names_a_search_command_that_the_agent_can_run(user, beads):
+    start(user, "s1")
+    bare = {"PATH": f"{user.folder / 'bin'}:{os.defpath}"}
+    command = re.search(r'`([^`]+) "WORDS"`', start(user, "s2", env=bare))[1]
+    assert "[demo-1]" in user.execute(["sh", "-c", f"{command} parser"], env=bare).stdout
 
 
 def test_a_hung_bd_costs_only_its_own_part(user, beads):

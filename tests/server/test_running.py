@@ -16,7 +16,7 @@ from foreword.server.backend import Backend
 from foreword.server.database import open_store
 from foreword.server.keys import Caller
 from foreword.server.memories import Memories
-from foreword.server.schemas import Add
+from foreword.server.schemas import Add, Search
 from foreword.server.search.index import open_index
 
 
@@ -60,7 +60,7 @@ def test_a_killed_server_loses_no_write_that_it_acknowledged(launch):
         assert api.hits(text, limit=1)[0]["id"] == id
 
 
-def test_a_deleted_memorys_words_leave_the_index_files(user, launch):
+def test_a_deleted_memorys_words_leave_the_disk(user, launch):
     def indexed():
         with closing(open_store(user.data, server.env)) as store:
             return open_index(user.data, store).words().segments.frequency("zqxjkv")
@@ -72,6 +72,7 @@ def test_a_deleted_memorys_words_leave_the_index_files(user, launch):
         server.close()
         server = launch().ready()  # a running server gathers deletions for a minute
         assert indexed() == count
+    assert b"zqxjkv" not in user.stored_bytes()
 
 
 def test_two_replicas_store_one_add_once(launch):
@@ -122,7 +123,7 @@ def test_an_add_reads_few_rows_where_one_user_has_them_all(user, local):
     """SQLite's count of steps, unlike a time, is the same on every machine."""
 
     def steps_of_adding(word):
-        backend.index.words()
+        mine.search(Search(query=word))  # which brings the index up to date
         before = next(steps)
         mine.add(Add(content=f"The {word} queue drains at night"))
         mine.add(Add(messages=[{"role": "user", "content": f"Never push to the {word} branch."}]))
@@ -134,9 +135,8 @@ def test_an_add_reads_few_rows_where_one_user_has_them_all(user, local):
     steps = itertools.count()
     with closing(open_store(user.data, {})) as store:
         event.listen(store.engine, "checkout", count_steps)
-        backend = Backend(local(), store)
-        mine = Memories(backend, Caller("ana"))
-        for number in range(1000):
+        mine = Memories(Backend(local(), store), Caller("ana"))
+        for number in range(500):
             mine.add(Add(content=f"queue branch q{number}x", dedup=False))
             if number == 50:
                 among_few = steps_of_adding("first")

@@ -1,6 +1,9 @@
 """Beads' part of the start and restore blocks, and of the instructions for a summary."""
 
 import re
+import shlex
+import shutil
+import sysconfig
 import time
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,9 +15,10 @@ from foreword.core.request import Request
 from foreword.text.cutting import byte_size, cut
 from foreword.text.frames import defuse, one_line
 
+SEARCH_COMMAND = "search-beads"
 REMINDER = (
     "Beads tracks the work here. Log progress with `bd update ID --append-notes`, pin with"
-    ' `--add-label pinned`, and look things up with `search-beads "WORDS"`.'
+    f' `--add-label pinned`, and look things up with `{SEARCH_COMMAND} "WORDS"`.'
 )
 PRIME_HEADING = "From `bd prime`:"
 MAX_TITLE_BYTES = 160
@@ -35,9 +39,11 @@ class _Shown(NamedTuple):
 def section(request: Request, max_bytes: int, deadline: float, fresh: bool = False) -> str:
     """With `fresh`, as at a session's start, an outdated cache is worth a short wait for `bd`."""
     snapshot = _snapshot(request, deadline, fresh)
-    if snapshot is None or max_bytes < byte_size(REMINDER):
+    if snapshot is None:
         return ""
-    lines = [REMINDER]
+    lines = [REMINDER.replace(SEARCH_COMMAND, _search_command(request))]
+    if byte_size(lines[0]) > max_bytes:
+        return ""
     if snapshot.is_stale:
         lines.append(f"As of {time.strftime('%Y-%m-%d %H:%M', time.localtime(snapshot.taken))}:")
 
@@ -66,6 +72,13 @@ def summary_line(request: Request, deadline: float) -> str:
     return (
         f"Keep these Beads issue ids, with the progress on each: {', '.join(ids)}." if ids else ""
     )
+
+
+def _search_command(request: Request) -> str:
+    """By its full path where the agent's shell would not find it, as in a virtual environment."""
+    if shutil.which(SEARCH_COMMAND, path=request.env.get("PATH", "")):
+        return SEARCH_COMMAND
+    return shlex.quote(f"{sysconfig.get_path('scripts')}/{SEARCH_COMMAND}")
 
 
 def _snapshot(request: Request, deadline: float, fresh: bool) -> Snapshot | None:

@@ -2,7 +2,6 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
@@ -44,7 +43,6 @@ class Backend:
         self._stopping = threading.Event()
         self._filling = threading.Lock()
         self._is_filled = False
-        self._next_purge = 0.0
         if store.path is None and request.settings.embedding.enabled:
             pgvectors.install(store)
 
@@ -56,13 +54,15 @@ class Backend:
         """Returns when everything is searchable by words. A download is not waited for."""
         settings, env = self._request.settings.embedding, self._request.env
         upkeep.verify(self.index)
+        self._purge_deleted()
         self._update_text_indexes()
-        self._repeat(self._update_text_indexes)
+        self._repeat(self._purge_deleted, PURGE_SECONDS)
+        self._repeat(self._update_text_indexes, POLL_SECONDS)
         if settings.enabled:
             if download.find(settings, env):
                 with self._logged():
                     self._load_model()
-            self._repeat(self._update_vectors)
+            self._repeat(self._update_vectors, POLL_SECONDS)
 
     def close(self) -> None:
         self._stopping.set()
@@ -81,20 +81,21 @@ class Backend:
             self._filling.release()
 
     def _update_text_indexes(self) -> None:
-        if time.monotonic() >= self._next_purge:
-            self._next_purge = time.monotonic() + PURGE_SECONDS
-            self._notice_deletions()
         upkeep.catch_up(self.index, self._pause)
         self.trigrams.catch_up()
 
-    def _notice_deletions(self) -> None:
-        """Any replica may have made them, and each leaves a tombstone."""
+    def _purge_deleted(self) -> None:
+        """Take deleted texts off the disk. Any replica may delete, and leaves a tombstone."""
         with self.store.read() as connection:
-            latest = str(connection.scalar(select(func.max(memory_tombstones.c.id))))
+            latest = connection.scalar(select(func.max(memory_tombstones.c.id)))
         seen = self.index.folder / "last-tombstone"
-        if not seen.exists() or seen.read_text() != latest:
-            upkeep.mark_deleted(self.index)
-            seen.write_text(latest)
+        if latest is None or (seen.exists() and seen.read_text() == str(latest)):
+            return
+        upkeep.mark_deleted(self.index)
+        if self.store.path:
+            with self.store.writer() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        seen.write_text(str(latest))
 
     def _update_vectors(self) -> None:
         if self.vectors is None:
@@ -117,14 +118,14 @@ class Backend:
         kind = FileVectors if self.store.path else pgvectors.PgVectors
         self.vectors, self._embedder = kind(self.index, embedder), embedder
 
-    def _repeat(self, step: Callable[[], None]) -> None:
+    def _repeat(self, step: Callable[[], None], seconds: float) -> None:
         def loop() -> None:
-            delay = 0.0
+            delay = seconds
             while not self._stopping.wait(delay):
-                delay = RECOVER_SECONDS
+                delay = max(seconds, RECOVER_SECONDS)
                 with self._logged():
                     step()
-                    delay = POLL_SECONDS
+                    delay = seconds
 
         threading.Thread(target=loop, daemon=True).start()
 
