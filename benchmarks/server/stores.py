@@ -15,7 +15,7 @@ from support.user import User
 from foreword.core.runtime import Runtime
 from foreword.memory.index import MemoryIndex
 from foreword.memory.records import fingerprint
-from foreword.search import records
+from foreword.search import vector_file
 from foreword.server.database import open_store
 from foreword.server.main import DEFAULT_USER
 from foreword.server.search.index import open_index
@@ -90,8 +90,8 @@ def fill_server(user: User, database: str | None, texts: list[str], embedder) ->
 def _write_vectors(index, texts: list[str], embedder) -> None:
     index.folder.mkdir(parents=True, exist_ok=True)
     passages = [row.passages()[0] for batch in index.rows.after(0) for row in batch]
-    records.append(
-        records.file_for(index.folder, embedder.identity), passages, embedder.encode(texts)
+    vector_file.append(
+        vector_file.file_for(index.folder, embedder.identity), passages, embedder.encode(texts)
     )
 
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import column, select, table
 
-from foreword.search import passages, records, upkeep, vectors
+from foreword.search import passages, upkeep, vector_file, vectors
 from foreword.search.index import Index
 from foreword.search.source import Filter, Row, Source
 from foreword.storage.database import Store
@@ -63,9 +63,9 @@ def test_sign_bits_find_what_an_exact_search_finds(tmp_path, monkeypatch, where)
     rng.shuffle(order := np.arange(3000))
     values = (rng.normal(size=(3000, 6)) @ rng.normal(size=(6, 200))).astype(np.float32)
     values /= np.linalg.norm(values, axis=1, keepdims=True)
-    path, view = records.file_for(tmp_path, "test-200"), None
+    path, view = vector_file.file_for(tmp_path, "test-200"), None
     for batch in order.reshape(-1, 200):
-        records.append(path, [found[at] for at in batch], values[batch])
+        vector_file.append(path, [found[at] for at in batch], values[batch])
         view = vectors.Vectors(path, view)
 
     query = values[7]

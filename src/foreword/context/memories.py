@@ -9,7 +9,7 @@ from foreword.context.turn import Item, Offer, Turn
 from foreword.history import projects
 from foreword.memory import remote
 from foreword.memory.recall import selection
-from foreword.memory.recall.selection import Asking, Note
+from foreword.memory.recall.selection import Asking, CodeName, Note
 from foreword.memory.records import fingerprint
 from foreword.memory.relevance import MAX_PROMPT_CHARS
 from foreword.storage.database import Database
@@ -19,8 +19,8 @@ from foreword.text.frames import one_line
 PINNED_BYTES = 2000
 MAX_CODE_ITEMS = 3
 
-# A plain word such as `run` names too many things.
-_DISTINCTIVE_NAME = re.compile(r"\w[_.]\w|[a-z][A-Z]")
+# A plain word such as `run` names too many things, and so does `__init__`.
+_DISTINCTIVE_NAME = re.compile(r"(?!__\w+__).*(?:\w[_.]\w|[a-z][A-Z])")
 
 
 def begin(turn: Turn) -> Callable[[list[Item]], Offer]:
@@ -67,9 +67,9 @@ def _item(note: Note) -> Item:
     return Item("memory", key, line, note.verdict.score, label, why=note.verdict.why)
 
 
-def _names_in(code: list[Item]) -> list[str]:
+def _names_in(code: list[Item]) -> list[CodeName]:
     """The files and symbols that the prompt led to."""
     best = code[:MAX_CODE_ITEMS]
-    names = [os.path.basename(item.path) for item in best if item.path]
-    names += [part for item in best for symbol in item.symbols for part in symbol.split(".")]
-    return [name for name in dict.fromkeys(names) if _DISTINCTIVE_NAME.search(name)]
+    names = [CodeName(*reversed(os.path.split(item.path))) for item in best if item.path]
+    names += [CodeName(part) for item in best for name in item.symbols for part in name.split(".")]
+    return [name for name in dict.fromkeys(names) if _DISTINCTIVE_NAME.match(name.word)]

@@ -29,4 +29,4 @@ class HistoryIndex(LiveIndex):
     """A row's scope is its project's id, its group the session's id, and its kind the role."""
 
     # Machine output is most of the text, and is looked for by its exact words.
-    SOURCE = Source("history", _searchable, words_only=frozenset({"tool", "notice"}))
+    SOURCE = Source("history", _searchable, output_kinds=frozenset({"tool", "notice"}))

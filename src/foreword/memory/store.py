@@ -5,7 +5,17 @@ import uuid
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Select, delete, insert, or_, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Insert,
+    Select,
+    delete,
+    insert,
+    or_,
+    select,
+    update,
+)
 
 from foreword.memory import tombstones
 from foreword.memory.records import SILENCED_REVIEWS, Draft, Memory, fingerprint
@@ -59,7 +69,7 @@ def add(connection: Connection, draft: Draft, memory_uuid: str | None = None) ->
         "created_at": draft.said_at,
         "updated_at": draft.said_at,
     }
-    return Memory(id=connection.execute(_ADD, row).scalar_one(), **row)
+    return Memory(id=_insert(connection, _ADD, row), **row)
 
 
 def edit(connection: Connection, memory: Memory, text: str) -> Memory:
@@ -95,8 +105,15 @@ def forget(connection: Connection, memory: Memory) -> None:
     _log(connection, memory.uuid, memory.user_id, "DELETE")
 
 
-_ADD = insert(memories).returning(memories.c.id)
-_LOG = insert(memory_events).returning(memory_events.c.id)
+_ADD = insert(memories)
+_LOG = insert(memory_events)
+
+
+def _insert(connection: Connection, statement: Insert, row: dict[str, Any]) -> int:
+    """The new row's id. RETURNING would need SQLite 3.35."""
+    key = connection.execute(statement, row).inserted_primary_key
+    assert key is not None
+    return int(key[0])
 
 
 def _update(connection: Connection, memory: Memory, changes: dict[str, Any]) -> Memory:
@@ -116,7 +133,7 @@ def _log(
 ) -> int:
     row = {"memory": memory_uuid, "user_id": user_id, "time": time.time(), "event": event}
     texts = {"old_text": old_text, "new_text": new_text, "note": note}
-    return int(connection.execute(_LOG, row | texts).scalar_one())
+    return _insert(connection, _LOG, row | texts)
 
 
 def _free_label(connection: Connection, memory_uuid: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from foreword.core.paths import write_atomically
 from foreword.core.workers import cores, workers
-from foreword.search import passages, records
+from foreword.search import passages, vector_file
 from foreword.search.index import Index
 from foreword.search.upkeep import LOCK_SECONDS
 from foreword.storage.locks import file_lock
@@ -63,12 +63,12 @@ def embed_missing(
     index.unembedded = 0
     if last_id - progress.last_id > THREAD_ROWS:
         done = Progress(embedder.identity, last_id, _size(index, embedder))
-        write_atomically(index.folder / records.PROGRESS_FILE, msgspec.json.encode(done))
+        write_atomically(index.folder / vector_file.PROGRESS_FILE, msgspec.json.encode(done))
 
 
 def _progress(index: Index, embedder: Embedder) -> Progress:
     try:
-        data = (index.folder / records.PROGRESS_FILE).read_bytes()
+        data = (index.folder / vector_file.PROGRESS_FILE).read_bytes()
         progress = msgspec.json.decode(data, type=Progress)
     except (OSError, ValueError, msgspec.DecodeError):
         return Progress(embedder.identity)
@@ -98,14 +98,14 @@ def _embed(index: Index, embedder: Embedder, ids: Sequence[int], encode: Encode)
     if not found:
         return
     vectors = encode([passage.text for passage in found])
-    path = records.file_for(index.folder, embedder.identity)
-    with file_lock(index.folder / records.LOCK_FILE, LOCK_SECONDS):
-        for other in set(records.files_in(index.folder)) - {path}:
+    path = vector_file.file_for(index.folder, embedder.identity)
+    with file_lock(index.folder / vector_file.LOCK_FILE, LOCK_SECONDS):
+        for other in set(vector_file.files_in(index.folder)) - {path}:
             other.unlink()
         # A row that was forgotten meanwhile must not come back as a vector.
         alive = {row.id for row in index.rows.get(ids)}
         kept = [at for at, passage in enumerate(found) if passage.row.id in alive]
-        records.append(path, [found[at] for at in kept], vectors[kept])
+        vector_file.append(path, [found[at] for at in kept], vectors[kept])
     index.vectors(embedder)  # so that no prompt has to take them in
 
 

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from foreword.search import records, segments
+from foreword.search import segments, vector_file
 from foreword.search.passages import row_of
 from foreword.search.segments import Segments, Unreadable
 from foreword.search.source import Filter, Passage, Rows, Source
@@ -60,8 +60,8 @@ class Index:
         limit: int,
         fresh: bool = True,
     ) -> list[Hit]:
-        """The best `limit` by words and the best by meaning, unranked, at a prompt's cost."""
-        words = self.words(fresh)
+        """The best `limit` of the prose by words and by meaning, unranked, at a prompt's cost."""
+        words = self.words(fresh).prose
         weights = words.weigh(tokens.query_terms(query)[:PROMPT_TERMS])
         scores = words.search(words.affordable(weights, PROMPT_POSTINGS), where, limit)
         vectors = self.vectors(embedder) if embedder else None
@@ -100,7 +100,7 @@ class Index:
 
     def vectors(self, embedder: Embedder) -> Vectors | None:
         """Those that this model made, if any."""
-        path = records.file_for(self.folder, embedder.identity)
+        path = vector_file.file_for(self.folder, embedder.identity)
         with self._loading:
             earlier = self._vectors if self._vectors and self._vectors.path == path else None
             try:
@@ -116,11 +116,13 @@ class Index:
         self.is_damaged, self._words = True, None
 
     def _open(self) -> Words:
+        has_output = bool(self.source.output_kinds)
         state = None if self.is_damaged else segments.read_state(self.folder, self.rows)
         if state is not None:
             with suppress(Unreadable, OSError), self._openable(self.folder / state.folder) as path:
-                return Words(Segments(path, state, self.distrust), Tail(state.last_id))
-        return Words(None, Tail(0))
+                found = Segments(path, state, self.distrust)
+                return Words(found, Tail(self.source, state.last_id), has_output)
+        return Words(None, Tail(self.source, 0), has_output)
 
     @contextmanager
     def _openable(self, folder: Path) -> Iterator[Path]:

@@ -17,16 +17,18 @@ from tantivy import Occur, Query
 from foreword.core.paths import write_atomically
 from foreword.errors import ForewordError
 from foreword.search import passages
-from foreword.search.source import Filter, Label, Row, Rows, number
+from foreword.search.source import Filter, Label, Row, Rows, Source, number
 from foreword.text import tokens
 
-FORMAT = 1
+FORMAT = 2
 STATE_FILE = "words.json"
 WRITER_BYTES = 40_000_000
 # A commit now and then, so that a long build that is cut short goes on where it stopped.
 COMMIT_ROWS = 50_000
 PAUSE_ROWS = 8
 MAX_CACHED_TERMS = 10_000
+# A set query takes long to build, and pays only for more labels than this.
+MAX_LISTED_LABELS = 8
 
 # Other rules for terms or passages give another checksum, and so a rebuild.
 BUILT_BY = "-".join(
@@ -43,6 +45,8 @@ SCHEMA = (
     .build()
 )
 
+Clause = tuple[Occur, Query]
+
 
 class State(msgspec.Struct):
     built_by: str
@@ -51,6 +55,7 @@ class State(msgspec.Struct):
     # Of the row `last_id`. If it differs, this is not the database that was indexed.
     last_checksum: int = 0
     terms: int = 0
+    output_size: int = 0  # the passages that are machine output
 
 
 class Unreadable(ForewordError):
@@ -83,6 +88,10 @@ class Segments:
             index = tantivy.Index.open(str(folder))
             index.config_reader("manual")
             self._searcher = index.searcher()
+            self._scopes, self._kinds = (
+                {label for label, _ in self._searcher.terms_with_prefix("labels", prefix)}
+                for prefix in "sk"
+            )
         self.size = self._searcher.num_docs
 
     def frequency(self, term: str, where: Filter | None = None) -> int:
@@ -91,10 +100,13 @@ class Segments:
                 self._frequencies.clear()
             with self._guard:
                 everywhere = self._frequencies[term] = self._searcher.doc_freq("terms", term)
-        return self._count(_narrowed(_term(term), where)) if where and everywhere else everywhere
+        if where and everywhere and (limits := self._limits(where)):
+            return self._count(_term(term), limits)
+        return everywhere
 
     def count(self, where: Filter) -> int:
-        return self._count(_narrowed(Query.all_query(), where))
+        limits = self._limits(where)
+        return self._count(Query.all_query(), limits) if limits else self.size
 
     def search(self, weights: Mapping[str, float], where: Filter, limit: int) -> dict[int, float]:
         """BM25 by passage key, with each term's weight in the place of tantivy's own idf."""
@@ -103,17 +115,40 @@ class Segments:
             for term, weight in weights.items()
             if (frequency := self.frequency(term))
         ]
-        if not clauses:
-            return {}
-        query = _narrowed(Query.boolean_query(clauses), where)
+        return self._best(clauses, where, limit) if clauses else {}
+
+    def with_all(self, terms: Collection[str], where: Filter, limit: int) -> list[int]:
+        return list(self._best([(Occur.Must, _term(term)) for term in terms], where, limit))
+
+    def _best(self, clauses: list[Clause], where: Filter, limit: int) -> dict[int, float]:
+        query = Query.boolean_query(clauses)
+        if limits := self._limits(where):
+            query = Query.boolean_query([(Occur.Must, query), *limits])
         with self._guard:
             hits = self._searcher.search(query, limit, count=False).hits
             keys = self._searcher.fast_field_values("key", [address for _, address in hits])
         return {int(key or 0): score for key, (score, _) in zip(keys, hits, strict=True)}
 
-    def _count(self, query: Query) -> int:
+    def _count(self, query: Query, limits: list[Clause]) -> int:
+        query = Query.boolean_query([(Occur.Must, query), *limits])
         with self._guard:
             return int(self._searcher.search(query, 1, count=True).count)  # type: ignore[attr-defined]
+
+    def _limits(self, where: Filter) -> list[Clause]:
+        """The clauses that apply a filter. None is spent on what rules nothing out."""
+        required = []
+        if where.scopes is not None and not self._scopes <= _names("s", where.scopes):
+            required.append(_any_of(self._scopes & _names("s", where.scopes)))
+        if where.groups is not None:
+            required.append(_any_of(_names("g", where.groups)))
+        if where.since is not None or where.until is not None:
+            required.append(_between(where.since, where.until))
+        # Skipping the other kinds costs less than joining the lists of the wanted ones.
+        excluded = _names("g", where.not_groups)
+        if where.kinds is not None:
+            excluded |= self._kinds - _names("k", where.kinds)
+        clauses = [(Occur.Must, Query.const_score_query(query, 0)) for query in required]
+        return clauses + [(Occur.MustNot, _label(name)) for name in excluded]
 
 
 def idf(frequency: int, size: int) -> float:
@@ -145,7 +180,7 @@ def build(folder: Path, rows: Rows, pause: Callable[[], object]) -> None:
     state = State(BUILT_BY, Path(tempfile.mkdtemp(prefix="words-", dir=folder)).name)
     index = tantivy.Index(SCHEMA, str(folder / state.folder))
     try:
-        _write(index, state, chain.from_iterable(rows.after(0)), pause)
+        _write(index, state, rows.source, chain.from_iterable(rows.after(0)), pause)
         write_atomically(folder / STATE_FILE, msgspec.json.encode(state))
     except BaseException:
         shutil.rmtree(folder / state.folder, ignore_errors=True)
@@ -158,12 +193,16 @@ def extend(folder: Path, state: State, rows: Rows, pause: Callable[[], object]) 
     """Add the rows after `state.last_id`. The caller holds the lock."""
     index = tantivy.Index.open(str(folder / state.folder))
     new = chain.from_iterable(rows.after(state.last_id))
-    while _write(index, state, islice(new, COMMIT_ROWS), pause):
+    while _write(index, state, rows.source, islice(new, COMMIT_ROWS), pause):
         write_atomically(folder / STATE_FILE, msgspec.json.encode(state))
 
 
 def _write(
-    index: tantivy.Index, state: State, rows: Iterator[Row], pause: Callable[[], object]
+    index: tantivy.Index,
+    state: State,
+    source: Source,
+    rows: Iterator[Row],
+    pause: Callable[[], object],
 ) -> bool:
     """Whether there was anything to write. `state` follows."""
     if (opening := next(rows, None)) is None:
@@ -179,7 +218,7 @@ def _write(
         for count, row in enumerate(chain([opening], rows)):
             if count % PAUSE_ROWS == 0:
                 pause()
-            state.terms += _add(writer, row)
+            _add(writer, state, source, row)
         writer.commit()
     finally:
         writer.wait_merging_threads()
@@ -187,19 +226,18 @@ def _write(
     return True
 
 
-def _add(writer: tantivy.IndexWriter, row: Row) -> int:
+def _add(writer: tantivy.IndexWriter, state: State, source: Source, row: Row) -> None:
     labels = f"s{number(row.scope)} g{number(row.group)} k{number(row.kind)}"
-    count = 0
-    for part, (start, end) in enumerate(passages.spans(row.text)):
-        terms = tokens.terms(row.text[start:end])
+    for passage in row.passages():
+        terms = source.terms(passage)
         document = tantivy.Document()
         document.add_text("terms", " ".join(terms))
         document.add_text("labels", labels)
-        document.add_integer("key", passages.key_of(row.id, part))
+        document.add_integer("key", passage.key)
         document.add_float("time", row.time)
         writer.add_document(document)
-        count += len(terms)
-    return count
+        state.terms += len(terms)
+        state.output_size += row.kind in source.output_kinds
 
 
 def _checksum(row: Row) -> int:
@@ -223,22 +261,22 @@ def _term(term: str) -> Query:
     return Query.term_query(SCHEMA, "terms", term, index_option="freq")
 
 
-def _any_of(prefix: str, labels: Collection[Label]) -> Query:
-    names = [f"{prefix}{number(label)}" for label in labels]
-    if len(names) == 1:
-        return Query.term_query(SCHEMA, "labels", names[0], index_option="basic")
-    return Query.term_set_query(SCHEMA, "labels", names)
+def _names(prefix: str, labels: Collection[Label]) -> set[str]:
+    return {f"{prefix}{number(label)}" for label in labels}
 
 
-def _narrowed(query: Query, where: Filter) -> Query:
-    allowed = {"s": where.scopes, "g": where.groups, "k": where.kinds}
-    limits = [_any_of(prefix, labels) for prefix, labels in allowed.items() if labels is not None]
-    if where.since is not None or where.until is not None:
-        low = -math.inf if where.since is None else float(where.since)
-        high = math.inf if where.until is None else float(where.until)
-        kind = tantivy.FieldType.Float
-        limits.append(Query.range_query(SCHEMA, "time", kind, low, high, include_upper=False))
-    clauses = [(Occur.Must, Query.const_score_query(limit, 0)) for limit in limits]
-    if where.not_groups:
-        clauses.append((Occur.MustNot, _any_of("g", where.not_groups)))
-    return Query.boolean_query([(Occur.Must, query), *clauses]) if clauses else query
+def _label(name: str) -> Query:
+    return Query.term_query(SCHEMA, "labels", name, index_option="basic")
+
+
+def _any_of(names: set[str]) -> Query:
+    if len(names) > MAX_LISTED_LABELS:
+        return Query.term_set_query(SCHEMA, "labels", list(names))
+    return Query.boolean_query([(Occur.Should, _label(name)) for name in names])
+
+
+def _between(since: float | None, until: float | None) -> Query:
+    low = -math.inf if since is None else float(since)
+    high = math.inf if until is None else float(until)
+    kind = tantivy.FieldType.Float
+    return Query.range_query(SCHEMA, "time", kind, low, high, include_upper=False)

@@ -10,10 +10,13 @@ from sqlalchemy import Executable, bindparam
 
 from foreword.search import passages
 from foreword.storage.database import Store
+from foreword.text import tokens
 
 Label = int | str | None
 
 BATCH_ROWS = 500
+# Put before each term of machine output, so that a search of prose alone never reads those.
+OUTPUT_MARK = "~"
 
 
 class Source(NamedTuple):
@@ -22,7 +25,13 @@ class Source(NamedTuple):
     name: str
     # Selects the fields of `Row`, in order. A module-level function, so that workers can call it.
     select: Callable[[], Any]
-    words_only: frozenset[str] = frozenset()  # kinds that are not worth a vector
+    output_kinds: frozenset[str] = frozenset()  # machine output, which gets no vector
+
+    def terms(self, passage: "Passage") -> list[str]:
+        terms = tokens.terms(passage.text)
+        if passage.row.kind in self.output_kinds:
+            return [OUTPUT_MARK + term for term in terms]
+        return terms
 
 
 class Row(NamedTuple):
@@ -87,6 +96,7 @@ class Rows:
     """Reads a source in short statements, so that no read holds the database's log open."""
 
     def __init__(self, store: Store, source: Source) -> None:
+        self.source = source
         self._store = store
         rows = source.select()
         id_, _, _, _, kind, _ = rows.selected_columns
@@ -95,8 +105,8 @@ class Rows:
         self._by_id = rows.where(id_.in_(bindparam("ids", expanding=True)))
         self._ids = later.with_only_columns(id_, maintain_column_froms=True)
         self._embedded_ids = self._ids
-        if source.words_only:
-            self._embedded_ids = self._ids.where(kind.not_in(sorted(source.words_only)))
+        if source.output_kinds:
+            self._embedded_ids = self._ids.where(kind.not_in(sorted(source.output_kinds)))
 
     def after(self, row_id: int) -> Iterator[list[Row]]:
         while batch := self._read(self._batch, after=row_id):

@@ -1,10 +1,9 @@
 """The newest rows, in memory. They are searchable at once, and reach the disk in batches."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-from foreword.search.source import Filter, Row
-from foreword.text import tokens
+from foreword.search.source import Filter, Row, Source
 
 # BM25's constants, as tantivy has them.
 SATURATION = 1.2
@@ -14,9 +13,10 @@ LENGTH_WEIGHT = 0.75
 class Tail:
     """One thread adds while others search: its lists only grow."""
 
-    def __init__(self, last_id: int) -> None:
+    def __init__(self, source: Source, last_id: int) -> None:
+        self._source = source
         self.last_id = last_id
-        self.terms = 0
+        self.terms = self.output_size = 0
         self._passages: list[tuple[int, Row, int]] = []  # key, row without its text, length
         self._postings: dict[str, list[tuple[int, int]]] = defaultdict(list)
 
@@ -27,12 +27,13 @@ class Tail:
     def add(self, row: Row) -> None:
         labels = row._replace(text="")
         for passage in row.passages():
-            terms = tokens.terms(passage.text)
+            terms = self._source.terms(passage)
             position = len(self._passages)
             self._passages.append((passage.key, labels, len(terms)))
             for term, count in Counter(terms).items():
                 self._postings[term].append((position, count))
             self.terms += len(terms)
+            self.output_size += row.kind in self._source.output_kinds
         self.last_id = row.id
 
     def frequency(self, term: str, where: Filter | None = None) -> int:
@@ -40,6 +41,11 @@ class Tail:
         if where is None:
             return len(postings)
         return sum(where.allows(self._passages[position][1]) for position, _ in postings)
+
+    def with_all(self, terms: Collection[str], where: Filter) -> list[int]:
+        holders = ({position for position, _ in self._postings.get(term, ())} for term in terms)
+        found = (self._passages[position] for position in set.intersection(*holders))
+        return [key for key, row, _ in found if where.allows(row)]
 
     def count(self, where: Filter) -> int:
         return sum(where.allows(row) for _, row, _ in self._passages)

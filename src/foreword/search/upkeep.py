@@ -7,7 +7,7 @@ from pathlib import Path
 from foreword.core.paths import private_folder
 from foreword.core.workers import workers
 from foreword.errors import ForewordError
-from foreword.search import records, segments
+from foreword.search import segments, vector_file
 from foreword.search.index import TAIL_PASSAGES, Index
 from foreword.search.source import Source
 from foreword.storage.database import Store
@@ -56,8 +56,8 @@ def verify(index: Index) -> None:
     found = index.words(fresh=False).segments
     if found and not segments.is_intact(index.folder / found.state.folder):
         index.distrust()
-    for path in records.files_in(index.folder):
-        last = records.last_checksum(path)
+    for path in vector_file.files_in(index.folder):
+        last = vector_file.last_checksum(path)
         if not index.store.read_only and last != _checksums(index, list(last)):
             mark_deleted(index)
     index.is_verified = True
@@ -108,10 +108,10 @@ def _rebuild(index: Index, pause: Pause) -> None:
     if deletions := _deletions(index):
         with index.store.write():  # which waits until the deletions that were marked are committed
             pass
-    with file_lock(index.folder / records.LOCK_FILE, LOCK_SECONDS):
-        (index.folder / records.PROGRESS_FILE).unlink(missing_ok=True)
-        for path in records.files_in(index.folder):
-            records.prune(path, lambda keys: _checksums(index, keys), pause)
+    with file_lock(index.folder / vector_file.LOCK_FILE, LOCK_SECONDS):
+        (index.folder / vector_file.PROGRESS_FILE).unlink(missing_ok=True)
+        for path in vector_file.files_in(index.folder):
+            vector_file.prune(path, lambda keys: _checksums(index, keys), pause)
     segments.build(index.folder, index.rows, pause)
     if deletions:
         with index.store.write():
@@ -120,4 +120,4 @@ def _rebuild(index: Index, pause: Pause) -> None:
 
 
 def _checksums(index: Index, keys: list[int]) -> dict[int, int]:
-    return {key: records.text_checksum(found) for key, found in index.passages(keys).items()}
+    return {key: vector_file.text_checksum(found) for key, found in index.passages(keys).items()}

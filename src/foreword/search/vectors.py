@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from foreword.search import records, shelves
-from foreword.search.shelves import Indices, Shelf
+from foreword.search import sign_bits, vector_file
+from foreword.search.sign_bits import Indices, Table
 from foreword.search.source import Filter, Label
 from foreword.text.embeddings import Vector
 
@@ -25,37 +25,39 @@ class Vectors:
 
     def __init__(self, path: Path, earlier: "Vectors | None" = None) -> None:
         self.path = path
-        self._kind = records.layout(path)
+        self._kind = vector_file.layout(path)
         self._file = os.open(path, os.O_RDONLY)
         weakref.finalize(self, os.close, self._file)
         status = os.fstat(self._file)
         self.stamp: tuple[int, int] = (status.st_ino, status.st_size)
         self._records: int = status.st_size // self._kind.itemsize
-        self._shelves: list[Shelf]
+        self._tables: list[Table]
         if earlier and earlier.stamp[0] == status.st_ino and earlier.stamp <= self.stamp:
-            added = shelves.read(self._file, self._kind, earlier._records, self._records)
-            # New records join a small shelf, so that the large one is seldom sorted again.
-            large, *small = earlier._shelves
-            added = shelves.merged(small[0], added) if small else added
+            added = sign_bits.read(self._file, self._kind, earlier._records, self._records)
+            # New records join a small table, so that the large one is seldom sorted again.
+            large, *small = earlier._tables
+            added = sign_bits.merged(small[0], added) if small else added
             is_small = len(added.key) < len(large.key) * SMALL_SHARE
-            self._shelves = [large, added] if is_small else [shelves.merged(large, added)]
+            self._tables = [large, added] if is_small else [sign_bits.merged(large, added)]
         else:
-            self._shelves = [shelves.read(self._file, self._kind, 0, self._records)]
-        self.size = sum(len(shelf.key) for shelf in self._shelves)
+            self._tables = [sign_bits.read(self._file, self._kind, 0, self._records)]
+        self.size = sum(len(table.key) for table in self._tables)
 
     def keys(self, first: int) -> NDArray[np.int64]:
-        return np.concatenate([shelf.key[shelf.key >= first] for shelf in self._shelves])
+        return np.concatenate([table.key[table.key >= first] for table in self._tables])
 
     def search(
         self, query: Vector, where: Filter, limit: int, newest: int | None = None
     ) -> dict[int, float]:
         """Cosines by passage key, best first. `newest` looks at only so many of each scope."""
-        signs = shelves.signs(records.quantized(query[None], self._kind["values"].shape[0]))[:, 0]
+        signs = sign_bits.signs(vector_file.quantized(query[None], self._kind["values"].shape[0]))[
+            :, 0
+        ]
         rescored = max(MIN_RESCORED, OVERSAMPLING * limit)
         found = [
-            (shelf, shelf.closest(part, signs, where, rescored))
-            for shelf in self._shelves
-            for part in shelf.slices(where.scopes, newest)
+            (table, table.closest(part, signs, where, rescored))
+            for table in self._tables
+            for part in table.slices(where.scopes, newest)
         ]
         keys, cosines = self._rescore(query, found)
         best = np.argsort(-cosines, kind="stable")[:limit]
@@ -67,25 +69,24 @@ class Vectors:
         for key, scope in scopes.items():
             by_scope[scope].append(key)
         found = []
-        for shelf in self._shelves:
+        for table in self._tables:
             for scope, wanted in by_scope.items():
-                part = shelf.slices([scope], None)[0]
-                if part.stop > part.start:
-                    at = shelf.key[part].searchsorted(wanted).clip(max=part.stop - part.start - 1)
-                    found.append((shelf, at[shelf.key[part][at] == wanted] + part.start))
+                for part in table.slices([scope], None):
+                    at = table.key[part].searchsorted(wanted).clip(max=part.stop - part.start - 1)
+                    found.append((table, at[table.key[part][at] == wanted] + part.start))
         keys, cosines = self._rescore(query, found)
         return dict(zip(keys.tolist(), cosines.tolist(), strict=True))
 
     def _rescore(
-        self, query: Vector, found: list[tuple[Shelf, Indices]]
+        self, query: Vector, found: list[tuple[Table, Indices]]
     ) -> tuple[NDArray[np.int64], Vector]:
         if not found:
             return np.empty(0, np.int64), np.empty(0, np.float32)
-        positions = np.concatenate([shelf.position[at] for shelf, at in found])
+        positions = np.concatenate([table.position[at] for table, at in found])
         # Read, not mapped: a few scattered pages would make most of the file resident.
         size = self._kind.itemsize
         data = b"".join([os.pread(self._file, size, at * size) for at in positions.tolist()])
         values = np.frombuffer(data, self._kind)["values"][:, : len(query)].astype(np.float32)
         lengths = np.sqrt(np.einsum("ij,ij->i", values, values)).clip(min=1)
-        keys = np.concatenate([shelf.key[at] for shelf, at in found])
+        keys = np.concatenate([table.key[at] for table, at in found])
         return keys, np.einsum("ij,j->i", values, query) / lengths

@@ -1,11 +1,11 @@
 """Search by words, over what is on disk and the tail that follows it."""
 
 import heapq
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from foreword.search.segments import Segments, idf
-from foreword.search.source import Filter
+from foreword.search.source import OUTPUT_MARK, Filter
 from foreword.search.tail import Tail
 
 MAX_QUERY_TERMS = 64
@@ -14,15 +14,28 @@ MAX_QUERY_TERMS = 64
 class Words(NamedTuple):
     segments: Segments | None
     tail: Tail
+    has_output: bool = False  # whether machine output is searched and counted too
+
+    @property
+    def prose(self) -> "Words":
+        return Words(self.segments, self.tail)
 
     @property
     def size(self) -> int:
         """The number of passages."""
-        return sum(part.size for part in self._parts)
+        size, output = self.tail.size, self.tail.output_size
+        if self.segments:
+            size, output = size + self.segments.size, output + self.segments.state.output_size
+        return size if self.has_output else size - output
 
     def frequency(self, term: str, within: Filter | None = None) -> int:
         """The number of passages that hold `term`."""
-        return sum(part.frequency(term, within) for part in self._parts)
+        count = 0
+        for part in self._parts:
+            count += part.frequency(term, within)
+            if self.has_output:
+                count += part.frequency(OUTPUT_MARK + term, within)
+        return count
 
     def weigh(self, terms: Iterable[str], within: Filter | None = None) -> dict[str, float]:
         """The idf of the rarest of `terms` that occur. `within` counts there alone, and is slow."""
@@ -45,11 +58,21 @@ class Words(NamedTuple):
 
     def search(self, weights: Mapping[str, float], where: Filter, limit: int) -> dict[int, float]:
         """BM25 by passage key, best first; of equals, the newest."""
+        if self.has_output:
+            weights = {**weights, **{OUTPUT_MARK + term: w for term, w in weights.items()}}
         terms = self.tail.terms + (self.segments.state.terms if self.segments else 0)
-        scores = self.tail.search(weights, where, terms / (self.size or 1) or 1)
+        usual_length = terms / (sum(part.size for part in self._parts) or 1)
+        scores = self.tail.search(weights, where, usual_length or 1)
         if self.segments:
             scores |= self.segments.search(weights, where, limit)
         return dict(heapq.nlargest(limit, scores.items(), key=lambda item: item[::-1]))
+
+    def with_all(self, terms: Collection[str], where: Filter, limit: int) -> list[int]:
+        """The keys of some passages of prose that hold every one of `terms`."""
+        if not (terms and all(map(self.frequency, terms))):
+            return []
+        on_disk = self.segments.with_all(terms, where, limit) if self.segments else []
+        return sorted(self.tail.with_all(terms, where))[-limit:] + on_disk
 
     @property
     def _parts(self) -> tuple[Segments | Tail, ...]:

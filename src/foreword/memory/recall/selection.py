@@ -40,9 +40,20 @@ BELOW_GATE = "not close enough to the prompt"
 _UUID_REST = re.compile(r"(?<=^[0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 
 
+class CodeName(NamedTuple):
+    word: str  # a symbol, or a file's name
+    folder: str = ""  # of a file
+
+    def is_in(self, text: str) -> bool:
+        """A text that gives another folder for the name is about another file."""
+        mentions = re.finditer(rf"(?<![\w./-])([\w./-]*[./])?{re.escape(self.word)}\b", text)
+        folders = ((found[1] or "").removeprefix("./") for found in mentions)
+        return any(not (self.folder and f) or f"{self.folder}/".endswith(f) for f in folders)
+
+
 class Asking(NamedTuple):
     prompt: str
-    names: list[str]  # of the files and symbols that the prompt led to
+    names: list[CodeName]  # of the files and symbols that the prompt led to
     session: tuple[str, str] | None  # its host and name
     compacted_at: float
     explain: bool
@@ -129,17 +140,13 @@ class _Selection:
                 yield note._replace(text="", objection=f"it is {memory.state}")
 
     def _follow_code(self) -> None:
-        known = [
-            name for name in self._asking.names if all(map(self._words.frequency, terms(name)))
-        ]
-        if not known:
-            return
-        hits = self._index.by_words(" ".join(known), self._scope, fresh=False)
-        names = re.compile(rf"\b(?:{'|'.join(map(re.escape, known))})\b")
-        hits = [hit for hit in hits if names.search(hit.passage.text)]
-        for memory, passage, _ in self._index.found(self._connection, hits):
-            if holder := change.current_form(self._connection, memory):
-                self._tell(holder, NAMED_IN_CODE, passage.text if holder is memory else "")
+        for name in self._asking.names:
+            keys = self._words.with_all(set(terms(name.word)), within(self._scope), NEIGHBOURS)
+            passages = self._index.passages(keys).values()
+            hits = [Hit(passage, 0, None) for passage in passages if name.is_in(passage.text)]
+            for memory, passage, _ in self._index.found(self._connection, hits):
+                if holder := change.current_form(self._connection, memory):
+                    self._tell(holder, NAMED_IN_CODE, passage.text if holder is memory else "")
 
     def _tell(self, memory: Memory, verdict: Verdict, passage: str = "") -> None:
         if memory.label in self._told and self._told[memory.label].verdict.score >= verdict.score:

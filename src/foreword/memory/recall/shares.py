@@ -17,7 +17,7 @@ class Shares:
         self._size = 0
 
     def current(self) -> Share:
-        stores = [index.words(fresh=False) for index in self._indexes]
+        stores = [index.words(fresh=False).prose for index in self._indexes]
         size = sum(words.size for words in stores)
         if abs(size - self._size) > DRIFT * self._size or len(self._known) > MAX_CACHED:
             self._known, self._size = {}, size
