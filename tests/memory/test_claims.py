@@ -64,6 +64,37 @@ AMENDED = [
     ),
     ("We use yarn.", "We use pnpm now."),
     ("Our primary database is PostgreSQL 14.", "Our primary database is PostgreSQL 16."),
+    ("We use Redis for caching.", "We dropped Redis for caching."),
+    ("We use Redis for caching.", "We dropped Redis for Memcached."),
+    ("We use Redis for caching.", "We dropped Redis."),
+    ("We use Redis for caching.", "We dropped Redis entirely."),
+    ("We use Redis for caching.", "We dropped Redis last week."),
+    ("We use Redis for caching.", "We dropped Redis because it cost too much."),
+    ("We use Redis for caching.", "We replaced Redis with Memcached."),
+    ("We use Redis for caching.", "We replaced Redis with an in-process cache."),
+    ("We use Redis for caching.", "We moved the cache from Redis to Memcached."),
+    ("We use Redis for caching.", "We no longer use Redis for caching."),
+    ("We use Redis for caching.", "We dropped Redis in favour of Valkey."),
+    ("We use Redis for sessions.", "We dropped Redis for sessions."),
+    ("We use Redis for sessions.", "Sessions no longer use Redis."),
+    ("We use Redis for sessions.", "We moved sessions from Redis to Postgres."),
+    ("We deploy with Docker.", "We dropped Docker for systemd units."),
+    ("We deploy with Docker.", "We dropped Docker for plain systemd."),
+    ("We deploy with Docker.", "We dropped Docker for podman."),
+    ("We deploy with Docker.", "We dropped Docker for Kubernetes."),
+    ("We deploy with Docker.", "We dropped docker for kubernetes."),
+    ("We deploy with Docker.", "We dropped Docker and deploy with systemd."),
+    ("We deploy with Docker.", "We dropped Docker; we deploy with systemd now."),
+    ("We deploy with Docker.", "Update: we moved from Docker to Nix."),
+    ("We always deploy with Docker on the production server.", "We dropped Docker for systemd."),
+    ("We use mysql.", "We dropped mysql for postgres."),
+    ("We use requests for HTTP calls.", "We dropped requests for httpx."),
+    ("We use moment for dates.", "We replaced moment with date-fns."),
+    ("Our CI runs on Jenkins.", "We moved CI from Jenkins to GitHub Actions."),
+    ("We support Python 3.9.", "We dropped support for Python 3.9."),
+    ("Dana owns the billing service.", "Priya owns the billing service now."),
+    ("Always run make lint before committing.", "We no longer run make lint before committing."),
+    ("Wir verwenden Redis für den Cache.", "Wir verwenden Redis nicht mehr."),
 ]
 SIDE_BY_SIDE = [
     ("Never log passwords.", "Never log email addresses."),
@@ -122,6 +153,45 @@ SIDE_BY_SIDE = [
     ),
     ("We deploy with Docker.", "We also deploy with Helm."),
 ]
+# These give something up, or make an exception, for another use than the rule's.
+ELSEWHERE = [
+    ("We use Redis for caching.", "We dropped Redis for sessions."),
+    ("We use Redis for caching.", "We dropped Redis for the job queue."),
+    ("We use Redis for caching.", "We moved sessions from Redis to Postgres."),
+    ("We use Redis for caching.", "Sessions no longer use Redis."),
+    ("We use Redis for caching.", "We replaced Redis with Postgres for sessions."),
+    ("We use Redis for caching.", "We don't use Redis for sessions anymore."),
+    ("We use Redis for caching.", "We dropped Redis from the billing service."),
+    ("We use Redis for caching.", "We dropped the Redis session store."),
+    ("We use Redis for caching.", "We dropped support for Redis 5."),
+    ("We cache pages in Redis.", "We dropped Redis for sessions."),
+    ("The cache lives in Redis.", "We moved the job queue from Redis to RabbitMQ."),
+    ("We deploy with Docker.", "We dropped Docker for local development."),
+    ("We deploy with Docker.", "We no longer run the tests in Docker."),
+    ("We use Jest for unit tests.", "We dropped Jest for end-to-end tests."),
+    ("We store invoices in S3.", "We moved avatars from S3 to R2."),
+    ("We store invoices in S3.", "Avatars are no longer stored in S3."),
+    ("We store invoices in S3.", "We now store avatars in GCS."),
+    ("Postgres is our main database.", "We dropped Postgres for analytics."),
+    ("We write services in Go.", "We dropped Go for the CLI."),
+    ("We use TypeScript on the frontend.", "We dropped TypeScript in the build scripts."),
+    ("We support Python 3.11 and newer.", "We dropped Python 3.8."),
+    ("We support Python 3.11.", "We dropped support for Python 3.9."),
+    ("Use Python for scripts.", "We dropped Python 2."),
+    ("The orders table is partitioned by month.", "We dropped the sessions table."),
+    ("Always add an index for foreign keys.", "We dropped the index on email."),
+    ("Never push to main.", "We replaced the main logo."),
+    ("The API returns JSON.", "We dropped JSON for the config files."),
+    ("Config files use YAML.", "We replaced YAML with JSON in the API responses."),
+    ("Retry payments 3 times.", "From now on retry emails 5 times."),
+    ("Dana owns the billing service.", "Priya owns the search service now."),
+    ("Dana reviews billing changes.", "Dana no longer reviews frontend changes."),
+    ("Use snake_case for Python files.", "Actually, use kebab-case for CSS files."),
+    ("Always use type hints.", "Never use type hints in migration files."),
+    ("We use GitHub Actions for CI.", "We dropped GitHub for issue tracking."),
+    ("Emails are sent through SendGrid.", "We dropped SendGrid for SMS alerts."),
+    ("Wir verwenden Redis für den Cache.", "Wir verwenden Redis nicht mehr für Sitzungen."),
+]
 REPEATED = [
     ("Always use pnpm, never npm.", "Remember: always use pnpm, not npm!"),
     ("Never push to main.", "Don't ever push to main, please."),
@@ -138,6 +208,11 @@ def test_an_amendment_takes_the_place_of_the_rule(earlier, later):
 @pytest.mark.parametrize(("earlier", "later"), SIDE_BY_SIDE)
 def test_two_rules_on_a_near_topic_both_stay(earlier, later):
     assert relation(earlier, later) == relation(later, earlier) == "unrelated"
+
+
+@pytest.mark.parametrize(("earlier", "later"), ELSEWHERE)
+def test_a_change_elsewhere_leaves_the_rule_in_force(earlier, later):
+    assert relation(earlier, later) == "unrelated"
 
 
 @pytest.mark.parametrize(("earlier", "later"), REPEATED)

@@ -248,6 +248,32 @@ def test_a_decision_about_a_file_comes_with_that_file(user):
     assert "Dana" in user.prompt("convert_currency uses the wrong exchange_rate")
 
 
+@pytest.mark.parametrize(
+    ("path", "rule"),
+    [
+        ("fx/__init__.py", "Dana signs off whatever touches an __init__.py."),
+        ("fx/base.py", "Dana signs off whatever touches auth/base.py."),
+    ],
+)
+def test_a_decision_about_a_namesake_of_the_file_does_not(user, path, rule):
+    code = "def convert_currency(amount, exchange_rate):\n    '''Convert a currency.'''\n    pass\n"
+    user.write({path: code, "other.py": "def greet():\n    pass\n"})
+    user.run("index")
+    remember(user, rule)
+    context = user.prompt("convert_currency uses the wrong exchange_rate")
+    assert path in context
+    assert "Dana" not in context
+
+
+def test_giving_up_one_use_of_a_tool_leaves_the_others(user):
+    import_chat(user, "queue", "The Redis job queue drains nightly at two.", "Noted.")
+    say(user, "We use Redis for caching.", "monday")
+    say(user, "We dropped Redis for sessions.", "tuesday")
+    assert len(listed(user)) == 2
+    assert "Redis for caching" in user.prompt("What do we use for caching?", "friday")
+    assert "drains nightly" in user.prompt("When does the job queue drain?", "friday")
+
+
 def test_pinned_rules_come_at_the_start_and_after_a_compaction_within_their_budget(user):
     remember(user, "--pin", "Never push to main.")
     remember(user, "--pin", "A rule too long to give every time. " * 100)

@@ -71,9 +71,9 @@ def successor(connection: Connection, memory: Memory) -> Memory | None:
     for _ in range(MAX_SUCCESSORS):
         if not memory.superseded_by:
             return memory
-        if not (found := store.find(connection, memories.c.uuid == memory.superseded_by)):
+        if not (found := store.with_uuid(connection, memory.superseded_by)):
             break
-        memory = found[0]
+        memory = found
     return None
 
 

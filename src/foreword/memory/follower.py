@@ -109,13 +109,13 @@ class Follower:
         with self._runtime.get(Database).read() as connection:
             project = projects.get(connection, message.project_id)
             scope = Scope(project.id, joined=project.scope)
-            near = index.found(connection, index.by_words(sentence, scope, fresh=False))
+            near = index.near(connection, sentence, scope)
         return any(
             memory.belongs_to(scope)
             and memory.state == "current"
             and memory.said_at < message.time
             and relation(memory.text, sentence) == "supersedes"
-            for memory, _, _ in near
+            for memory in near
         )
 
 

@@ -1,5 +1,6 @@
 """Finding the user's own memories, by words and by meaning."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from foreword.memory.change import Finder, Match
 from foreword.memory.records import Memory, Scope
 from foreword.search.index import Hit
 from foreword.search.live import LiveIndex
-from foreword.search.model import embed_query
+from foreword.search.passages import row_of
 from foreword.search.source import Filter, Passage, Source
 from foreword.storage.tables.memory import memories
 from foreword.text.embeddings import Embedder, Vector
@@ -45,27 +46,27 @@ class MemoryIndex(LiveIndex):
     SOURCE = Source("memories", _rows)
 
     def found(self, connection: Connection, hits: list[Hit]) -> list[Found]:
-        if not hits:
-            return []
-        revisions = [hit.passage.row.id for hit in hits]
-        known = {m.revision: m for m in store.fetch(connection, _BY_REVISION, revisions=revisions)}
+        known = {m.revision: m for m in _with_keys(connection, [hit.passage.key for hit in hits])}
         return [
             Found(known[hit.passage.row.id], hit.passage, hit.cosine)
             for hit in hits
             if hit.passage.row.id in known
         ]
 
+    def near(self, connection: Connection, text: str, scope: Scope) -> list[Memory]:
+        """By words, among those that the last call of `words` took in."""
+        keys = self.words(fresh=False).best(text, within(scope), NEIGHBOURS)
+        return _with_keys(connection, keys)
+
     def shop_talk(self, request: Request, prompt: str, hits: list[Hit]) -> dict[int, float]:
         """How much of each hit's cosine has nothing to do with its topic, by passage key."""
-        embedder, vector = self._model.get(request), embed_query(request, prompt)
-        if not (hits and embedder and vector is not None and (vectors := self.vectors(embedder))):
+        meaning = self.meaning(request, prompt) if hits else None
+        if not (meaning and (embedder := self._model.loaded(request))):
             return {}
+        vector, vectors = meaning
         talk = _shop_talk(embedder)
         cosines = vectors.cosines(talk, {hit.passage.key: hit.passage.row.scope for hit in hits})
         return {key: max(0.0, cosine * float(vector @ talk)) for key, cosine in cosines.items()}
-
-    def by_words(self, query: str, scope: Scope, fresh: bool = True) -> list[Hit]:
-        return self.search(query, None, None, within(scope), NEIGHBOURS, fresh)
 
     def finder(self, request: Request) -> Finder:
         def find(connection: Connection, scope: Scope, text: str) -> list[Match]:
@@ -79,6 +80,11 @@ class MemoryIndex(LiveIndex):
             return list(near.values())
 
         return find
+
+
+def _with_keys(connection: Connection, keys: Iterable[int]) -> list[Memory]:
+    revisions = list(map(row_of, keys))
+    return store.fetch(connection, _BY_REVISION, revisions=revisions) if revisions else []
 
 
 @lru_cache(maxsize=1)

@@ -45,7 +45,6 @@ RARE_SHARE = 0.004
 PADDING = 800
 RARITY_POWER = 1.6
 # In a crowded store something is always near. Cosines count from where the crowd starts.
-CROWD_RANK = 7
 USUAL_CROWD_COSINE = 0.22
 CROWD_DISCOUNT = 0.6
 
@@ -107,7 +106,7 @@ class Question:
         return self.shared(terms) / math.sqrt(sizes or 1)
 
     def judge(self, text: str, cosine: float | None, crowd: float = 0, talk: float = 0) -> Verdict:
-        """`crowd` is `crowd_of` the cosines of all the candidates.
+        """`crowd` is the cosine that the also-rans reach.
 
         `talk` is the part of the cosine that comes from both texts being shop talk. That,
         and whether they are of one field, counts only where they share few words.
@@ -167,12 +166,6 @@ class Question:
             cosine -= FOREIGN_DISCOUNT
         cosine -= CROWD_DISCOUNT * max(0.0, crowd - USUAL_CROWD_COSINE)
         return cosine + (-SHARED_WORD_DISCOUNT if shares_words else UNSHARED_BONUS)
-
-
-def crowd_of(cosines: Collection[float | None]) -> float:
-    """How near the also-rans are."""
-    known = sorted((cosine for cosine in cosines if cosine is not None), reverse=True)
-    return known[CROWD_RANK] if len(known) > CROWD_RANK else 0
 
 
 def _rarity(share: float) -> float:

@@ -10,6 +10,7 @@ from sqlalchemy import (
     Connection,
     Insert,
     Select,
+    bindparam,
     delete,
     insert,
     or_,
@@ -22,6 +23,12 @@ from foreword.memory.records import SILENCED_REVIEWS, Draft, Memory, fingerprint
 from foreword.storage.tables.memory import memories, memory_events
 
 SHORTEST_LABEL = 4
+
+# Building a statement takes longer than running it.
+_ADD = insert(memories)
+_LOG = insert(memory_events)
+_WITH_UUID = select(memories).where(memories.c.uuid == bindparam("uuid"))
+_LABELLED = select(memories.c.id).where(memories.c.label == bindparam("label"))
 
 
 def is_current() -> ColumnElement[bool]:
@@ -43,6 +50,10 @@ def fetch(
 
 def find(connection: Connection, *conditions: ColumnElement[bool]) -> list[Memory]:
     return fetch(connection, select(memories).where(*conditions).order_by(memories.c.id))
+
+
+def with_uuid(connection: Connection, memory_uuid: str) -> Memory | None:
+    return next(iter(fetch(connection, _WITH_UUID, uuid=memory_uuid)), None)
 
 
 def history(connection: Connection, memory_uuid: str) -> list[dict[str, Any]]:
@@ -105,10 +116,6 @@ def forget(connection: Connection, memory: Memory) -> None:
     _log(connection, memory.uuid, memory.user_id, "DELETE")
 
 
-_ADD = insert(memories)
-_LOG = insert(memory_events)
-
-
 def _insert(connection: Connection, statement: Insert, row: dict[str, Any]) -> int:
     """The new row's id. RETURNING would need SQLite 3.35."""
     key = connection.execute(statement, row).inserted_primary_key
@@ -139,5 +146,5 @@ def _log(
 def _free_label(connection: Connection, memory_uuid: str) -> str:
     digits = memory_uuid.replace("-", "")
     labels = [f"m-{digits[:length]}" for length in (SHORTEST_LABEL, 6, 8, len(digits))]
-    taken = set(connection.scalars(select(memories.c.label).where(memories.c.label.in_(labels))))
-    return next((label for label in labels if label not in taken), labels[-1])
+    free = (label for label in labels if connection.scalar(_LABELLED, {"label": label}) is None)
+    return next(free, labels[-1])

@@ -3,11 +3,12 @@
 import time
 import zlib
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, Executable, bindparam, insert, select
 
-from foreword.memory.language.claims import claim
+from foreword.memory.language.claims import claim, words_of
 from foreword.memory.records import Memory, Scope, fingerprint
 from foreword.storage.tables.memory import memory_tombstones as table
 
@@ -26,7 +27,7 @@ class Tombstone(NamedTuple):
         """Whether `text` is the buried statement, or an echo of it, from before the burial."""
         if said_at > self.time:
             return False
-        shared = len(self.sketch & sketch(text))
+        shared = len(self.sketch & _hashed(words_of(text)))
         is_echo = shared >= max(2, RESTATED_SHARE * len(self.sketch))
         return is_echo or fingerprint(text) == self.fingerprint
 
@@ -37,7 +38,7 @@ def bury(connection: Connection, memory: Memory) -> None:
         "user_id": memory.user_id,
         "project_id": memory.project_id,
         "fingerprint": memory.fingerprint,
-        "sketch": sorted(sketch(memory.text)),
+        "sketch": sorted(_hashed(claim(memory.text).words)),
         "said_at": memory.created_at,
         "time": time.time(),
     }
@@ -46,9 +47,14 @@ def bury(connection: Connection, memory: Memory) -> None:
 
 def since(connection: Connection, scope: Scope, said_at: float) -> list[Tombstone]:
     """Those that could cover something said at that time."""
-    columns = table.c.fingerprint, table.c.sketch, table.c.said_at, table.c.time
-    rows = connection.execute(select(*columns).where(scope.sees(table), table.c.time >= said_at))
+    rows = connection.execute(_since(scope), {"said_at": said_at})
     return [Tombstone(row[0], frozenset(row[1]), row[2], row[3]) for row in rows]
+
+
+@lru_cache(maxsize=64)
+def _since(scope: Scope) -> Executable:
+    columns = table.c["fingerprint", "sketch", "said_at", "time"]
+    return select(*columns).where(scope.sees(table), table.c.time >= bindparam("said_at"))
 
 
 def holds(connection: Connection, scope: Scope, uuid: str, text: str, said_at: float) -> bool:
@@ -62,5 +68,5 @@ def cover(tombstones: Iterable[Tombstone], text: str, said_at: float) -> bool:
     return any(tombstone.covers(text, said_at) for tombstone in tombstones)
 
 
-def sketch(text: str) -> frozenset[int]:
-    return frozenset(zlib.crc32(word.encode()) & HASH_MASK for word in claim(text).words)
+def _hashed(words: Iterable[str]) -> frozenset[int]:
+    return frozenset(zlib.crc32(word.encode()) & HASH_MASK for word in words)

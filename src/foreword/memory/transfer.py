@@ -103,9 +103,10 @@ def restore(
     ]
     if has_own and added:
         index, first_new = request.runtime.get(MemoryIndex), added[0].id
+        index.words()
         for memory in added:
-            near = index.found(connection, index.by_words(memory.text, scope))
-            own = [change.Match(m) for m, _, _ in near if m.id < first_new and m.belongs_to(scope)]
+            near = index.near(connection, memory.text, scope)
+            own = [change.Match(m) for m in near if m.id < first_new and m.belongs_to(scope)]
             for old in change.weigh(connection, memory, own)[1]:
                 remote.publish(request, connection, old)
     return len(added)

@@ -6,7 +6,7 @@ Searching writes nothing. `search.upkeep` does the writing, from any process.
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,21 +19,25 @@ from foreword.search.vectors import Vectors
 from foreword.search.words import Words
 from foreword.storage.database import Store
 from foreword.storage.scratch import scratch_folder
-from foreword.text import tokens
 from foreword.text.embeddings import Embedder, Vector
 
 # With more than this in memory, the tail is due to be written.
 TAIL_PASSAGES = 300
 # What a prompt's search may cost, whatever the size of the index.
-PROMPT_POSTINGS = 30_000
 PROMPT_VECTORS = 100_000
-PROMPT_TERMS = 256
+CROWD_RANK = 7
 
 
 class Hit(NamedTuple):
     passage: Passage
-    bm25: float  # 0 where only its meaning found it
-    cosine: float | None  # None where it has no vector yet
+    bm25: float = 0  # 0 where only its meaning found it
+    cosine: float | None = None  # None where it has no vector yet
+    crowd: float = 0  # the cosine that the also-rans of its search reach
+
+
+class Meaning(NamedTuple):
+    vector: Vector  # of a query
+    among: Vectors
 
 
 class Index:
@@ -52,26 +56,19 @@ class Index:
         self._vectors: Vectors | None = None
 
     def search(
-        self,
-        query: str,
-        vector: Vector | None,
-        embedder: Embedder | None,
-        where: Filter,
-        limit: int,
-        fresh: bool = True,
+        self, query: str, meaning: Meaning | None, where: Filter, limit: int, fresh: bool = True
     ) -> list[Hit]:
         """The best `limit` of the prose by words and by meaning, unranked, at a prompt's cost."""
-        words = self.words(fresh).prose
-        weights = words.weigh(tokens.query_terms(query)[:PROMPT_TERMS])
-        scores = words.search(words.affordable(weights, PROMPT_POSTINGS), where, limit)
-        vectors = self.vectors(embedder) if embedder else None
-        if vector is None or vectors is None:
-            return [Hit(found, scores[key], None) for key, found in self.passages(scores).items()]
+        scores = self.words(fresh).prose.best(query, where, limit)
+        if meaning is None:
+            return [Hit(found, scores[key]) for key, found in self.passages(scores).items()]
+        vector, vectors = meaning
         cosines = vectors.search(vector, where, limit, PROMPT_VECTORS)
+        crowd = next(islice(cosines.values(), CROWD_RANK, None), 0)
         passages = self.passages(scores | cosines)
         others = {key: found.row.scope for key, found in passages.items() if key not in cosines}
         cosines |= vectors.cosines(vector, others)
-        return [Hit(found, scores.get(key, 0), cosines.get(key)) for key, found in passages.items()]
+        return [Hit(p, scores.get(key, 0), cosines.get(key), crowd) for key, p in passages.items()]
 
     def passages(self, keys: Iterable[int]) -> dict[int, Passage]:
         """Read from the database, so that a deleted row is never a result."""

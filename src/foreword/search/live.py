@@ -3,14 +3,13 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import TypeVar
 
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
 from foreword.search import embedding, upkeep
-from foreword.search.index import Hit, Index
+from foreword.search.index import Hit, Index, Meaning
 from foreword.search.model import Model, embed_query
 from foreword.search.segments import Unreadable
 from foreword.search.source import Filter, Source
@@ -50,13 +49,21 @@ class LiveIndex(Index):
         wait: bool = False,
     ) -> list[Hit]:
         """`Index.search` with the request's model. A command passes `wait`; a hook never does."""
-        vector = embed_query(request, query, wait)
-        search = partial(self.search, query, vector, self._model.get(request), where, limit, fresh)
+
+        def search() -> list[Hit]:
+            return self.search(query, self.meaning(request, query, wait), where, limit, fresh)
+
         try:
             return self.patiently(search) if wait else search()
         except Unreadable:
             self.keep_up(request, delay=0)
             raise
+
+    def meaning(self, request: Request, query: str, wait: bool = False) -> Meaning | None:
+        """None until the model is loaded and has made some vectors."""
+        vector, embedder = embed_query(request, query, wait), self._model.loaded(request)
+        vectors = self.vectors(embedder) if embedder else None
+        return Meaning(vector, vectors) if vectors and vector is not None else None
 
     def patiently(self, search: Callable[[], T]) -> T:
         """Run a command's search on every row. If it meets damage, rebuild and run it again."""

@@ -7,8 +7,11 @@ from typing import NamedTuple
 from foreword.search.segments import Segments, idf
 from foreword.search.source import OUTPUT_MARK, Filter
 from foreword.search.tail import Tail
+from foreword.text import tokens
 
+MAX_READ_TERMS = 256
 MAX_QUERY_TERMS = 64
+MAX_POSTINGS = 15_000
 
 
 class Words(NamedTuple):
@@ -38,7 +41,7 @@ class Words(NamedTuple):
         return count
 
     def weigh(self, terms: Iterable[str], within: Filter | None = None) -> dict[str, float]:
-        """The idf of the rarest of `terms` that occur. `within` counts there alone, and is slow."""
+        """The idf of the `terms` that occur, rarest first. `within` counts there alone, slowly."""
         counts = {term: count for term in terms if (count := self.frequency(term))}
         rarest = heapq.nsmallest(MAX_QUERY_TERMS, counts, key=counts.__getitem__)
         if within is None:
@@ -47,14 +50,17 @@ class Words(NamedTuple):
         size = sum(part.count(within) for part in self._parts)
         return {term: idf(n, size) for term in rarest if (n := self.frequency(term, within))}
 
-    def affordable(self, weights: Mapping[str, float], postings: int) -> dict[str, float]:
-        """The rarest terms that occur this often in all, which bounds the cost of a search."""
-        kept = {}
-        for term in sorted(weights, key=weights.__getitem__, reverse=True):
-            if (postings := postings - self.frequency(term)) < 0:
+    def best(self, text: str, where: Filter, limit: int) -> dict[int, float]:
+        """Like `search`, by the rarest words of a text, at a cost that no index can raise."""
+        weights = self.weigh(tokens.query_terms(text)[:MAX_READ_TERMS])
+        kept: dict[str, float] = {}
+        postings = 0
+        for term, weight in weights.items():
+            postings += self.frequency(term)
+            if kept and postings > MAX_POSTINGS:
                 break
-            kept[term] = weights[term]
-        return kept
+            kept[term] = weight
+        return self.search(kept, where, limit)
 
     def search(self, weights: Mapping[str, float], where: Filter, limit: int) -> dict[int, float]:
         """BM25 by passage key, best first; of equals, the newest."""

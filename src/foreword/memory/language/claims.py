@@ -4,6 +4,7 @@ Dropping a rule that still holds is worse than keeping two, so doubt means that 
 """
 
 import re
+from collections.abc import Set
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -13,6 +14,7 @@ from foreword.memory.language.vocabulary import topic_terms, weight
 MAX_CLAIM_CHARS = 2000
 MAX_SUBJECT_TERMS = 12
 MAX_TERSE_TERMS = 3
+MAX_SHORT_TERMS = 6
 # Shares of the shorter statement's words, by weight.
 LEAST_SHARE = 0.2
 FAIR_SHARE = 0.3
@@ -21,6 +23,7 @@ RESTATED_SHARE = 0.75
 ECHO_SHARE = 0.6
 MIN_FRAME_WEIGHT = 0.7
 MIN_AMENDED_WEIGHT = 1.3
+MAX_DIFFERING_WEIGHT = 2.0
 SAME_MATTER_COSINE = 0.55
 PARAPHRASE_COSINE = 0.9
 
@@ -36,7 +39,7 @@ _CHOOSING = re.compile(
 )
 # After these comes where a rule applies: "in Makefiles", "for the frontend".
 _LIMITING = re.compile(
-    r"\b(?:in|for|(?<!now )on|when|under|inside|für|im|bei|pour|dans|para|en|для)\s"
+    r"\b(?:in|for|(?<!now )on|when|if|until|under|inside|für|im|bei|pour|dans|para|en|для)\s"
 )
 _NUMBER = rf"(\d[\d.,]*|\b(?:{'|'.join(_NUMBER_WORDS)})\b)"
 _AMOUNT = re.compile(
@@ -48,6 +51,8 @@ _AMOUNT = re.compile(
 # What stands before these is the subject: "API errors use", "sessions must".
 _PREDICATE = re.compile(r"\b(?:is|are|us(?:e|es)|must|should|runs?|go(?:es)?|lives?|ha(?:s|ve))\b")
 _ADDING = re.compile(r"\w (?:also|too|as well)\b|\bin addition\b")
+_AND = re.compile(r"\band\b")
+_MOVED = re.compile(r"(?:switch|mov|migrat|chang)\w+ (.*?)(?:away from|from|off)")
 _WE = re.compile(r"(?:\S+ ){0,5}(?:we|i)\b")
 
 Relation = Literal["repeats", "supersedes", "unrelated"]
@@ -60,6 +65,8 @@ class Claim(NamedTuple):
     affirmed: frozenset[str]
     refused: frozenset[str]
     abandoned: frozenset[str]  # refused, and said to have held before
+    # Beside what is abandoned, the words that say where: "moved *sessions* from Redis to Postgres".
+    abandoned_in: frozenset[str]
     is_amendment: bool
 
     @property
@@ -88,15 +95,17 @@ def claim(statement: str) -> Claim:
     affirmed: set[str] = set()
     refused: set[str] = set()
     abandoned: set[str] = set()
+    abandoned_in: set[str] = set()
     for clause in _CLAUSE_BREAK.split(text):
         if words and cues.REASON.match(clause.strip()):
             continue
-        kept, denied, is_abandoned = _sides(clause)
-        words += [word for word in _words(clause) if word in kept or word in denied]
+        kept, denied, place = _sides(clause, statement)
+        words += [word for word in words_of(clause) if word in kept or word in denied]
         affirmed.update(kept)
         refused.update(denied)
-        if is_abandoned:
+        if place is not None:
             abandoned.update(denied)
+            abandoned_in.update(place)
     return Claim(
         statement,
         text,
@@ -104,23 +113,28 @@ def claim(statement: str) -> Claim:
         frozenset(affirmed),
         frozenset(refused - affirmed),
         frozenset(abandoned - affirmed),
+        frozenset(abandoned_in),
         bool(abandoned or cues.AMENDING.search(text)),
     )
 
 
 def relation(earlier: str, later: str, cosine: float | None = None) -> Relation:
+    if _are_far_apart(earlier, later):
+        return "unrelated"
     old, new = claim(earlier), claim(later)
     shared = set(old.words).intersection(new.words)
     if len(old.words) == len(new.words) == 1 and slots.are_rivals(old.affirmed, new.affirmed):
         return "repeats" if shared else "supersedes"
-    if not shared or max(len(earlier), len(later)) > MAX_CLAIM_CHARS:
+    if not shared or _mass(shared) < min(MIN_FRAME_WEIGHT, _mass(old.words), _mass(new.words)):
         return "unrelated"
-    if _mass(shared) < min(MIN_FRAME_WEIGHT, _mass(old.words), _mass(new.words)):
-        return "unrelated"
+    if _mass(new.abandoned & old.affirmed) >= 1:
+        return "supersedes" if _abandons(old, new) else "unrelated"
     if _reverses(old, new):
         return "supersedes"
     if _repeats(old, new, cosine or 0):
         return "repeats"
+    if slots.count_swapped(old.text, new.text) > 1:
+        return "unrelated"
     if _changes_one_value(old, new):
         return "supersedes"
     if _applies_elsewhere(old, new):
@@ -131,31 +145,57 @@ def relation(earlier: str, later: str, cosine: float | None = None) -> Relation:
 def restates(text: str, statement: str) -> bool:
     """Whether `text` has most of the words of `statement`, whatever else it says."""
     words = claim(statement).words
-    shared = set(words) & set(_words(text))
+    shared = set(words) & set(words_of(text))
     return len(shared) >= min(2, len(words)) and _mass(shared) >= ECHO_SHARE * _mass(words) > 0
 
 
-def _sides(clause: str) -> tuple[list[str], list[str], bool]:
-    """The words that a clause affirms, those that it refuses, and whether those held before."""
+def _are_far_apart(earlier: str, later: str) -> bool:
+    """Most pairs are, and this costs far less than reading them as claims."""
+    if max(len(earlier), len(later)) > MAX_CLAIM_CHARS:
+        return True
+    first, second = set(topic_terms(earlier)), set(topic_terms(later))
+    is_terse = min(len(first), len(second)) <= MAX_SHORT_TERMS
+    return not is_terse and _mass(first & second) < MIN_AMENDED_WEIGHT
+
+
+def _sides(clause: str, said: str) -> tuple[list[str], list[str], list[str] | None]:
+    """The words that a clause affirms, those that it refuses and, if those held before, where."""
     giving_up = cues.ABANDONING.search(clause)
     if cue := cues.NEGATED.search(clause):
-        return _words(clause[cue.end() :]), _words(clause[: cue.start()]), bool(giving_up)
-    if giving_up:
-        before, rest = clause[: giving_up.start()], clause[giving_up.end() :]
-        is_ceasing = cues.CEASING.match(giving_up[0])
-        denied, *after = (
-            rest.split(" and ") if is_ceasing else cues.SUCCESSOR.split(rest, maxsplit=1)
+        return (
+            words_of(clause[cue.end() :]),
+            words_of(clause[: cue.start()]),
+            [] if giving_up else None,
         )
-        if not _words(denied):  # "Docker was replaced by systemd"
-            before, denied = "", before
-        return _words(" ".join([before, *after])), _words(denied), True
+    if giving_up:
+        return _abandonment(clause, giving_up, said)
     if cue := cues.NEGATING.search(clause):
-        is_abandoned = clause.rstrip().endswith(("anymore", "any more"))
-        return _words(clause[: cue.start()]), _words(clause[cue.end() :]), is_abandoned
-    return _words(clause), [], False
+        before, denied = words_of(clause[: cue.start()]), words_of(clause[cue.end() :])
+        return before, denied, before if clause.rstrip().endswith(("anymore", "any more")) else None
+    return words_of(clause), [], None
 
 
-def _words(text: str) -> list[str]:
+def _abandonment(
+    clause: str, cue: re.Match[str], said: str
+) -> tuple[list[str], list[str], list[str]]:
+    """Reads "SUBJECT moved OBJECT from THING to SUCCESSOR for PURPOSE", with any part missing."""
+    subject, rest = clause[: cue.start()], clause[cue.end() :]
+    is_ceasing = cues.CEASING.match(cue[0])
+    if is_ceasing and _LIMITING.match(rest.lstrip()):  # "Redis nicht mehr für Sitzungen"
+        subject, rest = "", subject + rest
+    link = (_AND if is_ceasing else cues.SUCCESSOR).search(rest)
+    thing, after = (rest[: link.start()], rest[link.end() :]) if link else (rest, "")
+    if not words_of(thing):  # "Docker was replaced by systemd"
+        subject, thing = "", subject
+    if link and link[0] == "for" and slots.is_purpose(after, said):
+        thing, after = rest, ""
+    purpose = "" if link and link[0] == "and" else " ".join(_LIMITING.split(after)[1:])
+    moved = _MOVED.fullmatch(cue[0])
+    place = words_of(f"{subject} {moved[1] if moved else ''} {purpose}")
+    return place + words_of(after), words_of(thing), place
+
+
+def words_of(text: str) -> list[str]:
     found = topic_terms(text if text.isascii() else _without_unspaced_cues(text))
     return [_AS_DIGITS.get(word, word) for word in found if word not in _FRAMING]
 
@@ -169,13 +209,14 @@ def _without_unspaced_cues(text: str) -> str:
 _FRAMING = frozenset(
     topic_terms("""
     update change plan amendment correction new decision convention policy agreed chose settled
-    switch moved migrated scratch mind reminder note record fyi repo repository project codebase
-    future keep longer dropped rejected team said told
+    switch moved scratch mind reminder note record fyi repo repository project codebase
+    future keep longer dropped rejected team said told entirely completely altogether recently
+    last week month yesterday
     """)
 )
 
 
-def _mass(words: frozenset[str] | set[str] | tuple[str, ...]) -> float:
+def _mass(words: Set[str] | tuple[str, ...]) -> float:
     return sum(map(weight, words))
 
 
@@ -183,10 +224,26 @@ def _overlap(old: Claim, new: Claim) -> float:
     return _mass(set(old.words) & set(new.words)) / min(_mass(old.words), _mass(new.words))
 
 
+def _abandons(old: Claim, new: Claim) -> bool:
+    # "The field was moved from Django" does not give up Django.
+    is_ours = _WE.match(new.text) or len(new.affirmed) <= MAX_TERSE_TERMS
+    is_same_matter = _mass(old.affirmed & new.affirmed) >= 1
+    return bool(is_ours or is_same_matter) and gives_up(new, set(old.words))
+
+
 def _reverses(old: Claim, new: Claim) -> bool:
     """One refuses what the other affirms."""
-    if _gives_up(old, new):
-        return not _applies_elsewhere(old, new)
+    shared = _mass(set(old.words) & set(new.words))
+    if new.is_amendment:
+        needed = FAIR_SHARE * _mass(old.words)
+    else:
+        needed = SAME_MATTER_SHARE * max(_mass(old.words), _mass(new.words))
+    is_exception = _mass(set(_after(_LIMITING, new)) - set(old.words)) >= 1
+    says_more = (
+        not new.is_declared and _mass(set(new.words) ^ set(old.words)) > MAX_DIFFERING_WEIGHT
+    )
+    if shared < needed or is_exception or says_more or _applies_elsewhere(old, new):
+        return False
     for refusing, affirming in ((new, old), (old, new)):
         contested = refusing.refused & affirming.affirmed
         is_direct = contested and _mass(contested) >= RESTATED_SHARE * _mass(refusing.refused)
@@ -196,24 +253,22 @@ def _reverses(old: Claim, new: Claim) -> bool:
             len(contested) > 1 or len(affirming.words) <= MAX_TERSE_TERMS
         )
         is_same_act |= new.is_declared and not contested.isdisjoint(_chosen(affirming))
-        if (is_swap or (is_direct and is_same_act)) and not _applies_elsewhere(old, new):
-            needed = FAIR_SHARE if new.is_amendment else SAME_MATTER_SHARE
-            shared = _mass(set(old.words) & set(new.words))
-            if _mass(contested) >= MIN_FRAME_WEIGHT and shared >= needed * _mass(old.words):
-                return True
+        if (is_swap or (is_direct and is_same_act)) and _mass(contested) >= MIN_FRAME_WEIGHT:
+            return True
     return False
 
 
-def _gives_up(old: Claim, new: Claim) -> bool:
-    if _mass(new.abandoned) < 1:
+def gives_up(new: Claim, words: Set[str]) -> bool:
+    """Whether it abandons what a text of these words has, and not only for some other use."""
+    thing = new.abandoned & words
+    if _mass(thing) < 1:
         return False
-    is_chosen = (
-        new.abandoned & old.affirmed & _chosen(old) and len(new.abandoned) <= MAX_TERSE_TERMS
-    )
-    # "The field was moved from Django" does not give up Django.
-    is_ours = _WE.match(new.text) or len(new.affirmed) <= MAX_TERSE_TERMS
-    is_same_matter = _mass(old.affirmed & new.affirmed) >= 1
-    return bool((new.abandoned <= old.affirmed or is_chosen) and (is_ours or is_same_matter))
+    place = (new.abandoned | new.abandoned_in) - thing
+    if any(map(str.isdigit, place - words)):  # another version
+        return False
+    if _mass(words - thing) < MIN_FRAME_WEIGHT:  # "We use MySQL" names no use
+        return new.abandoned == thing
+    return _mass(place - words) <= _mass(place & words)
 
 
 def _repeats(old: Claim, new: Claim, cosine: float) -> bool:
@@ -244,11 +299,14 @@ def _is_reordered(old: Claim, new: Claim) -> bool:
 def _changes_one_value(old: Claim, new: Claim) -> bool:
     """The same sentence, with another tool, name or place in it."""
     left_out, added = set(old.words) - new.affirmed, new.affirmed - set(old.words)
-    if _mass(old.affirmed & new.affirmed) < MIN_FRAME_WEIGHT or not left_out <= old.affirmed:
-        return False
-    if _ADDING.search(old.text) or _ADDING.search(new.text):
+    if not left_out <= old.affirmed or _ADDING.search(old.text) or _ADDING.search(new.text):
         return False
     if all(map(str.isdigit, left_out)) or not (before := slots.of(old.said, left_out)):
+        return False
+    if (
+        _mass(new.affirmed.intersection(words_of(f"{before.before} {before.after}")))
+        < MIN_FRAME_WEIGHT
+    ):
         return False
     after = slots.of(new.said, added)
     if not after:  # the new value may be made of words that the old sentence has
@@ -259,7 +317,7 @@ def _changes_one_value(old: Claim, new: Claim) -> bool:
         return False
     if cues.CORRECTING.search(new.text) and not before.is_subject:
         return "instead" in new.text or not before.is_limit
-    if "instead" in new.text:
+    if "instead" in new.text or (slots.IN_CHARGE.match(before.after) and new.is_amendment):
         return after.is_subject
     is_hinted = new.is_outright or (new.is_amendment and before.is_name and after.is_name)
     return is_hinted and slots.may_hold_one(before) and slots.may_hold_one(after)
@@ -285,7 +343,7 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
         return False
     if not left_out:  # it says the same, and more
         is_extension = _mass(shared) >= max(MIN_AMENDED_WEIGHT, _mass(added))
-        return is_extension and not _narrows(old, new)
+        return new.is_declared and is_extension and not _narrows(old, new)
     if not (is_certain or cues.CORRECTING.search(new.text)):
         # A hint amends only a sentence that is much the same.
         longer = max(_mass(old.words), _mass(new.words))
@@ -302,7 +360,7 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
 
 def _amounts(statement: Claim) -> set[str]:
     """Its numbers that measure something. The others name something, as in "queue 2"."""
-    return {word for found in _AMOUNT.findall(statement.text) for word in _words(" ".join(found))}
+    return {word for found in _AMOUNT.findall(statement.text) for word in words_of(" ".join(found))}
 
 
 def _chosen(statement: Claim) -> set[str]:
@@ -312,7 +370,7 @@ def _chosen(statement: Claim) -> set[str]:
 def _after(marker: re.Pattern[str], statement: Claim) -> list[str]:
     """The first word that follows each marker."""
     following = (statement.text[match.end() :] for match in marker.finditer(statement.text))
-    return [word for rest in following for word in _words(rest[:60])[:1]]
+    return [word for rest in following for word in words_of(rest[:60])[:1]]
 
 
 def _narrows(old: Claim, new: Claim) -> bool:
@@ -336,12 +394,12 @@ def _applies_elsewhere(old: Claim, new: Claim) -> bool:
 def _leading(statement: Claim) -> set[str]:
     """The subject, where the verb after it is plain to see."""
     subject, *predicate = _PREDICATE.split(statement.text.rpartition(": ")[2], maxsplit=1)
-    words = _words(_CLAUSE_BREAK.split(subject)[-1]) if predicate else []
+    words = words_of(_CLAUSE_BREAK.split(subject)[-1]) if predicate else []
     return set(words) - statement.refused if len(words) <= MAX_SUBJECT_TERMS else set()
 
 
 def _subjects(statement: Claim) -> set[str]:
     named = {statement.words[0], *_after(_LIMITING, statement)} & set(statement.words)
-    if statement.abandoned and not cues.CEASING.search(statement.text):
-        named -= set(_after(cues.SUCCESSOR, statement)[:1])  # "dropped Docker for systemd"
+    if statement.abandoned:
+        named -= statement.affirmed - statement.abandoned_in  # "dropped Docker for systemd"
     return named - _chosen(statement) - statement.numbers

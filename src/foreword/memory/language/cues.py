@@ -85,10 +85,10 @@ ABANDONING = _any_of(
     "不再|弃用|放弃|をやめ|廃止|더 이상",
 )
 # Unlike "dropped X for Y", these name no successor: "no longer use X for Y".
-CEASING = _any_of("no longer|stop(?:ped)? using|ya no|больше не")
+CEASING = _any_of("no longer|stop(?:ped)? using|nicht mehr|ya no|больше не")
 SUCCESSOR = _any_of(
     """
-    for|with|to|in favou?r of|by|and|durch|für|zu|auf|par|pour|por|para|con|на|в пользу
+    (?<!support )for|with|to|in favou?r of|by|and|durch|für|zu|auf|par|pour|por|para|con|на|в пользу
     """,
     "改用|改为|改成|换成",
 )
@@ -96,7 +96,7 @@ SUCCESSOR = _any_of(
 # Says outright that it takes the place of something said before.
 OVERRULING = _any_of(
     """
-    amend(?:ment|ments|ed|ing)|supersed\\w*|overrid(?:es|ing) (?:the|what|my|our)
+    amend(?:ment|ments|ed|ing)|supersed\\w*|(?:this overrides|^overriding) (?:the|what|my|our)
     change of (?:plans?|mind|policy)|changed? (?:my|our) minds?|scratch that|correction:
     on second thought|revis(?:ed|ion|ing)|updates?(?: to| on) (?:the|our)|update:|change:
     (?:new|updated) (?:rule|policy|decision|convention|plan)|forget (?:what|that|the)

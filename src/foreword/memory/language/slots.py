@@ -5,6 +5,7 @@
 
 import re
 from collections.abc import Set
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from foreword.memory.language import cues
@@ -19,8 +20,9 @@ _MEANS = re.compile(
     r"|start|prefix|encrypt|compress|authenticate)\w* (?:\S+ ){0,3}(?:with|via|using|through) $"
     r"|\b(?:runs?|lives?|stored?|hosted|hosts?|kept|written|based|deployed) (?:\S+ ){0,3}"
     r"(?:on|in|at|as) $|\b(?:defaults?|set|pinned) to $|\b(?:named|called) $"
-    r"|\b(?:mit|avec|con|через) $"
+    r"|\b(?:be|is|are) in $|\b(?:mit|avec|con|через) $"
 )
+IN_CHARGE = re.compile(r"(?:owns|leads|maintains|manages)\b")
 _BEING = re.compile(r"\b(?:is|are|be|ist|est|es) $")
 _THE_ONE = re.compile(r"\b(?:default|favou?rite|preferred|primary|main|current|name|codename)\b")
 _WHERE_IT_APPLIES = re.compile(r"\b(?:for|when|für|pour|para|для) $|\buse .* (?:in|on) $")
@@ -42,6 +44,14 @@ _RIVALS = [
         "tabs spaces",
     )
 ]
+_TOOLS = frozenset(topic_terms("kubernetes systemd redis requests pandas rails jenkins")).union(
+    *_RIVALS
+)
+_PURPOSE = re.compile(
+    r"(?:the|our|all|any|new|ci)\b"
+    r"|(?:[\w-]+ ){0,2}(?P<noun>[a-z]+(?:s|ing|ion|ment|age)|auth|search|prod|dev|cache|queue)\b"
+)
+_UNIT = re.compile(r"(?:[kmg]i?b|m?s|sec\w*|min\w*|hours?|days?|weeks?|months?|years?)\W*")
 
 
 class Slot(NamedTuple):
@@ -82,6 +92,34 @@ def of(statement: str, terms: Set[str]) -> Slot | None:
     start, end = places[0], places[-1] + 1
     before, after = (cues.plain(" ".join(part)) for part in (words[:start], words[end:]))
     return Slot(_ARTICLE.sub("", f"{before} "), " ".join(words[start:end]), after, terms)
+
+
+def is_purpose(phrase: str, said: str) -> bool:
+    """What follows "dropped Redis for" is a use of it ("sessions") or its successor ("Valkey")."""
+    found = _PURPOSE.match(phrase.strip())
+    if not found or not _TOOLS.isdisjoint(topic_terms(phrase)[:1]):
+        return False
+    return not found["noun"] or found["noun"] in said  # unless it was written with a capital
+
+
+def count_swapped(first: str, second: str) -> int:
+    """In how many places one sentence has another word than the other, as in a filled-in form.
+
+    An amendment changes one thing: "Retry emails 5 times" leaves "Retry payments 3 times" alone.
+    """
+    old, new = ([word.rstrip(".,;:!") for word in text.split()] for text in (first, second))
+    count = 0
+    for _, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if not 0 < end - start == new_end - new_start <= MAX_VALUE_WORDS:
+            continue
+        pairs = zip(old[start:end], new[new_start:new_end], strict=True)
+        count += len({a[:1].isdigit() for a, b in pairs if _are_other_things(a, b)})
+    return count
+
+
+def _are_other_things(first: str, second: str) -> bool:
+    terms = topic_terms(first), topic_terms(second)
+    return all(terms) and terms[0] != terms[1] and not _UNIT.fullmatch(first)
 
 
 def are_rivals(first: Set[str], second: Set[str]) -> bool:

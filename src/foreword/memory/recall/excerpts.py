@@ -18,12 +18,13 @@ from foreword.memory.recall import quotes, threads
 from foreword.memory.recall.staleness import Staleness
 from foreword.memory.recall.threads import Exchange, Quote
 from foreword.memory.records import Memory, Scope
-from foreword.memory.relevance import BREADTH_WEIGHT, Question, Verdict, crowd_of
+from foreword.memory.relevance import BREADTH_WEIGHT, Question, Verdict
 from foreword.search.index import Hit
 from foreword.search.source import Filter
 from foreword.storage.tables.history import sessions
 
 MAX_THREADS_TRIED = 4
+# Checking that a thread still holds is the costly part, and is done for this many.
 MAX_EXCERPTS = 2
 RUNNER_UP_SHARE = 0.85
 MAX_AMENDMENTS = 4
@@ -74,11 +75,10 @@ class Excerpt(NamedTuple):
 
 def leads(question: Question, hits: list[Hit]) -> list[Lead]:
     """One for each session, best first."""
-    crowd = crowd_of([hit.cosine for hit in hits])
     found = []
     for group in _by_session(hits):
         passages = [(hit.passage.text, hit.cosine) for hit in group]
-        at, alone, together = question.judge_session(passages, crowd)
+        at, alone, together = question.judge_session(passages, group[0].crowd)
         is_remark = _has_remark(question, group[at], alone)
         passes = is_remark or (together.passes and together.why["breadth"] >= MIN_BREADTH)
         found.append(Lead(group[at], together._replace(passes=passes), is_remark))
@@ -152,11 +152,15 @@ class Excerpts:
             for lead in found
             if lead.verdict.passes and (lead.is_remark or self._is_answered(lead))
         )
+        checked = 0
         for lead in islice(worthy, MAX_THREADS_TRIED):
             is_behind = chosen and lead.verdict.score < RUNNER_UP_SHARE * chosen[0].verdict.score
-            if is_behind or len(chosen) == MAX_EXCERPTS:
+            if is_behind or checked == MAX_EXCERPTS:
                 break
-            excerpt = self._quoted(lead, rivals, own_session)
+            if not (thread := self._worth_quoting(lead)):
+                continue
+            checked += 1
+            excerpt = self._quoted(lead, thread, rivals, own_session)
             if excerpt and not any(self._adds_nothing(excerpt, other) for other in chosen):
                 chosen.append(excerpt)
         return chosen
@@ -168,10 +172,10 @@ class Excerpts:
         likeness = Question(text, self._question.share).likeness(threads.terms_of(excerpt.quotes))
         return likeness >= AMENDED_LIKENESS and excerpt.quotes[0].time < first.quotes[0].time
 
-    def _quoted(self, lead: Lead, rivals: list[Hit], own_session: int | None) -> Excerpt | None:
-        hit, thread = lead.hit, self._worth_quoting(lead)
-        if not thread:
-            return None
+    def _quoted(
+        self, lead: Lead, thread: list[Exchange], rivals: list[Hit], own_session: int | None
+    ) -> Excerpt | None:
+        hit = lead.hit
         for _ in range(MAX_AMENDMENTS):
             if not (amendment := self._amendment(thread, rivals)):
                 break
@@ -218,12 +222,14 @@ class Excerpts:
         query = self._question.keywords(threads.terms_of([told[-1], *threads.said_in(told)]))
         after = max(quote.time for quote in told) + 1e-6
         where = Filter(self._scope.project_ids, kinds=("user", "assistant"), since=after)
-        found = self._history.search(query, None, None, where, AMENDMENT_HITS, fresh=False)
+        found = self._history.search(query, None, where, AMENDMENT_HITS, fresh=False)
         found += [hit for hit in rivals if where.allows(hit.passage.row)]
+        # A discussion can be amended by another, in any words. One remark needs a plain sign.
+        is_discussion = len(thread) > 1
         for rank, hits in enumerate(_by_session(found)):
             reversal = next((hit for hit in hits if _reverses(hit, thread)), None)
             is_marked = any(cues.OVERRULING.search(cues.plain(hit.passage.text)) for hit in hits)
-            if reversal or is_marked or rank == 0:
+            if reversal or is_marked or (is_discussion and rank == 0):
                 hit = reversal or min(hits, key=lambda hit: hit.passage.row.time)
                 later = self._thread(hit, terms)
                 if later and (reversal or self._amends(later, terms)):

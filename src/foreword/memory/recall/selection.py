@@ -17,7 +17,7 @@ from foreword.memory.recall import excerpts
 from foreword.memory.recall.instructions import Instructions
 from foreword.memory.recall.shares import Shares
 from foreword.memory.records import Memory
-from foreword.memory.relevance import Question, Verdict, crowd_of
+from foreword.memory.relevance import Question, Verdict
 from foreword.memory.remote import Recalled
 from foreword.search.index import Hit
 from foreword.search.model import Model, embed_query
@@ -46,6 +46,8 @@ class CodeName(NamedTuple):
 
     def is_in(self, text: str) -> bool:
         """A text that gives another folder for the name is about another file."""
+        if self.word not in text:  # compiling the pattern is slow
+            return False
         mentions = re.finditer(rf"(?<![\w./-])([\w./-]*[./])?{re.escape(self.word)}\b", text)
         folders = ((found[1] or "").removeprefix("./") for found in mentions)
         return any(not (self.folder and f) or f"{self.folder}/".endswith(f) for f in folders)
@@ -124,8 +126,8 @@ class _Selection:
             return
         request, prompt = self._request, self._asking.prompt
         hits = self._index.look_up(request, prompt, within(self._scope), NEIGHBOURS, fresh=False)
-        self._hits, crowd = hits, crowd_of([hit.cosine for hit in hits])
-        judge = partial(self._question.judge, crowd=crowd)
+        self._hits = hits
+        judge = partial(self._question.judge, crowd=hits[0].crowd if hits else 0)
         # Most prompts end here, before any memory is read.
         hits = [h for h in hits if self._asking.explain or judge(h.passage.text, h.cosine).passes]
         talk = self._index.shop_talk(request, prompt, hits)
@@ -140,13 +142,13 @@ class _Selection:
                 yield note._replace(text="", objection=f"it is {memory.state}")
 
     def _follow_code(self) -> None:
-        for name in self._asking.names:
-            keys = self._words.with_all(set(terms(name.word)), within(self._scope), NEIGHBOURS)
-            passages = self._index.passages(keys).values()
-            hits = [Hit(passage, 0, None) for passage in passages if name.is_in(passage.text)]
-            for memory, passage, _ in self._index.found(self._connection, hits):
-                if holder := change.current_form(self._connection, memory):
-                    self._tell(holder, NAMED_IN_CODE, passage.text if holder is memory else "")
+        names, where = self._asking.names, within(self._scope)
+        keys = [k for n in names for k in self._words.with_all(terms(n.word), where, NEIGHBOURS)]
+        passages = self._index.passages(keys).values()
+        hits = [Hit(found) for found in passages if any(n.is_in(found.text) for n in names)]
+        for memory, passage, _ in self._index.found(self._connection, hits):
+            if holder := change.current_form(self._connection, memory):
+                self._tell(holder, NAMED_IN_CODE, passage.text if holder is memory else "")
 
     def _tell(self, memory: Memory, verdict: Verdict, passage: str = "") -> None:
         if memory.label in self._told and self._told[memory.label].verdict.score >= verdict.score:

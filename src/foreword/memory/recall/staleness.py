@@ -1,17 +1,21 @@
 """Keeping what no longer holds from coming back as an excerpt, or as the assistant's echo."""
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, bindparam, select
 
 from foreword.memory import change, store, tombstones
 from foreword.memory.index import MemoryIndex
 from foreword.memory.language import cues
-from foreword.memory.language.claims import claim, relation, restates
+from foreword.memory.language.claims import claim, gives_up, relation, restates
 from foreword.memory.recall.threads import Exchange, Quote
 from foreword.memory.records import Memory, Scope
 from foreword.storage.tables.memory import memories
 
 # These date a complaint or a habit as often as they limit an order.
 DATING_WORDS = ("today", "yet", "right now", "just now")
+
+_CAPTURED_FROM = select(memories).where(
+    memories.c.message_id.in_(bindparam("messages", expanding=True))
+)
 
 
 class Staleness:
@@ -21,9 +25,8 @@ class Staleness:
         self, connection: Connection, index: MemoryIndex, scope: Scope, thread: list[Exchange]
     ) -> None:
         quotes = [quote for exchange in thread for quote in exchange]
-        hits = index.by_words(" ".join(quote.text for quote in quotes), scope, fresh=False)
-        near = [found.memory for found in index.found(connection, hits)]
-        near += store.find(connection, memories.c.message_id.in_({q.message for q in quotes}))
+        near = index.near(connection, " ".join(quote.text for quote in quotes), scope)
+        near += store.fetch(connection, _CAPTURED_FROM, messages=[q.message for q in quotes])
         self._current = [memory for memory in near if memory.state == "current"]
         self._retired = [
             (memory, change.current_form(connection, memory))
@@ -72,7 +75,7 @@ def _tells_of(quote: Quote, holder: Memory, old: Memory) -> bool:
 
 def _overrules(memory: Memory, quote: Quote) -> bool:
     later = claim(memory.text)
-    if later.abandoned and later.abandoned <= quote.terms:
+    if gives_up(later, quote.terms):
         return True
     return (
         quote.role == "user"

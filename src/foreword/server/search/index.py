@@ -6,14 +6,13 @@ from typing import Any
 
 from sqlalchemy import Connection, Select, case, func, null, select
 
-from foreword.search.index import PROMPT_POSTINGS, PROMPT_TERMS, Index
+from foreword.search.index import Index
 from foreword.search.source import Filter, Label, Source
 from foreword.server.keys import Caller
 from foreword.server.schemas import Search
 from foreword.storage.database import Store
 from foreword.storage.tables.memory import memories
 from foreword.storage.tables.server import served_memories
-from foreword.text import tokens
 
 TEAM = None  # the scope of shared memories; any other scope is one user's private ones
 # New rows that are searched in memory while the index on disk is being rebuilt.
@@ -46,5 +45,4 @@ def by_words(
     words = index.words(fresh=False)
     if (connection.scalar(_LATEST) or 0) > words.tail.last_id:
         words = index.words(limit=MAX_TAIL)
-    weights = words.weigh(tokens.query_terms(text)[:PROMPT_TERMS])
-    return words.search(words.affordable(weights, PROMPT_POSTINGS) or weights, where, limit)
+    return words.best(text, where, limit)
