@@ -175,6 +175,7 @@ def test_each_format_removes_its_sample(format):
 def test_only_the_secret_goes_also_in_escaped_text(place):
     for secret in PASSWORDS if place in PASSWORD_PLACES else [GENERATED]:
         text, expected = place.replace("§", secret), place.replace("§", MARK)
+        assert secret not in redact(f"a\n{text}\nb".replace("\r", "").replace("\n", "\r\n"))
         for _ in range(3):
             assert secret not in redact(text)
             if "Cookie" not in place:
@@ -183,7 +184,15 @@ def test_only_the_secret_goes_also_in_escaped_text(place):
 
 
 @pytest.mark.parametrize(
-    "place", ["DB_PASSWORD=§", "  password: §\n", "password = §", "my password is §.", "a://u:§@h"]
+    "place",
+    [
+        "DB_PASSWORD=§",
+        "  password: §\n",
+        "password = §",
+        "my password is §.",
+        "a://u:§@h",
+        "my password is §\r\nb",
+    ],
 )
 def test_a_password_that_is_a_plain_word(place):
     assert redact(place.replace("§", "swordfish")) == place.replace("§", MARK)
