@@ -16,8 +16,8 @@ from pathlib import Path
 
 from foreword import hosts
 from foreword.hosts.setup import launcher
-from foreword.hosts.setup.entries import Target
 from foreword.hosts.setup.installer import Installer
+from foreword.hosts.setup.spec import Target
 
 ROUNDS = 200
 PROMPT = "Where are the settings loaded, and what happens when one is missing?"

@@ -56,3 +56,18 @@ def test_an_addition_follows_the_files_style():
 @pytest.mark.parametrize("text", ["servers = { a = 1 }\n", "servers.a = 1\n", "[servers]\na = 1"])
 def test_each_way_to_write_a_toml_table(text):
     assert "b" in edit(text, {"servers": {"a": 1, "b": {"env": {"c": "d"}}}}, Syntax.TOML)
+
+
+def test_a_toml_table_goes_after_everything_else():
+    text = "servers.a = 1\nmodel = 2\n\n# About b\n[b]\n"
+    new = {"servers": {"a": 1, "ours": {"c": 3}}, "model": 2, "b": {}}
+    assert edit(text, new, Syntax.TOML) == f"{text}\n[servers.ours]\nc = 3\n"
+
+
+def test_the_comment_after_a_removed_toml_table_stays():
+    text = "a = 1\n\n[ours]\nc = 3\n\n# About b\n[b]\n"
+    assert edit(text, {"a": 1, "b": {}}, Syntax.TOML) == "a = 1\n\n# About b\n[b]\n"
+
+
+def test_a_comment_that_ends_at_a_lone_carriage_return():
+    assert "// why" in edit("{a: 1\r// why\r}", {"a": 1, "b": 2})

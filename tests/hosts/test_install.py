@@ -114,6 +114,22 @@ def test_settings_that_are_a_link_into_dotfiles(user):
     assert link.read_text() == "{}"
 
 
+@pytest.mark.parametrize("text", ["", "\ufeff", "// Only this", '{"hooks": null}'])
+def test_settings_that_held_nothing_come_back_as_they_were(user, text):
+    user.write({MAIN_FILE["gemini"]: text})
+    user.run("install", "gemini")
+    user.run("uninstall")
+    assert (user.home / MAIN_FILE["gemini"]).read_text() == text
+
+
+def test_read_only_settings_are_left_alone(user):
+    user.write(SETTINGS)
+    (user.home / ".codex/config.toml").chmod(0o444)
+    before = snapshot(user.home)
+    assert "config.toml is read-only" in user.run("install", "codex", check=False).stderr
+    assert snapshot(user.home) == before
+
+
 def test_a_dry_run_writes_nothing(user):
     user.write(SETTINGS)
     before = snapshot(user.home)

@@ -82,6 +82,17 @@ def test_each_host_gets_its_own_form_of_reply_and_nothing_more(user):
         assert run(user, registered(user, host), read) == ""
 
 
+def test_the_call_that_starts_a_subagent_is_neither_changed_nor_approved(user):
+    call = payloads.prompt("claude-code", "", user.cwd) | {"hook_event_name": "PreToolUse"}
+    call |= {"tool_name": "Agent", "tool_input": {"prompt": PROMPT}}
+    command = registered(user, "claude-code")
+    assert "EAST" in ask(user, "claude-code")
+    assert run(user, command, call) == ""
+    assert "EAST" in run(
+        user, command, call | {"hook_event_name": "SubagentStart", "agent_id": "a"}
+    )
+
+
 def test_sibling_projects_with_names_that_a_host_would_blur(user):
     assert "EAST" in ask(user, "claude-code")
     user.repository(lamp("WEST"), name="工程")
@@ -202,7 +213,7 @@ plugin.default.register({ on: (name, handler) => (on[name] = handler), logger })
 for (const handler of Object.values(on)) await handler(null, undefined);
 const ctx = { sessionKey: "k", sessionId: "s1", workspaceDir: process.cwd(), trigger: "user" };
 const reply = await on.before_prompt_build({ prompt: PROMPT }, ctx);
-console.log(JSON.stringify([...Object.values(reply ?? {}), ...shown]));
+console.log(JSON.stringify([...(reply ? [reply.appendContext] : []), ...shown]));
 """
 OPENCODE = """
 const shown = [];

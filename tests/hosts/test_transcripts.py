@@ -253,6 +253,14 @@ def test_gemini_repeats_messages_as_they_fill_and_after_a_compaction(tmp_path):
     assert events[2].tool.files[0].path == "/work/a"
 
 
+def test_geminis_file_opens_with_a_compacted_history(path):
+    said = [("user", "<state_snapshot>"), ("assistant", ACKNOWLEDGEMENT), ("user", "Kept")]
+    history = [message("gemini", role, text, text) for role, text in said]
+    first, *rest = exchange("gemini")
+    path.write_bytes(lines([first, {"$set": {"messages": history}}, *rest]))
+    assert texts(read("gemini", path))[-3:] == [(Kind.PROMPT, "Kept"), *EXCHANGE]
+
+
 def test_geminis_machine_text(path):
     shell = "I ran the following shell command:\nls"
     said = [

@@ -9,7 +9,7 @@ from types import ModuleType
 from foreword.core.health import Check
 from foreword.core.log import describe
 from foreword.core.request import Request
-from foreword.service import install, upkeep
+from foreword.service import install_checks, upkeep
 from foreword.service.operations import operation
 from foreword.settings import load
 
@@ -21,7 +21,7 @@ def examine(request: Request) -> list[Check]:
     # Faults are read first, since the sample prompt of the hosts' check may clear some.
     faults = request.runtime.log.faults()
     checks = [*_settings(request), _data_folder(request)]
-    for subject in (install, *map(upkeep.subject, upkeep.SUBJECTS)):
+    for subject in (install_checks, *map(upkeep.subject, upkeep.SUBJECTS)):
         checks += _checks_of(subject, request)
     explained = [check.detail for check in checks if check.state == "fault"]
     for fault in faults:
@@ -38,7 +38,7 @@ def examine(request: Request) -> list[Check]:
 @operation
 def repair(request: Request) -> list[str]:
     """What was done. A fault whose cause remains comes back when the work is tried again."""
-    done = list(install.repair(request))
+    done = list(install_checks.repair(request))
     if _is_open_to_others(request):
         request.runtime.home.chmod(0o700)
         done.append(f"made {request.runtime.home} private")

@@ -3,9 +3,10 @@
 from foreword.core.health import Check
 from foreword.hosts.claude_code import HOST, config_folder, subagents
 from foreword.hosts.common.fields import folder_from, user_home
-from foreword.hosts.setup import entries, launcher
+from foreword.hosts.setup import launcher, spec
 from foreword.hosts.setup.config_files import Syntax
-from foreword.hosts.setup.entries import Hooks, Server, SettingsFile, Setup, Target
+from foreword.hosts.setup.entries import Hooks, Server
+from foreword.hosts.setup.spec import SettingsFile, Setup, Target
 
 # All are synchronous: an asynchronous hook is lost when `claude -p` exits.
 EVENTS = (
@@ -26,10 +27,10 @@ EVENTS = (
 
 def setup(target: Target) -> Setup:
     command = launcher.sourcing_command(target.data_folder, HOST)
-    handler = {"type": "command", "command": command, "timeout": entries.TIMEOUT_SECONDS}
+    handler = {"type": "command", "command": command, "timeout": spec.TIMEOUT_SECONDS}
     matchers = {"PreToolUse": "|".join(subagents.TOOLS)}
     hooks = Hooks(dict.fromkeys(EVENTS, handler), launcher.marker(HOST), matchers)
-    server = Server(("mcpServers", entries.NAME), {"type": "stdio", **target.mcp_server})
+    server = Server(("mcpServers", spec.NAME), {"type": "stdio", **target.mcp_server})
 
     folder = config_folder(target.env)
     shared, personal = (target.root / ".claude" / f"settings{s}.json" for s in ("", ".local"))
@@ -54,7 +55,7 @@ def setup(target: Target) -> Setup:
         program="claude",
         folder=folder,
         files=[ours, SettingsFile(servers, Syntax.JSON, [server]), *others],
-        sample=entries.prompt_payload("UserPromptSubmit"),
+        sample=spec.prompt_payload("UserPromptSubmit"),
         steps=["Start a new session.", *(approval if target.is_project else [])],
         blockers=blockers,
         merges_hooks=True,

@@ -10,9 +10,10 @@ import msgspec
 from foreword.core.health import Check
 from foreword.hosts.codex import HOST, config_folder
 from foreword.hosts.common.fields import Json, mapping, mappings, user_home
-from foreword.hosts.setup import entries, launcher
+from foreword.hosts.setup import launcher, spec
 from foreword.hosts.setup.config_files import Syntax
-from foreword.hosts.setup.entries import Hooks, Server, SettingsFile, Setup, Target
+from foreword.hosts.setup.entries import Hooks, Server
+from foreword.hosts.setup.spec import SettingsFile, Setup, Target
 
 EVENTS = (
     "SessionStart",
@@ -32,13 +33,13 @@ TRUST = "start `codex`, type /hooks, and trust each hook whose command has `fore
 def setup(target: Target) -> Setup:
     handler = {"type": "command", "command": launcher.command(target.data_folder, HOST)}
     hooks = Hooks(
-        dict.fromkeys(EVENTS, handler | {"timeout": entries.TIMEOUT_SECONDS})
+        dict.fromkeys(EVENTS, handler | {"timeout": spec.TIMEOUT_SECONDS})
         | dict.fromkeys(CLOSING_EVENTS, handler | {"timeout": CLOSING_SECONDS}),
         launcher.marker(HOST),
     )
     # Passed on by name, so that a memory forgotten through MCP leaves a team's server at once.
     passed_on = {"env_vars": ["MEM0_URL", "MEM0_API_KEY"]}
-    server = Server(("mcp_servers", entries.NAME), target.mcp_server | passed_on)
+    server = Server(("mcp_servers", spec.NAME), target.mcp_server | passed_on)
 
     own_folder = config_folder(target.env)
     folder = target.root / ".codex" if target.is_project else own_folder
@@ -72,7 +73,7 @@ def setup(target: Target) -> Setup:
         program="codex",
         folder=own_folder,
         files=files,
-        sample=entries.prompt_payload("UserPromptSubmit"),
+        sample=spec.prompt_payload("UserPromptSubmit"),
         steps=steps,
         after_removal="Codex ties trust to a hook's position, so check your other hooks in /hooks.",
         blockers=blockers,

@@ -3,9 +3,10 @@
 from foreword.core.health import Check
 from foreword.hosts.common.fields import strings
 from foreword.hosts.gemini import HOST, config_folder
-from foreword.hosts.setup import entries, launcher
+from foreword.hosts.setup import launcher, spec
 from foreword.hosts.setup.config_files import Syntax
-from foreword.hosts.setup.entries import Hooks, Server, SettingsFile, Setup, Target
+from foreword.hosts.setup.entries import Hooks, Server
+from foreword.hosts.setup.spec import SettingsFile, Setup, Target
 
 # Not PreCompress, which fires before every request whether or not anything is compressed.
 EVENTS = ("SessionStart", "BeforeAgent", "BeforeModel", "AfterTool", "AfterAgent", "SessionEnd")
@@ -14,12 +15,12 @@ EVENTS = ("SessionStart", "BeforeAgent", "BeforeModel", "AfterTool", "AfterAgent
 def setup(target: Target) -> Setup:
     handler = {
         "type": "command",
-        "name": entries.NAME,
+        "name": spec.NAME,
         "command": launcher.sourcing_command(target.data_folder, HOST),
-        "timeout": entries.TIMEOUT_SECONDS * 1000,
+        "timeout": spec.TIMEOUT_SECONDS * 1000,
     }
     hooks = Hooks(dict.fromkeys(EVENTS, handler), launcher.marker(HOST))
-    server = Server(("mcpServers", entries.NAME), target.mcp_server)
+    server = Server(("mcpServers", spec.NAME), target.mcp_server)
 
     own_folder = config_folder(target.env)
     folder = target.root / ".gemini" if target.is_project else own_folder
@@ -30,7 +31,7 @@ def setup(target: Target) -> Setup:
 
     def blockers() -> list[Check]:
         disabled = strings(ours.get("hooksConfig", "disabled"))
-        if ours.get("hooksConfig", "enabled") is not False and entries.NAME not in disabled:
+        if ours.get("hooksConfig", "enabled") is not False and spec.NAME not in disabled:
             return []
         return [Check(HOST, "fault", f"{ours.path} turns off our hooks", "mend hooksConfig")]
 
@@ -39,7 +40,7 @@ def setup(target: Target) -> Setup:
         program="gemini",
         folder=own_folder,
         files=[ours, enablement],
-        sample=entries.prompt_payload("BeforeAgent"),
+        sample=spec.prompt_payload("BeforeAgent"),
         peer_folders=[folder / "extensions" / "semble-hooks"],
         steps=[
             "Start a new session. Gemini CLI runs hooks only in a folder that you trust:"

@@ -97,7 +97,11 @@ class Parser(jsonl.Parser[Json]):
         if "message" in self.state:  # a later list only repeats what was logged one by one
             return []
         messages = mappings(record.get("messages") or mapping(record.get("$set")).get("messages"))
-        return [event for message in messages for event in self._message(message) or ()]
+        events: list[Event] = []
+        for message in messages:
+            events += self._message(message) or ()
+            self.state.pop("copying", None)  # a list has each message once
+        return events
 
     def _note_header(self, header: Json) -> None:
         self.state["session"] = string(header["sessionId"])

@@ -7,9 +7,10 @@ from foreword import client
 from foreword.core.health import Check
 from foreword.hosts.common.fields import Json, folder_from, strings
 from foreword.hosts.openclaw import HOST, config_folder, workspace
-from foreword.hosts.setup import entries, launcher
+from foreword.hosts.setup import entries, launcher, spec
 from foreword.hosts.setup.config_files import Syntax
-from foreword.hosts.setup.entries import NAME, Server, SettingsFile, Setup, Target, Value, find
+from foreword.hosts.setup.entries import Server, Value, find
+from foreword.hosts.setup.spec import NAME, SettingsFile, Setup, Target
 
 PACKAGE = {
     "name": NAME,
@@ -64,7 +65,7 @@ def setup(target: Target) -> Setup:
         ],
     )
     source, plugin = Path(__file__).with_name("relay.js"), folder / "extensions" / NAME
-    relay = launcher.relay(source, target.data_folder, HOST, entries.TIMEOUT_SECONDS)
+    relay = launcher.relay(source, target.data_folder, HOST, spec.TIMEOUT_SECONDS)
 
     def blockers() -> list[Check]:
         plugins = ours.get("plugins")

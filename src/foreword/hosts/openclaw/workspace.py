@@ -12,7 +12,8 @@ from foreword.errors import ForewordError
 from foreword.hosts.common.fields import Json, mapping, mappings, string
 from foreword.hosts.openclaw.transcript import DEFAULT_AGENT
 from foreword.hosts.setup.config_files import Syntax
-from foreword.hosts.setup.entries import SettingsFile, find
+from foreword.hosts.setup.entries import find
+from foreword.hosts.setup.spec import SettingsFile
 from foreword.settings.load import expand
 
 

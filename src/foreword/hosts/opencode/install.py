@@ -6,9 +6,10 @@ from pathlib import Path
 from foreword.errors import ForewordError
 from foreword.hosts.common.fields import Json
 from foreword.hosts.opencode import HOST, config_folder
-from foreword.hosts.setup import entries, launcher
+from foreword.hosts.setup import entries, launcher, spec
 from foreword.hosts.setup.config_files import Syntax
-from foreword.hosts.setup.entries import NAME, Server, SettingsFile, Setup, Target
+from foreword.hosts.setup.entries import Server
+from foreword.hosts.setup.spec import NAME, SettingsFile, Setup, Target
 
 
 def setup(target: Target) -> Setup:
@@ -23,7 +24,7 @@ def setup(target: Target) -> Setup:
     present = [path for path in names if path.is_file()]
     settings = next(filter(_has_our_server, present), (present or names)[0])
     source = Path(__file__).with_name("relay.js")
-    relay = launcher.relay(source, target.data_folder, HOST, entries.TIMEOUT_SECONDS)
+    relay = launcher.relay(source, target.data_folder, HOST, spec.TIMEOUT_SECONDS)
     return Setup(
         title="OpenCode",
         program="opencode",

@@ -10,12 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import json5
-import tomlkit
 
 from foreword.core.paths import write_atomically
 from foreword.errors import ForewordError
 from foreword.hosts.common.fields import Json
-from foreword.hosts.setup import json_edit
+from foreword.hosts.setup import json_edit, toml_edit
 
 MAX_FILE_BYTES = 100_000_000
 BOM = "\ufeff"
@@ -57,7 +56,7 @@ def updated(path: Path, content: bytes | None, syntax: Syntax, new: Json) -> byt
     text = (content or b"").decode()
     bom, text = (BOM, text[1:]) if text.startswith(BOM) else ("", text)
     if syntax is Syntax.TOML:
-        text = _updated_toml(text, old, new)
+        text = toml_edit.updated(text, old, new)
     elif json_edit.without_comments(text).strip():
         text = json_edit.updated(text, old, new)
     else:
@@ -71,7 +70,11 @@ def updated(path: Path, content: bytes | None, syntax: Syntax, new: Json) -> byt
 def check_writable(path: Path) -> None:
     target = path.resolve()
     folder = next(folder for folder in target.parents if folder.exists())
-    if not os.access(folder, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
+    # The mode counts too, since root has access to anything.
+    is_locked = target.exists() and not (
+        os.access(target, os.W_OK) and target.stat().st_mode & 0o222
+    )
+    if is_locked or not os.access(folder, os.W_OK):
         raise ForewordError(f"{target} is read-only, so it was left alone; make it writable")
 
 
@@ -95,20 +98,3 @@ def _load(text: str, syntax: Syntax) -> Any:
             return json.loads(text)
         return json5.loads(text)
     return json.loads(json_edit.without_last_commas(plain) if syntax is Syntax.JSONC else plain)
-
-
-def _updated_toml(text: str, old: Json, new: Json) -> str:
-    is_crlf = text.count("\r\n") == text.count("\n") > 0
-    document = tomlkit.parse(text.replace("\r\n", "\n") if is_crlf else text)
-    _update_table(document, old, new)
-    return tomlkit.dumps(document).replace("\n", "\r\n" if is_crlf else "\n")
-
-
-def _update_table(table: Any, old: Json, new: Json) -> None:
-    for key in old.keys() - new.keys():
-        del table[key]
-    for key, value in new.items():
-        if isinstance(old.get(key), dict) and isinstance(value, dict):
-            _update_table(table[key], old[key], value)
-        elif old.get(key) != value:
-            table[key] = value

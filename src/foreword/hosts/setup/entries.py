@@ -1,19 +1,12 @@
-"""What a host needs from Foreword, as data: entries in its settings, and files of our own."""
+"""The kinds of entry that Foreword adds to a host's settings, and removes again."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Protocol
 
 from foreword import client
-from foreword.core.health import Check
 from foreword.hosts.common.fields import Json, mapping, mappings, string
-from foreword.hosts.setup import config_files, launcher
-from foreword.hosts.setup.config_files import Syntax
 
-NAME = "foreword"
-# Above the longest deadline that the settings allow, so that a host never has to kill the hook.
-TIMEOUT_SECONDS = 30
 MCP_ARGUMENTS = [*client.PYTHON_FLAGS, "-m", "foreword", "mcp"]
 
 
@@ -25,56 +18,6 @@ class Entry(Protocol):
     def add(self, settings: Json) -> None: ...
 
     def remove(self, settings: Json) -> None: ...
-
-
-@dataclass(frozen=True)
-class Target:
-    """Where to install: for the user, or for one project."""
-
-    env: Mapping[str, str]
-    data_folder: Path
-    root: Path  # of the current project
-    is_project: bool = False
-
-    @property
-    def mcp_env(self) -> dict[str, str]:
-        """Most hosts start a server with little more than HOME and PATH."""
-        return {"FOREWORD_HOME": str(self.data_folder)}
-
-    @property
-    def mcp_server(self) -> Json:
-        return {"command": launcher.python(), "args": MCP_ARGUMENTS, "env": self.mcp_env}
-
-
-@dataclass(frozen=True)
-class SettingsFile:
-    path: Path
-    syntax: Syntax
-    entries: list[Entry] = field(default_factory=list)  # with none, it is only searched for peers
-    takes_bom: bool = True  # whether its host can read it with a byte order mark
-
-    def read(self) -> tuple[bytes | None, Json]:
-        content = config_files.read(self.path)
-        return content, config_files.parse(self.path, content, self.syntax)
-
-    def get(self, *keys: str) -> Any:
-        return find(self.read()[1], *keys)
-
-
-@dataclass(frozen=True)
-class Setup:
-    title: str
-    program: str
-    folder: Path  # the host's own; that it exists shows that the host is in use
-    files: list[SettingsFile]
-    # A prompt hook's payload, given the prompt and the folder.
-    sample: Callable[[str, str], Json]
-    own_files: dict[Path, str] = field(default_factory=dict)
-    peer_folders: list[Path] = field(default_factory=list)
-    steps: list[str] = field(default_factory=list)  # what the user has to do or know
-    after_removal: str = ""  # what to know once hooks have been taken out
-    blockers: Callable[[], list[Check]] = list  # what keeps installed hooks from running
-    merges_hooks: bool = False  # whether a hook of both the user and the project runs only once
 
 
 @dataclass(frozen=True)
@@ -118,7 +61,7 @@ class Value:
     value: Json
 
     def add(self, settings: Json) -> None:
-        _merge(_container(settings, self.keys, dict), self.value)
+        merge(_container(settings, self.keys, dict), self.value)
 
     def remove(self, settings: Json) -> None:
         mapping(find(settings, *self.keys[:-1])).pop(self.keys[-1], None)
@@ -172,10 +115,6 @@ def prune(settings: Json, before: Json, original: Json) -> None:
                 del settings[key]
 
 
-def prompt_payload(event: str) -> Callable[[str, str], Json]:
-    return lambda prompt, folder: {"hook_event_name": event, "prompt": prompt, "cwd": folder}
-
-
 def _container(settings: Json, keys: tuple[str, ...], kind: type) -> Any:
     for depth, key in enumerate(keys, start=1):
         wanted = kind if depth == len(keys) else dict
@@ -188,9 +127,10 @@ def _container(settings: Json, keys: tuple[str, ...], kind: type) -> Any:
     return settings
 
 
-def _merge(into: Json, value: Json) -> None:
+def merge(into: Json, value: Json) -> None:
+    """Like `dict.update`, at every depth."""
     for key, item in value.items():
         if isinstance(item, dict) and isinstance(into.get(key), dict):
-            _merge(into[key], item)
+            merge(into[key], item)
         else:
             into[key] = item

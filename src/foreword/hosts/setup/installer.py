@@ -1,21 +1,21 @@
 """Installing into one host and uninstalling from it. Each change is planned before any is made."""
 
 import copy
-import re
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from foreword import hosts
+from foreword.core.health import Check
 from foreword.core.paths import private_folder
 from foreword.errors import ForewordError
 from foreword.hosts.common.fields import Json
 from foreword.hosts.setup import config_files, launcher, manifest, peers
-from foreword.hosts.setup.entries import SettingsFile, Setup, Target, WrongShape, prune
-
-_LAYOUT = re.compile(rb"[\s,]+")
+from foreword.hosts.setup.entries import WrongShape, prune
+from foreword.hosts.setup.spec import SettingsFile, Setup, Target
 
 
 class Change(NamedTuple):
@@ -43,6 +43,22 @@ class Installer:
         program = shutil.which(self.setup.program, path=self.target.env.get("PATH", ""))
         return bool(program) or self.setup.folder.is_dir()
 
+    def blockers(self) -> list[Check]:
+        """What keeps hooks that are in place from working, and only the user can change."""
+        found = self.setup.blockers()
+        for file in self.setup.files:
+            if not file.takes_bom and (config_files.read(file.path) or b"").startswith(BOM_UTF8):
+                detail = f"{self.setup.title} cannot read {file.path}"
+                detail += ", which starts with a byte order mark"
+                found.append(Check(self.host, "fault", detail, "save it as UTF-8 without one"))
+        installs = manifest.load(self.target.data_folder).installs
+        is_in_project = manifest.Install(self.host, str(self.target.root), True) in installs
+        is_for_user = any(each.host == self.host and not each.is_project for each in installs)
+        if is_in_project and is_for_user and not self.setup.merges_hooks:
+            detail = "Each hook runs twice here, once for you and once for this project"
+            found.append(Check(self.host, "fault", detail, "run `foreword uninstall --project`"))
+        return found
+
     def is_installed(self) -> bool:
         return self.record in self._manifest.installs or bool(self.plan_uninstall([]))
 
@@ -62,7 +78,7 @@ class Installer:
             Change(path, config_files.read(path), text.encode())
             for path, text in self.setup.own_files.items()
         ]
-        planned = own + [self._with_ours(file, replace) for file in files]
+        planned = own + [self._install_into(file, replace) for file in files]
         return [change for change in planned if change.old != change.new]
 
     def plan_uninstall(self, errors: list[str]) -> list[Change]:
@@ -70,7 +86,7 @@ class Installer:
         changes = []
         for file in self.setup.files:
             try:
-                changes += [self._without_ours(file)] if file.entries else []
+                changes += [self._uninstall_from(file)] if file.entries else []
             except ForewordError as error:
                 errors.append(str(error))
         changes += [Change(path, config_files.read(path), None) for path in self.setup.own_files]
@@ -112,42 +128,25 @@ class Installer:
         finally:
             manifest.save(home, self._manifest)
 
-    def _with_ours(self, file: SettingsFile, replace: bool) -> Change:
+    def _install_into(self, file: SettingsFile, replace: bool) -> Change:
         content, old = file.read()
-        new = copy.deepcopy(old)
-        try:
-            if replace:
-                peers.take_out(new)
-            for entry in file.entries:
-                entry.add(new)
-        except WrongShape as error:
-            cure = "so it was left alone; mend it and try again"
-            raise ForewordError(f"in {file.path}, {error}, {cure}") from None
-        prune(new, old, {})
-        if new == old:
-            return Change(file.path, content, content)
         is_first = bool(file.entries) and _removed(file, old) == old
-        updated = config_files.updated(file.path, content, file.syntax, new)
-        return Change(file.path, content, updated, is_first)
+        return Change(file.path, content, _with_ours(file, content, replace), is_first)
 
-    def _without_ours(self, file: SettingsFile) -> Change:
+    def _uninstall_from(self, file: SettingsFile) -> Change:
         content, old = file.read()
         if (new := _removed(file, old)) == old:
             return Change(file.path, content, content)
-        first, original = None, {}
+        original: Json = {}
         with suppress(ForewordError):
             first = config_files.read(manifest.first_backup(file.path, self.target))
             original = config_files.parse(file.path, first, file.syntax)
+            if first is not None and _with_ours(file, first) == content:  # untouched since
+                return Change(file.path, content, first)
         prune(new, old, original)
         updated = config_files.updated(file.path, content, file.syntax, new)
-        words = _LAYOUT.sub(b"", updated)
-        is_empty = words in (b"", b"{}")
-        if is_empty and str(file.path) in self._manifest.created:
-            return Change(file.path, content, None)
-        # If only the layout differs from what the user had, they get that back.
-        if first is not None and new == original and (is_empty or words == _LAYOUT.sub(b"", first)):
-            updated = first
-        return Change(file.path, content, updated)
+        is_needless = updated.strip() in (b"", b"{}") and str(file.path) in self._manifest.created
+        return Change(file.path, content, None if is_needless else updated)
 
     def _apply(self, change: Change) -> None:
         path = change.path
@@ -162,6 +161,21 @@ class Installer:
             if path in self.setup.own_files and path.is_symlink():
                 path.unlink()  # one that came with a clone could lead to any file
             config_files.write(path, change.new)
+
+
+def _with_ours(file: SettingsFile, content: bytes | None, replace: bool = False) -> bytes | None:
+    old = config_files.parse(file.path, content, file.syntax)
+    new = copy.deepcopy(old)
+    try:
+        if replace:
+            peers.take_out(new)
+        for entry in file.entries:
+            entry.add(new)
+    except WrongShape as error:
+        cure = "so it was left alone; mend it and try again"
+        raise ForewordError(f"in {file.path}, {error}, {cure}") from None
+    prune(new, old, {})
+    return content if new == old else config_files.updated(file.path, content, file.syntax, new)
 
 
 def _removed(file: SettingsFile, settings: Json) -> Json:

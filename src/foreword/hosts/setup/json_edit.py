@@ -12,9 +12,10 @@ from typing import Any
 import json5
 
 _STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
-_COMMENT = r"//[^\n]*|/\*.*?\*/"
+_COMMENT = r"//[^\r\n\u2028\u2029]*|/\*.*?\*/"
 _TOKEN = re.compile(
-    rf"{_COMMENT}|({_STRING}|'[^'\\]*(?:\\.[^'\\]*)*'|[{{}}\[\],:]|[^\s{{}}\[\],:/]+)", re.DOTALL
+    rf"{_COMMENT}|({_STRING}|'[^'\\]*(?:\\.[^'\\]*)*'|[{{}}\[\],:]|[^\s\ufeff{{}}\[\],:/]+)",
+    re.DOTALL,
 )
 _STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}", re.DOTALL)
 # A comma that follows no member is kept, to be refused.

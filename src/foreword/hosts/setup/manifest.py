@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from foreword.core.paths import private_folder, write_atomically
-from foreword.hosts.setup.entries import Target
+from foreword.hosts.setup.spec import Target
 
 
 class Install(msgspec.Struct, frozen=True):

@@ -8,7 +8,8 @@ from msgspec.structs import fields
 from foreword.hosts.common.fields import Json, mapping, string, user_home
 from foreword.hosts.setup import config_files
 from foreword.hosts.setup.config_files import Syntax
-from foreword.hosts.setup.entries import Target, drop_handlers, find, handlers_in
+from foreword.hosts.setup.entries import drop_handlers, find, handlers_in
+from foreword.hosts.setup.spec import Target
 from foreword.settings import load
 from foreword.settings.schema import Settings
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from foreword import client
 from foreword.core.health import Check
 from foreword.hosts.common.fields import mapping, string
-from foreword.hosts.setup import entries, launcher
+from foreword.hosts.setup import entries, launcher, spec
 from foreword.hosts.setup.installer import Installer
 
 SLOW_MILLISECONDS = 500
@@ -57,7 +57,7 @@ def check(installer: Installer, project: Path, env: dict[str, str]) -> Check:
                 cwd=project,
                 env=env,
                 capture_output=True,
-                timeout=entries.TIMEOUT_SECONDS,
+                timeout=spec.TIMEOUT_SECONDS,
             )
         except subprocess.TimeoutExpired:
             return Check(name, "fault", f"`{command}` did not answer in time", cure)
@@ -70,10 +70,12 @@ def check(installer: Installer, project: Path, env: dict[str, str]) -> Check:
     return Check(name, "ok" if milliseconds < SLOW_MILLISECONDS else "note", detail)
 
 
-def needs_compiling() -> bool:
+def compile_package(installer: Installer) -> None:
     """uv installs no bytecode, and making it would take the first prompt past its deadline."""
     source = Path(client.__file__).parent / "daemon" / "server.py"
-    return not Path(importlib.util.cache_from_source(str(source))).exists()
+    if not Path(importlib.util.cache_from_source(str(source))).exists():
+        with scratch(installer.target.env) as (project, env):
+            check(installer, project, env)
 
 
 def _registered_command(installer: Installer) -> str:
