@@ -10,11 +10,12 @@ import numpy as np
 from benchmarks.ranking import sets
 from benchmarks.ranking.repositories import Repositories
 from benchmarks.ranking.revisions import Revisions
-from foreword.code.ranking import question
-from foreword.code.ranking.episodes import Episode, Episodes
-from foreword.code.ranking.evidence import Evidence, Sources
-from foreword.code.ranking.focus import Focus
-from foreword.code.ranking.matches import Floats
+from foreword.code.ranking import prompt
+from foreword.code.ranking.ranker import NO_SESSION, Ranking
+from foreword.code.ranking.signals.history import History, Task
+from foreword.code.ranking.signals.postings import Floats
+from foreword.code.ranking.signals.session import Session
+from foreword.code.ranking.sources import Sources
 from foreword.search.model import PROMPT_TOKENS
 
 FOLDS = 5
@@ -29,16 +30,16 @@ class Example:
     fold: int
     text: str
     wanted: list[str]
-    paths: list[str]
-    signals: dict[str, Floats]
-    situation: dict[str, float]
+    paths: list[str] = field(default_factory=list)
+    signals: dict[str, Floats] = field(default_factory=dict)
+    features: dict[str, float] = field(default_factory=dict)
     needed: list[str] = field(default_factory=list)  # in a session: wanted, and not touched before
     touched: frozenset[str] = frozenset()
-    has_terms: bool = True
 
     @property
     def labels(self) -> Floats:
-        return np.array([path in self.wanted for path in self.paths], float)
+        """What should rank first. In a session that is the files new to the agent, if any."""
+        return np.array([path in (self.needed or self.wanted) for path in self.paths], float)
 
 
 class Collector:
@@ -81,10 +82,9 @@ class Collector:
         others = self._random.sample(sorted(sources.snapshot.files), TINY_FILES - 1)
         texts = {path: self._revisions.lines(*subject[:3], path) for path in [*others, answer]}
         spans = {path: self._random.randrange(len(text)) for path, text in texts.items()}
-        evidence = Evidence(sources, question.parse(query.text))
-        for number, entry in enumerate(evidence.entries):
-            if entry.path == answer:
-                spans[answer] = evidence.locate(number, TINY_LINES).first - 1
+        ranking = Ranking(sources, prompt.parse(query.text), lambda: None)
+        if answer in ranking.paths:
+            spans[answer] = ranking.locate(ranking.paths.index(answer), TINY_LINES).first - 1
         cut = {path: b"\n".join(texts[path][at : at + TINY_LINES]) for path, at in spans.items()}
         return self._revisions.in_memory(cut)
 
@@ -97,31 +97,31 @@ class Collector:
             )
 
     def _sessions(self) -> Iterator[list[Example]]:
-        past: list[Episode] = []
+        past: list[Task] = []
         for number, session in enumerate(sets.sessions(self._data, self._repositories)):
             sources = self._revisions.load(sets.SESSIONS_REPOSITORY, session.revision)
             place = session.name, number % FOLDS
-            focus, held = Focus(), frozenset[str]()
+            state, held = Session(), frozenset[str]()
             for turn in session.turns:
-                focus = replace(focus, past_turns=Episodes(past[::-1]))
+                state = replace(state, past_turns=History(past[::-1]))
                 used = list(dict.fromkeys(use.path for use in turn.uses))
                 query = sets.Query(turn.prompt, list(map(sets.Target, used)))
-                pair = self._pair("session", *place, sources, query, replace(focus, held=held))
+                pair = self._pair("session", *place, sources, query, replace(state, held=held))
                 for example in pair:
                     example.needed = [
-                        p for p in used if p in session.files and p not in focus.touched
+                        p for p in used if p in session.files and p not in state.touched
                     ]
-                    example.touched = frozenset(focus.touched)
+                    example.touched = frozenset(state.touched)
                 yield pair
                 if self._random.random() < 0.2:
                     aside = sets.Query(self._random.choice(self._unrelated), [])
-                    yield self._pair("unrelated", *place, sources, aside, replace(focus, held=held))
+                    yield self._pair("unrelated", *place, sources, aside, replace(state, held=held))
                 whole = {
                     u.path for u in turn.uses if u.tool == "Read" and not (u.offset or u.limit)
                 }
                 held = frozenset() if turn.compacted else held | whole
-                focus = _after(focus, turn)
-                past.append(Episode.of(turn.prompt, used))
+                state = _after(state, turn)
+                past.append(Task.of(turn.prompt, used))
 
     def _pair(
         self,
@@ -130,37 +130,23 @@ class Collector:
         fold: int,
         sources: Sources,
         query: sets.Query,
-        focus: Focus | None = None,
+        state: Session = NO_SESSION,
     ) -> list[Example]:
         text, wanted = query.text.strip(), [target.path for target in query.targets]
-        asked, pair = question.parse(text, literally=kind == "search"), []
+        asked, pair = prompt.parse(text, literally=kind == "search"), []
         for vector in self._revisions.embed([text], PROMPT_TOKENS)[0], None:
-            found = Evidence(sources, asked, lambda vector=vector: vector, focus)
-            paths, situation = (
-                [e.path for e in found.entries],
-                found.situation() if found.entries else {},
-            )
-            pair.append(
-                Example(
-                    kind,
-                    group,
-                    fold,
-                    text,
-                    wanted,
-                    paths,
-                    found.signals,
-                    situation,
-                    has_terms=bool(found.question.terms),
-                )
-            )
+            example = Example(kind, group, fold, text, wanted)
+            if asked.terms and (found := Ranking(sources, asked, lambda v=vector: v, state)).paths:
+                example.paths, example.signals = found.paths, found.signals
+                example.features = found.features
+            pair.append(example)
         return pair
 
 
-def _after(focus: Focus, turn: sets.Turn) -> Focus:
-    touched = {path: age + 1 for path, age in focus.touched.items()}
+def _after(state: Session, turn: sets.Turn) -> Session:
+    touched = {path: age + 1 for path, age in state.touched.items()}
     for use in turn.uses:
         touched.pop(use.path, None)
         touched[use.path] = 1
-    edited = focus.edited | {use.path for use in turn.uses if use.tool != "Read"}
-    answer = turn.answer or focus.last_answer
-    return Focus(touched, edited, last_prompt=turn.prompt, last_answer=answer)
+    answer = turn.answer or state.last_answer
+    return Session(touched, last_prompt=turn.prompt, last_answer=answer)

@@ -16,7 +16,7 @@ from benchmarks.ranking.examples import FOLDS, Collector, Example
 from benchmarks.ranking.repositories import Repositories
 from benchmarks.ranking.revisions import Revisions
 from benchmarks.ranking.sets import Target
-from foreword.code.ranking import model, tiers
+from foreword.code.ranking import gate, model
 from foreword.settings.schema import Embedding, Settings
 from foreword.text.embeddings import Embedder
 
@@ -25,7 +25,7 @@ class Prediction(NamedTuple):
     example: Example
     paths: list[str]  # best first
     chances: list[float]
-    given: dict[int, tiers.Tier]
+    given: dict[int, gate.Tier]
 
 
 def cross_validate(examples: Sequence[Example], without: Collection[str] = ()) -> list[Prediction]:
@@ -37,14 +37,13 @@ def cross_validate(examples: Sequence[Example], without: Collection[str] = ()) -
 
 
 def _predict(fitted: model.Model, example: Example) -> Prediction:
-    if not (example.paths and example.has_terms):
+    if not example.paths:
         return Prediction(example, [], [], {})
-    found, situation = learning.scores_of(fitted, example), example.situation
-    order = np.argsort(-found, kind="stable")
+    order, by_file, on_topic, *_ = fitted.predict(example.signals, example.features)
     paths = [example.paths[number] for number in order]
-    chances = fitted.chances(found, situation)[order].tolist()
-    is_known = [path in example.touched for path in paths]
-    given = tiers.choose(chances, is_known, Settings().top_k, situation, fitted.on_topic(situation))
+    chances = [by_file[number] for number in order]
+    touched = [at for at, path in enumerate(paths) if path in example.touched]
+    given = gate.choose(chances, example.features, on_topic, Settings().top_k, touched)
     return Prediction(example, paths, chances, given)
 
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.ranking.examples import Example
-from foreword.code.ranking.matches import Floats
-from foreword.code.ranking.model import PROMPT_KINDS, Model, blend, standing
+from foreword.code.ranking.model import PROMPT_KINDS, Model, blend, softmax
+from foreword.code.ranking.signals.postings import Floats
 
 # What an example of each kind counts for in the ranker, and in the gate.
 RANKER_WEIGHTS = {"search": 1, "issue": 3, "meaning": 0.5, "session": 1}
@@ -29,76 +29,78 @@ USE_WEIGHTS = {
     "session": 1,
 }
 SETTLED_TURN_WEIGHT = 0.3  # a turn that needed no new file
-SHRINKAGE = 0.05
-LIKENESS = 0.03  # draws a signal's weights for the kinds of prompt together
+SHRINKAGE = 0.04
+LIKENESS = 0.02  # draws a signal's weights for the kinds of prompt together
 GATE_SHRINKAGE = 0.001
 GATED = 8  # candidates of each example
 
 # With so few examples, knowing which way a signal points is worth a lot. The rest point up.
 AGAINST = {
-    "test",
-    "test, for a bug report",
-    "prose",
-    "example",
-    "borrowed or old",
-    "declarations",
-    "depth",
-    "long name",
-    "common name",
+    "is a test file",
+    "is a test file for an issue",
+    "is documentation",
+    "is an example",
+    "is vendored or old",
+    "folder depth",
 }
-EITHER_WAY = {"length", "touched"}
+EITHER_WAY = {"file length", "already touched"}
 # The least that these count, whatever the examples happen to say. They hold no prose files at all.
 FLOORS = {
-    "path named": 6.0,
+    "path in prompt": 6.0,
     "defines symbol": 1.0,
-    "stack frame": 1.0,
-    "chunks": 0.5,
-    "tests wanted": 3.0,
-    "test": 1.6,
-    "prose": 1.0,
-    "docs wanted": 3.5,
+    "in stack trace": 1.0,
+    "words in all chunks": 0.5,
+    "prompt asks for tests": 3.0,
+    "is a test file": 1.6,
+    "is documentation": 1.0,
+    "prompt asks for docs": 3.5,
 }
 # By kind of prompt. A long one names much in passing, and a follow-up is often about tests.
 FLOOR_SHARES = (1, 0.3, 0.5, 1)
-FOR_GATE = {"words in file", "words in names"}  # they do not help to tell files apart
-GATE_AGAINST = {"chatter", "about git"}
+# With more than these, the chances of use get worse on examples held back.
+USE_FEATURES = (
+    "has path",
+    "has symbol",
+    "has key words",
+    "about programming",
+    "files",
+    "files touched",
+)
+GATE_AGAINST = {"chatter"}
 GATE_EITHER_WAY = {
     "words",
     "one word",
     "known terms",
     "personal",
     "files",
-    "later turn",
+    "follow-up",
     "files touched",
     "bias",
 }
 
 
 def fit(examples: Sequence[Example], without: Collection[str] = ()) -> Model:
-    examples = [example for example in examples if example.paths and example.has_terms]
-    model = Model(_ranker(examples, {*without, *FOR_GATE}), {}, {})
+    examples = [example for example in examples if example.paths]
+    model = Model(_ranker(examples, without), {}, {})
 
     clear = [e for e in examples if e.kind != "session" or e.needed]
     model.topic = _logistic(
-        [e.situation for e in clear],
+        [e.features for e in clear],
         [e.kind != "unrelated" for e in clear],
         [TOPIC_WEIGHTS[e.kind] for e in clear],
     )
 
     rows, labels, weights = [], [], []
     for example in (e for e in examples if e.kind in USE_WEIGHTS):
-        scores = scores_of(model, example)
-        places, used = standing(scores), example.labels
+        scores = model.predict(example.signals, example.features).parts.sum(axis=0)
+        places = softmax(scores)
+        features = {name: example.features[name] for name in USE_FEATURES}
         for number in np.argsort(-scores)[:GATED]:
-            rows.append(example.situation | {name: places[name][number] for name in places})
-            labels.append(used[number])
+            rows.append(features | {name: places[name][number] for name in places})
+            labels.append(example.paths[number] in example.wanted)
             weights.append(USE_WEIGHTS[example.kind])
     model.use = _logistic(rows, labels, weights)
     return model
-
-
-def scores_of(model: Model, example: Example) -> Floats:
-    return np.sum(list(model.parts(example.signals, example.situation).values()), axis=0)
 
 
 def _ranker(examples: Sequence[Example], without: Collection[str]) -> dict[str, list[float]]:
@@ -113,7 +115,7 @@ def _ranker(examples: Sequence[Example], without: Collection[str]) -> dict[str, 
     values /= spread
     sizes = [len(example.paths) for example in examples]
     starts, owner = np.cumsum([0, *sizes[:-1]]), np.repeat(range(len(sizes)), sizes)
-    blends = np.array([blend(example.situation) for example in examples])[owner]
+    blends = np.array([blend(example.features) for example in examples])[owner]
     wanted = np.concatenate([example.labels / example.labels.sum() for example in examples])
     worth = np.array([_worth(example) for example in examples])
     worth = (worth / worth.sum())[owner]

@@ -15,11 +15,11 @@ from benchmarks.ranking.repositories import Repositories, git
 from foreword.code import analysis
 from foreword.code.disk import files
 from foreword.code.index.snapshot import Snapshot
-from foreword.code.ranking import episodes
-from foreword.code.ranking.corpus import Entry
-from foreword.code.ranking.evidence import Sources
-from foreword.code.ranking.summaries import summaries
-from foreword.code.ranking.vectors import Rows, Vectors, quantized
+from foreword.code.ranking.meaning.summaries import summaries
+from foreword.code.ranking.meaning.vectors import Rows, Vectors, quantized
+from foreword.code.ranking.reader import IndexedFile
+from foreword.code.ranking.signals import history
+from foreword.code.ranking.sources import Sources
 from foreword.text.embeddings import Embedder, Vector
 
 
@@ -43,7 +43,7 @@ class Revisions:
             folder.mkdir()
             index = tantivy.Index(analysis.schema(), str(folder))
             texts = _write(index, _contents(clone, revision, root))
-            commits = episodes.commits(clone, revision, "" if root == "." else root)
+            commits = history.commits(clone, revision, "" if root == "." else root)
             (folder / "rest").write_bytes(pickle.dumps((texts, commits)))
         texts, commits = pickle.loads((folder / "rest").read_bytes())
         if not (rows := folder / self._embedder.identity).exists():
@@ -77,11 +77,11 @@ class Revisions:
         return {path: Rows.of(quantized(self.embed(own))) for path, own in texts.items()}
 
     def _sources(
-        self, index: tantivy.Index, rows: dict[str, Rows], commits: list[episodes.Episode]
+        self, index: tantivy.Index, rows: dict[str, Rows], commits: list[history.Task]
     ) -> Sources:
         index.reload()
         snapshot = Snapshot(self._cache, index.searcher, dict.fromkeys(rows, b""), self._cache)
-        return Sources(snapshot, episodes.Episodes(commits), Vectors(self._embedder.identity, rows))
+        return Sources(snapshot, history.History(commits), Vectors(self._embedder.identity, rows))
 
 
 def _write(index: tantivy.Index, contents: dict[str, bytes]) -> dict[str, list[str]]:
@@ -118,4 +118,7 @@ def _analysed(path: str, data: bytes) -> tuple[analysis.Record, list[str]] | Non
     if len(data) > files.MAX_FILE_BYTES or files.why_not_source(path, text):
         return None
     record = analysis.analyse(path, text)
-    return record and (record, summaries(path, text, Entry(analysis.document(record)).definitions))
+    return record and (
+        record,
+        summaries(path, text, IndexedFile(analysis.document(record)).definitions),
+    )

@@ -9,7 +9,7 @@ from foreword.code.analysis.chunks import MAX_LINES
 from foreword.code.analysis.definitions.parser import PARSED
 from foreword.code.analysis.forward_index import hashes_of, pairs_of
 from foreword.code.analysis.records import split_lines
-from foreword.code.ranking.corpus import Entry
+from foreword.code.ranking.reader import IndexedFile
 from foreword.text.tokens import STOP_TERMS
 
 SAMPLES = {
@@ -44,7 +44,7 @@ SAMPLES = {
 
 
 def entry_of(path, text):
-    return Entry(analysis.document(analysis.analyse(path, text)))
+    return IndexedFile(analysis.document(analysis.analyse(path, text)))
 
 
 @pytest.mark.parametrize("path", SAMPLES)

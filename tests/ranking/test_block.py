@@ -211,4 +211,4 @@ def test_files_that_change_together_or_served_a_like_prompt_gain(user):
         return next(item["why"] for item in items if item["label"].startswith(path))
 
     assert reasons("change shop/cart.py", "shop/config.py")["changes together"] > 0
-    assert reasons("product list", "worker/thumbnail.go")["turns with like words"] > 0
+    assert reasons("product list", "worker/thumbnail.go")["used for similar prompts"] > 0

@@ -8,7 +8,7 @@ from msgspec import Struct
 from foreword.code import targets
 from foreword.code.disk import clones, files
 from foreword.code.index.store import Manifest, Store
-from foreword.code.ranking.library import Library
+from foreword.code.ranking.sources import SourceLoader
 from foreword.code.sync.tree import job_name
 from foreword.code.sync.trees import Trees
 from foreword.code.targets import Target
@@ -42,7 +42,7 @@ def of(request: Request, target: Target) -> Report:
     if tree:
         tree.poll()
         report.watched = tree.watcher.is_working
-        report.by_meaning = request.runtime.get(Library).has_vectors(target.root)
+        report.by_meaning = request.runtime.get(SourceLoader).has_vectors(target.root)
         report.done, report.total = tree.updater.progress()
     is_building = bool(tree and tree.is_behind and (report.total or not tree.snapshot))
     version = tree.updater.current if tree else None

@@ -9,7 +9,7 @@ import msgspec
 from foreword.code import targets
 from foreword.code.disk import clones
 from foreword.code.disk.listing import EVERYTHING, Listing
-from foreword.code.ranking.hits import Hit
+from foreword.code.ranking import Hit
 from foreword.code.targets import Target
 from foreword.core import programs
 from foreword.core.request import Request

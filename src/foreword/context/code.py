@@ -1,5 +1,6 @@
 """The code that a prompt is about: shown when confident, pointed to when plausible."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -7,20 +8,21 @@ from typing import NamedTuple
 
 from foreword.code import semble, targets
 from foreword.code.index.snapshot import Snapshot
-from foreword.code.ranking import question, tiers
-from foreword.code.ranking.focus import Focus
-from foreword.code.ranking.library import Library
-from foreword.code.ranking.past_turns import PastTurns
-from foreword.code.ranking.question import Question
+from foreword.code.ranking import gate, prompt
+from foreword.code.ranking.prompt import Prompt
 from foreword.code.ranking.ranker import Ranking
+from foreword.code.ranking.signals.past_turns import PastTurns
+from foreword.code.ranking.signals.session import Session
+from foreword.code.ranking.sources import SourceLoader
 from foreword.context import code_items
 from foreword.context.agent import ONE_READ
-from foreword.context.turn import Offer, Turn
+from foreword.context.turn import Item, Offer, Turn
 from foreword.search.model import embed_query
 
-MAX_LINES = {"code": 40, "glimpse": 5, "pointer": 40}
+MAX_LINES = {"code": 40, "glimpse": 4, "pointer": 40}
 MAX_HELD = 60  # each costs a look at the disk
 EXPLAINED = 5  # besides those that pass the gate
+OFF_TOPIC = "the prompt seems not to be about this code"
 
 
 class Candidate(NamedTuple):
@@ -28,100 +30,108 @@ class Candidate(NamedTuple):
     ranking: Ranking
     number: int
 
+    @property
+    def is_on_topic(self) -> bool:
+        return self.ranking.prediction.on_topic >= gate.TOPIC_CHANCE
+
 
 def offer(turn: Turn) -> Offer:
-    asked = question.parse(turn.prompt)
-    if not asked.terms:
+    parsed = prompt.parse(turn.prompt)
+    if not parsed.terms:
         return Offer(notes=["the prompt has no word to search code for"])
     if turn.request.settings.engine == "semble":
         return _from_semble(turn)
 
     ready, notes = targets.snapshots(turn.request, turn.deadline)
+    candidates = [found for snapshot in ready for found in _rank(turn, snapshot, parsed)]
+    if not candidates:
+        return Offer(notes=[*notes, "no file has any of the prompt's words"] if ready else notes)
+    candidates.sort(key=lambda candidate: (not candidate.is_on_topic, -candidate.chance))
+
+    tiers = _gate(turn, candidates)
+    items = _items(turn, candidates, tiers)
+    seen = [at for at, item in items.items() if code_items.why_needless(turn.agent, item, ())]
+    if seen and (revised := _gate(turn, candidates, seen)) != tiers:
+        items = _items(turn, candidates, revised) | {at: items[at] for at in seen}
+
     result = Offer(notes=notes)
-    rankings = [_rank(turn, snapshot, asked) for snapshot in ready]
-    if asked.stands_alone or asked.symbols or asked.mentions:
-        # Where the agent holds the answer already, the files that are left may be beside the point.
-        rankings = [r for r in rankings if any(map(r.is_match, r.order))]
-    candidates = [Candidate(r.chances[number], r, number) for r in rankings for number in r.order]
-    candidates.sort(key=lambda c: (c.ranking.on_topic < tiers.TOPIC_CHANCE, -c.chance))
-    chosen = _gate(turn, candidates) if candidates else {}
-    considered = range(len(chosen) + EXPLAINED) if turn.explain else ()
-    for position in sorted({*chosen, *considered[: len(candidates)]}):
-        _, ranking, number = candidates[position]
-        tier = chosen.get(position, "pointer")
-        if hit := ranking.hit(number, MAX_LINES[tier]):
-            hit = hit if tier == "code" else replace(hit, signature=None)
-            item = code_items.item(turn, ranking.snapshot.root, hit, is_shown=tier != "pointer")
-            if position not in chosen:
-                result.passed_over.append((item, _why_not(turn, len(chosen), ranking)))
-            elif code_items.is_repeat(turn.agent, item, result.items):
-                result.passed_over.append((item, "already injected in this session"))
-            else:
-                result.items.append(item)
-    if ready and not candidates:
-        result.notes.append("no file has any of the prompt's words")
+    for item in items.values():
+        if reason := code_items.why_needless(turn.agent, item, result.items):
+            result.passed_over.append((item, reason))
+        else:
+            result.items.append(item)
+    if turn.explain:
+        result.passed_over += _runners_up(turn, candidates, items)
     return result
 
 
-def _gate(turn: Turn, candidates: list[Candidate]) -> dict[int, tiers.Tier]:
-    best, touched = candidates[0].ranking, turn.agent.touched
-    return tiers.choose(
-        [
-            chance
-            for chance, ranking, _ in candidates
-            if ranking is best or ranking.on_topic >= tiers.TOPIC_CHANCE
-        ],
-        [
-            f"{ranking.snapshot.root}/{ranking.paths[number]}" in touched
-            for _, ranking, number in candidates
-        ],
-        turn.request.settings.top_k,
-        best.situation,
-        best.on_topic,
-    )
-
-
-def _rank(turn: Turn, snapshot: Snapshot, asked: Question) -> Ranking:
+def _rank(turn: Turn, snapshot: Snapshot, parsed: Prompt) -> list[Candidate]:
     request = turn.request
-    sources = request.runtime.get(Library).sources(request, snapshot, wait=turn.explain)
-    meaning = partial(embed_query, request, turn.prompt)
-    ranking = Ranking(sources, asked, meaning, _focus(turn, snapshot.root))
-    best = [ranking.paths[number] for number in ranking.order[: request.settings.top_k]]
+    sources = request.runtime.get(SourceLoader).sources(request, snapshot, wait=turn.explain)
+    embed = partial(embed_query, request, turn.prompt)
+    ranking = Ranking(sources, parsed, embed, _session(turn, snapshot.root))
+    order = ranking.prediction.order if ranking.paths else []
+    best = [ranking.paths[number] for number in order[: request.settings.top_k]]
     request.debug("parsed", path=str(snapshot.root), chunkCount=len(best), files=best)
-    return ranking
+    # Where the agent holds the answer already, the files that are left may be beside the point.
+    is_specific = parsed.stands_alone or parsed.symbols or parsed.mentions
+    if is_specific and not any(map(ranking.is_match, order)):
+        return []
+    return [Candidate(ranking.prediction.chances[number], ranking, number) for number in order]
 
 
-def _focus(turn: Turn, root: Path) -> Focus:
+def _session(turn: Turn, root: Path) -> Session:
     agent, request, prefix = turn.agent, turn.request, f"{root}/"
-    touches = {
-        p[len(prefix) :]: touch for p, touch in agent.touched.items() if p.startswith(prefix)
+    ages = {
+        path.removeprefix(prefix): max(agent.turn - touch.turn, 1)
+        for path, touch in agent.touched.items()
+        if path.startswith(prefix)
     }
-    is_own = root == request.workspace.root
-    return Focus(
-        touched={path: max(agent.turn - touch.turn, 1) for path, touch in touches.items()},
-        edited=frozenset(path for path, touch in touches.items() if touch.edited),
-        held=frozenset(
-            path for path in list(touches)[-MAX_HELD:] if agent.holds(prefix + path, ONE_READ)
-        ),
-        last_prompt="".join(agent.prompts[-2:-1]),
-        last_answer=agent.last_answer,
-        past_turns=request.runtime.get(PastTurns).of(request) if is_own else Focus().past_turns,
-    )
+    held = [path for path in list(ages)[-MAX_HELD:] if agent.holds(prefix + path, ONE_READ)]
+    session = Session(ages, frozenset(held), "".join(agent.prompts[-2:-1]), agent.last_answer)
+    if root != request.workspace.root:
+        return session
+    return replace(session, past_turns=request.runtime.get(PastTurns).of(request))
 
 
-def _why_not(turn: Turn, chosen: int, ranking: Ranking) -> str:
-    if chosen == turn.request.settings.top_k:
-        return "past topK"
-    if ranking.on_topic < tiers.TOPIC_CHANCE:
-        return "the prompt seems not to be about this code"
-    return "unlikely to be used"
+def _gate(
+    turn: Turn, candidates: list[Candidate], seen: Collection[int] = ()
+) -> dict[int, gate.Tier]:
+    best = candidates[0].ranking
+    chances = [c.chance for c in candidates if c.ranking is best or c.is_on_topic]
+    touched = [
+        at
+        for at, (_, ranking, number) in enumerate(candidates)
+        if f"{ranking.snapshot.root}/{ranking.paths[number]}" in turn.agent.touched
+    ]
+    top_k = turn.request.settings.top_k
+    return gate.choose(chances, best.features, best.prediction.on_topic, top_k, touched, seen)
+
+
+def _items(turn: Turn, candidates: list[Candidate], tiers: dict[int, gate.Tier]) -> dict[int, Item]:
+    items = {}
+    for at, tier in tiers.items():
+        _, ranking, number = candidates[at]
+        if hit := ranking.hit(number, MAX_LINES[tier]):
+            hit = hit if tier == "code" else replace(hit, signature=None)
+            items[at] = code_items.item(turn, ranking.snapshot.root, hit, tier != "pointer")
+    return items
+
+
+def _runners_up(
+    turn: Turn, candidates: list[Candidate], chosen: Collection[int]
+) -> list[tuple[Item, str]]:
+    others = [at for at in range(len(candidates)) if at not in chosen][:EXPLAINED]
+    reason = "past topK" if len(chosen) == turn.request.settings.top_k else "unlikely to be used"
+    items = _items(turn, candidates, dict.fromkeys(others, "pointer"))
+    return [
+        (item, reason if candidates[at].is_on_topic else OFF_TOPIC) for at, item in items.items()
+    ]
 
 
 def _from_semble(turn: Turn) -> Offer:
     """Its scores only tell an order, so there is no gate."""
-    found, notes = semble.search(
-        turn.request, turn.prompt, turn.request.settings.top_k, turn.deadline
-    )
-    return Offer(
-        [code_items.item(turn, root, hit, is_shown=True) for root, hit in found], notes=notes
-    )
+    top_k = turn.request.settings.top_k
+    found, notes = semble.search(turn.request, turn.prompt, top_k, turn.deadline)
+    items = [code_items.item(turn, root, hit, is_shown=True) for root, hit in found]
+    return Offer(items, notes=notes)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from foreword.code.analysis import language_of
-from foreword.code.ranking.hits import Hit
+from foreword.code.ranking import Hit
 from foreword.context.agent import Agent
 from foreword.context.turn import Item, Turn
 from foreword.text import frames
@@ -46,22 +46,26 @@ def item(turn: Turn, root: Path, hit: Hit, is_shown: bool) -> Item:
     return Item(tier, key, text, hit.score, label, str(file), (first, last), symbols, hit.why)
 
 
-def is_repeat(agent: Agent, new: Item, offered: Iterable[Item]) -> bool:
-    """Whether it was told of the same text, or of most of these lines of the file as it is now.
+def why_needless(agent: Agent, new: Item, offered: Iterable[Item]) -> str:
+    """Empty if the item would tell the agent something new."""
+    _, content, file, *_ = new.key.split()
+    keys = [*agent.told, *(item.key for item in offered)]
+    if any(_repeats(new.key, key) for key in keys if content in key or file in key):
+        return "already injected in this session"
+    if new.path and new.lines and agent.holds(new.path, new.lines):
+        return "the agent has read these lines"
+    return ""
 
-    Code is no repeat of a pointer.
-    """
-    _, content, file, version, first, last = new.key.split()
-    for key in [*agent.told, *(item.key for item in offered)]:
-        if key.startswith(("code ", f"{new.tier} ")) and (content in key or file in key):
-            _, old_content, old_file, old_version, low, high = key.split()
-            shared = min(int(last), int(high)) - max(int(first), int(low)) + 1
-            is_mostly = (old_file, old_version) == (file, version) and 2 * shared > int(last) - int(
-                first
-            )
-            if old_content == content or is_mostly:
-                return True
-    return False
+
+def _repeats(new_key: str, old_key: str) -> bool:
+    """The same text, or mostly the same lines of an unchanged file. Code repeats no pointer."""
+    tier, content, file, version, first, last = new_key.split()
+    if not old_key.startswith(("code ", f"{tier} ")):
+        return False
+    _, old_content, old_file, old_version, low, high = old_key.split()
+    shared = min(int(last), int(high)) - max(int(first), int(low)) + 1
+    is_mostly = (old_file, old_version) == (file, version) and 2 * shared > int(last) - int(first)
+    return old_content == content or is_mostly
 
 
 def _lines_within(text: str, room: int) -> list[str]:

@@ -9,8 +9,8 @@ from msgspec import Struct
 from foreword.code import ranking, report, semble, targets
 from foreword.code.disk import clones
 from foreword.code.index.snapshot import Snapshot
-from foreword.code.ranking.hits import Hit
-from foreword.code.ranking.past_turns import PastTurns
+from foreword.code.ranking import Hit
+from foreword.code.ranking.signals.past_turns import PastTurns
 from foreword.code.report import Report
 from foreword.code.sync.trees import Trees
 from foreword.code.targets import Target

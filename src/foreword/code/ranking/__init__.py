@@ -1,18 +1,27 @@
-"""Which files of a snapshot answer a question, and which of their lines.
+"""Which files of an index snapshot answer a prompt, and which of their lines.
 
-`question` reads the prompt. `evidence` finds candidates and takes their signals from `wording`,
-`naming`, `traits`, `links`, `episodes`, `focus` and `vectors`. `model` weighs them, and `ranker`
-makes hits of the best, with the `lines` that answer.
+`ranker.Ranking` runs these steps:
+
+prompt     parses the text into terms, paths, symbols and stack frames
+query      looks those up in the index, through `reader`
+retrieval  finds a few dozen candidate files
+signals/   measures each candidate
+meaning/   adds signals from embeddings, once there are any
+model      weighs the signals, and gives each file's probability of use
+gate       decides what a hook shows, points to or leaves out
+lines      picks the lines of a file
+
+`sources` loads commits and vectors in the background. `searches` serves the commands and MCP.
 """
 
 from foreword.code.index.snapshot import Snapshot
-from foreword.code.ranking.hits import Hit
-from foreword.code.ranking.library import Library
-from foreword.code.ranking.queries import related, search
+from foreword.code.ranking.ranker import Hit
+from foreword.code.ranking.searches import related, search
+from foreword.code.ranking.sources import SourceLoader
 from foreword.core.request import Request
 
 __all__ = ["Hit", "on_indexed", "related", "search"]
 
 
 def on_indexed(request: Request, snapshot: Snapshot) -> None:
-    request.runtime.get(Library).keep_up(request, snapshot)
+    request.runtime.get(SourceLoader).refresh(request, snapshot)

@@ -1,4 +1,4 @@
-"""Which lines of a file answer a question."""
+"""Which lines of a file answer a prompt."""
 
 from bisect import bisect_right
 from typing import NamedTuple
@@ -7,9 +7,11 @@ import numpy as np
 
 from foreword.code.analysis.definitions import Definition, Sort
 from foreword.code.analysis.records import short_name
-from foreword.code.ranking.corpus import Entry
-from foreword.code.ranking.matches import Floats
-from foreword.code.ranking.question import Mention
+from foreword.code.ranking.prompt import Mention
+from foreword.code.ranking.reader import IndexedFile
+from foreword.code.ranking.signals.postings import Floats
+from foreword.text.redaction import MARK
+from foreword.text.redaction.blocks import private_keys
 
 NAME_WEIGHT = 1.0
 NEIGHBOUR_WEIGHT = 0.1
@@ -18,6 +20,7 @@ MAX_NAMES = 20
 # Imports and licences repeat a file's words, and answer nothing.
 PREAMBLE_FACTOR = 0.6
 MAX_COMMENT_LINES = 12
+MIN_LINES = 3
 
 
 class Place(NamedTuple):
@@ -33,61 +36,96 @@ class Clues(NamedTuple):
     mention: Mention | None  # a line that the prompt gives
 
 
-def locate(entry: Entry, clues: Clues, max_lines: int) -> Place:
+class Excerpt(NamedTuple):
+    lines: tuple[int, int]
+    text: str
+    signature: tuple[int, str] | None  # where the definition opens above the lines
+
+
+def locate(file: IndexedFile, clues: Clues, max_lines: int) -> Place:
     """A whole definition where it fits in `max_lines`, else its best part."""
-    starts = entry.outline.chunk_starts
+    starts = file.outline.chunk_starts
     if (mention := clues.mention) and mention.line < starts[-1]:
-        owner = _owner(entry, mention.line)
-        named = [d for d in entry.definitions if short_name(d.name) == mention.function]
+        owner = _owner(file, mention.line)
+        named = [d for d in file.definitions if short_name(d.name) == mention.function]
         # A trace may come from another version of the file, where only the name still holds.
         if named and owner not in named:
-            return _fitted(entry, named[0].head, named[0].head, named[0], max_lines)
-        return around(entry, mention.line, max_lines)
+            return _fitted(file, named[0].head, named[0].head, named[0], max_lines)
+        return around(file, mention.line, max_lines)
 
     scores = np.convolve(clues.chunks, [NEIGHBOUR_WEIGHT, 1, NEIGHBOUR_WEIGHT])[1:-1]
     scores /= scores.max() or 1
-    opening = next((d.first for d in entry.definitions if d.sort is not Sort.VALUE), 1)
+    opening = next((d.first for d in file.definitions if d.sort is not Sort.VALUE), 1)
     scores[: bisect_right(starts, opening) - 1] *= PREAMBLE_FACTOR
 
     # A chunk gains from the best name that it defines.
     names = NAME_WEIGHT * clues.names + SYMBOL_WEIGHT * clues.symbols
     named_in: dict[int, Definition] = {}
     for number in np.argsort(-names, kind="stable")[: min(MAX_NAMES, np.count_nonzero(names))]:
-        definition = entry.definitions[number]
+        definition = file.definitions[number]
         chunk = bisect_right(starts, definition.head) - 1
         if named_in.setdefault(chunk, definition) is definition:
             scores[chunk] += names[number]
     best = int(scores.argmax())
     first, last = starts[best], starts[best + 1] - 1
     return _fitted(
-        entry, first, last, named_in.get(best) or _main_owner(entry, first, last), max_lines
+        file, first, last, named_in.get(best) or _main_owner(file, first, last), max_lines
     )
 
 
-def around(entry: Entry, line: int, max_lines: int) -> Place:
-    return _fitted(entry, line, line, _owner(entry, line), max_lines)
+def around(file: IndexedFile, line: int, max_lines: int) -> Place:
+    return _fitted(file, line, line, _owner(file, line), max_lines)
 
 
-def signature(all_lines: list[str], definition: Definition) -> tuple[int, str]:
+def excerpt(text: str, place: Place) -> Excerpt:
+    """The lines of a place less blank ones at its ends, and with some context if they are few."""
+    first, last, owner = place
+    needed = max(last, owner.last if owner else 0) + MIN_LINES
+    all_lines = _without_keys(text).removesuffix("\n").split("\n", needed)
+    while first < last and not all_lines[first - 1].strip():
+        first += 1
+    while first < last and not all_lines[last - 1].strip():
+        last -= 1
+    if last - first + 1 < MIN_LINES:
+        last = min(first + MIN_LINES - 1, len(all_lines))
+        first = max(last - MIN_LINES + 1, 1)
+    signature = _signature(all_lines, owner) if owner and owner.head < first else None
+    above = signature if signature and signature[0] < first else None
+    return Excerpt((first, last), "\n".join(all_lines[first - 1 : last]), above)
+
+
+def _without_keys(text: str) -> str:
+    """Redaction could not tell a few lines from the middle of a private key. No line moves."""
+    if "PRIVATE KEY" not in text:
+        return text
+    data = text.encode(errors="replace")
+    for start, end in sorted(private_keys(data), reverse=True):
+        data = data[:start] + MARK.encode() + b"\n" * data.count(b"\n", start, end) + data[end:]
+    return data.decode(errors="replace")
+
+
+def _signature(all_lines: list[str], definition: Definition) -> tuple[int, str]:
     """The line that has its name, which decorators may stand above."""
     name, opening = short_name(definition.name), range(definition.head, definition.last + 1)
     number = next((n for n in opening[:MAX_COMMENT_LINES] if name in all_lines[n - 1]), opening[0])
     return number, all_lines[number - 1]
 
 
-def _owner(entry: Entry, line: int) -> Definition | None:
-    return next((d for d in reversed(entry.definitions) if d.first <= line <= d.last), None)
+def _owner(file: IndexedFile, line: int) -> Definition | None:
+    return next((d for d in reversed(file.definitions) if d.first <= line <= d.last), None)
 
 
-def _main_owner(entry: Entry, first: int, last: int) -> Definition | None:
+def _main_owner(file: IndexedFile, first: int, last: int) -> Definition | None:
     """The innermost definition that has half of these lines, else the first that starts there."""
-    near = [d for d in entry.definitions if d.first <= last and first <= d.last]
+    near = [d for d in file.definitions if d.first <= last and first <= d.last]
     large = [d for d in near if 2 * (min(d.last, last) - max(d.first, first) + 1) > last - first]
     return large[-1] if large else next((d for d in near if d.head >= first), None)
 
 
-def _fitted(entry: Entry, first: int, last: int, owner: Definition | None, max_lines: int) -> Place:
-    low, high = 1, entry.outline.chunk_starts[-1] - 1
+def _fitted(
+    file: IndexedFile, first: int, last: int, owner: Definition | None, max_lines: int
+) -> Place:
+    low, high = 1, file.outline.chunk_starts[-1] - 1
     if owner:
         top = (
             owner.first

@@ -1,4 +1,4 @@
-"""The fitted weights: a linear ranker, and the gate that turns its scores into probabilities.
+"""The fitted weights: a linear ranker, and two logistic models that give probabilities.
 
 `python -m benchmarks.ranking.fit` writes them.
 """
@@ -7,11 +7,14 @@ import math
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from foreword.code.ranking.matches import Floats
+from foreword.code.ranking.signals.postings import Floats, Signals
+
+Features = Mapping[str, float]  # of a prompt as a whole; see `signals.features`
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # Each signal has a weight for each of these, and a prompt is a blend of them.
@@ -19,44 +22,43 @@ PROMPT_KINDS = ("short", "long", "follow-up", "one word")
 SHORT_WORDS, LONG_WORDS = 9, 73
 
 
+class Prediction(NamedTuple):
+    order: list[int]  # the candidates, best first
+    chances: list[float]  # for each candidate, that the agent uses it
+    on_topic: float  # the chance that the prompt is about this code at all
+    names: list[str]  # of the signals
+    parts: Floats  # of the ranker's scores, by signal and candidate
+
+
 class Model(msgspec.Struct):
     ranker: dict[str, list[float]]  # by signal and kind of prompt
     topic: dict[str, float]  # is the prompt about this code at all?
     use: dict[str, float]  # if so, will the agent use this file?
 
-    def parts(
-        self, signals: Mapping[str, Floats], situation: Mapping[str, float]
-    ) -> dict[str, Floats]:
-        """Each signal's part in each candidate's score."""
+    def predict(self, signals: Signals, features: Features) -> Prediction:
         names = [name for name in self.ranker if name in signals]
-        weights = np.array([self.ranker[name] for name in names]) @ blend(situation)
-        return dict(
-            zip(names, np.array([signals[n] for n in names]) * weights[:, None], strict=True)
-        )
-
-    def on_topic(self, situation: Mapping[str, float]) -> float:
-        return float(_logistic(self.topic, situation))
-
-    def chances(self, scores: Floats, situation: Mapping[str, float]) -> Floats:
-        """The probability that each file is used. It keeps the order of `scores`."""
-        return _logistic(self.use, {**situation, **standing(scores)}) * self.on_topic(situation)
+        weights = np.array([self.ranker[name] for name in names]) @ blend(features)
+        parts = np.array([signals[name] for name in names]) * weights[:, None]
+        scores = parts.sum(axis=0)
+        on_topic = float(_logistic(self.topic, features))
+        chances = _logistic(self.use, {**features, **softmax(scores)}) * on_topic
+        order = np.argsort(-scores, kind="stable")
+        return Prediction(order.tolist(), chances.tolist(), on_topic, names, parts)
 
 
-def blend(situation: Mapping[str, float]) -> Floats:
+def blend(features: Features) -> Floats:
     """In the order of `PROMPT_KINDS`; the sum is 1."""
     short, long = math.log1p(SHORT_WORDS), math.log1p(LONG_WORDS)
-    length = min(max((situation["words"] - short) / (long - short), 0), 1)
-    follow_up = situation["later turn"] * (1 - length / 2)
-    is_word = situation["one word"]
+    length = min(max((features["words"] - short) / (long - short), 0), 1)
+    follow_up = features["follow-up"] * (1 - length / 2)
+    is_word = features["one word"]
     fresh = np.array([(1 - length) * (1 - is_word), length, 0, is_word]) * (1 - follow_up)
     return np.asarray(fresh + np.array([0, 0, follow_up, 0]))
 
 
-def standing(scores: Floats) -> dict[str, Floats]:
-    """How each candidate stands among the rest."""
-    below_best = scores - scores.max()
-    log_share = below_best - np.log(np.exp(below_best).sum())
-    return {"log of share": log_share, "share": np.exp(log_share), "below best": below_best}
+def softmax(scores: Floats) -> dict[str, Floats]:
+    log_share = scores - np.logaddexp.reduce(scores)
+    return {"log of share": log_share, "share": np.exp(log_share)}
 
 
 @cache

@@ -1,95 +1,130 @@
-"""From evidence to an order of files, and from files to hits."""
+"""Ranking the files of one snapshot for one prompt."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
-from foreword.code.ranking import lines, model
-from foreword.code.ranking.evidence import Evidence, Sources
-from foreword.code.ranking.focus import Focus
-from foreword.code.ranking.hits import Hit
-from foreword.code.ranking.matches import Floats
-from foreword.code.ranking.question import Question
+from foreword.code.ranking import lines, model, retrieval
+from foreword.code.ranking.prompt import Prompt
+from foreword.code.ranking.query import Query
+from foreword.code.ranking.reader import Reader
+from foreword.code.ranking.signals import features, files, history
+from foreword.code.ranking.signals.postings import Candidates
+from foreword.code.ranking.signals.session import Session
+from foreword.code.ranking.signals.symbols import SymbolMatches
+from foreword.code.ranking.signals.words import WordMatches
+from foreword.code.ranking.sources import Sources
 from foreword.text.embeddings import Vector
-from foreword.text.redaction import MARK
-from foreword.text.redaction.blocks import private_keys
 
-# A file that shares no word with a query must be this near to it in meaning.
+NAMED_IN_HAND = 4
+# A file that shares no word with a prompt must be this near to it in meaning.
 MIN_COSINE = 0.2
-MIN_TOLD_PART = 0.05
+MATCHING = ("share of words found", "abbreviated file name", "defines symbol", "path in prompt")
+FAINT = 0.3  # a best chunk with less than this many of the prompt's terms
+MIN_REASON = 0.05
+
+NO_SESSION = Session()
+
+
+@dataclass(frozen=True)
+class Hit:
+    path: str  # from the root of its tree
+    lines: tuple[int, int]  # first and last, counted from 1
+    score: float  # from 0 to 1
+    symbol: str  # the definition that the lines belong to, or ""
+    text: str  # those lines, fresh from the disk and not yet redacted
+    why: dict[str, float] = field(default_factory=dict)  # each signal's part in the score
+    version: str = "-"  # changes with the file's content
+    # The number and text of the line that opens the definition, where that is above `lines`.
+    signature: tuple[int, str] | None = None
 
 
 class Ranking:
-    """The candidates of one snapshot for one question. They are known by number."""
+    """A candidate is known by its position in `paths`. With none, only `paths` may be used."""
 
     def __init__(
         self,
         sources: Sources,
-        question: Question,
-        meaning: Callable[[], Vector | None],
-        focus: Focus | None = None,
-        breadth: int = 0,
+        prompt: Prompt,
+        embed: Callable[[], Vector | None],
+        session: Session = NO_SESSION,
+        extra: int = 0,
     ) -> None:
-        self.snapshot = sources.snapshot
-        self._evidence = found = Evidence(sources, question, meaning, focus, breadth)
-        self.paths = [entry.path for entry in found.entries]
-        self.order: list[int] = []  # best first
-        self.on_topic = 0.0
-        self.situation: dict[str, float] = {}
-        if self.paths:
-            weights, situation = model.load("meaning of file" in found.signals), found.situation()
-            self.situation = situation
-            self._parts = weights.parts(found.signals, situation)
-            scores = np.sum(list(self._parts.values()), axis=0)
-            self.order = np.argsort(-scores, kind="stable").tolist()
-            self.on_topic = weights.on_topic(situation)
-            self.chances: list[float] = weights.chances(scores, situation).tolist()
+        self.snapshot, vectors = sources.snapshot, sources.vectors
+        reader = Reader(sources.snapshot)
+        self._query = query = Query(reader, prompt)
+        is_follow_up = (session.touched or session.last_answer) and not prompt.stands_alone
+        last_turn = session.last_turn(reader) if is_follow_up else None
+        in_hand = [*session.latest, *query.named_files()[:NAMED_IN_HAND]]
+        past = history.scores(sources.commits, session.past_turns, query.emphasis, in_hand)
+
+        found = retrieval.by_words(reader, query, extra)
+        if last_turn:
+            found += retrieval.by_session(reader, session, last_turn)
+        paths = [*query.named_files(), *(path for s in past.values() for path in s.best())]
+        # As late as can be, since the prompt is being embedded meanwhile.
+        vector = embed() if vectors else None
+        if vectors and vector is not None:
+            paths += vectors.nearest(vector, retrieval.BY_MEANING)
+        by_path = {file.path: file for file in found}
+        by_path |= {file.path: file for file in reader.files(set(paths) - by_path.keys())}
+        self.paths = sorted(by_path.keys() - session.held)
+        if not self.paths:
+            return
+
+        self._candidates = candidates = Candidates([by_path[path] for path in self.paths])
+        self._words = self._last_words = WordMatches(query, candidates)
+        self._symbols = SymbolMatches(query, candidates)
+        self.signals = signals = self._words.signals() | self._symbols.signals()
+        signals |= files.kinds(prompt, candidates)
+        fit = signals["words in all chunks"] + signals["words in file name"]
+        signals |= files.references(reader, candidates, fit)
+        signals |= {name: scores.of(self.paths) for name, scores in past.items()}
+        if last_turn:
+            self._last_words = WordMatches(last_turn, candidates)
+            signals |= session.signals(candidates, self._last_words)
+        if vectors and vector is not None:
+            signals |= vectors.signals(vector, self.paths)
+        self.features = features.of(query, signals, reader.size, session if last_turn else None)
+
+    @cached_property
+    def prediction(self) -> model.Prediction:
+        return model.load("meaning of file" in self.signals).predict(self.signals, self.features)
 
     def is_match(self, number: int) -> bool:
-        """Whether the question itself speaks for the file, and not just its standing."""
-        signals = self._evidence.signals
-        cosine = signals["meaning of part"][number] if "meaning of part" in signals else 0
-        by_words = ("words covered", "abbreviated file name", "defines symbol", "path named")
-        return bool(cosine >= MIN_COSINE or any(signals[name][number] for name in by_words))
+        """Whether the prompt itself speaks for the file, and not just its kind or its history."""
+        cosines = self.signals.get("meaning of best part")
+        is_near = cosines is not None and cosines[number] >= MIN_COSINE
+        return is_near or any(self.signals[name][number] for name in MATCHING)
 
     def hit(self, number: int, max_lines: int) -> Hit | None:
         """None if the file is no longer what was indexed."""
-        entry = self._evidence.entries[number]
-        if (text := self.snapshot.read(entry.path)) is None:
+        path, prediction = self.paths[number], self.prediction
+        if (text := self.snapshot.read(path)) is None:
             return None
-        first, last, owner = self._evidence.locate(number, max_lines)
-        all_lines = _without_keys(text).split("\n", max(last, owner.last if owner else 0))
-        while first < last and not all_lines[first - 1].strip():
-            first += 1
-        while first < last and not all_lines[last - 1].strip():
-            last -= 1
-        parts = zip(self._parts, self._advantages[:, number].tolist(), strict=True)
-        signature = owner and lines.signature(all_lines, owner)
+        place = self.locate(number, max_lines)
+        excerpt = lines.excerpt(text, place)
+        parts = zip(prediction.names, prediction.parts[:, number].round(2).tolist(), strict=True)
         return Hit(
-            path=entry.path,
-            lines=(first, last),
-            score=self.chances[number],
-            symbol=owner.name if owner else "",
-            text="\n".join(all_lines[first - 1 : last]),
-            why={name: part for name, part in parts if abs(part) >= MIN_TOLD_PART},
-            version=self.snapshot.files[entry.path].hex(),
-            signature=signature if signature and signature[0] < first else None,
+            path=path,
+            lines=excerpt.lines,
+            score=prediction.chances[number],
+            symbol=place.owner.name if place.owner else "",
+            text=excerpt.text,
+            why={name: part for name, part in parts if abs(part) >= MIN_REASON},
+            version=self.snapshot.files[path].hex(),
+            signature=excerpt.signature,
         )
 
-    @cached_property
-    def _advantages(self) -> Floats:
-        """Each signal's part, against the average candidate, where there is another."""
-        parts = np.array(list(self._parts.values()))
-        average = parts.mean(axis=1, keepdims=True) if len(self.paths) > 1 else 0
-        return np.asarray((parts - average).round(2))
-
-
-def _without_keys(text: str) -> str:
-    """Redaction could not tell a few lines from the middle of a private key. No line moves."""
-    if "PRIVATE KEY" not in text:
-        return text
-    data = text.encode(errors="replace")
-    for start, end in sorted(private_keys(data), reverse=True):
-        data = data[:start] + MARK.encode() + b"\n" * data.count(b"\n", start, end) + data[end:]
-    return data.decode(errors="replace")
+    def locate(self, number: int, max_lines: int) -> lines.Place:
+        """By the last turn's words, where the prompt's say little of the file."""
+        candidates, query = self._candidates, self._query
+        is_faint = self.signals["words in best chunk"][number] * len(query.terms) < FAINT
+        words = self._last_words if is_faint else self._words
+        clues = lines.Clues(
+            candidates.chunks.of_file(words.by_chunk, number),
+            candidates.definitions.of_file(words.by_definition, number),
+            candidates.definitions.of_file(self._symbols.by_definition, number),
+            query.frames.get(self.paths[number]),
+        )
+        return lines.locate(candidates.files[number], clues, max_lines)

@@ -1,14 +1,13 @@
-"""The searches of the commands and of MCP, which always give their best."""
+"""The searches of the commands and of MCP, which have no gate and always give their best."""
 
 from functools import partial
 
 from foreword.code.analysis.records import split_lines
 from foreword.code.index.snapshot import Snapshot
-from foreword.code.ranking import lines, question
-from foreword.code.ranking.corpus import Corpus
-from foreword.code.ranking.hits import Hit
-from foreword.code.ranking.library import Library
-from foreword.code.ranking.ranker import Ranking
+from foreword.code.ranking import lines, prompt
+from foreword.code.ranking.ranker import Hit, Ranking
+from foreword.code.ranking.reader import Reader
+from foreword.code.ranking.sources import SourceLoader
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.search.model import embed_query
@@ -24,24 +23,24 @@ def search(request: Request, snapshot: Snapshot, query: str, top_k: int) -> list
 
 def related(request: Request, snapshot: Snapshot, path: str, line: int, top_k: int) -> list[Hit]:
     """Code in other files that is like the definition at this line."""
-    text, entries = snapshot.read(path), Corpus(snapshot).entries([path])
-    if text is None or not entries:
+    text, files = snapshot.read(path), Reader(snapshot).files([path])
+    if text is None or not files:
         raise ForewordError(f"{path} has just changed; try again")
     all_lines = split_lines(text)
     if not 1 <= line <= len(all_lines):
         raise ForewordError(f"{path} has no line {line}; give one from 1 to {len(all_lines)}")
-    first, last, _ = lines.around(entries[0], line, RESULT_LINES // 2)
+    first, last, _ = lines.around(files[0], line, RESULT_LINES // 2)
     query = "\n".join(all_lines[first - 1 : last])[: request.settings.max_query_chars]
     return _best(request, snapshot, query, top_k, but=path)
 
 
 def _best(request: Request, snapshot: Snapshot, query: str, top_k: int, but: str = "") -> list[Hit]:
-    sources = request.runtime.get(Library).sources(request, snapshot, wait=True)
-    meaning = partial(embed_query, request, query, wait=True)
-    asked = question.parse(query, literally=True)
-    ranking = Ranking(sources, asked, meaning, breadth=max(0, top_k - USUAL_TOP_K))
+    sources = request.runtime.get(SourceLoader).sources(request, snapshot, wait=True)
+    embed = partial(embed_query, request, query, wait=True)
+    parsed = prompt.parse(query, literally=True)
+    ranking = Ranking(sources, parsed, embed, extra=max(0, top_k - USUAL_TOP_K))
     hits: list[Hit] = []
-    for number in ranking.order:
+    for number in ranking.prediction.order if ranking.paths else ():
         is_wanted = len(hits) < top_k and ranking.is_match(number) and ranking.paths[number] != but
         if is_wanted and (hit := ranking.hit(number, RESULT_LINES)):
             hits.append(hit)

@@ -16,11 +16,10 @@ from foreword.code.analysis.definitions import Definition
 from foreword.code.analysis.forward_index import hash_of, spelled
 from foreword.code.analysis.records import Outline
 from foreword.code.index.snapshot import Snapshot
-from foreword.code.ranking import traits
 from foreword.text import tokens
 
 CACHE_BYTES = 3_000_000
-ENTRY_BYTES = 2000  # besides the postings
+FILE_BYTES = 2000  # besides the postings
 MAX_CACHED_COUNTS = 5000
 # A name that more files than this share says too little about any of them.
 MAX_NAMESAKES = 6
@@ -29,9 +28,7 @@ _OUTLINE = msgspec.msgpack.Decoder(Outline)
 _DEFINITIONS = msgspec.msgpack.Decoder(list[Definition])
 
 
-class Entry:
-    """One file, as the index has it."""
-
+class IndexedFile:
     def __init__(self, document: Document) -> None:
         self.path: str = document["path"][0]
         self.postings = np.frombuffer(document["postings"][0], np.uint64)
@@ -39,42 +36,40 @@ class Entry:
         self.chunk_sizes = np.frombuffer(self.outline.chunk_sizes, np.uint32)
         self.definition_sizes = np.frombuffer(self.outline.definition_sizes, np.uint32)
         self.name_sizes = np.frombuffer(self.outline.name_sizes, np.uint32)
-        self.name = traits.name_of(self.path)
-        self.traits = (*self.name.traits, math.log(self.outline.chunk_starts[-1]))
 
     @cached_property
     def definitions(self) -> list[Definition]:
         return _DEFINITIONS.decode(self.outline.definitions)
 
 
-class _Entries:
+class _RecentFiles:
     """The files that were candidates lately, whatever their tree or snapshot."""
 
     def __init__(self) -> None:
-        self._kept: dict[int, Entry] = {}
+        self._kept: dict[int, IndexedFile] = {}
         self._bytes = 0
         self._lock = threading.Lock()
 
-    def load(self, snapshot: Snapshot, addresses: list[DocAddress]) -> list[Entry]:
+    def load(self, snapshot: Snapshot, addresses: list[DocAddress]) -> list[IndexedFile]:
         found = {}
         with self._lock:
             versions = snapshot.searcher.fast_field_values("version", addresses)
             for version, address in zip(versions, addresses, strict=True):
                 key = int(version or 0)
-                if (entry := self._kept.pop(key, None)) is None:
-                    entry = Entry(snapshot.searcher.doc(address))
-                    self._bytes += entry.postings.nbytes + ENTRY_BYTES
-                found[key] = self._kept[key] = entry
+                if (file := self._kept.pop(key, None)) is None:
+                    file = IndexedFile(snapshot.searcher.doc(address))
+                    self._bytes += file.postings.nbytes + FILE_BYTES
+                found[key] = self._kept[key] = file
             while self._bytes > CACHE_BYTES:
-                self._bytes -= self._kept.pop(next(iter(self._kept))).postings.nbytes + ENTRY_BYTES
+                self._bytes -= self._kept.pop(next(iter(self._kept))).postings.nbytes + FILE_BYTES
         return list(found.values())
 
 
-_ENTRIES = _Entries()
+_RECENT_FILES = _RecentFiles()
 _COUNTS: WeakKeyDictionary[Snapshot, dict[tuple[str, str], int]] = WeakKeyDictionary()
 
 
-class Corpus:
+class Reader:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.size = snapshot.searcher.num_docs
@@ -95,30 +90,21 @@ class Corpus:
             self._counts[field, term] = count
         return int(count)
 
-    def rarity(self, term: str) -> float:
+    def idf(self, term: str) -> float:
         count = self.count("body", term)
         return math.log(1 + (self.size - count + 0.5) / (count + 0.5))
 
-    def best(
-        self, fields: Mapping[str, Mapping[str, float]], limit: int, purpose: str = ""
-    ) -> list[Entry]:
-        """The best files by BM25, given the terms for each field and their boosts."""
-        clauses = [
-            (Occur.Should, Query.boost_query(_term(field, term), boost))
-            for field, terms in fields.items()
-            for term, boost in terms.items()
-        ]
-        query = Query.boolean_query(clauses)
+    def best(self, query: Query, limit: int, purpose: str = "") -> list[IndexedFile]:
+        """By BM25. The purpose is "main" or "test"; with none, files of both."""
         if purpose:
             only = Query.const_score_query(_term("purpose", purpose, "basic"), 0)
             query = query.and_must_match(only)
-        return self._load(query, limit) if clauses else []
+        return self._load(query, limit)
 
-    def entries(self, paths: Iterable[str]) -> list[Entry]:
-        known = [path for path in paths if path in self.snapshot.files]
-        return (
-            self._load(Query.term_set_query(schema(), "path", known), len(known)) if known else []
-        )
+    def files(self, paths: Iterable[str]) -> list[IndexedFile]:
+        if known := [path for path in paths if path in self.snapshot.files]:
+            return self._load(Query.term_set_query(schema(), "path", known), len(known))
+        return []
 
     def resolve(self, written: str) -> list[str]:
         """The files that a path in a prompt may mean: those that share the most of its end."""
@@ -136,15 +122,24 @@ class Corpus:
             # Only those in a folder of the right name are loaded.
             folder = tokens.terms("".join(steps[-2:-1]))[:1] or [""]
             query = query.and_must_match(_term("title", folder[0], "basic"))
-        paths = [entry.path for entry in self._load(query, 10 * MAX_NAMESAKES)]
+        paths = [file.path for file in self._load(query, 10 * MAX_NAMESAKES)]
         for tail in tails:
             if ending := [p for p in paths if f"/{p}".lower().endswith(f"/{tail}".lower())]:
                 return ending
         return []
 
-    def _load(self, query: Query, limit: int) -> list[Entry]:
+    def _load(self, query: Query, limit: int) -> list[IndexedFile]:
         hits = self.snapshot.searcher.search(query, limit, count=False).hits
-        return _ENTRIES.load(self.snapshot, [address for _, address in hits])
+        return _RECENT_FILES.load(self.snapshot, [address for _, address in hits])
+
+
+def any_of(**fields: Mapping[str, float]) -> Query:
+    """Takes the terms for each field, with their boosts."""
+    return Query.boolean_query([
+        (Occur.Should, Query.boost_query(_term(field, term), boost))
+        for field, terms in fields.items()
+        for term, boost in terms.items()
+    ])  # fmt: skip
 
 
 def _term(field: str, term: str, detail: str = "freq") -> Query:

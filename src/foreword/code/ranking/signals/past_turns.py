@@ -2,7 +2,7 @@
 
 from sqlalchemy import bindparam, func, select
 
-from foreword.code.ranking.episodes import MAX_TEXT_CHARS, Episode, Episodes
+from foreword.code.ranking.signals.history import MAX_TEXT_CHARS, History, Task
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.core.workspace import Workspace
@@ -35,13 +35,13 @@ _TOUCHES = (
 class PastTurns:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._loaded: dict[tuple[Workspace, str], Episodes] = {}
+        self._loaded: dict[tuple[Workspace, str], History] = {}
 
-    def of(self, request: Request) -> Episodes:
+    def of(self, request: Request) -> History:
         """What is loaded now, which at first is nothing."""
-        if (episodes := self._loaded.get(_key(request))) is None:
+        if (turns := self._loaded.get(_key(request))) is None:
             self.refresh(request)
-        return episodes or Episodes()
+        return turns or History()
 
     def refresh(self, request: Request) -> None:
         name = f"reading of past turns in {request.workspace.root}"
@@ -49,17 +49,17 @@ class PastTurns:
 
     def _load(self, request: Request) -> None:
         self._runtime.background.checkpoint()
-        episodes = Episodes(_read(request))
+        turns = History(_read(request))
         if len(self._loaded) >= MAX_PROJECTS:
             self._loaded.clear()
-        self._loaded[_key(request)] = episodes
+        self._loaded[_key(request)] = turns
 
 
 def _key(request: Request) -> tuple[Workspace, str]:
     return request.workspace, request.compartment
 
 
-def _read(request: Request) -> list[Episode]:
+def _read(request: Request) -> list[Task]:
     paths: dict[int, dict[str, None]] = {}
     scope = projects.scope(request)
     with request.runtime.get(Database).read() as connection:
@@ -69,4 +69,4 @@ def _read(request: Request) -> list[Episode]:
         rows = connection.execute(select(messages.c.id, opening).where(messages.c.id.in_(paths)))
         texts = {id: text for id, text in rows}  # noqa: C416
     request.runtime.background.checkpoint()
-    return [Episode.of(texts.get(prompt, ""), list(used)) for prompt, used in paths.items()]
+    return [Task.of(texts.get(prompt, ""), list(used)) for prompt, used in paths.items()]

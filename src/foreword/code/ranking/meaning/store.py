@@ -13,9 +13,9 @@ import numpy as np
 from foreword.code.analysis.forward_index import hashes_of
 from foreword.code.analysis.languages import is_test
 from foreword.code.index.snapshot import Snapshot
-from foreword.code.ranking import summaries
-from foreword.code.ranking.corpus import Corpus
-from foreword.code.ranking.vectors import Bytes, Rows, Vectors, quantized
+from foreword.code.ranking.meaning import summaries
+from foreword.code.ranking.meaning.vectors import Bytes, Rows, Vectors, quantized
+from foreword.code.ranking.reader import Reader
 from foreword.core.paths import private_folder
 from foreword.core.workers import workers
 from foreword.search.embedding import Encode, encode_here, encode_in
@@ -71,12 +71,11 @@ class Store:
             queue = iter(stale)
             while batch := list(islice(queue, BATCH_FILES)):
                 texts = {}
-                for entry in Corpus(snapshot).entries(batch):
+                for file in Reader(snapshot).files(batch):
                     pause()
-                    if (text := snapshot.read(entry.path)) is not None:
-                        texts[entry.path] = summaries.summaries(
-                            entry.path, text, entry.definitions
-                        )[:per_file]
+                    if (text := snapshot.read(file.path)) is not None:
+                        own = summaries.summaries(file.path, text, file.definitions)
+                        texts[file.path] = own[:per_file]
                 self._embed(snapshot, texts, encode, database)
 
     def _embed(

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from foreword.code.ranking.matches import Floats
+from foreword.code.ranking.signals.postings import Signals
 from foreword.text.embeddings import Vector
 
 Bytes = NDArray[np.int8]
 
 # No part of a sentence model's unit vector comes near 1, so the scale can be large.
 SCALE = 400
+SIGNALS = ("meaning of file", "meaning of best part", "meaning of all parts")
 RESCORED_ROWS = 96
 SHARPNESS = 15  # how much the best parts lead when all are pooled
 
@@ -58,7 +59,7 @@ class Vectors:
         order = np.argsort(-(np.array(rows, np.float32) @ query))
         return list(dict.fromkeys(paths[at] for at in order))[:limit]
 
-    def signals(self, query: Vector, paths: Sequence[str]) -> dict[str, Floats]:
+    def signals(self, query: Vector, paths: Sequence[str]) -> Signals:
         """A file that has no vectors yet counts as an average one."""
         found = np.zeros((3, len(paths)))
         known = np.array([path in self._rows for path in paths])
@@ -68,9 +69,7 @@ class Vectors:
             pooled = np.log(np.add.reduceat(np.exp(SHARPNESS * cosines), starts)) / SHARPNESS
             found[:, known] = cosines[starts], np.maximum.reduceat(cosines, starts), pooled
             found[:, ~known] = found[:, known].mean(axis=1, keepdims=True)
-        return dict(
-            zip(("meaning of file", "meaning of part", "meaning of parts"), found, strict=True)
-        )
+        return dict(zip(SIGNALS, found, strict=True))
 
 
 def _signs(rows: Bytes | Vector) -> NDArray[np.uint64]:

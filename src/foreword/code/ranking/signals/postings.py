@@ -1,6 +1,6 @@
-"""Where some terms stand in some files, looked up in their sketches all at once."""
+"""Looking terms up in the candidates' forward indexes, for all candidates at once."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from foreword.code.analysis import forward_index
 from foreword.code.analysis.forward_index import Role
-from foreword.code.ranking.corpus import Entry
+from foreword.code.ranking.reader import IndexedFile
 
 Floats = NDArray[np.float64]
+Signals = dict[str, Floats]
 
 TINY = 1e-9
 
@@ -34,33 +35,40 @@ class Parts:
 
 
 class Candidates:
-    def __init__(self, entries: Sequence[Entry]) -> None:
-        self.entries = entries
-        self.paths = [entry.path for entry in entries]
-        self.chunks = Parts([entry.chunk_sizes for entry in entries])
-        self.definitions = Parts([entry.definition_sizes for entry in entries])
-        self.name_sizes: Floats = np.concatenate([e.name_sizes for e in entries]).clip(min=1) * 1.0
+    """The files that are being ranked. Each is known by its position here."""
+
+    def __init__(self, files: Sequence[IndexedFile]) -> None:
+        self.files = files
+        self.paths = [file.path for file in files]
+        self.chunks = Parts([file.chunk_sizes for file in files])
+        self.definitions = Parts([file.definition_sizes for file in files])
+        self.name_sizes: Floats = np.concatenate([f.name_sizes for f in files]).clip(min=1) * 1.0
+
+    def look_up(self, by_path: Mapping[str, float]) -> Floats:
+        return np.array([by_path.get(path, 0.0) for path in self.paths])
 
 
 class Matches:
+    """Where some terms stand in the candidates."""
+
     def __init__(self, candidates: Candidates, terms: forward_index.Hashes) -> None:
-        entries = candidates.entries
-        self._shape = len(Role), len(entries), len(terms)
+        files = candidates.files
+        self._shape = len(Role), len(files), len(terms)
         if not len(terms):
             self._cells = self._files = self._terms = np.zeros(0, np.intp)
             self._roles = self._parts = self._counts = np.zeros(0, np.int64)
             return
         bounds = np.repeat(terms.astype(np.uint64) << forward_index.TERM_SHIFT, 2)
         bounds[1::2] |= (1 << forward_index.TERM_SHIFT) - 1
-        edges = np.array([entry.postings.searchsorted(bounds) for entry in entries]).reshape(-1, 2)
+        edges = np.array([file.postings.searchsorted(bounds) for file in files]).reshape(-1, 2)
         # A cell is a file and a term, and has a run of postings.
         lengths = edges[:, 1] - edges[:, 0]
         self._cells = np.repeat(np.arange(len(lengths)), lengths)
         positions = np.arange(len(self._cells)) + (edges[:, 1] - lengths.cumsum())[self._cells]
         self._files, self._terms = np.divmod(self._cells, len(terms))
-        cuts = self._files.searchsorted(np.arange(len(entries) + 1)).tolist()
+        cuts = self._files.searchsorted(np.arange(len(files) + 1)).tolist()
         postings = np.concatenate(
-            [entry.postings[positions[cuts[i] : cuts[i + 1]]] for i, entry in enumerate(entries)]
+            [file.postings[positions[cuts[i] : cuts[i + 1]]] for i, file in enumerate(files)]
         ).view(np.int64)
         self._roles = postings >> forward_index.ROLE_SHIFT & forward_index.MAX_ROLE
         self._parts = postings >> forward_index.PART_SHIFT & forward_index.MAX_PART

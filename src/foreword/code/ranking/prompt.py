@@ -1,4 +1,4 @@
-"""What a prompt asks about: its terms, and the paths, symbols and stack frames that it names."""
+"""Parsing a prompt: its terms, and the paths, symbols and stack frames that it names."""
 
 import math
 import re
@@ -7,15 +7,32 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from foreword.code.ranking.vocabulary import ASKING, CHATTER, REFERRING
 from foreword.text import tokens
 
+MAX_TERMS = 1000
 MAX_SYMBOLS = 40
 MAX_COMPOUNDS = 24
 MAX_SEQUENCE = 400
-TITLE_CHARS = 200
+TITLE_CHARS, TITLE_WORDS = 200, 16
 REQUEST_WORDS = 40  # a longer text may speak of tests or docs without asking for them
 CHATTER_EMPHASIS = 0.3
+
+# Words of conversation, which stand in comments often enough to match something.
+CHATTER = frozenset(
+    tokens.terms("""
+    actually again ahead all already alright always another anything awesome bye cool continue
+    else even ever fine go going gonna good got great hello hey hi hmm instead know let lets like
+    lgtm look lot make many maybe more much must need never nice nope now off ok okay one only other
+    out over perfect possible probably proceed quite rather really right said same say see seem
+    something sorry sounds still stuff sure tell thank thing think though thought up want way
+    well whether work wrong yeah yep yes yet done keep morning next ship stop today try wait
+    bitte danke ja weiter gracias sí vale merci oui да спасибо 继续 好的 谢谢 はい ありがとう
+    """)
+)
+QUESTION_WORDS = frozenset(tokens.terms("how where which what explain"))
+_REFERRING = frozenset(
+    tokens.terms("about also else it now same that them there these they this those")
+)
 
 _PATH = re.compile(
     r"(?<![\w./\\@+-])([\w./\\@+-]{1,300}\.[A-Za-z][A-Za-z0-9]{0,9})\b"
@@ -35,8 +52,7 @@ _DOCS_WANTED = re.compile(
     r"(?i)\b(?:docs|documentation|documented|readme|manual|changelog|guide)\b"
 )
 _ERROR = re.compile(r"(?:Error|Exception|Warning|error|panic|fatal): (.{1,200})")
-_BUG = re.compile(r"Traceback|>>> |[Rr]eproduc|[Ee]xpected (?:behavio|output|result)|the bug")
-_PLAIN_PAIR = re.compile(r"[A-Za-z]{2,20}")
+_PLAIN_WORD = re.compile(r"[a-z]{2,20}")
 
 
 class Mention(NamedTuple):
@@ -46,57 +62,60 @@ class Mention(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Question:
-    text: str
+class Prompt:
     word_count: int
-    terms: dict[str, float]  # each with its emphasis
+    terms: dict[str, float]  # each with its emphasis, in the order of the text
     sequence: list[str]  # the opening terms as they come, stop words too
-    gist: list[str]  # likewise, of the first line and of any error messages
-    title_terms: frozenset[str]
+    headline: list[str]  # likewise, of the first line and of any error messages
+    title_terms: frozenset[str]  # those of the first line
     prose_terms: frozenset[str]  # those that stand outside code blocks and pasted output
     compounds: list[str]  # neighbouring words as one identifier: "rate limit" for `RateLimit`
     symbols: dict[str, float]  # each with how sure it is that code is meant
     mentions: list[Mention]  # in the order of the text
+    innermost_frame_last: bool  # as in Python's traces; most languages put it first
     stands_alone: bool  # a question that refers to nothing said before
-    reports_bug: bool
+    is_issue: bool  # a long text under a title
     wants_tests: bool
     wants_docs: bool
 
 
-def parse(text: str, literally: bool = False) -> Question:
+def parse(text: str, literally: bool = False) -> Prompt:
     """Mere conversation has no terms, unless it is taken `literally`, as a search's query is."""
-    title = text.lstrip()[:TITLE_CHARS].partition("\n")[0]
-    word_count = tokens.count_words(text)
-    sequence = tokens.terms(text)
-    terms = {
-        term: (1 + math.log(count)) * (CHATTER_EMPHASIS if term in CHATTER else 1)
-        for term, count in Counter(sequence).items()
-        if term not in tokens.STOP_TERMS
-    }
+    title = text.lstrip()[:TITLE_CHARS].partition("\n")[0].rstrip()
+    word_count, sequence = tokens.count_words(text), tokens.terms(text)
+    terms = _emphasis(sequence)
     if CHATTER.issuperset(terms) and "`" not in text and "()" not in text:
         terms = dict.fromkeys(terms or sequence, 1.0) if literally else {}
-    return Question(
-        text=text,
+    is_request = word_count <= REQUEST_WORDS
+    has_title = len(title.split()) <= TITLE_WORDS and not title.endswith((".", ":"))
+    is_question = len(terms) > 1 and sequence[0] in QUESTION_WORDS
+    return Prompt(
         word_count=word_count,
         terms=terms,
         sequence=sequence[:MAX_SEQUENCE],
-        gist=tokens.terms(" and ".join([title, *_ERROR.findall(text)]))[:MAX_SEQUENCE],
+        headline=tokens.terms(" and ".join([title, *_ERROR.findall(text)]))[:MAX_SEQUENCE],
         title_terms=frozenset(tokens.terms(title)),
         prose_terms=frozenset(tokens.terms(f"{title} {_PASTED.sub('', text)}")),
         compounds=[term for term in _compounds(title) if term not in terms][:MAX_COMPOUNDS],
-        symbols=symbols_in(text, is_bare=word_count == 1),
-        mentions=mentions_in(text),
-        stands_alone=bool(sequence)
-        and sequence[0] in ASKING
-        and len(terms) > 1
-        and REFERRING.isdisjoint(sequence),
-        reports_bug=word_count > REQUEST_WORDS and bool(_BUG.search(text)),
-        wants_tests=word_count <= REQUEST_WORDS and bool(_TESTS_WANTED.search(title)),
-        wants_docs=word_count <= REQUEST_WORDS and bool(_DOCS_WANTED.search(title)),
+        symbols=_symbols(text, is_bare=word_count == 1),
+        mentions=_mentions(text),
+        innermost_frame_last="most recent call last" in text or "\nE  " in text,
+        stands_alone=is_question and _REFERRING.isdisjoint(sequence),
+        is_issue=has_title and not is_request,
+        wants_tests=is_request and bool(_TESTS_WANTED.search(title)),
+        wants_docs=is_request and bool(_DOCS_WANTED.search(title)),
     )
 
 
-def mentions_in(text: str) -> list[Mention]:
+def _emphasis(sequence: list[str]) -> dict[str, float]:
+    counts = [item for item in Counter(sequence).items() if item[0] not in tokens.STOP_TERMS]
+    return {
+        term: (1 + math.log(count)) * (CHATTER_EMPHASIS if term in CHATTER else 1)
+        for term, count in counts[:MAX_TERMS]
+    }
+
+
+def _mentions(text: str) -> list[Mention]:
     found = dict.fromkeys(
         Mention(path.replace("\\", "/").lstrip("@"), int(line or 0), function)
         for path, line, function in _PATH.findall(text)
@@ -104,7 +123,7 @@ def mentions_in(text: str) -> list[Mention]:
     return list(found)
 
 
-def symbols_in(text: str, is_bare: bool = False) -> dict[str, float]:
+def _symbols(text: str, is_bare: bool) -> dict[str, float]:
     sureness: dict[str, float] = {}
     for match in _IDENTIFIER.finditer(text):
         before, name, after = match.groups()
@@ -122,5 +141,5 @@ def symbols_in(text: str, is_bare: bool = False) -> dict[str, float]:
 
 
 def _compounds(title: str) -> list[str]:
-    plain = _PLAIN_PAIR.findall(title.lower())
-    return list(dict.fromkeys(tokens.stem(first + second) for first, second in pairwise(plain)))
+    words = _PLAIN_WORD.findall(title.lower())
+    return list(dict.fromkeys(tokens.stem(first + second) for first, second in pairwise(words)))

@@ -1,0 +1,1 @@
+"""Search by meaning: summaries of files and definitions, and their embeddings."""

@@ -1,0 +1,53 @@
+"""Features of a prompt as a whole: how it is worded, and how well any file fits it."""
+
+import math
+
+import numpy as np
+
+from foreword.code.ranking.prompt import CHATTER, QUESTION_WORDS
+from foreword.code.ranking.query import Query
+from foreword.code.ranking.signals.postings import Signals
+from foreword.code.ranking.signals.session import Session
+from foreword.text import tokens
+
+OPENING_TERMS = 30
+MANY_FILES = 400  # past this size, a chance match is no likelier
+
+_PERSONAL = frozenset(tokens.terms("i me my we our you it this that"))
+_OURS = frozenset(tokens.terms("we our"))
+_PROGRAMMING = frozenset(
+    tokens.terms("""
+    add broken bug class code crash debug defined error exception explain extend fail file fix
+    function handle implement logic method module refactor rename return review support test update
+    """)
+)
+
+
+def of(query: Query, signals: Signals, files: int, followed: Session | None) -> dict[str, float]:
+    """`followed` is the session, if the prompt is a follow-up."""
+    prompt, sequence = query.prompt, query.prompt.sequence or [""]
+    opening = sequence[:OPENING_TERMS]
+    best = dict(zip(signals, np.array(list(signals.values())).max(axis=1).tolist(), strict=True))
+    return {
+        "words": math.log1p(prompt.word_count),
+        "one word": float(prompt.word_count == 1),
+        "issue": float(prompt.is_issue),
+        "chatter": sum(term in CHATTER for term in sequence) / len(sequence),
+        "personal": sum(term in _PERSONAL for term in sequence) / len(sequence),
+        "about programming": float(not _PROGRAMMING.isdisjoint(opening)),
+        "about us": float(not _OURS.isdisjoint(opening)),
+        "asks how": float(opening[0] in QUESTION_WORDS),
+        "asks where": float(opening[0] == "where"),
+        "known terms": math.log1p(len(query.terms)),
+        "share known": query.known_share,
+        "has key words": best["key words found"],
+        "has key words in names": best["key words in names"],
+        "has phrases": best["phrases found"],
+        "has file name": best["whole file name"],
+        "has symbol": min(best["defines symbol"], 1),
+        "has path": best["path in prompt"],
+        "has meaning": best.get("meaning of best part", 0.0),
+        "files": math.log1p(min(files, MANY_FILES)),
+        "follow-up": float(bool(followed)),
+        "files touched": math.log1p(len(followed.touched) if followed else 0),
+    }

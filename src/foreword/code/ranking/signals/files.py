@@ -1,0 +1,88 @@
+"""Signals from what kind of file it is, and from how files refer to each other."""
+
+import math
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from foreword.code.analysis.forward_index import Role, hashes_of
+from foreword.code.analysis.languages import is_test, kind_of
+from foreword.code.analysis.records import stem_of
+from foreword.code.ranking.prompt import Prompt
+from foreword.code.ranking.reader import Reader
+from foreword.code.ranking.signals.postings import (
+    Candidates,
+    Floats,
+    Matches,
+    Signals,
+    relative,
+    shares,
+)
+from foreword.text import tokens
+
+TEST_NAMES = ("{}_test", "test_{}", "{}.test", "{}.spec", "{}_spec", "{}test", "{}tests")
+# How much more the best-worded candidates' references count than the others'.
+SHARPNESS = 8
+CACHED_NAMES = 3000
+
+_EXAMPLE = re.compile(
+    r"(?i)(^|/)_?(examples?|samples?|demos?|docs?|docs_src|bench\w*|tutorials?|fuzz\w*)/"
+    r"|[._-](benchmark|bench|example)s?\."
+)
+_VENDORED = re.compile(
+    r"(?i)(^|/)_?(vendor(ed)?|third_?party|extern(al)?|legacy|deprecated|compat|migrations)[/.]"
+)
+_TEST_MARK = re.compile(r"^tests?_|[._-](tests?|spec)$|(?<=[a-z])(Tests?|Spec)$")
+_WORD = re.compile(r"\w+")
+
+
+class Name(NamedTuple):
+    """What a path says. The examples are for `tests/test_rate_limits.py`."""
+
+    term: str  # testratelimit, as other files would have it
+    parts: tuple[str, ...]  # test, rate, limit
+    kinds: tuple[bool, ...]  # a test, documentation, an example, vendored
+
+
+@lru_cache(CACHED_NAMES)
+def name_of(path: str) -> Name:
+    parts = tokens.parts("_".join(_WORD.findall(stem_of(path))))
+    kinds = is_test(path), kind_of(path) == "text", _EXAMPLE.search(path), _VENDORED.search(path)
+    term = tokens.stem("".join(parts) or "_")
+    return Name(term, tuple(map(tokens.stem, parts)), tuple(map(bool, kinds)))
+
+
+def subject_of(path: str) -> str:
+    """The same for a file and its test."""
+    return _TEST_MARK.sub("", stem_of(path)).lower().lstrip("_")
+
+
+def kinds(prompt: Prompt, candidates: Candidates) -> Signals:
+    rows = [name_of(path).kinds for path in candidates.paths]
+    test, docs, example, vendored = np.array(rows, np.float64).T
+    return {
+        "is a test file": test,
+        "is documentation": docs,
+        "is an example": example,
+        "is vendored or old": vendored,
+        "folder depth": np.log1p([path.count("/") for path in candidates.paths]),
+        "file length": np.log([file.outline.chunk_starts[-1] for file in candidates.files]),
+        "prompt mentions tests": test * ("test" in prompt.prose_terms),
+        "prompt asks for tests": test * prompt.wants_tests,
+        "prompt asks for docs": docs * prompt.wants_docs,
+        "is a test file for an issue": test * prompt.is_issue,
+    }
+
+
+def references(reader: Reader, candidates: Candidates, fit: Floats) -> Signals:
+    """`fit` is how well each candidate matches the prompt's words."""
+    terms = [name_of(path).term for path in candidates.paths]
+    mentions = Matches(candidates, hashes_of(terms)).counts[Role.BODY] > 0
+    np.fill_diagonal(mentions, False)
+    rarity = np.array(list(map(reader.idf, terms))) / math.log(reader.size + 2)
+    return {
+        "often imported": np.log1p([reader.count("imports", term) for term in terms]),
+        "mentioned by best files": shares(np.exp(SHARPNESS * relative(fit))) @ mentions * rarity,
+    }

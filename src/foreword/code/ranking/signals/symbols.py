@@ -1,0 +1,44 @@
+"""Signals from what a prompt names outright: symbols, paths and stack frames."""
+
+from functools import cached_property
+
+import numpy as np
+
+from foreword.code.analysis.forward_index import Role, hashes_of
+from foreword.code.analysis.records import symbol_term
+from foreword.code.ranking.query import Query
+from foreword.code.ranking.signals.postings import Candidates, Floats, Matches, Signals, relative
+from foreword.text import tokens
+
+
+class SymbolMatches:
+    def __init__(self, query: Query, candidates: Candidates) -> None:
+        self._query, self._candidates = query, candidates
+        self._weights = np.array(list(query.symbols.values()), np.float64)
+        self._matches = Matches(candidates, hashes_of(map(symbol_term, query.symbols)))
+
+    @cached_property
+    def by_definition(self) -> Floats:
+        """How surely the prompt names each definition."""
+        sureness = np.array([self._query.prompt.symbols[name] for name in self._query.symbols])
+        return self._matches.by_part(Role.SYMBOL, self._candidates.definitions, sureness)
+
+    def signals(self) -> Signals:
+        query, candidates, definitions = self._query, self._candidates, self._candidates.definitions
+        named = self._matches.by_part(Role.SYMBOL, definitions, self._weights)
+        sizes = definitions.best_in_file(named * np.log1p(definitions.sizes))
+        frames = list(query.frames)[:: -1 if query.prompt.innermost_frame_last else 1]
+        nearness = {path: 1 / depth for depth, path in enumerate(frames, 1)}
+        return {
+            "defines symbol": np.log1p((self._matches.counts[Role.SYMBOL] > 0) @ self._weights),
+            "size of that definition": relative(sizes),
+            "uses symbol": uses(query, candidates),
+            "path in prompt": candidates.look_up(query.paths),
+            "in stack trace": candidates.look_up(nearness),
+        }
+
+
+def uses(query: Query, candidates: Candidates) -> Floats:
+    terms = hashes_of("".join(tokens.terms(name)[:1]) for name in query.symbols)
+    counts = Matches(candidates, terms).counts[Role.BODY]
+    return np.asarray(np.log1p(np.log1p(counts) @ np.array(list(query.symbols.values()))))

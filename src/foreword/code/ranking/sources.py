@@ -1,0 +1,117 @@
+"""What ranking draws on: a work tree's index, its commits and its vectors.
+
+The last two are loaded in the background. A hook takes what is ready, and a command waits.
+"""
+
+import weakref
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from foreword.code.index.snapshot import Snapshot
+from foreword.code.ranking.meaning.store import Store
+from foreword.code.ranking.meaning.vectors import Vectors
+from foreword.code.ranking.signals import history
+from foreword.code.ranking.signals.history import History
+from foreword.core.request import Request
+from foreword.core.runtime import Runtime
+from foreword.core.workspace import git
+from foreword.errors import ForewordError
+from foreword.search.model import Model
+
+# Long enough to keep out of the way of the prompt that follows an edit.
+DELAY_SECONDS = 0.6
+FIRST_DELAY_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Sources:
+    snapshot: Snapshot
+    commits: History = field(default_factory=History)
+    vectors: Vectors | None = None
+
+
+class _Tree:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.latest = weakref.ref(snapshot)  # it goes when its tree is unloaded
+        self.head: bytes | None = None
+        self.commits = History()
+        self.store: Store | None = None
+        self.vectors: Vectors | None = None
+
+
+class SourceLoader:
+    def __init__(self, runtime: Runtime) -> None:
+        self._runtime = runtime
+        self._trees: dict[Path, _Tree] = {}
+        runtime.get(Model).when_loaded("code", self._embed_all)
+
+    def refresh(self, request: Request, snapshot: Snapshot) -> None:
+        tree = self._tree(snapshot)
+        tree.latest = weakref.ref(snapshot)
+        delay = 0 if tree.head is None else DELAY_SECONDS
+        job = f"commits of {snapshot.root}"
+        self._runtime.background.submit(job, lambda: _read_commits(tree), delay)
+        self._embed_soon(request, snapshot.root, tree)
+
+    def sources(self, request: Request, snapshot: Snapshot, wait: bool = False) -> Sources:
+        tree, model = self._tree(snapshot), self._runtime.get(Model)
+        if wait and tree.head is None:
+            _read_commits(tree)
+        # Loading the model takes a while, and is of no use until there are vectors.
+        embedder = model.get(request, wait and any(snapshot.folder.glob("vectors-*")))
+        vectors = tree.vectors
+        if embedder and not (vectors and vectors.identity == embedder.identity):
+            vectors = Store(snapshot.folder, embedder).vectors(snapshot) if wait else None
+        return Sources(snapshot, tree.commits, vectors if embedder else None)
+
+    def has_vectors(self, root: Path) -> bool:
+        return bool((tree := self._trees.get(root)) and tree.vectors)
+
+    def tend(self) -> None:
+        for root, tree in list(self._trees.items()):
+            if tree.latest() is None:
+                del self._trees[root]
+
+    def _tree(self, snapshot: Snapshot) -> _Tree:
+        tree = self._trees.get(snapshot.root)
+        if tree is None or tree.latest() is None:
+            tree = self._trees.setdefault(snapshot.root, _Tree(snapshot))
+            tree.latest = weakref.ref(snapshot)
+        return tree
+
+    def _embed_all(self, request: Request) -> None:
+        for root, tree in list(self._trees.items()):
+            self._embed_soon(request, root, tree)
+
+    def _embed_soon(self, request: Request, root: Path, tree: _Tree) -> None:
+        if request.settings.embedding.enabled:
+            delay = DELAY_SECONDS if tree.vectors else FIRST_DELAY_SECONDS
+            self._runtime.background.submit(
+                f"vectors of {root}", lambda: self._embed(request, tree), delay
+            )
+
+    def _embed(self, request: Request, tree: _Tree) -> None:
+        pause = self._runtime.background.checkpoint
+        pause()
+        embedder, snapshot = self._runtime.get(Model).get(request), tree.latest()
+        if embedder is None or snapshot is None or not snapshot.files:
+            return
+        # After a failure the store is opened afresh, which finds any damage.
+        store, tree.store = tree.store, None
+        if store is None or store.embedder.identity != embedder.identity:
+            store = Store(snapshot.folder, embedder)
+            tree.vectors = store.vectors(snapshot)
+        store.update(snapshot, pause)
+        pause()
+        tree.store, tree.vectors = store, store.vectors(snapshot)
+
+
+def _read_commits(tree: _Tree) -> None:
+    if snapshot := tree.latest():
+        head = b""
+        with suppress(ForewordError):  # outside git there are none, which is no fault
+            head = git(snapshot.root, "rev-parse", "--quiet", "--verify", "HEAD")
+            if head and head != tree.head:
+                tree.commits = History(history.commits(snapshot.root))
+        tree.head = head
