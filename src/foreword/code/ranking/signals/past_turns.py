@@ -1,4 +1,4 @@
-"""Which files the agent used for which prompts, in all of a repository's recorded sessions."""
+"""Which files the agent used for which prompts, in a repository's latest recorded sessions."""
 
 from sqlalchemy import bindparam, func, select
 
@@ -8,8 +8,10 @@ from foreword.core.runtime import Runtime
 from foreword.core.workspace import Workspace
 from foreword.history import projects
 from foreword.storage.database import Database
+from foreword.storage.lists import among
 from foreword.storage.tables.history import messages, sessions, touches
 
+MAX_SESSIONS = 200
 MAX_TOUCHES = 3000
 MAX_PROJECTS = 16
 DELAY_SECONDS = 0.05
@@ -23,11 +25,17 @@ _PROMPT = (
     .limit(1)
     .scalar_subquery()
 )
+_LATEST_SESSIONS = (
+    select(sessions.c.id)
+    .where(sessions.c.project_id.in_(bindparam("projects", expanding=True)))
+    .order_by(sessions.c.last_at.desc())
+    .limit(MAX_SESSIONS)
+)
 _TOUCHES = (
     select(_PROMPT, touches.c.path)
-    .select_from(touches.join(messages).join(sessions))
-    .where(sessions.c.project_id.in_(bindparam("projects", expanding=True)))
-    .order_by(touches.c.message_id.desc())
+    .select_from(touches.join(messages))
+    .where(messages.c.role == "tool", messages.c.session_id.in_(_LATEST_SESSIONS))
+    .order_by(messages.c.time.desc())
     .limit(MAX_TOUCHES)
 )
 
@@ -66,7 +74,7 @@ def _read(request: Request) -> list[Task]:
         for prompt, path in connection.execute(_TOUCHES, {"projects": scope}):
             paths.setdefault(prompt, {})[path] = None
         opening = func.substr(messages.c.text, 1, MAX_TEXT_CHARS)
-        rows = connection.execute(select(messages.c.id, opening).where(messages.c.id.in_(paths)))
+        rows = connection.execute(select(messages.c.id, opening).where(among(messages.c.id, paths)))
         texts = {id: text for id, text in rows}  # noqa: C416
     request.runtime.background.checkpoint()
     return [Task.of(texts.get(prompt, ""), list(used)) for prompt, used in paths.items()]
