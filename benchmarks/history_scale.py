@@ -1,137 +1,113 @@
-"""Import, search and the prompt hook on a large history, through the real commands.
+"""A year of history beside a code index: import, hooks, commands, and deleting.
 
-Usage: python -m benchmarks.history_scale [--messages N] [--model FOLDER] [--keep FOLDER]
+Usage: python -m benchmarks.history_scale DJANGO --model FOLDER [--messages N]
 
-The transcripts are made up from a seed. Their prose is the comments of Python's standard library
-and their tool output its code, so words are as skewed, and messages as uneven, as real ones.
+DJANGO is the unpacked source package. A million messages need 7 GB of temporary space.
 """
 
 import argparse
-import json
 import random
+import shutil
 import statistics
-import subprocess
-import sysconfig
 import tempfile
 import time
-import uuid
-from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-from support.user import User, wait_for
+import psutil
 
-from benchmarks.speed.timing import EMPTY, seconds
+from benchmarks.speed.timing import InstalledUser, compare, report, seconds
+from benchmarks.transcripts import START, YEAR_SECONDS, comments, prose, write_transcripts
 
-START = datetime(2026, 1, 1, tzinfo=UTC).timestamp()
-YEAR_SECONDS = 365 * 86_400
-SESSION_MESSAGES = 200
-RUNS = 40
-
-
-@cache
-def material() -> tuple[list[str], list[tuple[str, list[str]]]]:
-    """Lines of prose, and files as their names and lines."""
-    paths = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
-    files = [(path.name, path.read_text(errors="replace").splitlines()) for path in paths]
-    comments = (line.strip("# ") for _, lines in files for line in lines if "  # " in line[:20])
-    return [line for line in comments if len(line.split()) > 6], files
+COMMANDS = ("history list --limit 20", "history list", "status", "stats")
+# The wait between the prompts that are sent while something long runs.
+PROMPT_GAP_SECONDS = 2
 
 
-def prose(rng: random.Random, lines: int) -> str:
-    return " ".join(rng.choices(material()[0], k=lines))
+def with_prompts(user, ask, name, action) -> float:
+    """Time `action`, and the prompt hook and the daemon's memory while it runs."""
+    daemon, hooks, peak = psutil.Process(user.daemon()), [], 0
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(seconds, action)
+        while not (hooks and running.done()):
+            hooks.append(seconds(ask) * 1e3)
+            peak = max(peak, daemon.memory_info().rss >> 20)
+            time.sleep(PROMPT_GAP_SECONDS)
+    meanwhile = f"prompt hook {statistics.median(hooks):.0f} ms, at most {max(hooks):.0f} ms"
+    report(name, f"{running.result():.1f} s", meanwhile, f"daemon at most {peak} MB")
+    return running.result()
 
 
-def record(session: str, folder: Path, when: float, role: str, content: object) -> dict:
-    """One line of a Claude Code transcript."""
-    return {
-        "isSidechain": False,
-        "userType": "external",
-        "cwd": str(folder),
-        "sessionId": session,
-        "version": "2.1.0",
-        "gitBranch": "main",
-        "type": role,
-        "message": {"role": role, "content": content},
-        "uuid": str(uuid.uuid5(uuid.NAMESPACE_OID, f"{session} {when} {role}")),
-        "timestamp": datetime.fromtimestamp(when, UTC).isoformat(timespec="milliseconds"),
-    }
+def report_size(user) -> None:
+    status = user.json("status")
+    size = sum(path.stat().st_size for path in user.data.rglob("*") if path.is_file()) >> 20
+    resident = psutil.Process(status["pid"]).memory_info().rss >> 20
+    messages = f"{status['recording']['messages']:,} messages"
+    report(messages, f"data folder {size:,} MB", f"daemon {resident} MB", str(status["faults"]))
 
 
-def session_records(rng: random.Random, folder: Path, start: float, count: int) -> Iterator[dict]:
-    """Records that make `count` messages: a tenth prompts, a quarter answers, the rest tools."""
-    session = str(uuid.UUID(int=rng.getrandbits(128), version=4))
-    for step in range(count):
-        when, draw = start + 10 * step, rng.random() if step else 0
-        if draw < 0.1:
-            yield record(session, folder, when, "user", prose(rng, rng.randint(1, 4)))
-        elif draw < 0.35:
-            text = prose(rng, 1 + int(rng.expovariate(1 / 5)))
-            yield record(session, folder, when, "assistant", [{"type": "text", "text": text}])
-        else:
-            name, lines = rng.choice(material()[1])
-            first = rng.randrange(len(lines) or 1)
-            output = "\n".join(lines[first : first + 1 + int(rng.expovariate(1 / 40))])
-            tool, arguments = rng.choice(
-                [("Read", {"file_path": f"{folder}/{name}"}), ("Bash", {"command": f"cat {name}"})]
-            )
-            call_id = f"toolu_{rng.getrandbits(96):024x}"
-            call = {"type": "tool_use", "id": call_id, "name": tool, "input": arguments}
-            result = {"type": "tool_result", "tool_use_id": call_id, "content": output}
-            yield record(session, folder, when, "assistant", [call])
-            yield record(session, folder, when + 1, "user", [result]) | {"toolUseResult": output}
-
-
-def write_transcripts(target: Path, folder: Path, messages: int, seed: int = 0) -> int:
-    """A year of sessions that ran in `folder`. Returns their size in bytes."""
-    rng = random.Random(seed)
-    target.mkdir(parents=True, exist_ok=True)
-    size = 0
-    for done in range(0, messages, SESSION_MESSAGES):
-        start = START + YEAR_SECONDS * done / messages
-        records = list(session_records(rng, folder, start, min(SESSION_MESSAGES, messages - done)))
-        text = "".join(json.dumps(one) + "\n" for one in records)
-        size += (target / f"{records[0]['sessionId']}.jsonl").write_text(text)
-    return size
-
-
-def report_speed(name: str, action: Callable[[], object]) -> None:
-    runs = [(seconds(action), seconds(lambda: subprocess.run(EMPTY))) for _ in range(RUNS)]
-    taken, floor = map(statistics.median, zip(*runs, strict=True))
-    print(f"{name}: median {taken * 1e3:.1f} ms, {taken / floor:.1f}x the empty interpreter")
-
-
-def measure(user: User, messages: int) -> None:
+def fill(user, ask, messages: int) -> None:
     transcripts = user.folder / "transcripts"
-    size = write_transcripts(transcripts, user.repository(), messages) / 1e6
-    taken = seconds(lambda: user.run("import", transcripts, timeout=3600))
-    print(f"import: {messages:,} messages, {size:.0f} MB, {taken:.1f} s, {size / taken:.1f} MB/s")
-    taken = seconds(
-        lambda: wait_for(lambda: time.sleep(2) or not user.json("status")["pending"], 1e5)
-    )
-    print(f"background work after it: {taken:.0f} s; {user.json('status')['search']['summary']}")
+    megabytes = write_transcripts(transcripts, user.cwd, messages) / 1e6
+    taken = with_prompts(user, ask, "import", partial(user.run, "import", transcripts))
+    report(f"import of {megabytes:,.0f} MB", f"{megabytes / taken:.0f} MB/s")
+    shutil.rmtree(transcripts)
+    report("then, vectors and capture", f"{seconds(user.wait_until_idle):.0f} s")
 
-    rng = random.Random(1)
-    report_speed("history search", lambda: user.run("history", "search", "--", prose(rng, 1)))
-    report_speed("prompt hook", lambda: user.prompt(prose(rng, 2)))
-    resident = int(user.execute(["ps", "-o", "rss=", "-p", user.daemon()]).stdout) / 1024
-    stored = sum(path.stat().st_size for path in user.data.rglob("*") if path.is_file()) / 1e6
-    print(f"daemon: {resident:.0f} MB resident; data folder: {stored:.0f} MB")
+
+def use(user, ask, rng) -> None:
+    compare("prompt hook, about the code", ask, runs=60)
+    compare("prompt hook, in the history's own words", lambda: user.prompt(prose(rng, 2)), runs=60)
+    compare("recording hook", user.tool_call)
+    compare("session start", lambda: user.event("SessionStart", str(time.time()), source="startup"))
+    compare("history search", lambda: user.run("history", "search", "--", prose(rng, 1)))
+    for command in COMMANDS:
+        compare(command, partial(user.run, *command.split()), runs=5)
+    report("doctor", f"{seconds(partial(user.run, 'doctor')):.1f} s")
+    report("export", f"{seconds(partial(user.run, 'export', '/dev/null')):.1f} s")
+    report_size(user)
+    compare("first prompt after the daemon has exited", ask, runs=5, before=user.close)
+    user.wait_until_idle()
+
+
+def delete(user, ask) -> None:
+    sessions = user.json("history", "list")["sessions"]
+    forget = partial(user.run, "history", "forget", sessions[len(sessions) // 2]["session"])
+    with_prompts(user, ask, "history forget, of one session", forget)
+
+    def expire():
+        user.event("SessionStart", source="startup")
+        user.wait_until_idle()
+
+    user.configure(retentionDays=int((time.time() - START - YEAR_SECONDS / 2) / 86_400))
+    with_prompts(user, ask, "retention, of half the year", expire)
+    report_size(user)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--messages", type=int, default=100_000)
-    parser.add_argument("--model", help="the embedding model's folder; without it, words only")
-    parser.add_argument("--keep", type=Path, help="work in this new folder, and leave it")
-    arguments = parser.parse_args()
+    parser.add_argument("django", type=Path)
+    parser.add_argument("--model", required=True, type=Path, help="the embedding model's folder")
+    parser.add_argument("--messages", type=int, default=1_000_000)
+    options = parser.parse_args()
+    sources = sorted(options.django.glob("django/**/*.py"))
+    about_code = comments(line for path in sources for line in path.read_text().splitlines())
+    rng = random.Random(1)
     with tempfile.TemporaryDirectory() as scratch:
-        user = User(arguments.keep or scratch)
-        if arguments.model:
-            user.configure(embedding={"model": str(Path(arguments.model).resolve())})
+        user = InstalledUser(scratch, str(options.model.resolve()))
+        shutil.copytree(options.django, user.repository(), dirs_exist_ok=True)
+
+        def ask():
+            user.prompt(" ".join(rng.choices(about_code, k=2)))
+
         try:
-            measure(user, arguments.messages)
+            user.run("index")
+            ask()
+            user.wait_until_idle()
+            fill(user, ask, options.messages)
+            use(user, ask, rng)
+            delete(user, ask)
         finally:
             user.close()
 

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from support.user import User, wait_for
 
-from benchmarks.history_scale import record
+from benchmarks.transcripts import record
 from foreword.daemon import link
 
 TOP_K = 10

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from support.user import User, wait_for
 
-from benchmarks.history_scale import record
+from benchmarks.transcripts import record
 from foreword import hosts
 from foreword.core.events import Kind
 

@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from benchmarks.history_scale import write_transcripts
 from benchmarks.speed.timing import report, seconds
+from benchmarks.transcripts import write_transcripts
 
 REPOSITORIES = 40
 SESSIONS = 16

@@ -4,8 +4,8 @@ import json
 import random
 import uuid
 
-from benchmarks.history_scale import START, prose, write_transcripts
 from benchmarks.speed.timing import report, seconds
+from benchmarks.transcripts import START, prose, write_transcripts
 
 
 def fill(user, messages: int, memories: int) -> None:

@@ -3,7 +3,7 @@
 import json
 import time
 
-from benchmarks.history_scale import record
+from benchmarks.transcripts import record
 
 MARCH_1 = 1_772_366_400  # noon UTC, 2026
 

@@ -44,7 +44,7 @@ _MARKERS = {
     Kind.COMPACTED: COMPACTION,
 }
 
-_redacted_name = lru_cache(maxsize=1024)(redact)  # a session uses few tools and files, and often
+redacted_name = lru_cache(maxsize=1024)(redact)  # a session uses few tools and files, and often
 
 
 class Place(Struct, frozen=True, omit_defaults=True):
@@ -116,7 +116,7 @@ def _spoken(request: Request, event: Event, withheld: Withheld) -> Entry:
 def _tool(request: Request, event: Event, call: ToolCall, withheld: Withheld) -> Entry:
     patterns = request.settings.redact_patterns
     given, output = tools.keepable(call, event.folder)
-    name = _redacted_name(call.name, patterns)
+    name = redacted_name(call.name, patterns)
     given = cleaned(request, given, TOOL_INPUT)
     heading = f"{name}: {withheld.mask(given)}"
     output = withheld.mask(cleaned(request, output, TOOL_OUTPUT, tools.may_quote_files(call)))
@@ -125,7 +125,7 @@ def _tool(request: Request, event: Event, call: ToolCall, withheld: Withheld) ->
     if call.failed:
         entry.detail["failed"] = True
     for use in call.files[:MAX_FILES]:
-        path = withheld.mask(_redacted_name(_stored_path(request, use.path), patterns))
+        path = withheld.mask(redacted_name(_stored_path(request, use.path), patterns))
         entry.files[path] = entry.files.get(path, False) or (use.edited and not call.failed)
     return entry
 

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.history.entries import Role
+from foreword.history.entries import Role, redacted_name
 
 VERSION = 1
 MAX_LINE_BYTES = 16_000_000
@@ -83,13 +83,15 @@ def decode(line: bytes) -> Line:
 def redacted(request: Request, message: Message) -> Message:
     """The user may have added patterns since it was stored, and a release may have new rules."""
 
+    patterns = request.settings.redact_patterns
+
     def clean(value: Any) -> Any:
         if isinstance(value, dict):
             return {key: clean(item) for key, item in value.items()}
         if isinstance(value, list):
             return list(map(clean, value))
-        return request.redact(value) if isinstance(value, str) else value
+        return redacted_name(value, patterns) if isinstance(value, str) else value
 
-    message.text, message.detail = clean(message.text), clean(message.detail)
+    message.text, message.detail = request.redact(message.text), clean(message.detail)
     message.files = {clean(path): edited for path, edited in message.files.items()}
     return message
