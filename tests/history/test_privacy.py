@@ -204,11 +204,16 @@ def test_a_forgotten_session_does_not_come_back_through_its_fork(user):
     assert b"narwhal" not in user.stored_bytes()
 
 
-def test_a_password_is_repeated_where_nothing_says_that_it_is_one(user):
+@pytest.mark.parametrize("meanwhile", ["status", "stop", "resume"])
+def test_a_password_is_repeated_where_nothing_says_that_it_is_one(user, meanwhile):
     user.repository()
     password, session = "Tr0ub4" + "dor-x9", Session(user)
+    if meanwhile == "resume":
+        user.run("pause")
     session.prompt(f"the staging password is {password}")
-    session.shell(f"./login.sh ana {password}", "welcome")
+    user.settle()
+    user.run(meanwhile)
+    session.shell(f"./login.sh ana -x{password}", "welcome")
     session.answer(f"I got in with {password}.")
     user.settle()
     assert messages(user)[-1] == ("assistant", "I got in with [REDACTED].")

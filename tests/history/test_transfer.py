@@ -95,6 +95,14 @@ def test_cut_lines_and_unknown_records_cost_only_themselves(user):
     assert messages(user, "old")[-1] == ("user", "A lone \ufffd surrogate")
 
 
+def test_a_record_whose_id_holds_a_nul_comes_in_once(user):
+    session = Session(user, hooks=False, start=YEAR_AGO)
+    session.write("user", "Hello.", uuid="a\0b")
+    copy = user.folder / "copy.jsonl"
+    copy.write_bytes(session.path.read_bytes())
+    assert user.json("import", session.path, copy)["messages"] == 1
+
+
 def test_a_format_that_drifted_is_a_warning_and_the_next_release_reads_it(user, local, monkeypatch):
     session = Session(user, hooks=False, start=YEAR_AGO)
     for number in range(9):

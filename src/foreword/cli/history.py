@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from foreword.cli.common import AsJson, Flag, print_json, printable
+from foreword.cli.common import AsJson, Flag, print_json, printable, progress
 from foreword.daemon import link
 from foreword.errors import ForewordError
 
@@ -140,15 +140,16 @@ def forget(
     dry_run
         Only say what would be erased.
     """
-    answer = link.call(
-        "history.forget",
-        sessions=sessions,
-        everything=everything,
-        all_projects=all_projects,
-        since=since,
-        until=until,
-        dry_run=dry_run,
-    )
+    with progress("Forgetting"):
+        answer = link.call(
+            "history.forget",
+            sessions=sessions,
+            everything=everything,
+            all_projects=all_projects,
+            since=since,
+            until=until,
+            dry_run=dry_run,
+        )
     if json:
         print_json(answer)
         return

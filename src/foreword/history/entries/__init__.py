@@ -98,7 +98,8 @@ def _entry(event: Event, role: Role, text: str, identity: str) -> Entry:
     owner = "" if role in ("tool", "plan") else event.subagent
     words = " ".join(identity.split())
     digest = hashlib.blake2b(f"{role} {owner} {words}".encode(), digest_size=6).hexdigest()
-    return Entry(f"{role[0]}{owner}:{event.id}", event.time, role, text, digest)
+    key = f"{role[0]}{owner}:{event.id}".replace("\0", "")  # SQLite's JSON ends a string there
+    return Entry(key, event.time, role, text, digest)
 
 
 def _spoken(request: Request, event: Event, withheld: Withheld) -> Entry:

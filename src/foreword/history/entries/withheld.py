@@ -1,14 +1,14 @@
 """What must stay out of one session, however it turns up later.
 
 The host's transcript keeps what was said while recording was off, and the assistant may repeat
-`<private>` text. A small file for each such session holds times and short checksums, never text.
+`<private>` text or a password. A small file for each such session holds times and short checksums,
+never text.
 """
 
 import hashlib
 import math
 import re
 import zlib
-from collections import deque
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -16,7 +16,6 @@ from pathlib import Path
 from foreword.core.events import Event, Kind
 from foreword.core.paths import private_folder
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
 from foreword.history import pauses
 from foreword.settings.load import HELD_BACK
 from foreword.text.redaction import MARK, generated_secrets, private_texts
@@ -25,7 +24,9 @@ MASK = "[private]"
 RUN_WORDS = 3
 LONG_WORD_CHARS = 10
 MAX_PRIVATE_WORDS = 20_000
-MAX_SECRETS = 100
+MAX_SECRETS = 20  # of one prompt
+# Enough to know a password again, and far too few to give a random one away.
+SECRET_BITS = 24
 # A host stamps a prompt shortly before it runs the hook.
 HOOK_LAG_SECONDS = 0.2
 # How long the agent may have gone on after a session's last hook.
@@ -33,13 +34,6 @@ LAST_TURN_SECONDS = 120
 
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
 _TOKEN = re.compile(r"\w+(?:[-.@/+:]\w+)+")
-
-
-class _Secrets:
-    """Those that each session's prompts gave. They stay in memory: a checksum could be cracked."""
-
-    def __init__(self, runtime: Runtime) -> None:
-        self.latest: deque[tuple[str, str]] = deque(maxlen=MAX_SECRETS)  # with the session's name
 
 
 class Withheld:
@@ -52,12 +46,11 @@ class Withheld:
     def __init__(self, request: Request, name: str) -> None:
         self._request = request
         self._path = f"{request.runtime.home}/withheld/{name}"
-        self._name = name
-        self._secrets = request.runtime.get(_Secrets).latest
         self._salt = zlib.crc32(name.encode())
         self._pauses = pauses.spans(request.runtime.home)
         self._private: set[int] = set()
         self._skipped: set[int] = set()
+        self._secrets: dict[int, set[int]] = {}  # checksums, by the secret's length
         self._off: list[tuple[float, float]] = []
         self._forked_at = 0.0
         with suppress(FileNotFoundError), open(self._path) as file:
@@ -112,14 +105,17 @@ class Withheld:
 
     def note_secrets(self, text: str) -> None:
         """The agent will use a password in places where nothing says that it is one."""
-        found = {(self._name, secret) for secret in generated_secrets(text)}
-        self._secrets.extend(found.difference(self._secrets.copy()))
+        for secret in generated_secrets(text)[:MAX_SECRETS]:
+            checksum = self._secret_checksum(secret)
+            if checksum not in self._secrets.get(len(secret), ()):
+                self._note("secret", len(secret), checksum)
 
     def mask(self, text: str) -> str:
         """`text` without known secrets, and the runs and telling words that were private."""
-        for name, secret in self._secrets.copy():
-            if name == self._name:
-                text = text.replace(secret, MARK)
+        for length, checksums in self._secrets.items():
+            for candidate in re.findall(rf"(?=(\S{{{length}}})(?![A-Za-z0-9]))", text):
+                if self._secret_checksum(candidate) in checksums:
+                    text = text.replace(candidate, MARK)
         if not self._private:
             return text
         matches = list(_WORD.finditer(text))
@@ -151,6 +147,7 @@ class Withheld:
     def _skip(self, event: Event) -> None:
         if event.kind is Kind.PROMPT:
             self.note_private(event.text)
+            self.note_secrets(event.text)
         is_content = event.text or event.tool or event.todos
         if is_content and (identity := self._identity(event)) not in self._skipped:
             self._note("skipped", identity)
@@ -164,6 +161,9 @@ class Withheld:
     def _checksum(self, text: str) -> int:
         return zlib.crc32(text.encode(), self._salt)
 
+    def _secret_checksum(self, secret: str) -> int:
+        return self._checksum(secret) % 2**SECRET_BITS
+
     def _note(self, kind: str, *values: float) -> None:
         fields = [kind, *map(str, values)]
         private_folder(Path(self._path).parent)
@@ -174,6 +174,8 @@ class Withheld:
     def _take(self, kind: str = "", *values: str) -> None:
         if kind == "private":
             self._private.update(map(int, values))
+        elif kind == "secret":
+            self._secrets.setdefault(int(values[0]), set()).add(int(values[1]))
         elif kind == "skipped":
             self._skipped.update(map(int, values))
         elif kind == "off":

@@ -42,7 +42,7 @@ class Session(Line, tag="session"):
 class Message(Line, tag="message"):
     host: Name
     session: Name
-    key: Name
+    key: Annotated[str, Meta(pattern=r"^[^\0]{1,4096}$")]
     time: Moment
     role: Role
     text: str
