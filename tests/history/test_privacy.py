@@ -1,9 +1,11 @@
 import time
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support.sessions import YEAR_AGO, Session, messages
+from support.user import User
 
 from foreword.core.events import Event, FileUse, Kind, ToolCall
 from foreword.history.recording import queue
@@ -23,16 +25,35 @@ def test_secrets_reach_no_file_by_any_field(user):
     user.repository()
     user.configure(redactPatterns=[r"ACME-\d+"])
     session = Session(user)
-    session.prompt(f"use {TOKEN} for ACME-4411")  # with no daemon, so by way of the queue
+    # With no daemon, so by way of the queue. Its token is another, or the rest would be repeats.
+    session.prompt(f"use {TOKEN[:-1]}Z for ACME-4411")
     session.shell(f"curl https://bob:{'hunter' + '2x9'}@example.com", f"token: {TOKEN}")
     session.tool("Read", {"file_path": f"/tmp/{TOKEN}.txt"}, "text")
     session.tool("TodoWrite", {"todos": [{"content": f"revoke {TOKEN}", "status": "pending"}]})
+    session.tool("TaskUpdate", {"taskId": TOKEN, "status": "completed"})
+    session.tool(f"mcp__{TOKEN}__query", {}, "text")
     session.answer(f"I used {TOKEN}.")
     user.settle()
-    assert len(messages(user)) == 5
+    assert len(messages(user)) == 7
     everything = user.stored_bytes() + user.run("export").stdout.encode()
     for secret in (TOKEN[4:20], "hunter2x9", "ACME-4411"):
         assert secret.encode() not in everything
+
+
+def test_a_pattern_added_later_applies_to_exports_both_ways(user, tmp_path):
+    user.repository()
+    session = Session(user, hooks=False, start=YEAR_AGO)
+    session.tool("Read", {"file_path": f"{user.cwd}/ACME-4411.txt"}, "about ACME-4411")
+    user.run("import")
+    user.run("export", export := tmp_path / "export.jsonl")
+    assert "ACME-4411" in export.read_text()
+    user.configure(redactPatterns=[r"ACME-\d+"])
+    assert "ACME-4411" not in user.run("export").stdout
+
+    with closing(User(tmp_path / "other")) as other:
+        other.configure(redactPatterns=[r"ACME-\d+"])
+        assert other.json("import", export)["messages"] == 1
+        assert b"ACME-4411" not in other.stored_bytes()
 
 
 def test_the_assistant_repeats_private_text_after_a_restart(user):
@@ -153,6 +174,13 @@ def test_no_cut_leaves_half_a_secret(local, before, after, shift):
     text = kept(local(), "Bash", "make", output)
     assert TOKEN[4:10] not in text
     assert TOKEN[-6:] not in text
+
+
+def test_no_cut_parts_a_password_from_its_name(local):
+    request, filler, password = local(), "log line. " * 400, "hunter" + "2x9"
+    for after in [*range(1150, 1250), *range(2150, 2250)]:
+        output = f"{filler}\nthe password is {password} {filler[:after]}"
+        assert password not in kept(request, "Bash", "make", output)
 
 
 def test_a_private_span_that_opens_in_the_part_left_out(local):

@@ -22,14 +22,18 @@ def test_worktrees_subfolders_and_clones_share(user, local):
     main = user.repository({"src/a.py": ""})
     user.git("worktree", "add", "-q", user.folder / "feature")
     user.git("clone", "-q", main, user.folder / "copy")
-    places = [main, main / "src", user.folder / "feature", user.folder / "copy"]
+    user.git("clone", "-q", user.folder / "copy", user.folder / "second")
+    places = [user.folder / name for name in ("second", "copy", "feature")] + [main, main / "src"]
     assert len({project_at(local, place).id for place in places}) == 1
 
 
 def test_repositories_with_one_name_stay_apart(user, local):
     places = [user.repository(name=f"{owner}/api") for owner in "ab"]
     places += [user.repository(name=f"{o}/api", remote=f"git@example.com:{o}/api") for o in "cd"]
-    assert len({project_at(local, place).id for place in places}) == 4
+    for owner in "ef":  # and outside git
+        places.append(user.folder / owner / "api")
+        places[-1].mkdir(parents=True)
+    assert len({project_at(local, place).id for place in places}) == 6
 
 
 def test_a_renamed_checkout_keeps_its_history_from_the_next_one_in_its_place(user, local):

@@ -80,6 +80,7 @@ def test_machine_text_and_our_own_output_are_not_the_users_words(user):
     session = Session(user)
     session.prompt("<relevant-memories>\n- zebra one\n</relevant-memories>\nfix the login")
     session.prompt("<task-notification>The build finished.</task-notification>")
+    user.prompt("Search the logs for errors.", agent_id="helper")
     session.tool("mcp__foreword__history_search", {"query": "zebra two"}, "zebra three")
     session.shell("cd src && foreword history search login", "zebra four")
     session.compact("We were fixing the quokka.")

@@ -16,7 +16,7 @@ from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
 from foreword.storage import damage, engines, migrations
 from foreword.storage.engines import WAIT_SECONDS
-from foreword.storage.locks import Busy
+from foreword.storage.locks import Busy, file_lock
 
 FILE_NAME = "foreword.db"
 
@@ -66,7 +66,7 @@ class Store:
 
     @contextmanager
     def writer(self, wait: float = WAIT_SECONDS) -> Iterator[Connection]:
-        """A connection outside any transaction, while no other thread writes."""
+        """A connection outside any transaction, while no other thread or process writes."""
         if self.read_only:
             raise ForewordError("the database is read-only here; run this outside the sandbox")
         if self.path is None:
@@ -78,7 +78,9 @@ class Store:
         if not self._writing.acquire(timeout=max(wait, 0)):
             raise Busy("the database is busy with another write; try again")
         try:
-            with self.read() as connection:
+            # Before 3.51.3, SQLite could lose a commit that met another process's checkpoint.
+            others = file_lock(Path(f"{self.path}.writer"), deadline - time.monotonic())
+            with others, self.read() as connection:
                 driver = engines.driver(connection)
                 driver.execute(f"PRAGMA busy_timeout={(deadline - time.monotonic()) * 1000:.0f}")
                 try:

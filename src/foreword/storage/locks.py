@@ -10,7 +10,7 @@ from pathlib import Path
 from foreword.core.paths import private_folder
 from foreword.errors import ForewordError
 
-POLL_SECONDS = 0.01
+POLL_SECONDS = 0.005
 
 
 class Busy(ForewordError):

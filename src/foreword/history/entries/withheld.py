@@ -162,7 +162,7 @@ class Withheld:
         return zlib.crc32(text.encode(), self._salt)
 
     def _secret_checksum(self, secret: str) -> int:
-        return self._checksum(secret) % 2**SECRET_BITS
+        return self._checksum(secret) % (1 << SECRET_BITS)
 
     def _note(self, kind: str, *values: float) -> None:
         fields = [kind, *map(str, values)]
