@@ -48,13 +48,16 @@ def test_an_interrupted_import_goes_on_where_it_stopped(user, local):
         session.shell(f"step {number}", "output " * 15_000)
 
     def interrupt(done, total):
-        raise KeyboardInterrupt
+        if done > total / 2:
+            raise KeyboardInterrupt
 
     first = Import(local(), interrupt)
     with pytest.raises(KeyboardInterrupt):
         first.everything()
-    second = Import(local(), lambda done, total: None)
+    shares = []
+    second = Import(local(), lambda done, total: shares.append(done / total))
     second.everything()
+    assert shares[-2] < 0.7, "the file was read from its start"
     assert 0 < first.report.messages < 50
     assert first.report.messages + second.report.messages == 50
 

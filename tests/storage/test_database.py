@@ -77,9 +77,8 @@ def test_a_locked_database_is_a_short_wait_for_writers_and_none_for_readers(stor
 
 
 def test_no_write_meets_the_checkpoint_of_another_process(store):
-    with closing(Store(store.path)) as other, other.writer():
-        with pytest.raises(Busy), store.write(wait=0.01):
-            pass
+    with closing(Store(store.path)) as other, other.writer(), pytest.raises(Busy):
+        store.write(wait=0.01).__enter__()
 
 
 def test_a_failed_write_leaves_nothing(store):
