@@ -191,3 +191,19 @@ def test_a_sparse_checkout_lists_what_is_checked_out(user, listed):
     user.git("sparse-checkout", "set", "--sparse-index", "a")
     user.write({".git/info/exclude": "y.py", "a/y.py": "", "a/z.py": ""})
     assert set(listed().stamps) == {"a/x.py", "a/z.py", "top.py"}
+
+
+def test_a_new_ignored_file_whose_name_looks_like_a_glob(user, listed):
+    user.repository({"i.py": "", "made/tracked.py": ""})
+    user.write({".gitignore": "\\[i\\].py\nmade/\n"})
+    followed = listed()
+    user.write({"[i].py": ""})
+    followed.look_at(["[i].py", "made"])
+    assert set(followed.stamps) == {"i.py", "made/tracked.py"}
+
+
+def test_ignore_files_still_count_where_git_fails(user, listed):
+    user.repository({".gitignore": "made.py"})
+    user.write({"a.py": "", "made.py": "", "mine.py": ""})
+    user.write({".git/info/exclude": "mine.py", ".git/index": "damaged"})
+    assert set(listed().stamps) == {"a.py"}

@@ -38,24 +38,26 @@ def test_a_parent_of_many_repositories_is_refused_but_one_of_two_is_a_project(us
 
 
 def test_a_blocked_path_is_refused_through_a_link_and_left_out_of_its_parent(user):
-    root = user.repository({"refund.py": REFUND, "private/refund.py": REFUND})
+    root = user.repository({"refund.py": REFUND, "private/deep/refund.py": REFUND})
     (user.home / "shortcut").symlink_to(root / "private")
     user.configure(blockedPaths=["~/shortcut"])
 
     assert found(user, "refund") == ["refund.py"]
-    assert "blockedPaths" in user.run("index", "private", check=False).stderr
+    for folder in "private", "private/deep":
+        assert "blockedPaths" in user.run("index", folder, check=False).stderr
 
 
 def test_a_session_in_a_subfolder_searches_the_repository_and_a_named_subfolder_only_itself(user):
     root = user.repository(
         {
             ".gitignore": "*.tmp.py\nscratch/\n",
-            ".forewordignore": "/lib/old/\n",
+            ".forewordignore": "/lib/old/\nmine.py\n",
             "app/refund.py": REFUND,
             "lib/pay/refund.py": REFUND,
             "lib/old/refund.py": REFUND,
             "lib/refund.tmp.py": REFUND,
             "scratch/inner/refund.py": REFUND,
+            "scratch/inner/mine.py": REFUND,
         }
     )
     user.cwd = root / "lib"
@@ -167,3 +169,15 @@ def test_text_files_and_exclude_patterns_follow_the_settings_at_once(user):
     assert found(user, "refund") == ["old/refund.py", "refund.py"]
     user.configure(includeTextFiles=True, excludePatterns=["old/"])
     assert found(user, "refund") == ["refund.md", "refund.py"]
+
+
+def test_chinese_text_and_a_name_glued_into_it_are_both_found(user):
+    user.repository({"cache.py": "# 修复getUserName的缓存问题\nx = 1\n", "other.py": REFUND})
+    assert found(user, "缓存") == found(user, "getUserName") == ["cache.py"]
+
+
+def test_punctuation_in_a_query_is_not_syntax(user):
+    user.repository({"src/app.py": "# don't rate-limit\nx = 1\n", "other.py": REFUND})
+    for query in "don't rate-limit", "src/app.py", '"rate', "-limit AND (", "body:rate^":
+        assert "src/app.py" in found(user, query)
+    assert found(user, '"') == []

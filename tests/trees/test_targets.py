@@ -128,3 +128,9 @@ def test_a_slow_semble_warms_up_behind_the_prompt_and_ends_with_the_daemon(user)
     wait_for((user.home / "main").exists, seconds=20)
     os.kill(user.daemon(), signal.SIGKILL)
     wait_for(lambda: not processes_of(user), seconds=10)
+
+
+def test_semble_is_not_asked_about_a_folder_without_source(user):
+    user.repository({"LICENSE": "refund"})
+    install_semble(user, "sys.exit('ValueError: No supported files found')")
+    assert found(user, "refund") == []

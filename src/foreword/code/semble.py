@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 
 from foreword.code import targets
+from foreword.code.analysis import language_of
 from foreword.code.disk import clones
 from foreword.code.disk.listing import EVERYTHING, Listing
 from foreword.code.ranking import Hit
@@ -96,6 +97,8 @@ def ask(request: Request, target: Target, query: str, top_k: int, deadline: floa
     command = [path, "search", "--content", content, "-k", str(top_k * SURPLUS), "--", query]
     listing = Listing(target.root, targets.rules_for(request, target.root))
     listing.look_at(EVERYTHING)
+    if not any(map(language_of, listing.stamps)):
+        return []  # Semble fails on a folder without source
     request.debug("exec", path=target.name, timeout=round(1000 * (deadline - time.monotonic())))
     try:
         output = programs.run([*command, str(target.root)], env, deadline)

@@ -82,7 +82,7 @@ def named(request: Request, entries: Sequence[str]) -> list[Target]:
 
 def rules_for(request: Request, root: Path) -> Rules:
     """The target's own `.foreword.json` counts, whoever asks."""
-    there = request if root == request.workspace.root else request.at(root)
+    there = _at(request, root)
     settings, workspace = there.settings, there.workspace
     return Rules(
         workspace.root,
@@ -123,11 +123,24 @@ def finish(
     return tree.snapshot, tree.failure and f"could not be indexed: {tree.failure}"
 
 
+def _at(request: Request, root: Path) -> Request:
+    return request if root == request.workspace.root else request.at(root)
+
+
 def _local(request: Request, root: Path) -> Target:
-    refusal = scope.blocked(request).get(str(root), "")
-    if not refusal and not root.is_dir():
-        refusal = "there is no such folder"
-    if not refusal and not request.runtime.get(Trees).loaded(root):
-        in_git = rules_for(request, root).git_folder
-        refusal = "" if in_git else scope.why_too_broad(root)
-    return Target(valid(str(root)), root, refusal=refusal)
+    return Target(valid(str(root)), root, refusal=_why_refused(request, root))
+
+
+def _why_refused(request: Request, root: Path) -> str:
+    blocked = scope.blocked(request)
+    if str(root) in blocked:
+        return blocked[str(root)]
+    if not root.is_dir():
+        return "there is no such folder"
+    workspace = _at(request, root).workspace
+    if root != workspace.root:  # what a work tree leaves out cannot be reached by name either
+        for folder in root.parents:
+            if workspace.root in folder.parents and str(folder) in blocked:
+                return blocked[str(folder)]
+    is_known = workspace.git_folder or request.runtime.get(Trees).loaded(root)
+    return "" if is_known else scope.why_too_broad(root)

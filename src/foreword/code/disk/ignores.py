@@ -31,6 +31,10 @@ class Ignores(NamedTuple):
         texts = [_text(f"{folder}/{name}") for name in wanted if name in names]
         return self.adding(folder, "\n".join(texts)) if texts else self
 
+    def without_git(self, folder: str) -> "Ignores":
+        """For a repository that git cannot read, whose ignore files are then read here."""
+        return self._replace(repository="").adding(folder, _text(f"{folder}/.git/info/exclude"))
+
     def adding(self, folder: str, patterns: str) -> "Ignores":
         if not patterns.strip():
             return self
@@ -54,14 +58,25 @@ def git_ignored_below(folder: str) -> set[str]:
     # Git also lists a folder whose files are all ignored, though the next one there may not be.
     folders = [f"{folder}/{name[:-1]}" for name in names if name.endswith("/")]
     ignored_files = {f"{folder}/{name}" for name in names if not name.endswith("/")}
-    return ignored_files | git_ignored_among(folder, folders, "--no-index")
+    return ignored_files | _matching_rules(folder, folders)
 
 
-def git_ignored_among(repository: str, paths: list[str], *options: str) -> set[str]:
+def git_ignored_among(repository: str, paths: list[str]) -> set[str]:
+    """A tracked file is never ignored, and neither is a folder that holds one."""
+    if not (matching := _matching_rules(repository, paths)):
+        return set()
+    # `check-ignore` could leave those out itself, but takes a name such as `[id].js` for a glob.
+    literal = (f":(literal){path}" for path in matching)
+    tracked = _split(git(Path(repository), "ls-files", "-z", "--", *literal))
+    in_use = [f"{repository}/{name}/" for name in tracked]
+    return {path for path in matching if not any(used.startswith(f"{path}/") for used in in_use)}
+
+
+def _matching_rules(folder: str, paths: list[str]) -> set[str]:
     if not paths:
         return set()
-    question = os.fsencode("\0".join(paths))
-    answer = git(Path(repository), "check-ignore", "-z", "--stdin", *options, stdin=question)
+    options = ("-z", "--stdin", "--no-index")
+    answer = git(Path(folder), "check-ignore", *options, stdin=os.fsencode("\0".join(paths)))
     return set(_split(answer))
 
 

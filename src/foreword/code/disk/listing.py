@@ -82,7 +82,7 @@ class Listing:
         present = [path for path in paths if _parent(path) in self.folders]
         try:
             by_git = self._ask_git(path for path in present if path not in admitted)
-        except ForewordError:  # as when a folder has just become a submodule
+        except ForewordError:  # the walk does without git where it must
             self._walk_root()
             return
         for path in present:
@@ -141,13 +141,13 @@ class Listing:
 
     def _outer_ignores(self) -> Ignores:
         top, root = self.rules.top, self.root
+        rules = Ignores(str(top))
+        for folder in reversed(root.parents):
+            if folder.is_relative_to(top):
+                rules = rules.within(str(folder))
         # A folder that was asked for by name is searched even where git ignores it.
         in_git = top != root and not _git_ignores(top, root)
-        rules = Ignores(str(top) if in_git else "")
-        for folder in reversed(root.parents):
-            if in_git and folder.is_relative_to(top):
-                rules = rules.within(str(folder))
-        return rules
+        return rules if in_git else rules._replace(repository="")
 
     def _walk(self, path: str, outer: Ignores, by_git: set[str] | None) -> None:
         if self._is_full():
@@ -169,7 +169,7 @@ class Listing:
             try:
                 by_git = ignores.git_ignored_below(folder) if outer.repository else set()
             except ForewordError:  # no git, or one that distrusts this folder's owner
-                outer, by_git = outer._replace(repository=""), set()
+                outer, by_git = outer.without_git(folder), set()
         self._times[path] = times | change_times(folder, _DECISIVE.intersection(entries))
         self.folders[path] = rules = outer.within(folder, entries)
         for name, is_folder in sorted(entries.items()):
