@@ -207,3 +207,15 @@ def test_ignore_files_still_count_where_git_fails(user, listed):
     user.write({"a.py": "", "made.py": "", "mine.py": ""})
     user.write({".git/info/exclude": "mine.py", ".git/index": "damaged"})
     assert set(listed().stamps) == {"a.py"}
+
+
+def test_an_ignored_file_that_is_made_during_the_walk_is_left_out(user, listed, monkeypatch):
+    def scandir(path):
+        if path.endswith("/src"):
+            user.write({"src/a.gen.py": "", "src/out/b.py": "", "src/b.py": ""})
+        return real(path)
+
+    user.repository({".gitignore": "*.gen.py\nout/\n", "src/a.py": ""})
+    real = os.scandir
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert set(listed().stamps) == {"src/a.py", "src/b.py"}

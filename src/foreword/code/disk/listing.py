@@ -4,7 +4,9 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Set
+from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,7 +14,13 @@ from foreword.code import analysis
 from foreword.code.disk import files, ignores, skips
 from foreword.code.disk.files import File, Stamp
 from foreword.code.disk.ignores import Ignores
-from foreword.code.disk.saved_listing import SavedListing, Times, change_times, settled_time
+from foreword.code.disk.saved_listing import (
+    CLOCK_TICK_NS,
+    SavedListing,
+    Times,
+    change_times,
+    settled_time,
+)
 from foreword.errors import ForewordError
 from foreword.text.cutting import valid
 
@@ -90,7 +98,7 @@ class Listing:
             if not _is_folder(self._absolute(path)):
                 self._add_file(path, rules, by_git)
             elif self._may_enter(path, rules, by_git):
-                self._walk(path, rules, None)
+                self._walk_from(path, rules)
 
     def take_touched(self) -> set[str] | None:
         """The paths whose stamps may have changed since the last call; None for all of them."""
@@ -137,7 +145,7 @@ class Listing:
     def _walk_root(self) -> None:
         self._touched, self._outer_rules, self._times = None, self._describe_outer_rules(), {}
         self.stamps, self.folders, self.skipped, self.limit, self._bytes = {}, {}, {}, "", 0
-        self._walk("", self._outer_ignores(), None)
+        self._walk_from("", self._outer_ignores())
 
     def _outer_ignores(self) -> Ignores:
         top, root = self.rules.top, self.root
@@ -148,6 +156,18 @@ class Listing:
         # A folder that was asked for by name is searched even where git ignores it.
         in_git = top != root and not _git_ignores(top, root)
         return rules if in_git else rules._replace(repository="")
+
+    def _walk_from(self, path: str, outer: Ignores) -> None:
+        started, count = time.time_ns() - CLOCK_TICK_NS, len(self.stamps)
+        self._walk(path, outer, None)
+        # Git was asked as the walk began, and knew nothing of the files that were made since.
+        added = islice(self.stamps.items(), count, None)
+        young = [file for file, (_, _, changed) in added if changed >= started]
+        with suppress(ForewordError):
+            by_git = self._ask_git(young)
+            ignored = {file for file in young if self._absolute(file) in by_git}
+            self._forget(ignored)
+            self.skipped |= dict.fromkeys(ignored, "ignored")
 
     def _walk(self, path: str, outer: Ignores, by_git: set[str] | None) -> None:
         if self._is_full():
