@@ -13,6 +13,7 @@ from foreword.core.events import Event, Kind
 from foreword.memory.llm import extraction, progress
 from foreword.memory.llm.endpoint import Endpoint, Unavailable
 from foreword.memory.llm.providers import PROVIDERS
+from foreword.memory.llm.worker import Worker
 from foreword.storage.database import Database
 
 KEY = "key-of-" + "the-user"
@@ -38,6 +39,12 @@ def talk(user, *prompts, session="s1", env=None):
         user.event("Stop", session, env=env, last_assistant_message=f"Agreed: {prompt[:20]}")
     user.event("SessionEnd", session, env=env)
     return user.settle()
+
+
+def event(user, kind, at, session="s1"):
+    return Event(
+        kind=kind, host="claude-code", session=session, folder=str(user.cwd), time=at, id="e"
+    )
 
 
 def learned(user):
@@ -113,14 +120,24 @@ def test_a_long_session_goes_in_parts_and_the_cap_outlives_the_daemon(user, api)
     assert learned(user) == [RULE]
 
 
-def test_an_overloaded_api_is_tried_again_but_not_before_it_says(user, api):
+def test_an_overloaded_api_is_tried_again(user, api):
     turn_on(user, api)
     api.fail(529, "Overloaded")
-    api.fail(429, "Slow down", **{"retry-after": "3600"})
     talk(user)
-    wait_for(lambda: len(api.requests) == 2)
-    assert "Slow down" in talk(user, session="s2")["faults"][0]["cause"]
-    assert len(api.requests) == 2
+    assert wait_for(lambda: learned(user)) == [RULE] and len(api.requests) == 2
+
+
+def test_no_session_is_sent_before_the_time_that_the_api_asks_for(user, api, local):
+    talk(user)
+    talk(user, session="s2")
+    user.run("stop")
+    turn_on(user, api)
+    api.fail(429, "Slow down", **{"retry-after": "3600"})
+    worker = local().runtime.get(Worker)
+    for session in ("s1", "s2"):
+        worker.on_hook(local(), event(user, Kind.END, time.time(), session))
+    assert worker.read_due(local()) > time.time() + 3000
+    assert len(api.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -179,8 +196,7 @@ def test_when_a_session_is_due_does_not_depend_on_the_order_of_its_events(user, 
         with database.write() as connection:
             connection.exec_driver_sql("DELETE FROM llm_progress")
             for kind, at in kinds_and_times:
-                place = {"host": "claude-code", "session": "s1", "folder": str(user.cwd)}
-                progress.enrol(connection, Event(kind=kind, time=at, id="e", **place))
+                progress.enrol(connection, event(user, kind, at))
             return progress.behind(connection)[0].next_at
 
     events = [(Kind.COMPACTING, now - 900), (Kind.ANSWER, now - 1), (Kind.END, now)]

@@ -145,6 +145,20 @@ def test_a_memory_forgotten_after_a_lost_reply_is_not_recalled_and_is_removed(us
     assert store.texts() == []
 
 
+def test_a_forgotten_memory_returns_by_no_route_while_its_reworded_copy_remains(user, store):
+    id = remember(user, "Every schema change needs an undo step")
+    user.settle()
+    (copy,) = store.items.values()
+    copy["memory"] = RULE
+    store.intercept = lambda method, *_: method == "DELETE" and 503
+    user.run("memory", "forget", id)
+    assert user.prompt(PROMPT) == "" and store.searches()
+    user.run("import", store.url)
+    assert user.json("memory", "list")["results"] == []
+    store.put(RULE)  # someone else's is recalled
+    assert RULE in user.prompt(PROMPT, session="s2")
+
+
 def test_a_proxys_404_does_not_count_as_a_deletion(user, store):
     id = remember(user, RULE)
     user.settle()
@@ -196,6 +210,18 @@ def test_what_waits_is_not_sent_once_its_project_is_switched_off(user, store):
     user.repository(name="other")
     assert restart(user)["waiting"] == 1
     assert store.texts() == []
+
+
+def test_switching_off_stops_a_sending_that_is_under_way(user, store):
+    released = threading.Event()
+    store.intercept = lambda *_: not released.wait(60)
+    remember(user, RULE)
+    wait_for(lambda: store.requests)
+    remember(user, "Never mention the merger")
+    user.configure(remote=None)
+    released.set()
+    assert user.settle()["remote"]["waiting"] == 1
+    assert store.texts() == [f"User: {RULE}"]
 
 
 def test_another_projects_memory_is_not_sent_by_editing_it_from_here(user, store, local):

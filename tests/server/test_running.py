@@ -109,14 +109,17 @@ def test_memories_from_before_the_model_are_found_by_meaning_once_it_is_there(us
     assert api.hits("music class", user_id="another") == []
 
 
-def test_a_memserv_store_moves_in_with_its_ids_dates_and_tags(launch):
+def test_a_memserv_store_moves_in_with_its_ids_dates_and_tags_and_only_once(launch):
     with closing(memserv.Memserv()) as old:
         ids = [old.put(f"fact f{n}x\0", metadata={"source": "chatgpt"}) for n in range(120)]
         server = launch("--copy-from", old.url, MEM0_API_KEY=memserv.KEY).ready()
-    api = server.client(memserv.KEY)
-    assert "Copied 120" in server.log()
-    (hit,) = api.hits("f7x", source="chatgpt", limit=1)
-    assert (hit["id"], hit["created_at"]) == (ids[7], memserv.DATE)
+        api = server.client(memserv.KEY)
+        assert "Copied 120" in server.log()
+        (hit,) = api.hits("f7x", source="chatgpt", limit=1)
+        assert (hit["id"], hit["created_at"]) == (ids[7], memserv.DATE)
+        api.ok("DELETE", f"/{ids[7]}")
+        server.close()
+        assert "Copied 0" in launch("--copy-from", old.url, MEM0_API_KEY=memserv.KEY).ready().log()
 
 
 def test_an_add_reads_few_rows_where_one_user_has_them_all(user, local):

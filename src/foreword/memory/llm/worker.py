@@ -57,10 +57,10 @@ class Worker:
 
     def _read_all(self) -> None:
         self._wake_at = time.time() + RECHECK_SECONDS  # in case this run fails
-        self._wake_at = min(map(self._read_project, list(self._callers.values())), default=math.inf)
+        self._wake_at = min(map(self.read_due, list(self._callers.values())), default=math.inf)
 
-    def _read_project(self, caller: Request) -> float:
-        """Read all that is due, and return when more will be."""
+    def read_due(self, caller: Request) -> float:
+        """Read all that is due in the caller's project, and return when more will be."""
         while True:
             self._runtime.background.checkpoint()
             request = caller.at(caller.folder, caller.compartment)  # the settings may have changed
