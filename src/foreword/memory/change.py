@@ -8,8 +8,7 @@ from sqlalchemy import Connection
 from foreword.memory import store, tombstones
 from foreword.memory.language.claims import MAX_CLAIM_CHARS, claim, relation
 from foreword.memory.language.vocabulary import topic_terms
-from foreword.memory.records import Draft, Memory, Scope, fingerprint
-from foreword.storage.tables.memory import memories
+from foreword.memory.records import Draft, Memory, Scope
 
 AUTOMATIC = ("capture", "llm")
 MAX_SUCCESSORS = 100
@@ -84,9 +83,8 @@ def current_form(connection: Connection, memory: Memory) -> Memory | None:
 
 
 def _repeated(connection: Connection, draft: Draft, near: list[Match]) -> Memory | None:
-    is_same = memories.c.fingerprint == fingerprint(draft.text)
-    if same := store.find(connection, draft.scope.owns(memories), is_same):
-        return same[0]
+    if same := store.with_text(connection, draft.scope, draft.text):
+        return same
     for memory, cosine in near:
         # What is saved on purpose is kept, unless a memory has every one of its words.
         if relation(memory.text, draft.text, cosine) == "repeats" and (

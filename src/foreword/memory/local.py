@@ -19,11 +19,14 @@ def scope_of(request: Request) -> Scope:
     return Scope(project.id, joined=project.scope) if project else Scope()
 
 
+def scope_with_id(connection: Connection, project_id: int | None) -> Scope:
+    """With the projects that were joined to it."""
+    project = None if project_id is None else projects.get(connection, project_id)
+    return Scope(project.id, joined=project.scope) if project else Scope()
+
+
 def learn(request: Request, connection: Connection, draft: Draft) -> Learned:
-    scope = draft.scope
-    if scope.project_id is not None:
-        project = projects.get(connection, scope.project_id)
-        scope = Scope(project.id, joined=project.scope)
+    scope = scope_with_id(connection, draft.scope.project_id)
     draft = msgspec.structs.replace(draft, text=request.redact(draft.text), scope=scope)
     index = request.runtime.get(MemoryIndex)
     learned = change.learn(connection, draft, index.finder(request))

@@ -23,14 +23,17 @@ class Scope(NamedTuple):
     def owns(self, table: Table) -> ColumnElement[bool]:
         project = table.c.project_id
         is_here = project.in_(self.project_ids) if self.project_ids else project.is_(None)
-        return (table.c.user_id == self.user_id) & is_here
+        return self._is_users(table) & is_here
 
     def sees(self, table: Table) -> ColumnElement[bool]:
         """Its own rows, and the user's global ones."""
         project = table.c.project_id
-        return (table.c.user_id == self.user_id) & or_(
-            project.in_(self.project_ids), project.is_(None)
-        )
+        return self._is_users(table) & or_(project.in_(self.project_ids), project.is_(None))
+
+    def _is_users(self, table: Table) -> ColumnElement[bool]:
+        # Off a server every row has the empty id, and SQLite must not choose that column's index.
+        user = table.c.user_id if self.user_id else table.c.user_id.concat("")
+        return user == self.user_id
 
 
 class Draft(Struct, kw_only=True):

@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -19,7 +20,7 @@ from sqlalchemy import (
 )
 
 from foreword.memory import tombstones
-from foreword.memory.records import SILENCED_REVIEWS, Draft, Memory, fingerprint
+from foreword.memory.records import SILENCED_REVIEWS, Draft, Memory, Scope, fingerprint
 from foreword.storage.tables.memory import memories, memory_events
 
 SHORTEST_LABEL = 4
@@ -27,6 +28,8 @@ SHORTEST_LABEL = 4
 # Building a statement takes longer than running it.
 _ADD = insert(memories)
 _LOG = insert(memory_events)
+_CLEAR_LOG = delete(memory_events).where(memory_events.c.memory == bindparam("memory"))
+_WITH_FINGERPRINT = select(memories).where(memories.c.fingerprint == bindparam("fingerprint"))
 _WITH_UUID = select(memories).where(memories.c.uuid == bindparam("uuid"))
 _LABELLED = select(memories.c.id).where(memories.c.label == bindparam("label"))
 
@@ -56,6 +59,12 @@ def with_uuid(connection: Connection, memory_uuid: str) -> Memory | None:
     return next(iter(fetch(connection, _WITH_UUID, uuid=memory_uuid)), None)
 
 
+def with_text(connection: Connection, scope: Scope, text: str) -> Memory | None:
+    """The scope's own memory that differs from `text` at most in case and spacing."""
+    same = fetch(connection, _WITH_FINGERPRINT, fingerprint=fingerprint(text))
+    return next((memory for memory in same if memory.belongs_to(scope)), None)
+
+
 def history(connection: Connection, memory_uuid: str) -> list[dict[str, Any]]:
     """Oldest first."""
     rows = select(memory_events).where(memory_events.c.memory == memory_uuid)
@@ -63,7 +72,17 @@ def history(connection: Connection, memory_uuid: str) -> list[dict[str, Any]]:
     return [{str(name): value for name, value in row.items()} for row in found]
 
 
-def add(connection: Connection, draft: Draft, memory_uuid: str | None = None) -> Memory:
+def replace_history(
+    connection: Connection, memory: Memory, events: Iterable[dict[str, Any]]
+) -> None:
+    connection.execute(_CLEAR_LOG, {"memory": memory.uuid})
+    owner = {"memory": memory.uuid, "user_id": memory.user_id}
+    connection.execute(_LOG, [event | owner for event in events])
+
+
+def add(
+    connection: Connection, draft: Draft, memory_uuid: str | None = None, **columns: Any
+) -> Memory:
     """Store it as it is. `change.learn` first looks for what it repeats or supersedes."""
     memory_uuid = memory_uuid or str(uuid.uuid4())
     row = msgspec.structs.asdict(draft)
@@ -79,6 +98,7 @@ def add(connection: Connection, draft: Draft, memory_uuid: str | None = None) ->
         "superseded_by": None,
         "created_at": draft.said_at,
         "updated_at": draft.said_at,
+        **columns,
     }
     return Memory(id=_insert(connection, _ADD, row), **row)
 

@@ -59,9 +59,16 @@ def _since(scope: Scope) -> Executable:
 
 def holds(connection: Connection, scope: Scope, uuid: str, text: str, said_at: float) -> bool:
     """Whether this very memory or text was buried after it was said."""
-    is_same = (table.c.memory == uuid) | (table.c.fingerprint == fingerprint(text))
-    buried = select(table.c.fingerprint).where(scope.sees(table), is_same, table.c.time > said_at)
-    return connection.scalar(buried.limit(1)) is not None
+    values = {"uuid": uuid, "fingerprint": fingerprint(text), "said_at": said_at}
+    return connection.scalar(_same_since(scope), values) is not None
+
+
+@lru_cache(maxsize=64)
+def _same_since(scope: Scope) -> Executable:
+    is_same = (table.c.memory == bindparam("uuid")) | (
+        table.c.fingerprint == bindparam("fingerprint")
+    )
+    return select(table.c.id).where(scope.sees(table), is_same, table.c.time > bindparam("said_at"))
 
 
 def cover(tombstones: Iterable[Tombstone], text: str, said_at: float) -> bool:

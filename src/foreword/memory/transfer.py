@@ -1,22 +1,26 @@
 """Memories in an export, and merging them back. A merge can be repeated, in either direction."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Annotated, Any
 from uuid import UUID
 
 import msgspec
 from msgspec import Meta, Struct
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, insert, select
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.history import projects
+from foreword.history.sessions import named
 from foreword.memory import change, local, remote, store, tombstones
+from foreword.memory.change import Match
 from foreword.memory.index import MemoryIndex
-from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope, fingerprint
+from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope
 from foreword.memory.remote.items import redacted
+from foreword.storage.database import Database
 from foreword.storage.tables.history import sessions
-from foreword.storage.tables.memory import memories, memory_events, memory_tombstones
+from foreword.storage.tables.memory import memories, memory_tombstones
+
+BATCH_MEMORIES = 200
 
 # Past the year 9999, a date cannot be shown.
 Time = Annotated[float, Meta(ge=0, lt=253_402_000_000)]
@@ -76,40 +80,46 @@ def exported(connection: Connection, project_id: int | None) -> Iterator[dict[st
         yield msgspec.to_builtins(msgspec.convert(fields, _Memory))
 
 
-def restore(
-    request: Request,
-    connection: Connection,
-    project_id: int | None,
-    records: Iterable[dict[str, Any]],
-) -> int:
-    """How many memories were new."""
+def restore(request: Request, project_id: int | None, records: list[dict[str, Any]]) -> int:
+    """How many memories were new. It writes in short transactions, so hooks can write between."""
     try:
-        parsed = msgspec.convert(list(records), list[_Memory | _Tombstone])
+        parsed = msgspec.convert(records, list[_Memory | _Tombstone])
     except msgspec.ValidationError as error:
         raise ForewordError(f"a memory in the export is damaged ({error})") from None
-    scope = Scope(
-        project_id, joined=projects.get(connection, project_id).scope if project_id else ()
+    arriving = [record for record in parsed if isinstance(record, _Memory)]
+    living = {str(record.uuid) for record in arriving}
+    database, index = request.runtime.get(Database), request.runtime.get(MemoryIndex)
+    with database.write() as connection:
+        scope = local.scope_with_id(connection, project_id)
+        for record in parsed:
+            if isinstance(record, _Tombstone):
+                _restore_tombstone(request, connection, scope, record, living)
+    index.settle()
+    added = 0
+    for start in range(0, len(arriving), BATCH_MEMORIES):
+        batch = [_redacted(request, record) for record in arriving[start : start + BATCH_MEMORIES]]
+        with database.read() as connection:
+            near = [index.near(connection, record.text, scope) for record in batch]
+        with database.write() as connection:
+            for record, others in zip(batch, near, strict=True):
+                if not (memory := _merge(request, connection, scope, record)):
+                    continue
+                added += 1
+                # The export's own memories have been weighed against each other already.
+                own = [Match(m) for m in others if m.uuid not in living and m.belongs_to(scope)]
+                for old in change.weigh(connection, memory, own)[1]:
+                    remote.publish(request, connection, old)
+    return added
+
+
+def _redacted(request: Request, record: _Memory) -> _Memory:
+    history = redacted(msgspec.to_builtins(record.history), request.redact)
+    return msgspec.structs.replace(
+        record,
+        text=request.redact(record.text),
+        metadata=redacted(record.metadata, request.redact),
+        history=msgspec.convert(history, list[_Event]),
     )
-    living = {str(record.uuid) for record in parsed if isinstance(record, _Memory)}
-    for record in parsed:
-        if isinstance(record, _Tombstone):
-            _restore_tombstone(request, connection, scope, record, living)
-    # What this store held before is weighed against the newcomers; the export has weighed its own.
-    has_own = bool(connection.scalar(select(memories.c.id).where(scope.owns(memories)).limit(1)))
-    added = [
-        memory
-        for record in parsed
-        if isinstance(record, _Memory) and (memory := _merge(request, connection, scope, record))
-    ]
-    if has_own and added:
-        index, first_new = request.runtime.get(MemoryIndex), added[0].id
-        index.words()
-        for memory in added:
-            near = index.near(connection, memory.text, scope)
-            own = [change.Match(m) for m in near if m.id < first_new and m.belongs_to(scope)]
-            for old in change.weigh(connection, memory, own)[1]:
-                remote.publish(request, connection, old)
-    return len(added)
 
 
 def _restore_tombstone(
@@ -130,37 +140,30 @@ def _restore_tombstone(
 def _merge(
     request: Request, connection: Connection, scope: Scope, record: _Memory
 ) -> Memory | None:
-    text, uuid = request.redact(record.text), str(record.uuid)
+    """Gives the memory if it is new."""
+    text, uuid = record.text, str(record.uuid)
     marks = {name: getattr(record, name) for name in _MARKS}
-    known = store.find(connection, memories.c.uuid == uuid) or store.find(
-        connection, scope.owns(memories), memories.c.fingerprint == fingerprint(text)
-    )
-    if known:
+    if known := store.with_uuid(connection, uuid) or store.with_text(connection, scope, text):
         # A copy that capture has just made from the export's own messages knows none of its marks.
-        if record.updated_at > known[0].updated_at:
-            memory = known[0]
-            if memory.text != text:
-                memory = local.edit(request, connection, memory, text)
-            store.mark(connection, memory, note="merged from an export", **marks)
+        if record.updated_at > known.updated_at:
+            if known.text != text:
+                known = local.edit(request, connection, known, text)
+            store.mark(connection, known, note="merged from an export", **marks)
         return None
     if tombstones.holds(connection, scope, uuid, text, record.said_at):
         return None
-    host, name = record.session or ("", "")
+    session = named(connection, *record.session) if record.session else None
     draft = Draft(
         text=text,
         scope=scope,
         origin=record.origin,
         said_at=record.created_at,
-        session_id=connection.scalar(select(sessions.c.id).filter_by(host=host, name=name)),
+        session_id=session.id if session else None,
         agent_id=record.agent_id,
         run_id=record.run_id,
-        metadata=redacted(record.metadata, request.redact),
+        metadata=record.metadata,
     )
-    memory = store.add(connection, draft, uuid)
-    marks["updated_at"] = record.updated_at
-    connection.execute(update(memories).filter_by(id=memory.id).values(marks))
+    memory = store.add(connection, draft, uuid, updated_at=record.updated_at, **marks)
     if record.history:
-        events = [redacted(msgspec.structs.asdict(e), request.redact) for e in record.history]
-        connection.execute(delete(memory_events).filter_by(memory=uuid))
-        connection.execute(insert(memory_events).values(memory=uuid, user_id=""), events)
-    return msgspec.structs.replace(memory, **marks)
+        store.replace_history(connection, memory, map(msgspec.structs.asdict, record.history))
+    return memory

@@ -93,6 +93,10 @@ class LiveIndex(Index):
         if embedder := self._model.get(request):
             embedding.embed_missing(self, embedder, self._background.checkpoint)
 
+    def tend(self) -> None:
+        if self._words and (on_disk := self._words[1].segments):
+            on_disk.close_if_idle()
+
     def _prepare(self) -> None:
         has_most = self.words(fresh=False).segments is not None
         try:

@@ -5,6 +5,7 @@ import math
 import os
 import shutil
 import tempfile
+import time
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import chain, islice
@@ -26,6 +27,7 @@ WRITER_BYTES = 40_000_000
 # A commit now and then, so that a long build that is cut short goes on where it stopped.
 COMMIT_ROWS = 50_000
 PAUSE_ROWS = 8
+IDLE_SECONDS = 5
 MAX_CACHED_TERMS = 10_000
 # A set query takes long to build, and pays only for more labels than this.
 MAX_LISTED_LABELS = 8
@@ -78,28 +80,45 @@ class Guard:
 
 
 class Segments:
-    """A fixed view of what had been committed when it was opened."""
+    """A view of what had been committed when it was opened."""
 
     def __init__(self, folder: Path, state: State, on_damage: Callable[[], None]) -> None:
         self.state = state
         self._frequencies: dict[str, int] = {}
         self._guard = Guard(on_damage)
+        self._folder = folder
+        self._searcher: tantivy.Searcher | None = None
+        self.size = -1
         with self._guard:
-            index = tantivy.Index.open(str(folder))
-            index.config_reader("manual")
-            self._searcher = index.searcher()
+            self._open()
+
+    def close_if_idle(self) -> None:
+        """Tantivy polls an open index twice a second, whatever its reload policy."""
+        if time.monotonic() - self._used_at > IDLE_SECONDS:
+            self._searcher = None
+
+    def _open(self) -> tantivy.Searcher:
+        self._used_at = time.monotonic()
+        if searcher := self._searcher:
+            return searcher
+        index = tantivy.Index.open(str(self._folder))
+        index.config_reader("manual")
+        searcher = index.searcher()
+        if searcher.num_docs != self.size:
             self._scopes, self._kinds = (
-                {label for label, _ in self._searcher.terms_with_prefix("labels", prefix)}
+                {label for label, _ in searcher.terms_with_prefix("labels", prefix)}
                 for prefix in "sk"
             )
-        self.size = self._searcher.num_docs
+            self.size, self._frequencies = searcher.num_docs, {}
+        self._searcher = searcher
+        return searcher
 
     def frequency(self, term: str, where: Filter | None = None) -> int:
         if (everywhere := self._frequencies.get(term)) is None:
             if len(self._frequencies) >= MAX_CACHED_TERMS:
                 self._frequencies.clear()
             with self._guard:
-                everywhere = self._frequencies[term] = self._searcher.doc_freq("terms", term)
+                everywhere = self._frequencies[term] = self._open().doc_freq("terms", term)
         if where and everywhere and (limits := self._limits(where)):
             return self._count(_term(term), limits)
         return everywhere
@@ -125,14 +144,15 @@ class Segments:
         if limits := self._limits(where):
             query = Query.boolean_query([(Occur.Must, query), *limits])
         with self._guard:
-            hits = self._searcher.search(query, limit, count=False).hits
-            keys = self._searcher.fast_field_values("key", [address for _, address in hits])
+            searcher = self._open()
+            hits = searcher.search(query, limit, count=False).hits
+            keys = searcher.fast_field_values("key", [address for _, address in hits])
         return {int(key or 0): score for key, (score, _) in zip(keys, hits, strict=True)}
 
     def _count(self, query: Query, limits: list[Clause]) -> int:
         query = Query.boolean_query([(Occur.Must, query), *limits])
         with self._guard:
-            return int(self._searcher.search(query, 1, count=True).count)  # type: ignore[attr-defined]
+            return int(self._open().search(query, 1, count=True).count)  # type: ignore[attr-defined]
 
     def _limits(self, where: Filter) -> list[Clause]:
         """The clauses that apply a filter. None is spent on what rules nothing out."""

@@ -77,8 +77,7 @@ class Merge:
         for key, records in self._memories.items():
             with self._database.write() as connection:
                 project = projects.by_key(connection, key) if key else None
-                added = transfer.restore(self._request, connection, project, records)
-            self._report.memories += added
+            self._report.memories += transfer.restore(self._request, project, records)
 
     def _link_forks(self) -> None:
         with self._database.write() as connection:
