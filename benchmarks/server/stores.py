@@ -15,7 +15,7 @@ from support.user import User
 from foreword.core.runtime import Runtime
 from foreword.memory.index import MemoryIndex
 from foreword.memory.records import fingerprint
-from foreword.search import vector_file
+from foreword.search.vectors import vector_file
 from foreword.server.database import open_store
 from foreword.server.main import DEFAULT_USER
 from foreword.server.search.index import open_index

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreword.memory.capture import statements
+from foreword.memory.capture.statements import statements
 
 LASTING = [
     "From now on, use pnpm for every install.",
@@ -48,6 +48,14 @@ LASTING = [
     "Outbound calls must have a 5 second timeout.",
     "From now on, use pnpm.",
     "Never use lodash.",
+    "We've agreed to keep the monolith.",
+    "Ask me before adding any dependency.",
+    "I don't want emojis in commit messages.",
+    "Run the linter before every commit.",
+    "When you add an endpoint, update the OpenAPI spec.",
+    "Secrets go in Vault, not in env files.",
+    "All database access goes through the repository layer.",
+    "Keep functions under 50 lines.",
 ]
 FLEETING = [
     "ok",
@@ -88,6 +96,11 @@ FLEETING = [
     "fix main.go:1:9: var-naming: avoid package names that conflict with others (revive)",
     "The cache must have expired overnight.",
     "Always use those.",
+    "I don't want the spinner in the header.",
+    "When adding a user, the form crashes.",
+    "After each restart, the cache is empty.",
+    "Check with me before you continue with the migration.",
+    "All the tests are in the red.",
 ]
 
 

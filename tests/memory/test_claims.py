@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreword.memory.language.claims import relation
+from foreword.memory.language.relations import relation
 
 AMENDED = [
     ("We deploy with Docker.", "We dropped Docker for systemd."),

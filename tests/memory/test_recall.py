@@ -203,6 +203,15 @@ def test_a_remark_becomes_a_memory_if_it_overrules_one(user, later, is_amendment
     assert ("Dana" in user.prompt("Who is the release manager?", "friday")) != is_amendment
 
 
+def test_a_remark_overrules_an_older_rule_that_is_imported_after_it(user):
+    later = "The release manager is Priya."
+    import_chat(user, "tuesday", later, "Noted.", start=MARCH_1 + DAY)
+    user.settle()
+    import_chat(user, "monday", "Remember: the release manager is Dana.", "Noted.")
+    user.settle()
+    assert listed(user) == [later]
+
+
 def test_worktrees_share_memories_and_a_namesake_shares_only_global_ones(user):
     first = user.repository(name="one/api")
     say(user, CENTS, "monday")

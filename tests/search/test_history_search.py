@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 from support.chats import MARCH_1, days_ago, filler, import_chat, search, texts, write_chat
 
-from foreword.history import search_dates
+from foreword.history.search import dates
 
 DAY = 86_400
 
@@ -102,13 +102,13 @@ def test_a_date_in_the_query_favours_that_time(user):
     ],
 )
 def test_dates_as_people_write_them(query, start, end):
-    period = search_dates.named_in(query, MARCH_1)
+    period = dates.named_in(query, MARCH_1)
     assert period == (datetime(*start).timestamp(), datetime(*end).timestamp())
 
 
 @pytest.mark.parametrize("query", ["it may fail", "31 February 2026", "2026-99", "march on"])
 def test_words_that_only_look_like_dates(query):
-    assert search_dates.named_in(query, MARCH_1) is None
+    assert dates.named_in(query, MARCH_1) is None
 
 
 def test_meaning_finds_other_words_but_an_exact_name_comes_first(user, model):

@@ -4,9 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import column, select, table
 
-from foreword.search import passages, upkeep, vector_file, vectors
+from foreword.search import passages, upkeep, vectors
 from foreword.search.index import Index
 from foreword.search.source import Filter, Row, Source
+from foreword.search.vectors import vector_file
 from foreword.storage.database import Store
 
 notes = table("notes", *map(column, ("id", "text", "scope", "team", "kind", "time")))

@@ -6,7 +6,8 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection
 
 from foreword.memory import store, tombstones
-from foreword.memory.language.claims import MAX_CLAIM_CHARS, claim, relation
+from foreword.memory.language.claims import MAX_CLAIM_CHARS, claim
+from foreword.memory.language.relations import relation
 from foreword.memory.language.vocabulary import topic_terms
 from foreword.memory.records import Draft, Memory, Scope
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from foreword.core.paths import write_atomically
 from foreword.core.workers import cores, workers
-from foreword.search import passages, vector_file
+from foreword.search import passages
 from foreword.search.index import Index
 from foreword.search.upkeep import LOCK_SECONDS
+from foreword.search.vectors import vector_file
 from foreword.storage.locks import file_lock
 from foreword.text.embeddings import Embedder, Vector
 

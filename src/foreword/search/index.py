@@ -10,13 +10,12 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from foreword.search import segments, vector_file
 from foreword.search.passages import row_of
-from foreword.search.segments import Segments, Unreadable
 from foreword.search.source import Filter, Passage, Rows, Source
-from foreword.search.tail import Tail
-from foreword.search.vectors import Vectors
-from foreword.search.words import Words
+from foreword.search.vectors import Vectors, vector_file
+from foreword.search.words import Words, segments
+from foreword.search.words.segments import Segments, Unreadable
+from foreword.search.words.tail import Tail
 from foreword.storage.database import Store
 from foreword.storage.scratch import scratch_folder
 from foreword.text.embeddings import Embedder, Vector

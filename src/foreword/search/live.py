@@ -11,8 +11,8 @@ from foreword.errors import ForewordError
 from foreword.search import embedding, upkeep
 from foreword.search.index import Hit, Index, Meaning
 from foreword.search.model import Model, embed_query
-from foreword.search.segments import Unreadable
 from foreword.search.source import Filter, Source
+from foreword.search.words.segments import Unreadable
 from foreword.storage.database import Database
 from foreword.storage.locks import Busy
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from foreword.core.paths import private_folder
 from foreword.core.workers import workers
 from foreword.errors import ForewordError
-from foreword.search import segments, vector_file
 from foreword.search.index import TAIL_PASSAGES, Index
 from foreword.search.source import Source
+from foreword.search.vectors import vector_file
+from foreword.search.words import segments
 from foreword.storage.database import Store
 from foreword.storage.locks import file_lock
 

@@ -6,8 +6,10 @@ import time
 import msgspec
 from sqlalchemy import Column, Connection, insert, select, update
 
-from foreword.memory import capture, change, store
-from foreword.memory.language.claims import claim, restates
+from foreword.memory import change, store
+from foreword.memory.capture.statements import statements
+from foreword.memory.language.claims import claim
+from foreword.memory.language.relations import restates
 from foreword.memory.records import Draft, Memory, Scope, fingerprint
 from foreword.memory.remote.items import OWN_ID, columns_of
 from foreword.search.source import Filter
@@ -119,11 +121,11 @@ def _add_conversation(backend: Backend, draft: Draft, conversation: list[tuple[s
         draft = _placed(connection, draft)
         if known := _earlier_copy(connection, draft, served_memories.c.content_fp):
             return _repeat_of(known.uuid)
-    statements = capture.statements(conversation)
+    found = statements(conversation)
     # Each statement is a transaction, a moment after the one before, so that it can amend it.
     drafts = [
         msgspec.structs.replace(draft, text=statement.text, said_at=draft.said_at + order * 1e-6)
-        for order, statement in enumerate(statements)
+        for order, statement in enumerate(found)
     ]
     added = [memory for each in drafts if (memory := _capture(backend, each))]
     # Only now, so that a conversation that was cut off half way can be sent again.

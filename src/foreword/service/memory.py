@@ -11,7 +11,7 @@ from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import projects
 from foreword.memory import change, llm, local, remote, store, views
-from foreword.memory.follower import Follower
+from foreword.memory.capture.worker import CaptureWorker
 from foreword.memory.index import MemoryIndex, within
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope
 from foreword.memory.relevance import Question
@@ -36,14 +36,14 @@ def on_start(request: Request) -> None:
 
 
 def on_event(request: Request, event: Event) -> None:
-    request.runtime.get(Follower).meet(request, event)
+    request.runtime.get(CaptureWorker).meet(request, event)
     if event.kind is Kind.PROMPT:
-        request.runtime.get(Follower).wake(request)
+        request.runtime.get(CaptureWorker).wake(request)
     llm.on_event(request, event)
 
 
 def on_messages(request: Request) -> None:
-    request.runtime.get(Follower).wake(request)
+    request.runtime.get(CaptureWorker).wake(request)
     request.runtime.get(MemoryIndex).keep_up(request)
 
 

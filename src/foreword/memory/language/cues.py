@@ -28,7 +28,7 @@ STANDING = _any_of(
     ^(?:please )?(?:remember|(?:keep|bear|have) in mind) (?:that|to always|we|our)
     ^(?:please )?remember the(?= (?:\\w+ ){1,3}(?:is|are|lives?) )
     ^(?:[\\w']+,? ){0,3}(?:rule|convention|policy|decision)(?: (?:for|of|in|on) [^:]{1,40})?:
-    ^(?:decided|guideline|preference):|by convention
+    ^(?:decided|guideline|preference):|by convention|as a convention
     (?:our|the|team|house|project) (?:rule|convention|policy|decision|standard)(?: here)? is
     (?<!why )we(?:'ve| have)? (?:\\w+ly )?(?:decided|agreed|chose|settled on|rejected|ruled out)
     we(?:'ve| have)? standardi[sz]ed|(?:the team|i)(?:'ve| have| has)? (?:decided|chosen|rejected)

@@ -47,6 +47,19 @@ _RULE_OPENINGS = (
     r"we (?:changed|raised|lowered) [^,;]{3,60} to\b",
     r"we tried [^;]{3,80}\b(?:rejected|abandoned|reverted)\b",
     r"(?:use|prefer) [^,;]{2,60}(?:, not|, never| not| rather than| over) ",
+    r"(?:we (?:don't|do not) mock|the team (?:prefers|likes|wants)|nobody (?:may|pushes|merges))\b",
+    r"i (?:don't|do not) want (?!to\b|you\b|the\b|th[ei]s|that|it\b|an?\b)"
+    r"[^,;]{3,40} in (?!th[ei])",
+    r"i want (?:all new|every new) ",
+    r"i like [^,;]{0,30}[^su\W]s (?:in|to be|with) ",
+    r"make sure (?:that )?(?:every|all new) ",
+    r"(?:ask|check with)(?: me)? (?:first )?before (?!you (?:go|proceed|continue|start))",
+    r"(?:when|before|after) (?:(?:you (?:add|write|change|create)) an?|writing|adding|creating) "
+    r"(?!th[ei]s?e?\b|it\b)[^,]{3,40}, (?!i\b|it\b|the\b|we\b)",
+    r"(?:before|after) (?:each|every) [^,]{3,30}, (?!i\b|it\b|the\b|we\b)",
+    r"run [^,;]{3,40} (?:before|after) (?:each|every) ",
+    r"keep (?:\w+ )?\w+s (?:under|below|short|small)\b",
+    r"only the (?:\w+ ){1,3}may\b",
 )
 _RULE_PHRASES = (
     r"\b(?:should|has to|have to|is to|are to) (?:always|never)\b",
@@ -71,6 +84,10 @@ _RULE_PHRASES = (
     r"[^,;]{1,40}(?:, not \S+| instead)\W*$",
     r"^the [^,;]{3,40} (?:is|are) now \d[^,;]{0,20}(?: instead of|, not) \d",
     rf"^{_OPENER}(?:only use|avoid(?! the| an?\b| that)) \w",
+    rf"^{_OPENER}{_THINGS} (?:go|live|belong|stay) [^,;]{{3,50}}, not ",
+    r"^all (?!the\b|of\b|th[eo]se)(?:\w+ ){1,3}(?:(?:is|are) in|go(?:es)? through)\b",
+    r"\b(?:is|are) off[- ]limits\b",
+    r"^it(?:'s| is) important that (?:all|every)\b",
     r"\bwherever (?:we can|possible)\b",
     r"\bin this (?:repo|repository|project|codebase),? we\b",
     r"^(?!if )(?:\S+ ){1,8}(?:is|are) (?:\w+ ){1,3}source of truth\b",
@@ -108,7 +125,8 @@ ORDER = re.compile(
 )
 # Such a sentence leans on what came before it, and would mean nothing in another session.
 LEANING = re.compile(
-    rf"^{_OPENER}(?:it|its|this(?! (?:repo|project|codebase|team))|that|these|those|they|there|he"
+    rf"^{_OPENER}(?:it(?!(?:'s| is) important)|its"
+    r"|this(?! (?:repo|project|codebase|team))|that|these|those|they|there|he"
     r"|she|which|then|otherwise|like)\b"
     r"|\b(?:use|do|keep|prefer|want|like|with) (?:it|this|that|these|those|them)\b(?! repo| proj)"
     r"|^but (?:if|when) |\b(?:option|above|below|line) \d|\bthe (?:above|following)\b"
@@ -131,7 +149,9 @@ WISH_OR_FAULT = re.compile(
     r"|lacks?|omits?|missing|duplicate[sd]|not (?:correct|working|being)|severity|nitpick"
     r"|(?:the|this|that|my) pr)\b"
 )
-CHAT = re.compile(r"\b(?:i'll|i mean|thanks|makes (?:\w+ )?sense|good (?:point|catch)|agreed)\b")
+CHAT = re.compile(
+    r"\b(?:i'll|i mean|thanks|makes (?:\w+ )?sense|good (?:point|catch))\b|^\W*agreed"
+)
 ANNOUNCING = re.compile(r"(?:(?:now|first|next),? )?(?:let me|let's)\b|.*:$")
 CONTINUING = re.compile(r"(?:it|they|that|those|we tried|use|only)\b")
 # What comes after these words is somebody else's text.

@@ -1,7 +1,5 @@
 """Recalling from earlier sessions what capture did not make a memory of."""
 
-from collections import defaultdict
-from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -9,16 +7,15 @@ from sqlalchemy import Connection, bindparam, select
 
 from foreword.core.request import Request
 from foreword.history.index import HistoryIndex
-from foreword.memory import capture
 from foreword.memory.index import MemoryIndex
-from foreword.memory.language import cues, english, prose
-from foreword.memory.language.claims import relation
-from foreword.memory.language.vocabulary import topic_terms
+from foreword.memory.language import cues
+from foreword.memory.language.relations import relation
 from foreword.memory.recall import quotes, threads
+from foreword.memory.recall.leads import MIN_QUOTED_WEIGHT, Lead, by_session, remarks_in
 from foreword.memory.recall.staleness import Staleness
 from foreword.memory.recall.threads import Exchange, Quote
 from foreword.memory.records import Memory, Scope
-from foreword.memory.relevance import BREADTH_WEIGHT, Question, Verdict
+from foreword.memory.relevance import Question, Verdict
 from foreword.search.index import Hit
 from foreword.search.source import Filter
 from foreword.storage.tables.history import sessions
@@ -32,38 +29,12 @@ AMENDMENT_HITS = 8
 MAX_REVERSED_EXCHANGES = 3
 # The cosine of words between an amendment and the thread that it amends.
 AMENDED_LIKENESS = 0.18
-# A short statement by the user is what a memory would have been, and faces nearly the same gate.
-MAX_REMARK_CHARS = 500
-MIN_REMARK_TERMS = 3
-REMARK_GATE = 0.45
-MIN_REMARK_WEIGHT = 0.95
-MIN_NEWS_WEIGHT = 0.1  # of its words that the prompt lacks
-WHOLE_SHARE = 0.9
-PART_REMARK_GATE = 0.6  # by words alone, for one sentence of a message
-# What is quoted from a conversation must itself share this weight of words with the prompt.
-MIN_QUOTED_WEIGHT = 1.5
-MIN_BREADTH = MIN_QUOTED_WEIGHT * BREADTH_WEIGHT  # less is not worth reading the thread
 DECISION_WORDS = 0.2
 # An account of earlier work is quoted only if it is about the very same thing.
 WORK_SCORE = 0.58
 WORK_WORDS = 0.35
 
-_DOUBTS = (
-    english.LEANING,
-    english.CHAT,
-    english.NEWS,
-    english.FRAGMENT,
-    cues.PASSING,
-)
 _SESSION_NAME = select(sessions.c.name).where(sessions.c.id == bindparam("id"))
-
-
-class Lead(NamedTuple):
-    """The passage of a session that is nearest to the prompt."""
-
-    hit: Hit
-    verdict: Verdict
-    is_remark: bool
 
 
 class Excerpt(NamedTuple):
@@ -71,64 +42,6 @@ class Excerpt(NamedTuple):
     quotes: list[Quote]
     verdict: Verdict
     replacements: list[Memory]  # what holds in place of the stale part
-
-
-def leads(question: Question, hits: list[Hit]) -> list[Lead]:
-    """One for each session, best first."""
-    found = []
-    for group in _by_session(hits):
-        passages = [(hit.passage.text, hit.cosine) for hit in group]
-        at, alone, together = question.judge_session(passages, group[0].crowd)
-        is_remark = _has_remark(question, group[at], alone)
-        passes = is_remark or (together.passes and together.why["breadth"] >= MIN_BREADTH)
-        found.append(Lead(group[at], together._replace(passes=passes), is_remark))
-    return sorted(found, key=lambda lead: (-lead.verdict.score, -lead.hit.passage.row.time))
-
-
-def _by_session(hits: list[Hit]) -> list[list[Hit]]:
-    groups = defaultdict(list)
-    for hit in hits:
-        groups[hit.passage.row.group].append(hit)
-    return list(groups.values())
-
-
-def _has_remark(question: Question, hit: Hit, verdict: Verdict) -> bool:
-    """Whether the user stated something near the prompt, as a whole message or in passing."""
-    is_near = verdict.why["shared"] >= MIN_REMARK_WEIGHT or verdict.score >= PART_REMARK_GATE
-    if verdict.score < REMARK_GATE or not is_near or not (remarks := _remarks(hit)):
-        return False
-    if (
-        question.mass(set(topic_terms(" ".join(remarks))) - question.weights.keys())
-        < MIN_NEWS_WEIGHT
-    ):
-        return False
-    if sum(map(len, remarks)) >= WHOLE_SHARE * len(hit.passage.text):
-        return True
-    return any(question.judge(remark, None).score >= PART_REMARK_GATE for remark in remarks)
-
-
-def _remarks(hit: Hit) -> tuple[str, ...]:
-    row = hit.passage.row
-    is_short_prompt = row.kind == "user" and len(row.text) <= MAX_REMARK_CHARS
-    return _how_things_are(row.text) if is_short_prompt else ()
-
-
-@lru_cache(maxsize=1024)
-def _how_things_are(message: str) -> tuple[str, ...]:
-    """Its sentences that state a fact. A report of a fault is out of date once that is fixed."""
-    sentences = [s for line in capture.own_lines(message) for s in prose.sentences_of_line(line)]
-    text = cues.plain(message)
-    is_typed = sum(map(len, sentences)) >= WHOLE_SHARE * len(text) - len(sentences)
-    if not is_typed or english.WISH_OR_FAULT.search(text) or cues.UNSURE.search(text):
-        return ()
-    return tuple(
-        sentence
-        for sentence in sentences
-        if (len(sentences) == 1 or sentence.endswith((".", "。")))
-        and quotes.is_statement(sentence)
-        and len(topic_terms(sentence)) >= MIN_REMARK_TERMS
-        and not any(doubt.search(cues.plain(sentence)) for doubt in _DOUBTS)
-    )
 
 
 class Excerpts:
@@ -226,7 +139,7 @@ class Excerpts:
         found += [hit for hit in rivals if where.allows(hit.passage.row)]
         # A discussion can be amended by another, in any words. One remark needs a plain sign.
         is_discussion = len(thread) > 1
-        for rank, hits in enumerate(_by_session(found)):
+        for rank, hits in enumerate(by_session(found)):
             reversal = next((hit for hit in hits if _reverses(hit, thread)), None)
             is_marked = any(cues.OVERRULING.search(cues.plain(hit.passage.text)) for hit in hits)
             if reversal or is_marked or (is_discussion and rank == 0):
@@ -249,4 +162,4 @@ def _reverses(hit: Hit, thread: list[Exchange]) -> bool:
     if len(thread) > MAX_REVERSED_EXCHANGES:
         return False
     earlier = [s for part in thread for quote in threads.said_in(part) for s in quote.sentences]
-    return any(relation(old, new) == "supersedes" for new in _remarks(hit) for old in earlier)
+    return any(relation(old, new) == "supersedes" for new in remarks_in(hit) for old in earlier)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from foreword.core.request import Request
 from foreword.memory.language import prose
-from foreword.memory.language.claims import claim, relation
+from foreword.memory.language.claims import claim
+from foreword.memory.language.relations import relation
 from foreword.memory.language.vocabulary import topic_terms
 
 NAMES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", "CLAUDE.local.md", ".claude/CLAUDE.md")

@@ -10,11 +10,12 @@ from sqlalchemy import Connection, select
 from foreword.core.request import Request
 from foreword.history import search, sessions
 from foreword.memory import change, local, store, tombstones
-from foreword.memory.capture import statements
+from foreword.memory.capture.statements import statements
 from foreword.memory.index import NEIGHBOURS, MemoryIndex, within
-from foreword.memory.language.claims import relation, restates
+from foreword.memory.language.relations import relation, restates
 from foreword.memory.recall import excerpts
 from foreword.memory.recall.instructions import Instructions
+from foreword.memory.recall.leads import find_leads
 from foreword.memory.recall.shares import Shares
 from foreword.memory.records import Memory
 from foreword.memory.relevance import Question, Verdict
@@ -206,7 +207,7 @@ class _Selection:
     def _excerpt(self) -> Iterator[Note]:
         hits = search.excerpts(self._request, self._asking.prompt, self._own_session, EXCERPT_HITS)
         source = excerpts.Excerpts(self._request, self._connection, self._scope, self._question)
-        leads = excerpts.leads(self._question, hits)
+        leads = find_leads(self._question, hits)
         if not (found := source.best(leads, self._own_session)):
             for hit, verdict, _ in leads[:1]:
                 objection = "it settles nothing that still holds" if verdict.passes else BELOW_GATE

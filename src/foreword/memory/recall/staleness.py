@@ -5,7 +5,8 @@ from sqlalchemy import Connection, bindparam, select
 from foreword.memory import change, store, tombstones
 from foreword.memory.index import MemoryIndex
 from foreword.memory.language import cues
-from foreword.memory.language.claims import claim, gives_up, relation, restates
+from foreword.memory.language.claims import claim
+from foreword.memory.language.relations import gives_up, relation, restates
 from foreword.memory.recall.threads import Exchange, Quote
 from foreword.memory.records import Memory, Scope
 from foreword.storage.tables.memory import memories

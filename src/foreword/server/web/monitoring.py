@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from foreword.core.log import describe
-from foreword.search.segments import Unreadable
+from foreword.search.words.segments import Unreadable
 from foreword.storage.locks import Busy
 from foreword.text.redaction import redact
 

@@ -1,18 +1,22 @@
 """Capture in the background: it follows the recorded messages, live and imported alike."""
 
 import threading
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import Connection, Row, bindparam, func, insert, select
+from sqlalchemy import Row, bindparam, func, insert, select
 
 from foreword.core.events import Event
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
-from foreword.history import projects
+from foreword.history.index import HistoryIndex
 from foreword.memory import local
-from foreword.memory.index import MemoryIndex
+from foreword.memory.capture.statements import possible_amendments, statements
+from foreword.memory.index import NEIGHBOURS, MemoryIndex
+from foreword.memory.language.relations import relation
 from foreword.memory.records import Draft, Scope
+from foreword.search.source import Filter
 from foreword.storage.database import Database
 from foreword.storage.tables.history import messages, sessions
 from foreword.storage.tables.memory import capture_progress
@@ -25,18 +29,21 @@ MAX_LIVE_SESSIONS = 200
 _PROGRESS = select(capture_progress.c.message_id)
 _NEWEST = select(func.max(messages.c.id))
 _ADVANCE = insert(capture_progress).prefix_with("OR REPLACE").values(id=1)
-_UNREAD = (
+_PROMPTS = (
     select(*messages.c["id", "text", "time", "session_id"])
     .add_columns(*sessions.c["project_id", "host", "name", "folder"])
     .join_from(messages, sessions)
-    .where(messages.c.id > bindparam("after"), messages.c.id <= bindparam("last"))
     .where(messages.c.role == "user")
+)
+_PROMPT = _PROMPTS.where(messages.c.id == bindparam("id"))
+_UNREAD = (
+    _PROMPTS.where(messages.c.id > bindparam("after"), messages.c.id <= bindparam("last"))
     .order_by(messages.c.id)
     .limit(BATCH_MESSAGES)
 )
 
 
-class Follower:
+class CaptureWorker:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
         # Two terminals may differ in their settings, so each session is read under its own.
@@ -65,59 +72,72 @@ class Follower:
                 batch = connection.execute(_UNREAD, {"after": after, "last": last}).all()
             if not batch:
                 return
+            scopes = cache(self._scope)
             for message in batch:
-                self._capture(request, message)
+                scope = scopes(message.project_id)
+                for rule in self._capture(request, message, scope):
+                    for later in self._later_amendments(rule, message, scope):
+                        self._capture(request, later, scope)
             with database.write() as connection:
-                _advance(connection, batch[-1].id)
+                connection.execute(_ADVANCE, {"message_id": batch[-1].id})
 
-    def _capture(self, request: Request, message: Row[Any]) -> None:
-        if not (found := self._worth_keeping(message)):
-            return
+    def _scope(self, project_id: int) -> Scope:
+        with self._runtime.get(Database).read() as connection:
+            return local.scope_with_id(connection, project_id)
+
+    def _capture(self, request: Request, message: Row[Any], scope: Scope) -> list[str]:
+        """Gives what it kept. Reading a message again changes nothing that it gave before."""
+        if not (found := self._worth_keeping(message, scope)):
+            return []
         request = self._live.get((message.host, message.name)) or request.at(Path(message.folder))
         if not (request.settings.enabled and request.settings.capture):
-            return
+            return []
         self._runtime.background.checkpoint()
         with self._runtime.get(Database).write() as connection:
-            if connection.scalar(select(messages.c.id).filter_by(id=message.id)) is None:
-                return  # forgotten meanwhile
+            if not connection.execute(_PROMPT, {"id": message.id}).first():
+                return []  # forgotten meanwhile
             for statement in found:
                 draft = Draft(
                     text=statement,
-                    scope=Scope(message.project_id),
+                    scope=scope,
                     origin="capture",
                     said_at=message.time,
                     session_id=message.session_id,
                     message_id=message.id,
                 )
                 local.learn(request, connection, draft)
-            _advance(connection, message.id)
         self._runtime.get(MemoryIndex).keep_up(request)
+        return found
 
-    def _worth_keeping(self, message: Row[Any]) -> list[str]:
-        from foreword.memory.capture import possible_amendments, statements
-
+    def _worth_keeping(self, message: Row[Any], scope: Scope) -> list[str]:
         rules = [statement.text for statement in statements([("user", message.text)])]
         others = [s for s in possible_amendments(message.text) if not any(s in r for r in rules)]
-        return rules + [other for other in others if self._overrules(other, message)]
+        return rules + [other for other in others if self._overrules(other, message.time, scope)]
 
-    def _overrules(self, sentence: str, message: Row[Any]) -> bool:
-        from foreword.memory.language.claims import relation
-
+    def _overrules(self, sentence: str, said_at: float, scope: Scope) -> bool:
         index = self._runtime.get(MemoryIndex)
         if not index.words().size:
             return False
         with self._runtime.get(Database).read() as connection:
-            project = projects.get(connection, message.project_id)
-            scope = Scope(project.id, joined=project.scope)
             near = index.near(connection, sentence, scope)
         return any(
             memory.belongs_to(scope)
             and memory.state == "current"
-            and memory.said_at < message.time
+            and memory.said_at < said_at
             and relation(memory.text, sentence) == "supersedes"
             for memory in near
         )
 
-
-def _advance(connection: Connection, message_id: int) -> None:
-    connection.execute(_ADVANCE, {"message_id": message_id})
+    def _later_amendments(self, rule: str, message: Row[Any], scope: Scope) -> list[Row[Any]]:
+        """Messages said after a rule but stored before it, which then had nothing to overrule."""
+        history = self._runtime.get(HistoryIndex)
+        where = Filter(scope.project_ids, kinds=["user"], since=message.time)
+        hits = history.patiently(lambda: history.search(rule, None, where, NEIGHBOURS))
+        ids = [
+            row.id
+            for hit in hits
+            if (row := hit.passage.row).id < message.id
+            and any(relation(rule, s) == "supersedes" for s in possible_amendments(row.text))
+        ]
+        with self._runtime.get(Database).read() as connection:
+            return [row for id in ids for row in connection.execute(_PROMPT, {"id": id})]

@@ -4,9 +4,9 @@ import heapq
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from foreword.search.segments import Segments, idf
 from foreword.search.source import OUTPUT_MARK, Filter
-from foreword.search.tail import Tail
+from foreword.search.words.segments import Segments, idf
+from foreword.search.words.tail import Tail
 from foreword.text import tokens
 
 MAX_READ_TERMS = 256

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from foreword.search import sign_bits, vector_file
-from foreword.search.sign_bits import Indices, Table
 from foreword.search.source import Filter, Label
+from foreword.search.vectors import sign_bits, vector_file
+from foreword.search.vectors.sign_bits import Indices, Table
 from foreword.text.embeddings import Vector
 
 # Sign bits rank roughly, so this many candidates are rescored for each result that is wanted.

@@ -9,8 +9,9 @@ from sqlalchemy import ColumnElement, or_, select
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.history import projects, search_ranking
+from foreword.history import projects
 from foreword.history.index import HistoryIndex
+from foreword.history.search import ranking
 from foreword.search.index import Hit
 from foreword.search.source import Filter, Passage
 from foreword.storage.database import Database
@@ -57,7 +58,7 @@ def search(
         since=since,
         until=until,
     )
-    rank = partial(search_ranking.rank, request, query[:MAX_QUERY_CHARS], where, top_k)
+    rank = partial(ranking.rank, request, query[:MAX_QUERY_CHARS], where, top_k)
     return _results(request, request.runtime.get(HistoryIndex).patiently(rank))
 
 

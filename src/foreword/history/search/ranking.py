@@ -10,9 +10,9 @@ from functools import cache
 from sqlalchemy import Executable, bindparam, select, tuple_
 
 from foreword.core.request import Request
-from foreword.history import search_dates
 from foreword.history.index import HistoryIndex
-from foreword.history.search_candidates import Candidate, Finder
+from foreword.history.search import dates
+from foreword.history.search.candidates import Candidate, Finder
 from foreword.search.source import Filter, Passage
 from foreword.storage.tables.history import messages
 from foreword.text import tokens
@@ -38,9 +38,9 @@ def rank(request: Request, query: str, where: Filter, limit: int) -> list[tuple[
     finder = Finder(request, query, where)
     finder.gather(where, max(CANDIDATES, 2 * limit))
     latest = max((passage.row.time for passage in finder.passages.values()), default=0)
-    if period := search_dates.named_in(query, latest):
+    if period := dates.named_in(query, latest):
         since = max(period.start, where.since or period.start)
-        until = period.end + search_dates.AFTERMATH_SECONDS
+        until = period.end + dates.AFTERMATH_SECONDS
         finder.gather(
             where._replace(since=since, until=min(until, where.until or until)), limit * 4
         )

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from foreword.search import vector_file
 from foreword.search.source import Filter, Label, number
+from foreword.search.vectors import vector_file
 
 Indices = NDArray[np.intp]
 
