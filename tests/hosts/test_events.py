@@ -1,6 +1,7 @@
 """Hook payloads as events."""
 
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -187,6 +188,23 @@ def test_opencode_gives_an_mcp_tools_result_as_parts():
 def test_gemini_gets_nothing_at_a_start():
     (event,) = events_of("gemini", named("SessionStart", source="startup"))
     assert not event.accepts_context
+
+
+def test_geminis_subagent_is_known_by_its_newer_file(tmp_path):
+    (parent := tmp_path / "session.jsonl").touch()
+    (own := tmp_path / "s1/a1.jsonl").parent.mkdir()
+    own.write_bytes(lines([payloads.message("gemini", "user", "Do a", "1")]))
+    read = payloads.file_read("gemini", "a.py", "/work") | {"transcript_path": str(parent)}
+
+    def seen(payload):
+        return [(event.kind, event.subagent, event.text) for event in events_of("gemini", payload)]
+
+    os.utime(parent, (1, 1))
+    assert seen(read) == [(Kind.TOOL, "a1", ""), (Kind.SUBAGENT, "a1", "Do a")]
+    assert seen(read) == [(Kind.TOOL, "a1", "")]
+    assert seen(read | {"tool_name": "invoke_agent"}) == [(Kind.TOOL, "", "")]
+    os.utime(own, (0, 0))
+    assert seen(read) == [(Kind.TOOL, "", "")]
 
 
 def test_gemini_joins_all_that_the_model_said_in_a_turn(tmp_path):

@@ -104,6 +104,24 @@ def test_a_subagent_gets_the_code_for_its_task(start):
     assert any("remaining_balance" in json.dumps(request) for request in cli.model.requests)
 
 
+def test_geminis_subagent_gets_the_code_and_its_parent_is_not_thought_to_have_it(start):
+    cli = start(Gemini)
+    task = Step(tool="invoke_agent", arguments={"agent_name": "generalist", "prompt": QUESTION})
+    done = Step(tool="complete_task", arguments={"result": {"response": "It does not round."}})
+    to_parent = cli.say("Hello.", task, cli.read("accounts/login.py"), done)
+    assert any("remaining_balance" in json.dumps(request) for request in cli.model.requests)
+    assert "remaining_balance" not in to_parent
+    request = cli.say("What does check_password in accounts/login.py do?")
+    assert "user.verify(attempt)" in "".join(blocks(request, "relevant-code"))
+
+
+def test_opencodes_subagent_gets_the_code_for_its_task(start):
+    cli = start(OpenCode)
+    task = {"description": "Look", "prompt": QUESTION, "subagent_type": "general"}
+    cli.say("Hello.", Step(tool="task", arguments=task))
+    assert any("remaining_balance" in json.dumps(request) for request in cli.model.requests)
+
+
 def test_openclaws_gateway_warms_up_and_its_subagent_gets_the_code(user, start):
     cli = start(OpenClaw)
     with cli.gateway():

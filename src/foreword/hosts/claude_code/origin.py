@@ -24,6 +24,7 @@ _MACHINE_OPENINGS = (
     "<user-prompt-submit-hook>",
     "Caveat: The messages below were generated",
     "Stop hook feedback:",
+    "Operation stopped by hook:",
 )
 # The last two are prompts that the agent scheduled for itself.
 HOST_SOURCES = ("system", "loop_wakeup", "schedule_wakeup")

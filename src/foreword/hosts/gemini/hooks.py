@@ -13,7 +13,7 @@ from foreword.hosts.base import Delivery
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, mapping, mappings, seconds, string, text_of
 from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
-from foreword.hosts.gemini import HOST, transcript
+from foreword.hosts.gemini import HOST, subagents, transcript
 
 # How far back a daemon that has not seen a session before looks for its latest compaction.
 FIRST_LOOK_BYTES = 16_000_000
@@ -39,7 +39,9 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
             # The reply lasts for this request. The next tool result or prompt stores it for good.
             return _new_compaction(replace(asking, context_lasts=False))
         case "AfterTool":
-            return [*_new_compaction(base), _tool(asking, payload)]
+            if payload.get("tool_name") != subagents.TOOL:
+                asking.subagent = subagents.caller(base)
+            return [*_new_compaction(base), _tool(asking, payload), *subagents.late_start(asking)]
         case "AfterAgent" if payload.get("prompt_response") != NO_ANSWER:
             answer = _last_answer(base, string(payload.get("prompt_response")))
             return _new_compaction(base) + said(base, Kind.ANSWER, answer)
