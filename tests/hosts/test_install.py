@@ -208,6 +208,11 @@ def test_openclaw_with_several_agents_gets_no_server(user):
     assert list(load(user, MAIN_FILE["openclaw"])) == ["agents", "plugins"]
 
 
+def test_openclaws_plugins_are_set_in_another_file(user):
+    user.write({MAIN_FILE["openclaw"]: "{plugins: {$include: './plugins.json5'}}"})
+    assert "if one has plugins.allow" in user.run("install", "openclaw").stdout
+
+
 def test_openclaws_settings_changed_after_the_install(user):
     user.run("install", "openclaw")
     settings = load(user, MAIN_FILE["openclaw"])

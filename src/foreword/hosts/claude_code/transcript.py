@@ -13,6 +13,7 @@ from foreword.hosts.claude_code import HOST, config_folder
 from foreword.hosts.claude_code.origin import HOST_SOURCES, classify, summary_of
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, mapping, string, text_of
+from foreword.hosts.common.parser import BaseParser
 from foreword.hosts.common.payloads import said
 
 _BOOKKEEPING = frozenset(
@@ -88,7 +89,7 @@ def _is_ours(record: Json) -> bool:
     return "sessionId" in record and ("uuid" in record or "type" in record)
 
 
-class Parser(jsonl.Parser[Record]):
+class Parser(BaseParser[Record]):
     host = HOST
     version = 2
     decoder = msgspec.json.Decoder(Record)

@@ -13,6 +13,7 @@ from foreword.core.events import Batch, Event, FileUse, Kind, Todo, ToolCall
 from foreword.hosts.codex import HOST, config_folder
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, absolute, mapping, mappings, string, text_of
+from foreword.hosts.common.parser import BaseParser
 from foreword.hosts.common.payloads import compaction, said
 from foreword.hosts.common.tools import as_text, todo_status, tool_event
 
@@ -88,7 +89,7 @@ def arguments_of(call: Json) -> Json:
     return {}
 
 
-class Parser(jsonl.Parser[Json]):
+class Parser(BaseParser[Json]):
     host = HOST
     version = 2
 

@@ -1,181 +1,25 @@
-"""Reading a JSON Lines transcript in batches, from where the last reading stopped."""
+"""Decoding a record, and looking at either end of a JSON Lines file."""
 
 import codecs
 import json
-import time
-import zlib
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
-from foreword.core.events import Batch, Event, Kind
-from foreword.errors import ForewordError
-from foreword.hosts.common.fields import Json, seconds
-from foreword.hosts.common.tools import tool_event
+from foreword.hosts.common.fields import Json
 from foreword.text.cutting import repaired
 
-BATCH_BYTES = 2_000_000
-MAX_LINE_BYTES = 64 * 1024 * 1024
-MAX_DOCUMENT_BYTES = 512 * 1024 * 1024
-FINGERPRINT_BYTES = 256
 OPENING_BYTES = 4096
 SNIFFED_LINES = 50
 SNIFFED_LINE_BYTES = 1_000_000
-# A call that has had no result for this long will never get one.
-ABANDONED_SECONDS = 6 * 3600
 
-Record = TypeVar("Record")
+OBJECTS = msgspec.json.Decoder(Json)
 
 
-class Cursor(msgspec.Struct, array_like=True):
-    """It is stored as it is, so it holds nothing that anyone wrote."""
-
-    version: int = 0
-    done: int = 0  # events before this offset have been given out
-    reread_from: int = 0  # where the oldest call that still awaits its result begins
-    fingerprint: int = 0  # of the bytes just before `done`
-    state: dict[str, str] = {}
-    time: float = 0
-
-
-class _Call(NamedTuple):
-    base: Event
-    name: str
-    arguments: Json
-    cwd: str
-    offset: int
-
-
-class Parser(ABC, Generic[Record]):
-    """Turns the records of one file into events."""
-
-    host: ClassVar[str]
-    version: ClassVar[int]  # raise it with each fix: cursors of other versions start again
-    decoder: ClassVar[msgspec.json.Decoder[Any]] = msgspec.json.Decoder(Json)
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.state: dict[str, str] = {}  # "session", "folder" and the like; kept in the cursor
-        self.time = path.stat().st_mtime
-        self.offset = 0
-        self.calls: dict[str, _Call] = {}
-        self._file: BinaryIO | None = None
-
-    @abstractmethod
-    def parse(self, record: Record) -> list[Event] | None:
-        """None for a record of an unknown type."""
-
-    def base(self, record_id: str | None, stamp: object) -> Event:
-        self.time = seconds(stamp, self.time)
-        return Event(
-            kind=Kind.NOTICE,
-            host=self.host,
-            session=self.state.get("session") or self.path.stem,
-            folder=self.state.get("folder", ""),
-            time=self.time,
-            id=record_id or f"byte-{self.offset}",
-            subagent=self.state.get("subagent", ""),
-            compartment=self.state.get("compartment", ""),
-        )
-
-    def begin_call(
-        self, base: Event, call_id: str, name: str, arguments: Json, cwd: str = ""
-    ) -> None:
-        call_id = call_id or f"{base.id}-{len(self.calls)}"
-        self.calls[call_id] = _Call(replace(base, id=call_id), name, arguments, cwd, self.offset)
-
-    def end_call(self, call_id: str, output: str = "", failed: bool = False) -> list[Event]:
-        call = self.calls.pop(call_id, None)
-        if not call:
-            return []
-        return [tool_event(call.base, call.name, call.arguments, output, failed, call.cwd)]
-
-    def end_all_calls(self) -> list[Event]:
-        """The conversation has moved on, so the open calls will get no result."""
-        return [event for call_id in list(self.calls) for event in self.end_call(call_id)]
-
-    def next_line(self) -> bytes:
-        """A look ahead, for a record whose meaning depends on the one after it."""
-        if not self._file:
-            return b""
-        line = self._file.readline(MAX_LINE_BYTES)
-        self._file.seek(-len(line), 1)
-        return line
-
-    def batches(self, cursor: str) -> Iterator[Batch]:
-        with self.path.open("rb") as file:
-            self._file, start = file, self._resume(file, cursor)
-            file.seek(start.reread_from)
-            batch, self.offset, given = Batch([], "", 0), start.reread_from, start.done
-            while line := file.readline(MAX_LINE_BYTES):
-                is_new = self.offset >= start.done
-                if not self.take(line, batch if is_new else Batch([], "", 0)):
-                    break
-                self.offset += len(line)
-                if self.offset - given >= BATCH_BYTES:
-                    yield self._closed(batch, file, given)
-                    batch, given = Batch([], "", 0), self.offset
-            if self.time < time.time() - ABANDONED_SECONDS:
-                batch.events += self.end_all_calls()
-            if self.offset > given or batch.events:
-                yield self._closed(batch, file, given)
-
-    def document(self, cursor: str, records: Callable[[Json], list[Record]]) -> Iterator[Batch]:
-        """For a file that is one JSON document. Any change makes it new as a whole."""
-        status = self.path.stat()
-        batch = Batch([], f"{self.version} {status.st_size} {status.st_mtime_ns}", status.st_size)
-        if batch.cursor == cursor:
-            return
-        if status.st_size > MAX_DOCUMENT_BYTES:
-            raise ForewordError(f"{self.path} is over {MAX_DOCUMENT_BYTES >> 20} MB; split it")
-        try:
-            found = records(decode(self.path.read_bytes()))
-        except (ValueError, RecursionError):
-            found, batch.broken_records = [], 1
-        for self.offset, record in enumerate(found):
-            add(batch, self.parse(record))
-        yield batch
-
-    def take(self, line: bytes, batch: Batch) -> bool:
-        """False for a last line that is cut short: the host may still be writing it."""
-        try:
-            events = self.parse(decode(line, self.decoder))
-        except msgspec.ValidationError:
-            events = None
-        except (ValueError, RecursionError):
-            if not line.endswith(b"\n") and len(line) < MAX_LINE_BYTES:
-                return False
-            batch.broken_records += bool(line.strip())
-            return True
-        add(batch, events)
-        return True
-
-    def _resume(self, file: BinaryIO, text: str) -> Cursor:
-        with suppress(msgspec.DecodeError):
-            cursor = msgspec.json.decode(text, type=Cursor)
-            if (cursor.version, cursor.fingerprint) == (self.version, _mark(file, cursor.done)):
-                self.state, self.time = cursor.state, cursor.time
-                return cursor
-        return Cursor()
-
-    def _closed(self, batch: Batch, file: BinaryIO, given: int) -> Batch:
-        reread_from = min((call.offset for call in self.calls.values()), default=self.offset)
-        fingerprint = _mark(file, self.offset)
-        cursor = Cursor(self.version, self.offset, reread_from, fingerprint, self.state, self.time)
-        file.seek(self.offset)
-        batch.cursor, batch.bytes_read = (
-            json.dumps(msgspec.to_builtins(cursor)),
-            self.offset - given,
-        )
-        return batch
-
-
-def decode(data: bytes, decoder: msgspec.json.Decoder[Any] = Parser.decoder) -> Any:
+def decode(data: bytes, decoder: msgspec.json.Decoder[Any] = OBJECTS) -> Any:
     """The fast decoder refuses a BOM, bad UTF-8 and lone surrogates; the slow one mends them."""
     try:
         return decoder.decode(data)
@@ -213,17 +57,3 @@ def opening(path: Path) -> bytes:
     with suppress(OSError), path.open("rb") as file:
         return file.read(OPENING_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
     return b""
-
-
-def add(batch: Batch, events: list[Event] | None) -> None:
-    if events is None:
-        batch.unknown_records += 1
-    else:
-        batch.events += events
-
-
-def _mark(file: BinaryIO, end: int) -> int:
-    """Tells a file that grew from one that was replaced."""
-    start = max(0, end - FINGERPRINT_BYTES)
-    file.seek(start)
-    return zlib.crc32(file.read(end - start))

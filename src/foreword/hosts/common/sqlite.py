@@ -11,6 +11,7 @@ import msgspec
 from foreword.core.events import Batch
 from foreword.errors import ForewordError
 from foreword.hosts.common import jsonl
+from foreword.hosts.common.parser import BATCH_BYTES
 
 
 @contextmanager
@@ -62,7 +63,7 @@ def batches(
             since = seen.get(session, 0)
             read_since(database, session, since if since < mark else 0, batch)
             seen[session] = mark
-            if batch.bytes_read >= jsonl.BATCH_BYTES or session == changed[-1][0]:
+            if batch.bytes_read >= BATCH_BYTES or session == changed[-1][0]:
                 batch.cursor = json.dumps([version, seen])
                 yield batch
                 batch = Batch([], "", 0)

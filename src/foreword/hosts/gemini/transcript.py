@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from foreword.core.events import Batch, Event, Kind
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
+from foreword.hosts.common.parser import BaseParser
 from foreword.hosts.common.payloads import said
 from foreword.hosts.common.tools import tool_event
 from foreword.hosts.gemini import HOST, config_folder
@@ -82,7 +83,7 @@ def call_event(base: Event, name: str, arguments: Json, output: str, failed: boo
     return tool_event(base, name, arguments, strip_injected(output), failed)
 
 
-class Parser(jsonl.Parser[Json]):
+class Parser(BaseParser[Json]):
     host = HOST
     version = 2
 

@@ -76,11 +76,15 @@ def setup(target: Target) -> Setup:
                 find(plugins, "entries", NAME, "hooks", "allowPromptInjection") is False
             ),
         }
-        return [
+        found = [
             Check(HOST, "fault", f"{ours.path} blocks our plugin", f"mend plugins.{key}")
             for key, is_shut in gates.items()
             if is_shut
         ]
+        if ours.get("$include") or find(plugins, "$include"):
+            detail = f"The files that {ours.path} includes were not read"
+            found.append(Check(HOST, "note", detail, f"if one has plugins.allow, add {NAME} to it"))
+        return found
 
     return Setup(
         title="OpenClaw",

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from foreword.core.events import Batch, Event, Kind
 from foreword.hosts.common import jsonl, sqlite
 from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
+from foreword.hosts.common.parser import MAX_LINE_BYTES, BaseParser
 from foreword.hosts.common.payloads import compaction, said
 from foreword.hosts.openclaw import HOST, config_folder
 
@@ -110,7 +111,7 @@ def answer(base: Event, message: Json) -> list[Event]:
     return events
 
 
-class Parser(jsonl.Parser[Json]):
+class Parser(BaseParser[Json]):
     host = HOST
     version = 2
 
@@ -173,7 +174,7 @@ def _read_database(path: Path, cursor: str, only: str) -> Iterator[Batch]:
         rows = database.execute(_ROWS, {"session": session, "since": since - REREAD_ROWS})
         for text, compressed in rows:
             line = text.encode() if isinstance(text, str) else text or _decompressed(compressed)
-            parser.take(line + b"\n", batch)
+            parser.add_line(line + b"\n", batch)
             parser.offset += len(line)
         batch.bytes_read += parser.offset
 
@@ -185,6 +186,6 @@ def _decompressed(data: bytes | None) -> bytes:
     import zstandard
 
     try:
-        return zstandard.ZstdDecompressor().stream_reader(data or b"").read(jsonl.MAX_LINE_BYTES)
+        return zstandard.ZstdDecompressor().stream_reader(data or b"").read(MAX_LINE_BYTES)
     except zstandard.ZstdError:
         return data or b""

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from foreword.core.events import Batch, Event, Kind
 from foreword.hosts.common import jsonl, sqlite
 from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
+from foreword.hosts.common.parser import BaseParser
 from foreword.hosts.common.payloads import said
 from foreword.hosts.common.tools import tool_event
 from foreword.hosts.opencode import HOST, data_folder, database
@@ -65,7 +66,7 @@ def call(base: Event, part: Json) -> list[Event]:
     return [tool_event(base, string(part["tool"]), mapping(state.get("input")), output, failed)]
 
 
-class Parser(jsonl.Parser[Json]):
+class Parser(BaseParser[Json]):
     """A record is one message, as `{info, parts}`."""
 
     host = HOST
@@ -122,7 +123,7 @@ def _read_database(path: Path, cursor: str, only: str) -> Iterator[Batch]:
         for message, part in _rows(connection.execute(_PARTS, (session, since)), batch):
             parts[message].append(part)
         for message, info in _rows(connection.execute(_MESSAGES, (session, since)), batch):
-            jsonl.add(batch, parser.parse({"info": info, "parts": parts[message]}))
+            parser.add({"info": info, "parts": parts[message]}, batch)
 
     return sqlite.batches(path, cursor, Parser.version, _LATEST, only, read_since)
 
