@@ -181,6 +181,23 @@ def test_an_export_merges_into_another_machines_history(user, tmp_path):
         other.close()
 
 
+def test_an_export_that_was_edited_comes_in_or_names_the_line(user):
+    session = {"host": "codex", "session": "s"}
+    message = {"type": "message", **session, "time": 1e9, "role": "user", "text": "Hello."}
+    lines = [
+        {"version": 1.0, "type": "foreword-export"},
+        {"type": "session", **session, "project": "/p", "folder": "/p"},
+        message | {"key": "a", "position": 2.0},
+        message | {"key": "b", "time": 1e12},
+    ]
+    path = user.folder / "export.jsonl"
+    path.write_text("\ufeff" + "\r\n\r\n".join(map(json.dumps, lines)))
+    report = user.json("import", path)
+    assert (report["messages"], report["unknown_records"], report["broken_records"]) == (1, 0, 1)
+    assert "line 7" in report["warnings"][0]
+    assert "$.time" in report["warnings"][0]
+
+
 def test_an_export_from_a_newer_release_is_refused(user):
     path = user.folder / "export.jsonl"
     path.write_text(json.dumps({"type": "foreword-export", "version": 99}) + "\n")

@@ -65,7 +65,9 @@ class Memory(Line, tag="memory"):
     record: dict[str, Any]
 
 
-_DECODER = msgspec.json.Decoder(Header | Project | Session | Message | Forgotten | Memory)
+_DECODER = msgspec.json.Decoder(
+    Header | Project | Session | Message | Forgotten | Memory, strict=False
+)
 
 
 def is_export(path: Path) -> bool:

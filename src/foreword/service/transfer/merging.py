@@ -40,20 +40,35 @@ class Merge:
         self._waiting_chars = 0
 
     def read(self, path: Path, on_bytes: Callable[[int], None]) -> None:
+        first_skipped = ""
         with path.open("rb") as file:
-            while text := file.readline(export_format.MAX_LINE_BYTES):
+            lines = iter(lambda: file.readline(export_format.MAX_LINE_BYTES), b"")
+            for number, text in enumerate(lines, 1):
                 on_bytes(len(text))
-                try:
-                    line = export_format.decode(text)
-                except msgspec.ValidationError:
-                    self._report.unknown_records += 1
-                except (msgspec.DecodeError, RecursionError):
-                    self._report.broken_records += bool(text.strip())
-                else:
-                    self._take(line)
+                if problem := self._take_text(text):
+                    first_skipped = first_skipped or f"line {number} ({problem})"
+        if first_skipped:
+            self._report.warnings.append(
+                f"{path} has lines that were skipped; the first is {first_skipped}"
+            )
         self._flush()
         self._link_forks()
         self._restore_memories()
+
+    def _take_text(self, text: bytes) -> Exception | None:
+        """Returns why the line was skipped, if it was."""
+        try:
+            line = export_format.decode(text)
+        except (msgspec.DecodeError, RecursionError) as error:
+            if not text.strip():
+                return None
+            if "`$.type`" in str(error):
+                self._report.unknown_records += 1
+            else:
+                self._report.broken_records += 1
+            return error
+        self._take(line)
+        return None
 
     def _take(self, line: Line) -> None:
         if isinstance(line, Message):
