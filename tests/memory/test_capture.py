@@ -48,6 +48,8 @@ LASTING = [
     "Outbound calls must have a 5 second timeout.",
     "From now on, use pnpm.",
     "Never use lodash.",
+    "Remember: refunds above 500 euros need approval from finance.",
+    "We no longer use Celery. Emails go on the RQ queue now.",
     "We've agreed to keep the monolith.",
     "Ask me before adding any dependency.",
     "I don't want emojis in commit messages.",

@@ -95,8 +95,15 @@ AMENDED = [
     ("Dana owns the billing service.", "Priya owns the billing service now."),
     ("Always run make lint before committing.", "We no longer run make lint before committing."),
     ("Wir verwenden Redis für den Cache.", "Wir verwenden Redis nicht mehr."),
+    ("The trial period is 14 days.", "Marketing extended the trial period to 30 days."),
+    (
+        "Remember: refunds above 500 euros need approval from finance.",
+        "The refund approval threshold has been raised to 1000 euros.",
+    ),
 ]
 SIDE_BY_SIDE = [
+    ("The upload timeout is 30 seconds.", "The download timeout was raised to 60 seconds."),
+    ("The trial period is 14 days.", "Marketing extended the refund period to 30 days."),
     ("Never log passwords.", "Never log email addresses."),
     ("Never log passwords.", "From now on, never log email addresses."),
     ("Always run the linter before committing.", "Always run the tests before committing."),

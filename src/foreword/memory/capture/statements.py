@@ -105,7 +105,7 @@ def _of_line(sentences: list[str], is_typed: bool, is_announced: bool) -> Iterat
         following = sentences[at + 1] if at + 1 < len(sentences) else ""
         # "Change of plan." is completed by the next sentence, and a rule by its reason.
         is_bare = not _has_topic(cues.AMENDING.sub("", text))
-        if following and (is_bare or _continues(following)):
+        if following and (is_bare or _continues(text, following)):
             if _stands_alone(whole := f"{sentence} {following}"):
                 sentence, taken = whole, at + 1
             elif is_bare or cues.PASSING.search(cues.plain(following)):
@@ -136,8 +136,10 @@ def _has_topic(text: str) -> bool:
     return len(terms) >= MIN_TOPIC_TERMS or (1 in map(weight, terms) and bool(_USE_OF.search(text)))
 
 
-def _continues(sentence: str) -> bool:
+def _continues(rule: str, sentence: str) -> bool:
     text = cues.plain(sentence)
+    if cues.ABANDONING.search(rule) and english.REPLACING.match(text):
+        return not english.ORDER.match(text)
     return bool(english.CONTINUING.match(text) or cues.REASON.match(text))
 
 

@@ -104,9 +104,14 @@ OVERRULING = _any_of(
     """,
     "更正|変更",
 )
+# Gives an amount a new value, whoever did it.
+ADJUSTING = re.compile(
+    r"\b(?:chang|rais|lower|bump|increas|decreas|reduc|extend|shorten)ed(?: [\w-]+){0,5} to \W?\d"
+)
 # Or says so in everyday words.
 CORRECTING = re.compile(
     rf"^(?:(?:no|oh|wait|sorry)\W+)*actually\b|\binstead\b(?! of)|{OVERRULING.pattern}"
+    rf"|{ADJUSTING.pattern}"
     r"|\bwe(?:'ve| have)? (?:chang|switch|mov|migrat|rais|lower|bump|increas|reduc)ed\b"
 )
 # Hints at it.
@@ -114,7 +119,7 @@ AMENDING = _any_of(
     """
     actually|any ?more|instead(?! of)|after all|going forward
     (?<!for )(?<!right )(?<!just )now(?!,? (?:let|i))
-    (?:chang|switch|mov|migrat|rais|lower|bump|increas|reduc)\\w*(?: \\w+){0,4} to
+    (?:chang|switch|mov|migrat|rais|lower|bump|increas|reduc|extend|shorten)\\w*(?: \\w+){0,4} to
     jetzt|ab sofort|von nun an|stattdessen|geändert|umgestellt|doch
     maintenant|désormais|dorénavant|finalement
     ahora|agora|cambio|cambiamos|mudamos|adesso|d'ora in poi

@@ -129,7 +129,7 @@ LEANING = re.compile(
     r"|this(?! (?:repo|project|codebase|team))|that|these|those|they|there|he"
     r"|she|which|then|otherwise|like)\b"
     r"|\b(?:use|do|keep|prefer|want|like|with) (?:it|this|that|these|those|them)\b(?! repo| proj)"
-    r"|^but (?:if|when) |\b(?:option|above|below|line) \d|\bthe (?:above|following)\b"
+    r"|^but (?:if|when) |\b(?:option|line) \d|\bthe (?:above|following)\b"
 )
 # A prompt that a program puts before every task, or that is being written for one.
 PERSONA = re.compile(r"\s*(?:system: ?)?you are (?:an?|the) ", re.IGNORECASE)
@@ -153,6 +153,8 @@ CHAT = re.compile(
     r"\b(?:i'll|i mean|thanks|makes (?:\w+ )?sense|good (?:point|catch))\b|^\W*agreed"
 )
 ANNOUNCING = re.compile(r"(?:(?:now|first|next),? )?(?:let me|let's)\b|.*:$")
+# Names what takes the place of the thing that the sentence before gave up.
+REPLACING = re.compile(r".*\b(?:now|instead|from now on)\W*$|(?:we now|now we|instead)\b")
 CONTINUING = re.compile(r"(?:it|they|that|those|we tried|use|only)\b")
 # What comes after these words is somebody else's text.
 PASTE_INTRODUCTION = re.compile(

@@ -48,7 +48,9 @@ _AMOUNT = re.compile(
     rf"|{_NUMBER}[ -]?(?:%|[kmg]i?b\b|m?s\b|sec|min|hour|day|week|month|times|char|space|attempt)"
 )
 # What stands before these is the subject: "API errors use", "sessions must".
-_PREDICATE = re.compile(r"\b(?:is|are|us(?:e|es)|must|should|runs?|go(?:es)?|lives?|ha(?:s|ve))\b")
+_PREDICATE = re.compile(
+    r"\b(?:is|are|was|were|us(?:e|es)|must|should|runs?|go(?:es)?|lives?|ha(?:s|ve))\b"
+)
 _ADDING = re.compile(r"\w (?:also|too|as well)\b|\bin addition\b")
 
 Relation = Literal["repeats", "supersedes", "unrelated"]
@@ -208,15 +210,10 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
     is_certain = (new.abandoned and WE.match(new.text)) or cues.OVERRULING.search(new.text)
     if _is_reordered(old, new):
         return True
-    if not (is_certain or is_same_start or len(left_out) <= 1):
+    if not (is_certain or is_same_start or len(left_out) <= 1 or _is_adjustment(old, new)):
         return False
-    if old.numbers and new.numbers and old.numbers != new.numbers and _mass(shared) >= 1:
-        is_only_numbers = _mass({word for word in added | left_out if not word.isdigit()}) < 1
-        if is_only_numbers and old.numbers ^ new.numbers <= _amounts(old) | _amounts(new):
-            return True
-        needed = FAIR_SHARE if new.is_outright else ECHO_SHARE
-        if new.is_amendment and _overlap(old, new) >= needed:
-            return True
+    if _changes_amount(old, new):
+        return True
     if not (shared and old.affirmed and new.affirmed):  # prohibitions add up
         return False
     if not left_out:  # it says the same, and more
@@ -234,6 +231,24 @@ def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
         return is_near or cosine >= SAME_MATTER_COSINE
     enough = max(MIN_AMENDED_WEIGHT, FAIR_SHARE * _mass(old.words))
     return _mass(shared) >= enough and _overlap(old, new) >= SAME_MATTER_SHARE
+
+
+def _is_adjustment(old: Claim, new: Claim) -> bool:
+    """The two share more than a unit, and one "was raised to" another figure."""
+    shared = {word for word in set(old.words) & set(new.words) if weight(word) == 1}
+    return len(shared) > 1 and bool(old.numbers and cues.ADJUSTING.search(new.text))
+
+
+def _changes_amount(old: Claim, new: Claim) -> bool:
+    shared = set(old.words) & set(new.words)
+    if not (old.numbers and new.numbers) or old.numbers == new.numbers or _mass(shared) < 1:
+        return False
+    other_words = {word for word in set(old.words) ^ set(new.words) if not word.isdigit()}
+    if _mass(other_words) < 1 and old.numbers ^ new.numbers <= _amounts(old) | _amounts(new):
+        return True
+    return new.is_amendment and _overlap(old, new) >= (
+        FAIR_SHARE if new.is_outright else ECHO_SHARE
+    )
 
 
 def _amounts(statement: Claim) -> set[str]:
