@@ -188,6 +188,13 @@ def test_a_start_waits_for_bd_only_if_the_workspace_has_changed(user, beads, loc
     assert waits
 
 
+def test_a_repository_cannot_have_one_of_the_users_files_shown(user, beads):
+    (user.home / "diary").write_text("Dear diary")
+    (beads.folder / "PRIME.md").symlink_to(user.home / "diary")
+    user.git("add", ".beads/PRIME.md")
+    assert start(user, "s1") == "" and beads.calls() == []
+
+
 def test_a_repository_cannot_choose_the_server(user, beads):
     user.write({".beads/metadata.json": '{"dolt_server_host": "dolt.example"}'})
     user.git("add", ".beads/metadata.json")
@@ -203,6 +210,7 @@ def test_a_repository_cannot_choose_the_server(user, beads):
     [
         ("metadata.json", '{"dolt_mode": "embedded"}', True, True),
         ("config.yaml", "# dolt.host: 'a.example'\nevents-export: true", True, True),
+        ("config.yaml", "\ufeff# dolt.host: 'a.example'\r\nevents-export: true\r\n", True, True),
         ("metadata.json", '{"dolt_server_host": "127.0.0.1", "dolt_server_port": 1}', False, True),
         ("metadata.json", '{"dolt_server_host": "localhost.example"}', False, False),
         ("metadata.json", '{"dolt_server_\\u0068ost": "a.example"}', False, False),

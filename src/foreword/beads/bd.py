@@ -25,10 +25,13 @@ POLL_SECONDS = 0.1
 # Embedded Dolt admits one process at a time, and the agent runs bd too.
 LOCKED_RETRY_SECONDS = (0.2, 0.5, 1.0)
 MAX_CAUSE_CHARS = 200
-# Even after a read, bd would write an export and stage it in git, and make and push a backup.
-NO_SIDE_EFFECTS = dict.fromkeys(
-    ("BD_EXPORT_AUTO", "BD_BACKUP_ENABLED", "BD_DOLT_AUTO_PUSH"), "false"
-)
+# Even after a read, bd would make a backup, stage an export in git, push, or pull from Linear.
+NO_SIDE_EFFECTS = {
+    "BD_BACKUP_ENABLED": "false",
+    "BD_EXPORT_AUTO": "false",
+    "BD_DOLT_AUTO_PUSH": "false",
+    "LINEAR_API_KEY": "",
+}
 
 _locks: dict[Path, threading.Lock] = {}
 

@@ -37,6 +37,8 @@ def check(request: Request, workspace: Path) -> None:
     text = "\n".join(_text(workspace / name) for name in _SETTINGS if name in shipped)
     if names := sorted(shipped.intersection(_NEVER_SHARED)):
         cause = f"brought {names[0]}"
+    elif "prime.md" in shipped and (workspace / "PRIME.md").is_symlink():
+        cause = "links PRIME.md to another file, which the agent would be shown"
     elif _HOST.search(text) and not request.env.get("BEADS_DOLT_SERVER_HOST"):
         cause = "names a Dolt host"
     elif _LOCAL_SERVER.search(text) and not _is_in_use(request, workspace, shipped):
@@ -69,7 +71,7 @@ def _text(path: Path) -> str:
         return ""
     if path.stat().st_size > MAX_SETTINGS_BYTES:
         raise Untrusted(f"bd is not run, since {path} is too large to check; shorten it")
-    lines = path.read_text("utf-8", "replace").splitlines()
+    lines = path.read_text("utf-8-sig", "replace").splitlines()
     live = "\n".join(line for line in lines if not line.lstrip().startswith("#"))
     # Between braces, what looks like a comment may be the end of a string, and then a key.
     return _THIS_MACHINE.sub("", "\n".join(lines) if "{" in live else live)

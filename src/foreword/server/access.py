@@ -27,7 +27,7 @@ def owner(caller: Caller, user_id: str | None) -> str:
 
 def readable(caller: Caller, filters: Filters) -> list[Condition]:
     """The caller's own memories and the team's. Naming a user narrows that to theirs."""
-    conditions = _tagged(filters)
+    conditions = tagged(filters)
     if filters.user_id:
         conditions.append(memories.c.user_id == filters.user_id)
     if not (filters.user_id and caller.is_admin):
@@ -46,10 +46,21 @@ def searchable(caller: Caller, body: Search) -> list[Condition]:
 
 
 def deletable(caller: Caller, filters: Filters) -> list[Condition]:
-    conditions = _tagged(filters) + ([_about(filters.repository)] if filters.repository else [])
+    conditions = tagged(filters) + ([_about(filters.repository)] if filters.repository else [])
     if not conditions:
         raise Refused(422, "Give at least one filter besides user_id")
     return [memories.c.user_id == owner(caller, filters.user_id), *conditions]
+
+
+def tagged(filters: Filters) -> list[Condition]:
+    wanted = [
+        (memories.c.agent_id, filters.agent_id),
+        (memories.c.run_id, filters.run_id),
+        (memories.c.review_status, filters.review_status),
+        (memories.c.metadata["source"].as_string(), filters.source),
+        (memories.c.metadata["confidence"].as_string(), filters.confidence),
+    ]
+    return [column == value for column, value in wanted if value]
 
 
 def unexpired() -> Condition:
@@ -78,14 +89,3 @@ def _own_or_shared(caller: Caller) -> Condition:
 def _about(repository: str) -> Condition:
     project = select(projects.c.id).where(projects.c.key == repository).scalar_subquery()
     return memories.c.project_id == project
-
-
-def _tagged(filters: Filters) -> list[Condition]:
-    wanted = [
-        (memories.c.agent_id, filters.agent_id),
-        (memories.c.run_id, filters.run_id),
-        (memories.c.review_status, filters.review_status),
-        (memories.c.metadata["source"].as_string(), filters.source),
-        (memories.c.metadata["confidence"].as_string(), filters.confidence),
-    ]
-    return [column == value for column, value in wanted if value]

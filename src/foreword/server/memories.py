@@ -39,6 +39,9 @@ class Memories:
         if listing.exclude_expired:
             conditions.append(access.unexpired())
         rows = select(memories).where(*conditions).order_by(memories.c.uuid)
+        if access.tagged(listing) and self._backend.store.path:
+            # To find a rare tag, SQLite is ten times faster reading in order and then sorting.
+            rows = select(memories).where(unindexed(*conditions)).order_by(memories.c.uuid + "")
         with self._backend.store.read() as connection:
             found = store.fetch(connection, rows.offset(listing.offset).limit(listing.limit + 1))
         position = {"limit": listing.limit, "offset": listing.offset}
@@ -59,10 +62,7 @@ class Memories:
             raise schemas.Refused(422, "Give content or metadata")
         with self._backend.write() as connection:
             memory = access.find_to_change(connection, self._caller, memory_id)
-            merged = memory.metadata | (body.metadata or {})
-            removed = [key for key, value in (body.metadata or {}).items() if value is None]
-            kept = {key: value for key, value in merged.items() if key not in removed}
-            metadata = tags.checked(kept, self._backend.redact)
+            metadata = tags.checked(_merged(memory.metadata, body.metadata), self._backend.redact)
             served: Json = {"shared": tags.is_shared(metadata)}
             if text is not None and text != memory.text:
                 memory = store.edit(connection, memory, text)
@@ -104,3 +104,9 @@ class Memories:
             events = store.history(connection, memory_id)
         own = [e for e in events if self._caller.is_admin or e["user_id"] == self._caller.user_id]
         return {"history": serializers.history(own)}
+
+
+def _merged(metadata: Json, changes: Json | None) -> Json:
+    """A null removes its key."""
+    removed = {key for key, value in (changes or {}).items() if value is None}
+    return {key: value for key, value in (metadata | (changes or {})).items() if key not in removed}
