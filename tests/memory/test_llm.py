@@ -197,7 +197,7 @@ def test_when_a_session_is_due_does_not_depend_on_the_order_of_its_events(user, 
             connection.exec_driver_sql("DELETE FROM llm_progress")
             for kind, at in kinds_and_times:
                 progress.enrol(connection, event(user, kind, at))
-            return progress.behind(connection)[0].next_at
+            return progress.pending(connection)[0].next_at
 
     events = [(Kind.COMPACTING, now - 900), (Kind.ANSWER, now - 1), (Kind.END, now)]
     assert {due_after(*order) for order in itertools.permutations(events)} == {now}

@@ -1,1 +1,5 @@
-"""The Beads issue tracker, reached through its `bd` command."""
+"""The Beads issue tracker, through its `bd` command.
+
+`snapshots` caches the open issues for the agent's `briefing`. `mirror` writes sessions to Beads as
+`traces`, and `contextweave` reads such traces back.
+"""

@@ -30,7 +30,7 @@ RETRY_SECONDS = 60
 _IS_MIRRORED = messages.c.role.in_(("user", "assistant", "tool"))
 
 
-class _Behind(NamedTuple):
+class _Pending(NamedTuple):
     id: int
     name: str
     message_id: int  # the last one copied
@@ -85,9 +85,9 @@ def _copy_new(request: Request, workspace: Path) -> None:
     query = select(sessions.c.id, sessions.c.name, mirrors.c.message_id).join(mirrors)
     query = query.where(mirrors.c.workspace == valid(str(workspace)), has_new)
     with database.read() as connection:
-        behind = [_Behind(*row) for row in connection.execute(query)]
-    prefix = _prefix(bd) if behind else ""
-    for session in behind:
+        pending = [_Pending(*row) for row in connection.execute(query)]
+    prefix = _prefix(bd) if pending else ""
+    for session in pending:
         with database.read() as connection:
             earlier_prompts, rows = _since_last_prompt(connection, session)
         if not rows:  # forgotten meanwhile
@@ -108,7 +108,7 @@ def _prefix(bd: Bd) -> str:
     raise ForewordError("`bd where` names no issue prefix; check that `bd list` works here")
 
 
-def _since_last_prompt(connection: Connection, session: _Behind) -> tuple[int, list[Row[Any]]]:
+def _since_last_prompt(connection: Connection, session: _Pending) -> tuple[int, list[Row[Any]]]:
     """The messages from the prompt before the first new one, and how many prompts precede them."""
     own = select(messages).where(messages.c.session_id == session.id, _IS_MIRRORED)
     new = own.where(messages.c.id > session.message_id)
@@ -122,7 +122,7 @@ def _since_last_prompt(connection: Connection, session: _Behind) -> tuple[int, l
     return sum(time < start for time in times), list(rows)
 
 
-def _issues(prefix: str, session: _Behind, earlier: int, rows: list[Row[Any]]) -> Iterator[Issue]:
+def _issues(prefix: str, session: _Pending, earlier: int, rows: list[Row[Any]]) -> Iterator[Issue]:
     starts = [index for index, row in enumerate(rows) if row.role == "user"]
     for number, (start, end) in enumerate(zip(starts, [*starts[1:], None], strict=False), 1):
         turn = Turn(prefix, session.name, earlier + number, rows[start:end])

@@ -1,4 +1,4 @@
-"""Taking in a text as it is, or a conversation through capture."""
+"""Storing what a client posts: a text as it is, or a conversation through capture."""
 
 import hashlib
 import time
@@ -17,7 +17,7 @@ from foreword.server import schemas, serializers, tags
 from foreword.server.backend import Backend
 from foreword.server.database import unindexed
 from foreword.server.search.index import TEAM
-from foreword.server.search.nearest import Probe, allowing, nearest
+from foreword.server.search.nearest import Probe, nearest, select_candidates
 from foreword.server.serializers import Json
 from foreword.storage.tables.memory import memories, memory_tombstones
 from foreword.storage.tables.server import served_memories
@@ -164,7 +164,7 @@ def _neighbours(
         return []
     scope = draft.scope
     where = Filter([scope.user_id, TEAM], groups=[scope.project_id], kinds=[scope.user_id])
-    owned = allowing(backend, scope.owns(memories))
+    owned = select_candidates(backend, scope.owns(memories))
     near = nearest(backend, connection, Probe(draft.text, vector, where), owned, NEIGHBOURS)
     statements = {n.memory.id: n for n in near if len(n.memory.text) <= MAX_STATEMENT_CHARS}
     return [change.Match(found.memory, found.cosine) for found in statements.values()]

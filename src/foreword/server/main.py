@@ -75,7 +75,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def _number(env: Mapping[str, str], name: str, default: int) -> int:
     value = env.get(name) or str(default)
     if not value.isdecimal():
-        raise ForewordError(f"{name} is not a whole number; mend it or unset it")
+        raise ForewordError(f"{name} is not a whole number; correct it or unset it")
     return int(value)
 
 

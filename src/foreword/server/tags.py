@@ -1,4 +1,4 @@
-"""A memory's metadata: its limits, and the keys that mean something to the server."""
+"""The tags in a memory's `metadata`: their limits, and those that the server acts on."""
 
 import json
 from collections.abc import Callable

@@ -22,7 +22,7 @@ def status(request: Request) -> dict[str, object]:
         return {"summary": ""}
     llm = request.settings.llm
     with request.runtime.get(Database).read() as connection:
-        usage, waiting = progress.usage_today(connection), len(progress.behind(connection))
+        usage, waiting = progress.usage_today(connection), len(progress.pending(connection))
     try:
         where = f"redacted prose is sent to {llm.model} at {Endpoint.of(request).host}"
     except ForewordError as error:

@@ -23,7 +23,7 @@ class Usage(NamedTuple):
     output_tokens: int = 0
 
 
-class Behind(NamedTuple):
+class Pending(NamedTuple):
     """A session in which the user has said something that the model has not read."""
 
     session_id: int
@@ -43,7 +43,7 @@ def enrol(connection: Connection, event: Event) -> None:
         connection.execute(row.on_conflict_do_update(["session_id"], set_=latest))
 
 
-def behind(connection: Connection) -> list[Behind]:
+def pending(connection: Connection) -> list[Pending]:
     """What was said before an end or a compaction is due at once, and the rest after a pause."""
     row = llm_progress.c
     first_unread = (
@@ -58,10 +58,10 @@ def behind(connection: Connection) -> list[Behind]:
     next_at = func.max(due_at, row.retry_at)
     query = select(row.session_id, sessions.c.project_id, row.message_id, row.failures, next_at)
     query = query.join_from(llm_progress, sessions).where(first_unread.is_not(None))
-    return [Behind(*found) for found in connection.execute(query.order_by(next_at))]
+    return [Pending(*found) for found in connection.execute(query.order_by(next_at))]
 
 
-def unread(connection: Connection, session: Behind) -> list[Message]:
+def unread(connection: Connection, session: Pending) -> list[Message]:
     query = select(messages.c.id, messages.c.role, messages.c.text, messages.c.time).where(
         messages.c.session_id == session.session_id, messages.c.id > session.message_id, _IS_PROSE
     )
@@ -69,7 +69,7 @@ def unread(connection: Connection, session: Behind) -> list[Message]:
     return [Message(*row) for row in rows]
 
 
-def note(connection: Connection, session: Behind, **values: float) -> bool:
+def note(connection: Connection, session: Pending, **values: float) -> bool:
     """False if the session has been forgotten meanwhile."""
     change = update(llm_progress).filter_by(session_id=session.session_id).values(values)
     return bool(connection.execute(change).rowcount)

@@ -1,4 +1,4 @@
-"""The two APIs: what to send, and how to read the reply."""
+"""Anthropic's API and the OpenAI-compatible one: what to send, and how to read the reply."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple

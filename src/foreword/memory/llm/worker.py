@@ -14,7 +14,7 @@ from foreword.memory import local
 from foreword.memory.llm import extraction, progress
 from foreword.memory.llm.endpoint import BadPart, Endpoint, Unavailable
 from foreword.memory.llm.extraction import Message
-from foreword.memory.llm.progress import Behind, Usage
+from foreword.memory.llm.progress import Pending, Usage
 from foreword.memory.records import Draft, Scope
 from foreword.storage.database import Database
 
@@ -66,7 +66,7 @@ class Worker:
             request = caller.at(caller.folder, caller.compartment)  # the settings may have changed
             scope = projects.scope(request) if is_on(request) else ()
             with self._database.read() as connection:
-                sessions = [s for s in progress.behind(connection) if s.project_id in scope]
+                sessions = [s for s in progress.pending(connection) if s.project_id in scope]
             if not sessions:
                 return math.inf
             session = sessions[0]
@@ -82,7 +82,7 @@ class Worker:
             if not self._read_part(request, endpoint, session):
                 return time.time() + RECHECK_SECONDS
 
-    def _read_part(self, request: Request, endpoint: Endpoint, session: Behind) -> bool:
+    def _read_part(self, request: Request, endpoint: Endpoint, session: Pending) -> bool:
         """False if the cap is reached. The mark moves only with the memories that it gave."""
         with self._database.read() as connection:
             unread = progress.unread(connection, session)
@@ -94,7 +94,7 @@ class Worker:
             try:
                 found = self._ask(endpoint, part)
             except (BadPart, Unavailable) as error:
-                self._put_off(endpoint, session, error)
+                self._postpone(endpoint, session, error)
                 return True
         with self._database.write() as connection:
             read_to = max((message.id for message in part), default=session.message_id)
@@ -120,7 +120,7 @@ class Worker:
         self._runtime.log.clear(FAULT_AREA)
         return found
 
-    def _put_off(self, endpoint: Endpoint, session: Behind, error: BadPart | Unavailable) -> None:
+    def _postpone(self, endpoint: Endpoint, session: Pending, error: BadPart | Unavailable) -> None:
         self._runtime.log.fault(FAULT_AREA, error)
         with self._database.write() as connection:
             if isinstance(error, BadPart):
@@ -132,7 +132,7 @@ class Worker:
                 progress.spend(connection, Usage(calls=-1))
 
 
-def _draft(text: str, source: Message, session: Behind) -> Draft:
+def _draft(text: str, source: Message, session: Pending) -> Draft:
     return Draft(
         text=text,
         scope=Scope(session.project_id),

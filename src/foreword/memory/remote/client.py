@@ -147,4 +147,4 @@ def _base_url(url: str) -> str:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             path = parts.path.rstrip("/").removesuffix("/api/v1").removesuffix("/mcp")
             return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
-    raise RemoteError("the server's address is no http(s) URL; mend MEM0_URL or remote.url")
+    raise RemoteError("the server's address is no http(s) URL; correct MEM0_URL or remote.url")

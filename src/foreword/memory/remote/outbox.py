@@ -1,4 +1,4 @@
-"""Noting what the server is owed, in the same transaction that changes a memory."""
+"""Queueing changes for the server, in the same transaction that changes a memory."""
 
 import time
 from contextlib import suppress

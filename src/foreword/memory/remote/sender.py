@@ -1,4 +1,4 @@
-"""Emptying the outbox, in the background."""
+"""Sending what waits in the outbox, in the background."""
 
 import time
 from contextlib import suppress

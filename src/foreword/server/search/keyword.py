@@ -12,7 +12,7 @@ from foreword.server.database import reading
 from foreword.server.keys import Caller
 from foreword.server.schemas import Refused, Search
 from foreword.server.search.index import scopes
-from foreword.server.search.nearest import allowing, fetch
+from foreword.server.search.nearest import fetch, select_candidates
 from foreword.storage.tables.memory import memories
 
 MAX_KEYWORD_CHARS = 1000
@@ -25,7 +25,7 @@ def search(backend: Backend, caller: Caller, body: Search) -> list[Memory]:
     text = body.query.strip()
     conditions = [*access.searchable(caller, body), _contains(text)]
     newest = memories.c.said_at.desc(), memories.c.revision.desc()
-    among = allowing(backend, *conditions).order_by(*newest).limit(body.limit)
+    among = select_candidates(backend, *conditions).order_by(*newest).limit(body.limit)
     candidates = backend.trigrams.candidates(text, scopes(caller, body))
     with reading(backend.store) as connection:
         for count in KEYWORD_STEPS:

@@ -19,7 +19,7 @@ from foreword.text.embeddings import Vector
 WIDENING = 8
 MAX_CANDIDATES = 5000
 
-Allowed = Select[*tuple[Any, ...]]
+Statement = Select[*tuple[Any, ...]]
 
 
 class Near(NamedTuple):
@@ -35,8 +35,8 @@ class Probe(NamedTuple):
     where: Filter
 
 
-def allowing(backend: Backend, *conditions: Condition) -> Allowed:
-    """The statement that `fetch` runs. It is worth keeping for the next search."""
+def select_candidates(backend: Backend, *conditions: Condition) -> Statement:
+    """The statement that `fetch` runs: those of some revisions that meet the conditions."""
     is_wanted: Condition
     if backend.store.path:
         is_wanted = memories.c.revision.in_(bindparam("revisions", expanding=True))
@@ -45,13 +45,13 @@ def allowing(backend: Backend, *conditions: Condition) -> Allowed:
     return select(memories).where(is_wanted, unindexed(*conditions))
 
 
-def fetch(connection: Connection, allowed: Allowed, revisions: Iterable[int]) -> list[Memory]:
+def fetch(connection: Connection, allowed: Statement, revisions: Iterable[int]) -> list[Memory]:
     rows = connection.execute(allowed, {"revisions": list(revisions)}).all()
     return [Memory(*row) for row in rows]
 
 
 def nearest(
-    backend: Backend, connection: Connection, probe: Probe, allowed: Allowed, count: int
+    backend: Backend, connection: Connection, probe: Probe, allowed: Statement, count: int
 ) -> list[Near]:
     """About `count` by words and as many by meaning, unranked."""
     limit = count

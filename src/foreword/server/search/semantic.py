@@ -15,7 +15,7 @@ from foreword.server.database import reading
 from foreword.server.keys import Caller
 from foreword.server.schemas import Search
 from foreword.server.search.index import scopes
-from foreword.server.search.nearest import Allowed, Near, Probe, allowing, nearest
+from foreword.server.search.nearest import Near, Probe, Statement, nearest, select_candidates
 from foreword.server.serializers import Json
 from foreword.storage.tables.history import projects
 from foreword.storage.tables.memory import memories
@@ -41,8 +41,10 @@ def search(backend: Backend, caller: Caller, body: Search) -> list[Json]:
 
 
 @lru_cache(maxsize=256)
-def _allowed(backend: Backend, caller: Caller, body: Search) -> Allowed:
-    return allowing(backend, *access.searchable(caller, body), memories.c.superseded_by.is_(None))
+def _allowed(backend: Backend, caller: Caller, body: Search) -> Statement:
+    return select_candidates(
+        backend, *access.searchable(caller, body), memories.c.superseded_by.is_(None)
+    )
 
 
 def _where(connection: Connection, caller: Caller, body: Search) -> Filter:

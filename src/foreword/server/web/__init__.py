@@ -1,1 +1,1 @@
-"""The HTTP door: the REST routes, the MCP tools, and what a request passes first."""
+"""The HTTP layer: the REST routes, the MCP tools, and what a request passes first."""
