@@ -219,3 +219,16 @@ def test_an_ignored_file_that_is_made_during_the_walk_is_left_out(user, listed, 
     real = os.scandir
     monkeypatch.setattr(os, "scandir", scandir)
     assert set(listed().stamps) == {"src/a.py", "src/b.py"}
+
+
+def test_a_folder_that_cannot_be_read_costs_only_itself(user, listed, monkeypatch):
+    def scandir(path):  # permissions would not stop root
+        if path.endswith("/shut"):
+            raise PermissionError(path)
+        return real(path)
+
+    user.repository({"shut/a.py": "", "then/a.py": ""})
+    real = os.scandir
+    monkeypatch.setattr(os, "scandir", scandir)
+    made = listed()
+    assert (set(made.stamps), made.skipped) == ({"then/a.py"}, {"shut": "unreadable"})
