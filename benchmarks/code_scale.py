@@ -24,6 +24,7 @@ import psutil
 from support.user import User, wait_for
 
 from benchmarks.speed.timing import EMPTY, seconds
+from foreword.code.sync.trees import ACTIVE_SECONDS
 
 SUFFIXES = (".py", ".js", ".html", ".css")
 # Fifteen copies then come to about 50,000 files and 5 million lines.
@@ -32,6 +33,7 @@ SWITCHED_FILES = 2000
 REPOSITORIES = 40
 SESSIONS = 16
 PAUSE_AFTER_EDIT = 0.2
+COLD_RUNS = 5
 IDLE_SECONDS = 20
 PROMPTS = (
     "where is the password reset token checked?",
@@ -123,10 +125,15 @@ def one_size(user: User, files: dict[str, str], name: str) -> dict[str, float]:
         "edits_seen_of_20": seen,
         "daemon_mb": daemon_mb(user),
     }
-    user.run("stop")
-    taken, reply = prompt(user, "what does reconcile_ledger_1 do?")
-    user.run("stop")
-    return figures | {"cold_prompt_ms": 1000 * taken, "cold_answered": "reconcile" in reply}
+    cold = []
+    for _ in range(COLD_RUNS):
+        user.close()
+        cold.append(prompt(user, "what does reconcile_ledger_1 do?"))
+    user.close()
+    return figures | {
+        "cold_prompt_ms": 1000 * statistics.median(taken for taken, _ in cold),
+        "cold_answered": all("reconcile" in reply for _, reply in cold),
+    }
 
 
 def size(user: User, code: dict[str, str], copies: int) -> dict[str, object]:
@@ -188,7 +195,7 @@ def many(user: User, code: dict[str, str]) -> dict[str, object]:
             runs = pool.map(lambda root: prompt(user, PROMPTS[0], root)[0], roots)
             figures[f"slowest_on_{stage}_s"] = max(runs)
         settle(user)
-    time.sleep(IDLE_SECONDS + 5)  # the daemon listens for edits for a while after the last hook
+    time.sleep(ACTIVE_SECONDS + 1)
     daemon = psutil.Process(user.daemon())
     before = sum(daemon.cpu_times()[:2])
     time.sleep(IDLE_SECONDS)

@@ -34,12 +34,10 @@ class Report(Struct):
 
 
 def of(request: Request, target: Target) -> Report:
-    report = Report(target.name)
     if target.refusal:
-        report.state, report.summary = "refused", f"not indexed: {target.refusal}"
-        return report
-    tree = request.runtime.get(Trees).loaded(target.root)
-    if tree:
+        return Report(target.name, "refused", f"not indexed: {target.refusal}")
+    report = Report(target.name)
+    if tree := request.runtime.get(Trees).loaded(target.root):
         tree.poll()
         report.watched = tree.watcher.is_working
         report.by_meaning = request.runtime.get(SourceLoader).has_vectors(target.root)
@@ -49,34 +47,39 @@ def of(request: Request, target: Target) -> Report:
     manifest = version.manifest if version and version.is_intact() else _stored(request, target)
     if manifest:
         _count(report, manifest)
-    count = f"{report.files:,} file{'s' * (report.files != 1)}"
-    log = request.runtime.log
-    fault = log.standing(job_name(target.root)) or log.standing(clones.job_name(target.url))
-    failure = tree.failure if tree else fault.cause if fault else ""
 
     if is_building:
         progress = f"{report.done:,} of {report.total:,} files" if report.total else "listing files"
         report.state, report.summary = "building", f"building: {progress}"
     elif not manifest and clones.job_name(target.url) in request.runtime.background.pending():
         report.state, report.summary = "building", "building: cloning"
-    elif failure:
+    elif failure := tree.failure if tree else _logged_failure(request, target):
         report.state, report.summary = "failed", f"failed: {failure}"
-    elif not manifest:
-        report.summary = "not indexed yet; the next prompt or `foreword index` does it"
-    elif manifest.listing.limit:
-        report.state = "partial"
-        report.summary = f"partial: {count}, stopped at the limit of {manifest.listing.limit}"
-    elif not report.files:
-        report.state, report.summary = "empty", "empty: no source file to index"
+    elif manifest:
+        report.state, report.summary = _describe(report, manifest.listing.limit)
     else:
-        report.state, report.summary = "ready", f"ready: {count}"
-        report.summary += ", by words and meaning" if report.by_meaning else ""
-    if report.skipped and report.state in ("empty", "partial", "ready"):
-        reasons = ", ".join(f"{number:,} {reason}" for reason, number in report.skipped.items())
-        report.summary += f" (skipped: {reasons})"
+        report.summary = "not indexed yet; the next prompt or `foreword index` does it"
     if tree and tree.watcher.problem:
         report.summary += f"; swept for changes, since watching failed ({tree.watcher.problem})"
     return report
+
+
+def _describe(report: Report, limit: str) -> tuple[State, str]:
+    """Of an index that is built."""
+    count = f"{report.files:,} file{'s' * (report.files != 1)}"
+    reasons = ", ".join(f"{number:,} {reason}" for reason, number in report.skipped.items())
+    skipped = reasons and f" (skipped: {reasons})"
+    if limit:
+        return "partial", f"partial: {count}, stopped at the limit of {limit}{skipped}"
+    if not report.files:
+        return "empty", f"empty: no source file to index{skipped}"
+    return "ready", f"ready: {count}{', by words and meaning' * report.by_meaning}{skipped}"
+
+
+def _logged_failure(request: Request, target: Target) -> str:
+    log = request.runtime.log
+    fault = log.standing(job_name(target.root)) or log.standing(clones.job_name(target.url))
+    return fault.cause if fault else ""
 
 
 def _stored(request: Request, target: Target) -> Manifest | None:

@@ -57,7 +57,7 @@ def search(
     for target in targets.configured(request):
         if target.url:
             request.runtime.get(clones.Clones).schedule(request, target.url, then=lambda: None)
-        if target.refusal or (target.url and not clones.exists(target.root)):
+        if target.refusal or target.lacks_clone:
             notes.append(f"{target.name} is not searched: {target.refusal or 'not cloned yet'}")
             continue
         try:

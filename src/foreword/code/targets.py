@@ -21,6 +21,10 @@ class Target(NamedTuple):
     url: str = ""
     refusal: str = ""  # why it is not searched
 
+    @property
+    def lacks_clone(self) -> bool:
+        return bool(self.url) and not clones.exists(self.root)
+
 
 class Snapshots(NamedTuple):
     ready: list[Snapshot]
@@ -57,12 +61,9 @@ def configured(request: Request) -> list[Target]:
     """The `searchPaths`, or else the session's own work tree."""
     if not request.settings.search_paths:
         return [_local(request, request.workspace.root)]
-    targets, room = [], request.settings.max_targets
-    for target in named(request, request.settings.search_paths):
-        room -= not target.refusal
-        is_extra = room < 0 and not target.refusal
-        targets.append(target._replace(refusal="it is past maxTargets") if is_extra else target)
-    return targets
+    targets = named(request, request.settings.search_paths)
+    extra = [target for target in targets if not target.refusal][request.settings.max_targets :]
+    return [t._replace(refusal="it is past maxTargets") if t in extra else t for t in targets]
 
 
 def named(request: Request, entries: Sequence[str]) -> list[Target]:
@@ -104,7 +105,7 @@ def start(request: Request, target: Target, sweep: bool = False) -> Tree | None:
 
     if target.url:
         request.runtime.get(clones.Clones).schedule(request, target.url, then=load)
-    return None if target.url and not clones.exists(target.root) else load()
+    return None if target.lacks_clone else load()
 
 
 def finish(
@@ -114,7 +115,7 @@ def finish(
     if target.refusal:
         return None, f"is not indexed: {target.refusal}"
     if tree is None:
-        if target.url and not clones.exists(target.root):
+        if target.lacks_clone:
             return None, "has not been cloned yet"
         rules = rules_for(request, target.root)
         return read_only.snapshot(request.runtime.home, target.root, rules), ""

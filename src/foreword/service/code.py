@@ -165,7 +165,7 @@ def _prepared(request: Request, paths: tuple[str, ...], refetch: bool = False) -
                 f"{target.name} is not indexed: {target.refusal}; name a project's folder"
             )
     for target in usable:
-        if not target.url or (clones.exists(target.root) and not refetch):
+        if not (target.lacks_clone or (target.url and refetch)):
             continue
         if request.runtime.read_only:
             raise ForewordError(f"{target.name} is not cloned; run `foreword index` on it first")

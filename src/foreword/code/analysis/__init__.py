@@ -1,4 +1,4 @@
-"""From a file's name and text to what the index holds about it."""
+"""From a file's name and text to what the index holds about it. `records` joins the steps."""
 
 from foreword.code.analysis.languages import kind_of, language_of
 from foreword.code.analysis.records import FORMAT, Record, analyse, document, schema
