@@ -107,6 +107,10 @@ def test_memories_from_before_the_model_are_found_by_meaning_once_it_is_there(us
     assert api.hits("dog food") == []
     assert [hit["id"] for hit in api.hits("music class")] == [id]
     assert api.hits("music class", user_id="another") == []
+    tagged = api.add("The cello needs new strings", run_id="r1")
+    for number in range(20):
+        api.add(f"Music class number {number}", dedup=False)
+    assert [hit["id"] for hit in api.hits("music class", run_id="r1")] == [tagged]
 
 
 def test_a_memserv_store_moves_in_with_its_ids_dates_and_tags_and_only_once(launch):

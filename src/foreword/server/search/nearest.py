@@ -1,12 +1,14 @@
 """The memories nearest to a text, by words and by meaning, among those that meet conditions."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import ARRAY, Connection, Integer, Select, any_, bindparam, select
 
+from foreword.memory import store
 from foreword.memory.records import Memory
 from foreword.search import passages
+from foreword.search.embedding import MAX_PASSAGES_PER_ROW
 from foreword.search.source import Filter
 from foreword.server.access import Condition
 from foreword.server.backend import Backend
@@ -18,8 +20,10 @@ from foreword.text.embeddings import Vector
 # The indexes know nothing of tags, expiry or deletion, so the search widens until enough is left.
 WIDENING = 8
 MAX_CANDIDATES = 5000
+FEW = 500  # so many are compared with the query one by one
 
 Statement = Select[*tuple[Any, ...]]
+Scores = dict[int, float]  # by passage key
 
 
 class Near(NamedTuple):
@@ -51,34 +55,63 @@ def fetch(connection: Connection, allowed: Statement, revisions: Iterable[int]) 
 
 
 def nearest(
-    backend: Backend, connection: Connection, probe: Probe, allowed: Statement, count: int
+    backend: Backend,
+    connection: Connection,
+    probe: Probe,
+    allowed: Statement,
+    count: int,
+    narrow: Sequence[Condition] = (),
 ) -> list[Near]:
-    """About `count` by words and as many by meaning, unranked."""
+    """About `count` by words and as many by meaning, unranked.
+
+    `narrow` repeats the conditions of `allowed` where few memories may meet them.
+    """
     limit = count
     while True:
         scores = by_words(backend.index, connection, probe.text, probe.where, limit)
-        cosines = {}
-        if backend.vectors and probe.vector is not None:
-            cosines = backend.vectors.search(connection, probe.vector, probe.where, limit, scores)
-        revisions = {passages.row_of(key) for key in scores | cosines}
-        by_revision = {memory.revision: memory for memory in fetch(connection, allowed, revisions)}
-        kept = [_best(found, by_revision, count) for found in (scores, cosines)]
+        cosines = _cosines(backend, connection, probe, limit, scores)
+        found = fetch(connection, allowed, {passages.row_of(key) for key in scores | cosines})
+        revisions = {memory.revision for memory in found}
         is_short = any(
-            len(found) >= limit and len(best) < count // 2
-            for found, best in zip((scores, cosines), kept, strict=True)
+            len(hits) >= limit and len(_best(hits, revisions, count)) < count // 2
+            for hits in (scores, cosines)
         )
         if not is_short or limit >= MAX_CANDIDATES:
-            break
+            return _near(found, scores, cosines, count)
+        if narrow and limit == count:
+            rows = select(memories).where(unindexed(*narrow)).limit(FEW + 1)
+            if len(few := store.fetch(connection, rows)) <= FEW:
+                return _nearest_of(few, backend, connection, probe, count)
         limit = min(limit * WIDENING, MAX_CANDIDATES)
 
-    found = {key: by_revision[passages.row_of(key)] for best in kept for key in best}
+
+def _nearest_of(
+    few: list[Memory], backend: Backend, connection: Connection, probe: Probe, count: int
+) -> list[Near]:
+    keys = [passages.key_of(m.revision, part) for m in few for part in range(MAX_PASSAGES_PER_ROW)]
+    scores = by_words(backend.index, connection, probe.text, probe.where, MAX_CANDIDATES)
+    return _near(few, scores, _cosines(backend, connection, probe, 1, keys), count)
+
+
+def _cosines(
+    backend: Backend, connection: Connection, probe: Probe, limit: int, also: Collection[int]
+) -> Scores:
+    if backend.vectors is None or probe.vector is None:
+        return {}
+    return backend.vectors.search(connection, probe.vector, probe.where, limit, also)
+
+
+def _near(found: list[Memory], scores: Scores, cosines: Scores, count: int) -> list[Near]:
+    by_revision = {memory.revision: memory for memory in found}
+    keys = _best(scores, by_revision, count) + _best(cosines, by_revision, count)
+    best = {key: by_revision[passages.row_of(key)] for key in keys}
     return [
         Near(memory, _passage(memory, key), scores.get(key, 0.0), cosines.get(key))
-        for key, memory in found.items()
+        for key, memory in best.items()
     ]
 
 
-def _best(scores: dict[int, float], allowed: Collection[int], count: int) -> list[int]:
+def _best(scores: Scores, allowed: Collection[int], count: int) -> list[int]:
     """The best passage of each of the best allowed memories."""
     best: dict[int, int] = {}
     for key in sorted(scores, key=scores.__getitem__, reverse=True):

@@ -32,9 +32,11 @@ def search(backend: Backend, caller: Caller, body: Search) -> list[Json]:
     query = body.query[:MAX_QUERY_CHARS]
     vector = backend.embed(query)
     allowed = _allowed(backend, caller, body.model_copy(update={"query": ""}))
+    narrow = _conditions(caller, body) if access.tagged(body) else []
+    count = max(body.limit, FEWEST_CANDIDATES)
     with reading(backend.store) as connection:
         probe = Probe(query, vector, _where(connection, caller, body))
-        near = nearest(backend, connection, probe, allowed, max(body.limit, FEWEST_CANDIDATES))
+        near = nearest(backend, connection, probe, allowed, count, narrow)
     ranked = _ranked(query, near)[: body.limit]
     hits = [serializers.item(memory) | {"score": score} for memory, score in ranked]
     return by_recency(hits, body.recency_weight, body.recency_half_life_days)
@@ -42,9 +44,11 @@ def search(backend: Backend, caller: Caller, body: Search) -> list[Json]:
 
 @lru_cache(maxsize=256)
 def _allowed(backend: Backend, caller: Caller, body: Search) -> Statement:
-    return select_candidates(
-        backend, *access.searchable(caller, body), memories.c.superseded_by.is_(None)
-    )
+    return select_candidates(backend, *_conditions(caller, body))
+
+
+def _conditions(caller: Caller, body: Search) -> list[access.Condition]:
+    return [*access.searchable(caller, body), memories.c.superseded_by.is_(None)]
 
 
 def _where(connection: Connection, caller: Caller, body: Search) -> Filter:
