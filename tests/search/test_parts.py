@@ -46,7 +46,7 @@ def test_memory_and_disk_give_the_same_scores(tmp_path, where):
 
     def scores():
         words = index.words()
-        return words.search(words.weigh(WORDS[:3], Filter(scopes=[1])), where, 1000)
+        return words.search(words.weigh(WORDS[:3], [1]), where, 1000)
 
     in_memory = scores()
     upkeep.catch_up(index)

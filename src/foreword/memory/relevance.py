@@ -47,6 +47,10 @@ RARITY_POWER = 1.6
 # In a crowded store something is always near. Cosines count from where the crowd starts.
 USUAL_CROWD_COSINE = 0.22
 CROWD_DISCOUNT = 0.6
+# Among thousands of memories, chance also lifts one well above the crowd. So between these two
+# sizes of store the gate rises with the crowd's cosine, by at most `MAX_GATE_RISE`.
+SMALL_STORE, LARGE_STORE = 100, 10_000
+GATE_RISE, MAX_GATE_RISE = 0.5, 0.12
 
 # The longer a prompt, the more it resembles by chance.
 LENGTH_DISCOUNT = 0.01
@@ -166,6 +170,13 @@ class Question:
             cosine -= FOREIGN_DISCOUNT
         cosine -= CROWD_DISCOUNT * max(0.0, crowd - USUAL_CROWD_COSINE)
         return cosine + (-SHARED_WORD_DISCOUNT if shares_words else UNSHARED_BONUS)
+
+
+def memory_gate(stored: int, crowd: float) -> float:
+    """The score that a memory needs in a store of this size."""
+    largeness = math.log(max(stored, SMALL_STORE) / SMALL_STORE, LARGE_STORE / SMALL_STORE)
+    rise = GATE_RISE * max(0.0, crowd - USUAL_CROWD_COSINE) * largeness
+    return MEMORY_GATE + min(rise, MAX_GATE_RISE)
 
 
 def _rarity(share: float) -> float:

@@ -4,9 +4,7 @@ from typing import NamedTuple
 
 from foreword.core.request import Request
 from foreword.history.index import HistoryIndex
-from foreword.search.model import Model, embed_query
 from foreword.search.source import Filter, Passage
-from foreword.search.words import Words
 from foreword.text import tokens
 
 # Unrelated texts reach about this cosine, and a good match about that.
@@ -32,21 +30,18 @@ class Finder:
         self.passages: dict[int, Passage] = {}
         self._index = request.runtime.get(HistoryIndex)
         terms = tokens.query_terms(query) or list(dict.fromkeys(tokens.terms(query)))
-        self._vector = embed_query(request, query, wait=True) if terms else None
-        embedder = request.runtime.get(Model).loaded(request)
-        self._vectors = self._index.vectors(embedder) if embedder else None
-        self._words: Words = self._index.words()
+        self._meaning = self._index.meaning(request, query, wait=True) if terms else None
+        self.words = self._index.words()
         # A word that is rare elsewhere may be on every page of this project.
-        within = None if where.scopes is None else Filter(where.scopes)
-        self._weights = self._words.weigh(terms, within)
+        self._weights = self.words.weigh(terms, where.scopes)
         self._bm25: dict[int, float] = {}
         self._cosines: dict[int, float] = {}
         self._floor = UNRELATED_COSINE
 
     def gather(self, where: Filter, limit: int) -> None:
-        self._bm25 |= self._words.search(self._weights, where, limit)
-        if self._vectors and self._vector is not None:
-            closest = self._vectors.search(self._vector, where, limit)
+        self._bm25 |= self.words.search(self._weights, where, limit)
+        if meaning := self._meaning:
+            closest = meaning.among.search(meaning.vector, where, limit)
             self._cosines |= {key: c for key, c in closest.items() if c > UNRELATED_COSINE}
             if len(closest) == limit and not self.passages:
                 # What a crowd of passages reaches sets none of them apart.
@@ -57,9 +52,9 @@ class Finder:
     def by_message(self) -> dict[int, Candidate]:
         """Each message's best passage."""
         cosines = self._cosines
-        if self._vectors and self._vector is not None:
+        if meaning := self._meaning:
             rest = {key: one.row.scope for key, one in self.passages.items() if key not in cosines}
-            cosines = cosines | self._vectors.cosines(self._vector, rest)
+            cosines = cosines | meaning.among.cosines(meaning.vector, rest)
         best_words = max(self._bm25.values(), default=0) or 1
         spread = max(GOOD_COSINE, self._floor + MIN_SPREAD, *cosines.values()) - self._floor
         found: dict[int, Candidate] = {}

@@ -28,7 +28,10 @@ SUBSTANCE_WEIGHT = 0.3
 SUBSTANCE_CHARS = 200
 
 SPOKEN = ("user", "assistant")
+# Weak candidates count as the neighbours of strong ones. In a large history they lie scattered
+# over other sessions, and reading them is most of a search's cost.
 CANDIDATES = 200
+LARGE_PASSAGES, LARGE_CANDIDATES = 30_000, 60
 # Only so many of the best by words are read again, to see if they hold every term.
 EVERY_TERM_CANDIDATES = 30
 
@@ -36,7 +39,8 @@ EVERY_TERM_CANDIDATES = 30
 def rank(request: Request, query: str, where: Filter, limit: int) -> list[tuple[Passage, float]]:
     """The best passage of each of the best messages, with a score from 0 to 1."""
     finder = Finder(request, query, where)
-    finder.gather(where, max(CANDIDATES, 2 * limit))
+    is_large = finder.words.count(where.scopes) > LARGE_PASSAGES
+    finder.gather(where, max(LARGE_CANDIDATES if is_large else CANDIDATES, 2 * limit))
     latest = max((passage.row.time for passage in finder.passages.values()), default=0)
     if period := dates.named_in(query, latest):
         since = max(period.start, where.since or period.start)

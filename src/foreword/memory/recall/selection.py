@@ -18,7 +18,7 @@ from foreword.memory.recall.instructions import Instructions
 from foreword.memory.recall.leads import find_leads
 from foreword.memory.recall.shares import Shares
 from foreword.memory.records import Memory
-from foreword.memory.relevance import Question, Verdict
+from foreword.memory.relevance import Question, Verdict, memory_gate
 from foreword.memory.remote import Recalled
 from foreword.search.index import Hit
 from foreword.search.model import Model, embed_query
@@ -128,14 +128,19 @@ class _Selection:
         request, prompt = self._request, self._asking.prompt
         hits = self._index.look_up(request, prompt, within(self._scope), NEIGHBOURS, fresh=False)
         self._hits = hits
-        judge = partial(self._question.judge, crowd=hits[0].crowd if hits else 0)
+        crowd = hits[0].crowd if hits else 0
+        judge, gate = (
+            partial(self._question.judge, crowd=crowd),
+            memory_gate(self._words.size, crowd),
+        )
         # Most prompts end here, before any memory is read.
-        hits = [h for h in hits if self._asking.explain or judge(h.passage.text, h.cosine).passes]
+        if not self._asking.explain:
+            hits = [hit for hit in hits if judge(hit.passage.text, hit.cosine).score >= gate]
         talk = self._index.shop_talk(request, prompt, hits)
         for memory, passage, cosine in self._index.found(self._connection, hits):
             verdict = judge(passage.text, cosine, talk=talk.get(passage.key, 0))
             note = Note(memory.label, memory.said_at, passage.text, verdict)
-            if not verdict.passes:
+            if verdict.score < gate:
                 yield note._replace(objection=BELOW_GATE)
             elif holder := change.current_form(self._connection, memory):
                 self._tell(holder, verdict, passage.text if holder is memory else "")

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from foreword.search.source import OUTPUT_MARK, Filter
+from foreword.search.source import OUTPUT_MARK, Filter, Label
 from foreword.search.words.segments import Segments, idf
 from foreword.search.words.tail import Tail
 from foreword.text import tokens
@@ -12,6 +12,7 @@ from foreword.text import tokens
 MAX_READ_TERMS = 256
 MAX_QUERY_TERMS = 64
 MAX_POSTINGS = 15_000
+MOST_OF_INDEX = 0.9
 
 
 class Words(NamedTuple):
@@ -31,6 +32,10 @@ class Words(NamedTuple):
             size, output = size + self.segments.size, output + self.segments.state.output_size
         return size if self.has_output else size - output
 
+    def count(self, scopes: Collection[Label] | None) -> int:
+        """The number of passages in these scopes."""
+        return self.size if scopes is None else sum(part.count(scopes) for part in self._parts)
+
     def frequency(self, term: str, within: Filter | None = None) -> int:
         """The number of passages that hold `term`."""
         count = 0
@@ -40,15 +45,18 @@ class Words(NamedTuple):
                 count += part.frequency(OUTPUT_MARK + term, within)
         return count
 
-    def weigh(self, terms: Iterable[str], within: Filter | None = None) -> dict[str, float]:
-        """The idf of the `terms` that occur, rarest first. `within` counts there alone, slowly."""
+    def weigh(
+        self, terms: Iterable[str], scopes: Collection[Label] | None = None
+    ) -> dict[str, float]:
+        """The idf of the `terms` that occur, rarest first. With `scopes`, counted there alone."""
         counts = {term: count for term in terms if (count := self.frequency(term))}
         rarest = heapq.nsmallest(MAX_QUERY_TERMS, counts, key=counts.__getitem__)
-        if within is None:
+        size = self.count(scopes)
+        if size < MOST_OF_INDEX * self.size:
+            counts = {term: self.frequency(term, Filter(scopes)) for term in rarest}
+        else:  # counting apart is slow, and would change little
             size = self.size
-            return {term: idf(counts[term], size) for term in rarest}
-        size = sum(part.count(within) for part in self._parts)
-        return {term: idf(n, size) for term in rarest if (n := self.frequency(term, within))}
+        return {term: idf(counts[term], size) for term in rarest if counts[term]}
 
     def best(self, text: str, where: Filter, limit: int) -> dict[int, float]:
         """Like `search`, by the rarest words of a text, at a cost that no index can raise."""

@@ -120,12 +120,14 @@ class Segments:
             with self._guard:
                 everywhere = self._frequencies[term] = self._open().doc_freq("terms", term)
         if where and everywhere and (limits := self._limits(where)):
-            return self._count(_term(term), limits)
+            query = Query.boolean_query([(Occur.Must, _term(term)), *limits])
+            with self._guard:
+                return int(self._open().search(query, 1, count=True).count)  # type: ignore[attr-defined]
         return everywhere
 
-    def count(self, where: Filter) -> int:
-        limits = self._limits(where)
-        return self._count(Query.all_query(), limits) if limits else self.size
+    def count(self, scopes: Collection[Label]) -> int:
+        with self._guard:
+            return sum(self._open().doc_freq("labels", name) for name in _names("s", scopes))
 
     def search(self, weights: Mapping[str, float], where: Filter, limit: int) -> dict[int, float]:
         """BM25 by passage key, with each term's weight in the place of tantivy's own idf."""
@@ -148,11 +150,6 @@ class Segments:
             hits = searcher.search(query, limit, count=False).hits
             keys = searcher.fast_field_values("key", [address for _, address in hits])
         return {int(key or 0): score for key, (score, _) in zip(keys, hits, strict=True)}
-
-    def _count(self, query: Query, limits: list[Clause]) -> int:
-        query = Query.boolean_query([(Occur.Must, query), *limits])
-        with self._guard:
-            return int(self._open().search(query, 1, count=True).count)  # type: ignore[attr-defined]
 
     def _limits(self, where: Filter) -> list[Clause]:
         """The clauses that apply a filter. None is spent on what rules nothing out."""

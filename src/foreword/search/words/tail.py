@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
-from foreword.search.source import Filter, Row, Source
+from foreword.search.source import Filter, Label, Row, Source
 
 # BM25's constants, as tantivy has them.
 SATURATION = 1.2
@@ -47,8 +47,8 @@ class Tail:
         found = (self._passages[position] for position in set.intersection(*holders))
         return [key for key, row, _ in found if where.allows(row)]
 
-    def count(self, where: Filter) -> int:
-        return sum(where.allows(row) for _, row, _ in self._passages)
+    def count(self, scopes: Collection[Label]) -> int:
+        return sum(row.scope in scopes for _, row, _ in self._passages)
 
     def search(self, weights: Mapping[str, float], where: Filter, usual: float) -> dict[int, float]:
         """BM25 by passage key. `usual` is the average length of a passage, in terms."""
