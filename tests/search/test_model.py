@@ -138,6 +138,21 @@ def test_another_model_gets_vectors_of_its_own(user, model, static_model):
     assert not old.exists()
 
 
+def test_so_does_a_model_of_the_same_size_in_the_same_place(user, static_model):
+    user.repository()
+    user.configure(embedding={"model": static_model})
+    import_chat(user, "s", FACT)
+    assert user.settle()["search"]["vectors"] == 1
+    [old] = user.data.glob("search/history/*.bin")
+    user.run("stop")
+
+    table = np.random.default_rng(1).normal(size=(30_522, 40)).astype(np.float16)
+    save_file({"embeddings": table}, Path(static_model, "model.safetensors"))
+    user.prompt("Carry on.")
+    assert user.settle()["search"]["vectors"] == 2
+    assert not old.exists()
+
+
 def test_damaged_and_cut_vectors_are_made_again(user, model):
     user.repository()
     user.configure(embedding={"model": model})

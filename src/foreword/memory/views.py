@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, func, select
@@ -25,10 +26,11 @@ def described(connection: Connection, found: list[Memory]) -> list[dict[str, Any
     project = _names(connection, projects.c.id, projects.c.name, {m.project_id for m in found})
     session = _names(connection, sessions.c.id, sessions.c.name, {m.session_id for m in found})
     label = _names(connection, memories.c.uuid, memories.c.label, {m.superseded_by for m in found})
+    stored = attrgetter(*_AS_STORED)
     return [
         {
             "id": memory.label,
-            **{name: getattr(memory, name) for name in _AS_STORED},
+            **dict(zip(_AS_STORED, stored(memory), strict=True)),
             "scope": "global" if memory.project_id is None else "project",
             "project": project.get(memory.project_id),
             "session": session.get(memory.session_id),

@@ -64,7 +64,8 @@ def find(settings: Embedding, env: Mapping[str, str]) -> Path | None:
 
 
 def is_offline(env: Mapping[str, str]) -> bool:
-    return env.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE")
+    switch = env.get("HF_HUB_OFFLINE") or env.get("TRANSFORMERS_OFFLINE", "")
+    return switch.upper() in ("1", "ON", "YES", "TRUE")
 
 
 def _home(env: Mapping[str, str]) -> Path:
@@ -73,8 +74,8 @@ def _home(env: Mapping[str, str]) -> Path:
 
 def _cache(settings: Embedding, env: Mapping[str, str]) -> Path:
     hub_home = env.get("HF_HOME") or f"{env.get('XDG_CACHE_HOME') or '~/.cache'}/huggingface"
-    folder = settings.folder or env.get("HF_HUB_CACHE") or f"{hub_home}/hub"
-    return Path(expand(folder, _home(env)))
+    named = settings.folder or env.get("HF_HUB_CACHE") or env.get("HUGGINGFACE_HUB_CACHE")
+    return Path(expand(named or f"{hub_home}/hub", _home(env)))
 
 
 def _download(model: str, file: str, cache: str) -> None:

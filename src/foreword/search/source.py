@@ -10,7 +10,6 @@ from sqlalchemy import Executable, bindparam
 
 from foreword.search import passages
 from foreword.storage.database import Store
-from foreword.text import tokens
 
 Label = int | str | None
 
@@ -27,11 +26,9 @@ class Source(NamedTuple):
     select: Callable[[], Any]
     output_kinds: frozenset[str] = frozenset()  # machine output, which gets no vector
 
-    def terms(self, passage: "Passage") -> list[str]:
-        terms = tokens.terms(passage.text)
-        if passage.row.kind in self.output_kinds:
-            return [OUTPUT_MARK + term for term in terms]
-        return terms
+    def mark(self, row: "Row") -> str:
+        """What stands before each of its terms in an index."""
+        return OUTPUT_MARK if row.kind in self.output_kinds else ""
 
 
 class Row(NamedTuple):

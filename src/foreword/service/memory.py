@@ -133,10 +133,14 @@ def listing(
     where = [_visible(request, everywhere), _in_state(state), _in_scope(scope)]
     where += [memories.c[name] == value for name, value in exact.items() if value is not None]
     where += [memories.c.text.icontains(contains, autoescape=True)] if contains else []
-    page = select(memories).where(*where).order_by(memories.c.said_at.desc(), memories.c.id.desc())
+    newest = memories.c.said_at.desc(), memories.c.id.desc()
+    # Sorting ids costs far less than sorting whole rows.
+    ids = select(memories.c.id).where(*where).order_by(*newest).limit(limit).offset(offset)
+    page = select(memories).where(memories.c.id.in_(ids.correlate(None))).order_by(*newest)
     with request.runtime.get(Database).read() as connection:
-        found = store.fetch(connection, page.limit(limit).offset(offset))
-        total = connection.scalar(select(func.count()).where(*where))
+        found = store.fetch(connection, page)
+        is_all = not offset and len(found) < limit
+        total = len(found) if is_all else connection.scalar(select(func.count()).where(*where))
         return {"results": views.described(connection, found), "total": total}
 
 

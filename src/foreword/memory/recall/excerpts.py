@@ -24,6 +24,7 @@ MAX_THREADS_TRIED = 4
 # Checking that a thread still holds is the costly part, and is done for this many.
 MAX_EXCERPTS = 2
 RUNNER_UP_SHARE = 0.85
+MAX_CLOSE_LEADS = 3
 MAX_AMENDMENTS = 4
 AMENDMENT_HITS = 8
 MAX_REVERSED_EXCHANGES = 3
@@ -67,8 +68,7 @@ class Excerpts:
         )
         checked = 0
         for lead in islice(worthy, MAX_THREADS_TRIED):
-            is_behind = chosen and lead.verdict.score < RUNNER_UP_SHARE * chosen[0].verdict.score
-            if is_behind or checked == MAX_EXCERPTS:
+            if checked == MAX_EXCERPTS or (chosen and not _is_runner_up(lead, chosen[0], found)):
                 break
             if not (thread := self._worth_quoting(lead)):
                 continue
@@ -155,6 +155,13 @@ class Excerpts:
         if not (cues.OVERRULING.search(plain) or cues.ABANDONING.search(plain)):
             return False
         return Question(text, self._question.share).likeness(terms) >= AMENDED_LIKENESS
+
+
+def _is_runner_up(lead: Lead, first: Excerpt, leads: list[Lead]) -> bool:
+    """Where many sessions are about as near, the second tells no more than the fifth."""
+    least = RUNNER_UP_SHARE * first.verdict.score
+    near = sum(least <= other.verdict.score <= first.verdict.score for other in leads)
+    return lead.verdict.score >= least and near <= MAX_CLOSE_LEADS
 
 
 def _reverses(hit: Hit, thread: list[Exchange]) -> bool:

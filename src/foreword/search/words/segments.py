@@ -245,16 +245,17 @@ def _write(
 
 def _add(writer: tantivy.IndexWriter, state: State, source: Source, row: Row) -> None:
     labels = f"s{number(row.scope)} g{number(row.group)} k{number(row.kind)}"
+    mark = source.mark(row)
     for passage in row.passages():
-        terms = source.terms(passage)
+        terms = tokens.terms(passage.text)
         document = tantivy.Document()
-        document.add_text("terms", " ".join(terms))
+        document.add_text("terms", f" {mark}".join(["", *terms]))
         document.add_text("labels", labels)
         document.add_integer("key", passage.key)
         document.add_float("time", row.time)
         writer.add_document(document)
         state.terms += len(terms)
-        state.output_size += row.kind in source.output_kinds
+        state.output_size += bool(mark)
 
 
 def _checksum(row: Row) -> int:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 
 from foreword.search.source import Filter, Label, Row, Source
+from foreword.text import tokens
 
 # BM25's constants, as tantivy has them.
 SATURATION = 1.2
@@ -25,15 +26,15 @@ class Tail:
         return len(self._passages)
 
     def add(self, row: Row) -> None:
-        labels = row._replace(text="")
+        labels, mark = row._replace(text=""), self._source.mark(row)
         for passage in row.passages():
-            terms = self._source.terms(passage)
+            terms = tokens.terms(passage.text)
             position = len(self._passages)
             self._passages.append((passage.key, labels, len(terms)))
             for term, count in Counter(terms).items():
-                self._postings[term].append((position, count))
+                self._postings[mark + term].append((position, count))
             self.terms += len(terms)
-            self.output_size += row.kind in self._source.output_kinds
+            self.output_size += bool(mark)
         self.last_id = row.id
 
     def frequency(self, term: str, where: Filter | None = None) -> int:
