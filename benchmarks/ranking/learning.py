@@ -10,7 +10,7 @@ from foreword.code.ranking.model import PROMPT_KINDS, Model, blend, softmax
 from foreword.code.ranking.signals.postings import Floats
 
 # What an example of each kind counts for in the ranker, and in the gate.
-RANKER_WEIGHTS = {"search": 1, "issue": 3, "meaning": 0.5, "session": 1}
+RANKER_WEIGHTS = {"search": 1, "issue": 3, "meaning": 1, "session": 1}
 TOPIC_WEIGHTS = {
     "search": 1,
     "issue": 1,
@@ -29,8 +29,8 @@ USE_WEIGHTS = {
     "session": 1,
 }
 SETTLED_TURN_WEIGHT = 0.3  # a turn that needed no new file
-SHRINKAGE = 0.04
-LIKENESS = 0.02  # draws a signal's weights for the kinds of prompt together
+SHRINKAGE = 0.03
+LIKENESS = 0.01  # draws a signal's weights for the kinds of prompt together
 GATE_SHRINKAGE = 0.001
 GATED = 8  # candidates of each example
 
@@ -56,7 +56,7 @@ FLOORS = {
     "prompt asks for docs": 3.5,
 }
 # By kind of prompt. A long one names much in passing, and a follow-up is often about tests.
-FLOOR_SHARES = (1, 0.3, 0.5, 1)
+FLOOR_SHARES = (1, 1, 0.3, 1, 0.5)
 # With more than these, the chances of use get worse on examples held back.
 USE_FEATURES = (
     "has path",

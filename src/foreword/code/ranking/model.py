@@ -18,8 +18,10 @@ Features = Mapping[str, float]  # of a prompt as a whole; see `signals.features`
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 # Each signal has a weight for each of these, and a prompt is a blend of them.
-PROMPT_KINDS = ("short", "long", "follow-up", "one word")
+PROMPT_KINDS = ("short", "paraphrase", "long", "one word", "follow-up")
 SHORT_WORDS, LONG_WORDS = 9, 73
+# The share of a short prompt's words that one file has, from a paraphrase to a literal prompt.
+LITERAL_SHARES = 0.45, 0.65
 
 
 class Prediction(NamedTuple):
@@ -48,12 +50,12 @@ class Model(msgspec.Struct):
 
 def blend(features: Features) -> Floats:
     """In the order of `PROMPT_KINDS`; the sum is 1."""
-    short, long = math.log1p(SHORT_WORDS), math.log1p(LONG_WORDS)
-    length = min(max((features["words"] - short) / (long - short), 0), 1)
-    follow_up = features["follow-up"] * (1 - length / 2)
-    is_word = features["one word"]
-    fresh = np.array([(1 - length) * (1 - is_word), length, 0, is_word]) * (1 - follow_up)
-    return np.asarray(fresh + np.array([0, 0, follow_up, 0]))
+    long = _ramp(features["words"], math.log1p(SHORT_WORDS), math.log1p(LONG_WORDS))
+    follow_up = features["follow-up"] * (1 - long / 2)
+    one_word, literal = features["one word"], _ramp(features["share in one file"], *LITERAL_SHARES)
+    short = (1 - long) * (1 - one_word)
+    fresh = np.array([short * literal, short * (1 - literal), long, one_word]) * (1 - follow_up)
+    return np.append(fresh, follow_up)
 
 
 def softmax(scores: Floats) -> dict[str, Floats]:
@@ -65,6 +67,10 @@ def softmax(scores: Floats) -> dict[str, Floats]:
 def load(with_meaning: bool) -> Model:
     models = msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=dict[str, Model])
     return models["meaning" if with_meaning else "words"]
+
+
+def _ramp(value: float, low: float, high: float) -> float:
+    return min(max((value - low) / (high - low), 0), 1)
 
 
 def _logistic(weights: Mapping[str, float], inputs: Mapping[str, float | Floats]) -> Floats:

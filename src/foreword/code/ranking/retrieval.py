@@ -7,28 +7,22 @@ from foreword.code.ranking.signals.files import TEST_NAMES, subject_of
 from foreword.code.ranking.signals.session import Session
 
 # How many candidates each way of finding them gives.
-BY_BODY, BY_TEST_BODY, BY_NAMES, BY_TITLE, BY_MEANING, BY_LAST_TURN = 16, 4, 12, 12, 9, 8
-LONG_EXTRA = 10  # more for a long prompt, whose best files are less sure
+BY_BODY, BY_TEST_BODY, BY_NAMES, BY_MEANING, BY_LAST_TURN = 12, 3, 8, 14, 8
+LONG_EXTRA = 4  # more for a long prompt, whose best files are less sure
 MAX_TERMS, MAX_LAST_TURN_TERMS = 24, 15
 SYMBOL_BOOST = 3.0
 
 
 def by_words(reader: Reader, query: Query, extra: int) -> list[IndexedFile]:
     terms = {term: query.emphasis[term] for term in query.terms[:MAX_TERMS]}
-    is_long = len(query.terms) > MAX_TERMS
-    extra += LONG_EXTRA * is_long
+    extra += LONG_EXTRA * (len(query.terms) > MAX_TERMS)
     in_body = any_of(body=terms)
     in_names = any_of(title=terms, defined=terms, symbols=_symbols(query, SYMBOL_BOOST))
-    found = [
+    return [
         *reader.best(in_body, BY_BODY + extra, "main"),
         *reader.best(in_body, BY_TEST_BODY + extra // 2, "test"),
         *reader.best(in_names, BY_NAMES + extra),
     ]
-    # The rest of a long prompt can drown out its first line.
-    if is_long:
-        terms = {term: 1.0 for term in query.terms if term in query.prompt.title_terms}
-        found += reader.best(any_of(body=terms, defined=terms), BY_TITLE, "main")
-    return found
 
 
 def by_session(reader: Reader, session: Session, last_turn: Query) -> list[IndexedFile]:

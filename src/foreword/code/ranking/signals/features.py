@@ -40,6 +40,7 @@ def of(query: Query, signals: Signals, files: int, followed: Session | None) -> 
         "asks where": float(opening[0] == "where"),
         "known terms": math.log1p(len(query.terms)),
         "share known": query.known_share,
+        "share in one file": best["share of words found"] * query.known_share,
         "has key words": best["key words found"],
         "has key words in names": best["key words in names"],
         "has phrases": best["phrases found"],
