@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -20,38 +21,52 @@ from foreword.code.ranking import gate, model
 from foreword.settings.schema import Embedding, Settings
 from foreword.text.embeddings import Embedder
 
+# For `--ablate`: a pattern for the names of each group's signals.
+GROUPS = {
+    "words": "chunk|words found",
+    "phrases": "phrases (found|of title)",
+    "file and folder names": "(file|folder) name",
+    "names of definitions": "definition name",
+    "symbols, paths and frames": "symbol$|that definition|path in prompt|stack",
+    "kind of file": "^is |^prompt |depth|length",
+    "references": "imported|mentioned by",
+    "git": "commits|changes together",
+    "the session": "touched|last turn",
+    "past sessions": "^used ",
+}
 
-class Prediction(NamedTuple):
+
+class Trial(NamedTuple):
     example: Example
     paths: list[str]  # best first
     chances: list[float]
     given: dict[int, gate.Tier]
 
 
-def cross_validate(examples: Sequence[Example], without: Collection[str] = ()) -> list[Prediction]:
-    predictions: list[Prediction] = []
+def cross_validate(examples: Sequence[Example], without: Collection[str] = ()) -> list[Trial]:
+    trials: list[Trial] = []
     for fold in range(FOLDS):
         fitted = learning.fit([e for e in examples if e.fold != fold], without)
-        predictions += [_predict(fitted, e) for e in examples if e.fold == fold]
-    return predictions
+        trials += [_predict(fitted, e) for e in examples if e.fold == fold]
+    return trials
 
 
-def _predict(fitted: model.Model, example: Example) -> Prediction:
+def _predict(fitted: model.Model, example: Example) -> Trial:
     if not example.paths:
-        return Prediction(example, [], [], {})
+        return Trial(example, [], [], {})
     order, by_file, on_topic, *_ = fitted.predict(example.signals, example.features)
     paths = [example.paths[number] for number in order]
     chances = [by_file[number] for number in order]
     touched = [at for at, path in enumerate(paths) if path in example.touched]
     given = gate.choose(chances, example.features, on_topic, Settings().top_k, touched)
-    return Prediction(example, paths, chances, given)
+    return Trial(example, paths, chances, given)
 
 
-def measure(predictions: Sequence[Prediction]) -> dict[str, float]:
+def measure(trials: Sequence[Trial]) -> dict[str, float]:
     """By file, and as if no pointer were ever dropped for being a repeat."""
     by_repository, outcomes = defaultdict(list), defaultdict(list)
     ranked = defaultdict(list)
-    for example, paths, _, given in predictions:
+    for example, paths, _, given in trials:
         named = [paths[number] for number in given]
         shown = [paths[number] for number, tier in given.items() if tier != "pointer"]
         needed = example.needed if example.kind == "session" else example.wanted
@@ -76,11 +91,11 @@ def measure(predictions: Sequence[Prediction]) -> dict[str, float]:
     return figures | {"unrelated answered": fmean(bool(o.named) for o in outcomes["unrelated"])}
 
 
-def calibration(predictions: Sequence[Prediction]) -> str:
+def calibration(trials: Sequence[Trial]) -> str:
     """For real prompts: the chances given to the five best files, and how many were used."""
     pairs = np.array([
         (chance, path in example.wanted)
-        for example, paths, chances, _ in predictions
+        for example, paths, chances, _ in trials
         if example.kind == "session"
         for path, chance in zip(paths[:5], chances, strict=False)
     ])  # fmt: skip
@@ -107,18 +122,19 @@ def main() -> None:
     parser.add_argument("--repositories", type=Path, required=True, help="where clones are kept")
     parser.add_argument("--cache", type=Path, required=True, help="where indexes are kept")
     parser.add_argument("--model", type=Path, required=True, help="the embedding model's folder")
-    parser.add_argument("--ablate", action="store_true", help="also fit without each signal")
+    parser.add_argument("--ablate", action="store_true", help="also fit without each group")
     options = parser.parse_args()
     repositories = Repositories(options.repositories)
     revisions = Revisions(repositories, options.cache, Embedder(options.model, Embedding().file))
     examples = Collector(options.data, repositories, revisions).collect()
     for name, own in examples.items():
-        report(name, measure(predictions := cross_validate(own)))
-        print("  chance given and share used:", calibration(predictions))
+        report(name, measure(trials := cross_validate(own)))
+        print("  chance given and share used:", calibration(trials))
     models = {name: learning.fit(own) for name, own in examples.items()}
     write(models)
-    for signal in models["meaning"].ranker if options.ablate else ():
-        report(f"without {signal}", measure(cross_validate(examples["meaning"], [signal])))
+    for name, pattern in GROUPS.items() if options.ablate else ():
+        group = [signal for signal in models["meaning"].ranker if re.search(pattern, signal)]
+        report(f"without {name}", measure(cross_validate(examples["meaning"], group)))
 
 
 if __name__ == "__main__":

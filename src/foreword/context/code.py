@@ -1,6 +1,6 @@
 """The code that a prompt is about: shown when confident, pointed to when plausible."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -54,12 +54,7 @@ def offer(turn: Turn) -> Offer:
     if seen and (revised := _gate(turn, candidates, seen)) != tiers:
         items = _items(turn, candidates, revised) | {at: items[at] for at in seen}
 
-    result = Offer(notes=notes)
-    for item in items.values():
-        if reason := code_items.why_needless(turn.agent, item, result.items):
-            result.passed_over.append((item, reason))
-        else:
-            result.items.append(item)
+    result = _news(turn, items.values(), notes)
     if turn.explain:
         result.passed_over += _runners_up(turn, candidates, items)
     return result
@@ -118,6 +113,16 @@ def _items(turn: Turn, candidates: list[Candidate], tiers: dict[int, gate.Tier])
     return items
 
 
+def _news(turn: Turn, items: Iterable[Item], notes: list[str]) -> Offer:
+    result = Offer(notes=notes)
+    for item in items:
+        if reason := code_items.why_needless(turn.agent, item, result.items):
+            result.passed_over.append((item, reason))
+        else:
+            result.items.append(item)
+    return result
+
+
 def _runners_up(
     turn: Turn, candidates: list[Candidate], chosen: Collection[int]
 ) -> list[tuple[Item, str]]:
@@ -134,4 +139,4 @@ def _from_semble(turn: Turn) -> Offer:
     top_k = turn.request.settings.top_k
     found, notes = semble.search(turn.request, turn.prompt, top_k, turn.deadline)
     items = [code_items.item(turn, root, hit, is_shown=True) for root, hit in found]
-    return Offer(items, notes=notes)
+    return _news(turn, items, notes)

@@ -21,9 +21,8 @@ MAX_SYMBOL_BYTES = 80
 def item(turn: Turn, root: Path, hit: Hit, is_shown: bool) -> Item:
     """Code whose very first line is too long becomes a pointer."""
     request, (first, last) = turn.request, hit.lines
-    file = root / hit.path
-    is_near = file.is_relative_to(request.workspace.root)
-    name = frames.one_line(str(file.relative_to(request.workspace.root) if is_near else file))
+    file = f"{root}/{hit.path}"
+    name = frames.one_line(file.removeprefix(f"{request.workspace.root}/"))
     room = max(MIN_CODE_BYTES, int(CODE_SHARE * request.settings.max_bytes))
     tier: Literal["code", "pointer"] = "code"
     if is_shown and (kept := _lines_within(hit.text, room)):
@@ -40,10 +39,10 @@ def item(turn: Turn, root: Path, hit: Hit, is_shown: bool) -> Item:
         tier, content = "pointer", hit.text
         symbol = cut(frames.one_line(hit.symbol), MAX_SYMBOL_BYTES)
         text = f"- {name}:{first}-{last} {symbol}".rstrip()
-    key = f"{tier} {_digest(content)} {_digest(str(file))} {hit.version} {first} {last}"
+    key = f"{tier} {_digest(content)} {_digest(file)} {hit.version} {first} {last}"
     symbols = (hit.symbol,) if hit.symbol else ()
     label = f"{name}:{first}-{last}"
-    return Item(tier, key, text, hit.score, label, str(file), (first, last), symbols, hit.why)
+    return Item(tier, key, text, hit.score, label, file, (first, last), symbols, hit.why)
 
 
 def why_needless(agent: Agent, new: Item, offered: Iterable[Item]) -> str:

@@ -35,12 +35,16 @@ _REFERRING = frozenset(
 )
 
 _PATH = re.compile(
-    r"(?<![\w./\\@+-])([\w./\\@+-]{1,300}\.[A-Za-z][A-Za-z0-9]{0,9})\b"
+    r"(?<![\w./\\@+-])([\w./\\@+-]{1,300}\.[A-Za-z][A-Za-z0-9]{0,9})(?![A-Za-z0-9_])"
     r'(?:(?:", line |:|#L|\()(\d{1,7})(?:, in (\w+))?)?'
 )
+# Chinese, Japanese and Korean put no space before a path.
+_GLUED = re.compile("(?<=[\u2e80-\ud7ff])(?=[A-Za-z@])")
+# A word that may be code: it follows ` or ., has a capital or an underscore, or is called.
 _IDENTIFIER = re.compile(
-    r"(?<![A-Za-z0-9_])([`.]?)([A-Za-z_][A-Za-z0-9_]{1,80})(?![A-Za-z0-9_])(\(?)"
+    r"(?:(?<!\w)([`.])|\b(?=[a-z0-9]{0,80}+[A-Z_(]))([A-Za-z_]\w{1,80})\b(\(?)", re.ASCII
 )
+_BARE_NAME = re.compile(r"\b[A-Za-z_]\w{1,80}\b", re.ASCII)
 _CODE_SHAPE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]")
 _SENTENCE_END = re.compile(r"(?:^|[.!?:]\s|\n)[\s*#>-]*$")
 _PASTED = re.compile(r"```(?s:.*?)(?:```|\Z)|<!--(?s:.*?)(?:-->|\Z)|\n[ \t>#].*")
@@ -97,7 +101,7 @@ def parse(text: str, literally: bool = False) -> Prompt:
         title_terms=frozenset(tokens.terms(title)),
         prose_terms=frozenset(tokens.terms(f"{title} {_PASTED.sub('', text)}")),
         compounds=[term for term in _compounds(title) if term not in terms][:MAX_COMPOUNDS],
-        symbols=_symbols(text, is_bare=word_count == 1),
+        symbols=_symbols(text) if word_count > 1 else dict.fromkeys(_bare(text), 1.0),
         mentions=_mentions(text),
         innermost_frame_last="most recent call last" in text or "\nE  " in text,
         stands_alone=is_question and _REFERRING.isdisjoint(sequence),
@@ -118,16 +122,16 @@ def _emphasis(sequence: list[str]) -> dict[str, float]:
 def _mentions(text: str) -> list[Mention]:
     found = dict.fromkeys(
         Mention(path.replace("\\", "/").lstrip("@"), int(line or 0), function)
-        for path, line, function in _PATH.findall(text)
+        for path, line, function in _PATH.findall(text if text.isascii() else _GLUED.sub(" ", text))
     )
     return list(found)
 
 
-def _symbols(text: str, is_bare: bool) -> dict[str, float]:
+def _symbols(text: str) -> dict[str, float]:
     sureness: dict[str, float] = {}
     for match in _IDENTIFIER.finditer(text):
         before, name, after = match.groups()
-        if is_bare or before == "`" or _CODE_SHAPE.search(name):
+        if before == "`" or _CODE_SHAPE.search(name):
             sure = 1.0
         elif before or after:
             sure = 0.7
@@ -138,6 +142,11 @@ def _symbols(text: str, is_bare: bool) -> dict[str, float]:
             continue
         sureness[name] = max(sure, sureness.get(name, 0))
     return dict(sorted(sureness.items(), key=lambda item: -item[1])[:MAX_SYMBOLS])
+
+
+def _bare(text: str) -> list[str]:
+    """A prompt of one word is a name, whatever its shape."""
+    return _BARE_NAME.findall(text)[:MAX_SYMBOLS]
 
 
 def _compounds(title: str) -> list[str]:

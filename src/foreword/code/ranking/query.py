@@ -23,12 +23,13 @@ class Query:
             term: value * (TITLE_EMPHASIS if term in prompt.title_terms else 1)
             for term, value in prompt.terms.items()
         }
-        self.unknown = [term for term in emphasis if not reader.count("body", term)]
+        counts = {term: reader.count("body", term) for term in [*emphasis, *prompt.compounds]}
+        self.unknown = [term for term in emphasis if not counts[term]]
         missed = sum(emphasis[term] for term in self.unknown)
         self.known_share = 1 - (missed + TINY) / (sum(emphasis.values()) + TINY)
 
         emphasis |= dict.fromkeys(prompt.compounds, COMPOUND_EMPHASIS)
-        weights = {t: e * reader.idf(t) for t, e in emphasis.items() if reader.count("body", t)}
+        weights = {t: e * reader.idf(counts[t]) for t, e in emphasis.items() if counts[t]}
         self.terms = sorted(weights, key=lambda term: -weights[term])[:max_terms]
         self.emphasis = {term: emphasis[term] for term in self.terms}
         self.weights = shares(np.array([weights[term] for term in self.terms], np.float64))

@@ -85,7 +85,8 @@ class Ranking:
             signals |= session.signals(candidates, self._last_words)
         if vectors and vector is not None:
             signals |= vectors.signals(vector, self.paths)
-        self.features = features.of(query, signals, reader.size, session if last_turn else None)
+        followed = session if last_turn else None
+        self.features = features.of(self._words, signals, reader.size, followed)
 
     @cached_property
     def prediction(self) -> model.Prediction:

@@ -90,8 +90,7 @@ class Reader:
             self._counts[field, term] = count
         return int(count)
 
-    def idf(self, term: str) -> float:
-        count = self.count("body", term)
+    def idf(self, count: int) -> float:
         return math.log(1 + (self.size - count + 0.5) / (count + 0.5))
 
     def best(self, query: Query, limit: int, purpose: str = "") -> list[IndexedFile]:

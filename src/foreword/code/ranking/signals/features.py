@@ -4,15 +4,17 @@ import math
 
 import numpy as np
 
+from foreword.code.analysis.forward_index import Role
 from foreword.code.ranking.prompt import CHATTER, QUESTION_WORDS
-from foreword.code.ranking.query import Query
 from foreword.code.ranking.signals.postings import Signals
 from foreword.code.ranking.signals.session import Session
+from foreword.code.ranking.signals.words import WordMatches
 from foreword.text import tokens
 
 OPENING_TERMS = 30
 MANY_FILES = 400  # past this size, a chance match is no likelier
 
+_NAME_ROLES = Role.NAME, Role.FUNCTION, Role.TYPE
 _PERSONAL = frozenset(tokens.terms("i me my we our you it this that"))
 _OURS = frozenset(tokens.terms("we our"))
 _PROGRAMMING = frozenset(
@@ -23,9 +25,12 @@ _PROGRAMMING = frozenset(
 )
 
 
-def of(query: Query, signals: Signals, files: int, followed: Session | None) -> dict[str, float]:
+def of(
+    words: WordMatches, signals: Signals, files: int, followed: Session | None
+) -> dict[str, float]:
     """`followed` is the session, if the prompt is a follow-up."""
-    prompt, sequence = query.prompt, query.prompt.sequence or [""]
+    query, prompt = words.query, words.query.prompt
+    sequence = prompt.sequence or [""]
     opening = sequence[:OPENING_TERMS]
     best = dict(zip(signals, np.array(list(signals.values())).max(axis=1).tolist(), strict=True))
     return {
@@ -41,8 +46,8 @@ def of(query: Query, signals: Signals, files: int, followed: Session | None) -> 
         "known terms": math.log1p(len(query.terms)),
         "share known": query.known_share,
         "share in one file": best["share of words found"] * query.known_share,
-        "has key words": best["key words found"],
-        "has key words in names": best["key words in names"],
+        "has key words": math.log1p(words.most_key_words(Role.BODY)),
+        "has key words in names": math.log1p(words.most_key_words(*_NAME_ROLES)),
         "has phrases": best["phrases found"],
         "has file name": best["whole file name"],
         "has symbol": min(best["defines symbol"], 1),

@@ -81,7 +81,8 @@ def references(reader: Reader, candidates: Candidates, fit: Floats) -> Signals:
     terms = [name_of(path).term for path in candidates.paths]
     mentions = Matches(candidates, hashes_of(terms)).counts[Role.BODY] > 0
     np.fill_diagonal(mentions, False)
-    rarity = np.array(list(map(reader.idf, terms))) / math.log(reader.size + 2)
+    rarity = np.array([reader.idf(reader.count("body", term)) for term in terms])
+    rarity /= math.log(reader.size + 2)
     return {
         "often imported": np.log1p([reader.count("imports", term) for term in terms]),
         "mentioned by best files": shares(np.exp(SHARPNESS * relative(fit))) @ mentions * rarity,

@@ -59,14 +59,17 @@ class WordMatches:
         pooled = self._candidates.chunks.sum_in_file(self.by_chunk**CHUNK_NORM)
         return relative(pooled ** (1 / CHUNK_NORM))
 
+    def most_key_words(self, *roles: Role) -> int:
+        """How many of the title's words any one file has in these roles."""
+        is_key = np.array(list(self.query.emphasis.values())) >= TITLE_EMPHASIS
+        return int((self._matches.counts[list(roles)].any(axis=0) & is_key).sum(axis=1).max())
+
     def signals(self) -> Signals:
         query, candidates, counts = self.query, self._candidates, self._matches.counts
         prompt, body = query.prompt, counts[Role.BODY]
         in_name, in_folder = counts[Role.NAME] > 0, counts[Role.FOLDER] > 0
-        in_any_name = in_name | (counts[Role.FUNCTION] + counts[Role.TYPE] > 0)
         positions = {term: at for at, term in enumerate(prompt.terms, 1)}
         early = shares(query.weights / [positions.get(term, math.inf) for term in query.terms])
-        is_key = np.array([value >= TITLE_EMPHASIS for value in query.emphasis.values()], float)
         in_text = in_headline = phrases(candidates, prompt.sequence)
         if prompt.headline != prompt.sequence:
             in_headline = phrases(candidates, prompt.headline)
@@ -75,8 +78,6 @@ class WordMatches:
             "words in best chunk": candidates.chunks.best_in_file(self.by_chunk),
             "words in all chunks": self.by_file(),
             "share of words found": ((body > 0) | in_name | in_folder) @ query.weights,
-            "key words found": np.log1p((body > 0) @ is_key),
-            "key words in names": np.log1p(in_any_name @ is_key),
             "first words found": body / (body + FIRST_WORDS_K1) @ early,
             "phrases found": in_text,
             "phrases of title or error": in_headline,
