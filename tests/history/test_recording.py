@@ -1,6 +1,7 @@
 import os
 import signal
 import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -13,6 +14,8 @@ from foreword.errors import ForewordError
 from foreword.history.entries import Entry, Place
 from foreword.history.recording import queue
 from foreword.history.recording.recorder import Recorder
+from foreword.storage.database import Database
+from foreword.storage.locks import Busy
 
 
 def kill_daemon(user):
@@ -113,6 +116,22 @@ def test_eight_sessions_write_while_the_database_is_locked(user):
     user.settle()
     assert sorted(listed(user)) == [f"s{number}" for number in range(9)]
     assert messages(user, "s5") == [("assistant", "answer 5")]
+
+
+@pytest.mark.parametrize(("age", "is_fault"), [(20, False), (3600, True)])
+def test_a_busy_database_is_a_fault_only_once_events_have_waited_long(
+    user, local, monkeypatch, age, is_fault
+):
+    def busy(*_):
+        raise Busy("busy")
+
+    request = local()
+    entry = Entry("u:1", time.time() - age, "user", "Hello")
+    queue.add(user.data, queue.HookEntry(Place("claude-code", "s1", str(user.cwd)), entry))
+    monkeypatch.setattr(Database, "writer", busy)
+    monkeypatch.setattr(request.runtime.background, "submit", lambda name, job: job())
+    request.runtime.get(Recorder).serve_queue(request, lambda: None)
+    assert bool(request.runtime.log.standing("recording")) == is_fault
 
 
 def test_an_event_that_always_fails_does_not_block_the_queue(user):

@@ -17,7 +17,7 @@ NAMES = itertools.count()
 @given(st.lists(st.tuples(st.sampled_from(["yes", "no", "again"]), st.booleans())), st.data())
 def test_any_mix_of_hooks_retries_and_readings_gives_the_transcript(local, turns, data):
     request, name = local(), f"s{next(NAMES)}"
-    project, place = projects.project_id(request), Place("h", name, "/p")
+    project, place = projects.of(request).id, Place("h", name, "/p")
     read = [
         Entry(f"u:{name}-record-{at}", 1000.0 + 30 * at, "user", text, text, position=at)
         for at, (text, _) in enumerate(turns)
@@ -40,7 +40,7 @@ def test_any_mix_of_hooks_retries_and_readings_gives_the_transcript(local, turns
 
 def test_calls_pair_by_their_id_and_by_their_input_only_where_the_hook_has_none(local):
     request = local()
-    project, place = projects.project_id(request), Place("h", "s", "/p")
+    project, place = projects.of(request).id, Place("h", "s", "/p")
 
     def add(key, from_hook, **detail):
         entry = Entry(key, 1000, "tool", "Bash: ls", "digest", {"tool": "Bash"} | detail, from_hook)

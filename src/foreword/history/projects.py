@@ -68,10 +68,6 @@ def of(request: Request, wait: float = WAIT_SECONDS) -> Project:
     return project
 
 
-def project_id(request: Request) -> int:
-    return of(request).id
-
-
 def find(request: Request) -> Project | None:
     """Like `of`, but it writes nothing: None where nothing was ever stored."""
     if project := request.runtime.get(_Known).projects.get(

@@ -97,7 +97,7 @@ def add(
     marks = columns_of(tags)
     draft = Draft(
         text=text,
-        scope=Scope(None if is_global else projects.project_id(request)),
+        scope=Scope(None if is_global else projects.of(request).id),
         origin=origin,
         pinned=pin,
         review_status=marks["review_status"],

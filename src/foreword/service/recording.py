@@ -26,9 +26,9 @@ RECENT_SECONDS = 30 * 86400
 
 def record(request: Request, event: Event) -> None:
     try:
-        hooked = queue.hook_entry(request, event)
-        if hooked:
-            request.runtime.get(Recorder).record(request, hooked)
+        incoming = queue.hook_entry(request, event)
+        if incoming:
+            request.runtime.get(Recorder).record(request, incoming)
     except Exception as error:
         request.runtime.log.fault(AREA, error)
         return

@@ -50,10 +50,8 @@ class BulkWriter:
                 entries.append(entry)
         place = Place(place.host, place.session, valid(str(request.folder)))
         for start in range(0, len(entries), store.MAX_ENTRIES):
-            project, part = (
-                projects.of(request, self._wait).id,
-                entries[start : start + store.MAX_ENTRIES],
-            )
+            project = projects.of(request, self._wait).id
+            part = entries[start : start + store.MAX_ENTRIES]
             with request.runtime.get(Database).write(self._wait) as connection:
                 added = store.add(connection, project, place, part)
             if added:

@@ -1,6 +1,7 @@
 """Entries that wait for the database, a file each. The hand-off uses this, so it imports no SQL."""
 
 import os
+import time
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -36,15 +37,15 @@ def hook_entry(request: Request, event: Event) -> HookEntry | None:
 
 
 def put(request: Request, event: Event) -> None:
-    if hooked := hook_entry(request, event):
-        add(request.runtime.home, hooked)
+    if incoming := hook_entry(request, event):
+        add(request.runtime.home, incoming)
 
 
-def add(home: Path, hooked: HookEntry) -> None:
+def add(home: Path, incoming: HookEntry) -> None:
     """The name sorts by time, is the same for a second delivery, and ends in the tries so far."""
-    identity = zlib.crc32(f"{hooked.place.session} {hooked.entry.key}".encode())
-    name = f"{hooked.entry.time:020.6f}-{identity:08x}.0"
-    write_atomically(private_folder(home / "queue") / name, msgspec.json.encode(hooked))
+    identity = zlib.crc32(f"{incoming.place.session} {incoming.entry.key}".encode())
+    name = f"{incoming.entry.time:020.6f}-{identity:08x}.0"
+    write_atomically(private_folder(home / "queue") / name, msgspec.json.encode(incoming))
 
 
 def waiting(home: Path) -> list[Path]:
@@ -53,6 +54,11 @@ def waiting(home: Path) -> list[Path]:
         names = sorted(name for name in os.listdir(home / "queue") if name[0].isdigit())
         return [home / "queue" / name for name in names]
     return []
+
+
+def longest_wait(home: Path) -> float:
+    """In seconds since the oldest entry's event."""
+    return next((time.time() - float(path.name.partition("-")[0]) for path in waiting(home)), 0)
 
 
 def read(path: Path) -> HookEntry:

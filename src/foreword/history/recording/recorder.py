@@ -20,28 +20,28 @@ from foreword.storage.locks import Busy
 
 AREA = "recording"
 HOOK_WAIT_SECONDS = 0.02
-MAX_FOLLOWED = 1000
+# Forgetting keeps a large database busy for a while. Only a longer wait is a fault.
+MAX_BUSY_SECONDS = 300
 MAX_HELD = 1000
 
 
 class Recorder:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._followed: set[tuple[str, str]] = set()
         self._held: deque[HookEntry] = deque(maxlen=MAX_HELD)  # the disk had no room for these
         self._queueing = threading.Lock()
         self._is_behind = False
         self._drain_soon: Callable[[], None] = lambda: None
 
-    def record(self, request: Request, hooked: HookEntry) -> None:
+    def record(self, request: Request, incoming: HookEntry) -> None:
         """When this returns, the entry is on the disk, if the disk takes anything at all."""
         try:
-            self._write(request, hooked, HOOK_WAIT_SECONDS)
+            self._write(request, incoming, HOOK_WAIT_SECONDS)
         except Exception as error:
             if not isinstance(error, Busy):
                 self._runtime.log.fault(AREA, error)
             self._is_behind = True
-            self._held.append(hooked)
+            self._held.append(incoming)
             with suppress(OSError):
                 self._queue_held()
             self._drain_soon()
@@ -57,6 +57,9 @@ class Recorder:
         def job() -> None:
             try:
                 self.drain(request)
+            except Busy as error:
+                if queue.longest_wait(self._runtime.home) > MAX_BUSY_SECONDS:
+                    self._runtime.log.fault(AREA, error)
             except Exception as error:
                 self._runtime.log.fault(AREA, error)
             else:
@@ -96,9 +99,9 @@ class Recorder:
         self._runtime.get(Database)  # one that cannot be opened is not the entry's fault
         there = None
         try:
-            hooked = queue.read(path)
-            there = request.at(Path(hooked.place.folder), hooked.place.compartment)
-            self._write(there, hooked, wait)
+            incoming = queue.read(path)
+            there = request.at(Path(incoming.place.folder), incoming.place.compartment)
+            self._write(there, incoming, wait)
         except Exception as error:
             if there and isinstance(error, ForewordError | OperationalError):
                 raise
@@ -109,13 +112,10 @@ class Recorder:
             path.unlink(missing_ok=True)
             self._runtime.log.clear(AREA)
 
-    def _write(self, request: Request, hooked: HookEntry, wait: float) -> None:
-        place, followed = hooked.place, (hooked.transcript, hooked.place.session)
+    def _write(self, request: Request, incoming: HookEntry, wait: float) -> None:
+        place, transcript = incoming.place, incoming.transcript
         project = projects.of(request, wait).id
         with self._runtime.get(Database).write(wait) as connection:
-            store.add(connection, project, place, [hooked.entry], bool(hooked.transcript))
-            if hooked.transcript and followed not in self._followed:
-                transcripts.follow(connection, hooked.transcript, place.host, place.session)
-        if len(self._followed) > MAX_FOLLOWED:
-            self._followed.clear()
-        self._followed.add(followed)
+            store.add(connection, project, place, [incoming.entry], followed=bool(transcript))
+            if transcript:
+                transcripts.follow(connection, transcript, place.host, place.session)

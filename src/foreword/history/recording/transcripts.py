@@ -51,7 +51,8 @@ class Progress:
 
 def follow(connection: Connection, path: str, host: str, session: str) -> None:
     """Note a live session's transcript, so that it is read even if no later hook comes."""
-    connection.execute(_NOTE, asdict(Progress(path, session, host, read_at=time.time())))
+    row = {"path": path, "session": session, "host": host, "read_at": time.time()}
+    connection.execute(_NOTE, row)
 
 
 def probe(connection: Connection) -> None:
