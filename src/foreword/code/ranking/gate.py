@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Sequence
 from typing import Literal
 
-from foreword.code.ranking.model import Features
+from foreword.code.ranking.model import Features, is_named
 
 Tier = Literal["code", "glimpse", "pointer"]  # a glimpse is code too, but only a few lines
 
@@ -12,7 +12,6 @@ Tier = Literal["code", "glimpse", "pointer"]  # a glimpse is code too, but only 
 TOPIC_CHANCE = 0.5
 PLAINLY_TOPIC_CHANCE = 0.95
 SHORT_WORDS = 20
-EXACT = 0.69  # the signal for a name that is surely code, and that one file defines
 
 # The rest are probabilities of use. Code is shown if one of the best files is likely to be used.
 MAX_SHOWN = 8
@@ -65,6 +64,5 @@ def choose(
 def _is_direct(chances: Sequence[float], features: Features, on_topic: float) -> bool:
     """A short prompt that is plainly about the code, or that names one file or its symbol."""
     is_plain = on_topic >= PLAINLY_TOPIC_CHANCE and not features["follow-up"]
-    is_named = max(features["has symbol"], features["has path"]) >= EXACT
-    is_exact = is_named and chances[0] > 2 * sum(chances[1:MAX_SHOWN])
+    is_exact = is_named(features) and chances[0] > 2 * sum(chances[1:MAX_SHOWN])
     return features["words"] < math.log1p(SHORT_WORDS) and (is_plain or is_exact)

@@ -22,6 +22,8 @@ PROMPT_KINDS = ("short", "paraphrase", "long", "one word", "follow-up")
 SHORT_WORDS, LONG_WORDS = 9, 73
 # The share of a short prompt's words that one file has, from a paraphrase to a literal prompt.
 LITERAL_SHARES = 0.45, 0.65
+EXACT = 0.69  # the signal for a name that is surely code, and that one file defines
+NAMED_TOPIC = 0.9
 
 
 class Prediction(NamedTuple):
@@ -42,10 +44,15 @@ class Model(msgspec.Struct):
         weights = np.array([self.ranker[name] for name in names]) @ blend(features)
         parts = np.array([signals[name] for name in names]) * weights[:, None]
         scores = parts.sum(axis=0)
-        on_topic = float(_logistic(self.topic, features))
+        # The topic model knows only English, but a file's name says as much in any language.
+        on_topic = max(float(_logistic(self.topic, features)), NAMED_TOPIC * is_named(features))
         chances = _logistic(self.use, {**features, **softmax(scores)}) * on_topic
         order = np.argsort(-scores, kind="stable")
         return Prediction(order.tolist(), chances.tolist(), on_topic, names, parts)
+
+
+def is_named(features: Features) -> bool:
+    return max(features["has symbol"], features["has path"]) >= EXACT
 
 
 def blend(features: Features) -> Floats:
