@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from support.clis import ClaudeCode, Codex, Gemini, OpenClaw, OpenCode
+from support.clis import TURN_SECONDS, ClaudeCode, Codex, Gemini, OpenClaw, OpenCode
 from support.mock_model import MockModel, Step
 from support.user import wait_for
 
@@ -124,16 +124,18 @@ def test_opencodes_subagent_gets_the_code_for_its_task(start):
 
 def test_openclaws_gateway_warms_up_and_its_subagent_gets_the_code(user, start):
     cli = start(OpenClaw)
+
+    def requests_with(text):
+        return [request for request in map(json.dumps, cli.model.requests) if text in request]
+
     with cli.gateway():
-        wait_for(lambda: user.settle()["code"]["summary"].startswith("ready"))
+        wait_for(lambda: user.settle()["code"]["summary"].startswith("ready"), TURN_SECONDS)
         search = cli.call("foreword__search_code", query="check_password")
-        assert "user.verify(attempt)" in cli.say("Hello.", search, Step("It checks the attempt."))
-        spawn = cli.call("sessions_spawn", task=QUESTION)
-        cli.say("Hello again.", spawn)
-        own = wait_for(
-            lambda: [r for r in map(json.dumps, cli.model.requests) if "[Subagent Context]" in r]
-        )
-        assert "remaining_balance" in "".join(blocks(own[0], "relevant-code"))
+        cli.say("Hello.", search, Step("It checks the attempt."))
+        assert requests_with("user.verify(attempt)")
+        cli.say("Hello again.", cli.call("sessions_spawn", task=QUESTION))
+        own, *_ = wait_for(lambda: requests_with("[Subagent Context]"), TURN_SECONDS)
+        assert "remaining_balance" in "".join(blocks(own, "relevant-code"))
     user.settle()
     found = user.json("history", "search", "issue_partial_refund")["results"]
     assert found
