@@ -96,3 +96,4 @@ def test_history_crosses_projects_only_when_asked(user):
     user.run("project", "join", first)
     assert (found(), listed(user)) == (["old"], ["old"])
     assert [p["name"] for p in user.json("project", "list")["projects"]] == ["birds"]
+    assert [row["project"] for row in user.json("history", "list")["sessions"]] == ["birds"]
