@@ -3,13 +3,12 @@
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import JSON, ColumnElement, bindparam, func, literal, select
+from sqlalchemy import JSON, BindParameter, ColumnElement, func, select, type_coerce
 
 
-def among(column: ColumnElement[Any], values: Iterable[object]) -> ColumnElement[bool]:
-    return column.in_(select(func.json_each(literal(list(values), JSON)).table_valued("value")))
-
-
-def among_bound(column: ColumnElement[Any], name: str) -> ColumnElement[bool]:
-    """For a statement that is built once, and given the list as its parameter `name`."""
-    return column.in_(select(func.json_each(bindparam(name, type_=JSON)).table_valued("value")))
+def among(
+    column: ColumnElement[Any], values: Iterable[object] | BindParameter[Any]
+) -> ColumnElement[bool]:
+    """Like `column.in_(values)`, with the whole list in one variable."""
+    listed = type_coerce(values if isinstance(values, BindParameter) else list(values), JSON)
+    return column.in_(select(func.json_each(listed).table_valued("value")))

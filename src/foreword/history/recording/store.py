@@ -8,7 +8,7 @@ import msgspec
 from sqlalchemy import Connection, Row, bindparam, func, insert, or_, select, update
 
 from foreword.history.entries import COMPACTION, Entry, Place
-from foreword.storage.lists import among_bound
+from foreword.storage.lists import among
 from foreword.storage.tables.history import forgotten_sessions, messages, sessions
 
 MAX_ENTRIES = 1000  # for one call, and so for one transaction
@@ -19,10 +19,12 @@ SAME_MOMENT_SECONDS = 0.01
 _UNPAIRED = ":unpaired-"
 
 _ROW = select(*(column for column in messages.c if column.name != "text"))
-_BY_KEY = _ROW.where(among_bound(messages.c.key, "keys") | among_bound(messages.c.twin_key, "keys"))
+_BY_KEY = _ROW.where(
+    among(messages.c.key, bindparam("keys")) | among(messages.c.twin_key, bindparam("keys"))
+)
 _BY_DIGEST = _ROW.where(
     messages.c.session_id == bindparam("session"),
-    among_bound(messages.c.digest, "digests"),
+    among(messages.c.digest, bindparam("digests")),
     messages.c.twin_key.is_(None),
     messages.c.from_hook.in_(bindparam("sides", expanding=True)),
 )
