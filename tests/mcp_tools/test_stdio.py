@@ -101,6 +101,16 @@ def test_it_ends_when_its_host_is_killed_though_its_stdin_stays_open(user):
             os.close(write_end)
 
 
+def test_it_ends_when_foreword_is_uninstalled_under_an_open_session(user):
+    user.run("install", "claude-code")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([BIN / "foreword", "mcp"], env=user.env, **pipes) as server:
+        server.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+        assert json.loads(server.stdout.readline())["id"] == 1
+        user.run("uninstall")
+        assert server.wait(20) == 0
+
+
 def has_ended(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE

@@ -6,7 +6,11 @@ import threading
 import time
 from pathlib import Path
 
-PARENT_POLL_SECONDS = 0.5
+from foreword import hosts
+from foreword.core.paths import data_folder
+from foreword.hosts.setup import launcher
+
+POLL_SECONDS = 0.5
 
 
 def run() -> None:
@@ -21,7 +25,15 @@ def run() -> None:
 
 
 def _exit_with(parent: int) -> None:
-    """The end of stdin is not enough: another child of a killed host may hold the pipe open."""
-    while os.getppid() == parent:
-        time.sleep(PARENT_POLL_SECONDS)
+    """The end of stdin is not enough: another child of a killed host may hold the pipe open.
+
+    It also ends at an uninstall, or its next tool call would bring the daemon back.
+    """
+    was_installed = _is_installed()
+    while os.getppid() == parent and (_is_installed() or not was_installed):
+        time.sleep(POLL_SECONDS)
     os._exit(0)
+
+
+def _is_installed() -> bool:
+    return any(launcher.path(data_folder(), host).exists() for host in hosts.NAMES)
