@@ -50,6 +50,12 @@ def test_chatter_gets_silence_and_an_exact_question_its_code(user, request, with
         assert user.prompt(prompt, "LoginThrottle") == "", prompt
 
 
+def test_a_word_of_conversation_is_no_symbol_unless_it_is_written_as_one(user):
+    user.repository(FIVE | {"wizard.py": "def proceed(step):\n    step += 1\n    return step\n"})
+    assert user.prompt("proceed") == ""
+    assert shown(user.prompt("`proceed`")) == ["wizard.py"]
+
+
 def test_a_prompt_that_shares_no_word_finds_its_code_by_meaning(user, model):
     user.configure(embedding={"model": model})
     user.repository(SHOP)
@@ -112,9 +118,13 @@ def test_a_pasted_issue_names_five_files_with_the_best_first(user, line_end):
 
 def test_lesser_files_are_not_shown_in_place_of_code_that_the_agent_has_seen(user):
     user.repository(SHOP)
-    prompt = "the total of a cart with a coupon is wrong"
+    prompt = (
+        "I think that the total of a Cart is wrong whenever a coupon was applied to it before the"
+        " invoice is made, so please have a look at apply_coupon and fix it"
+    )
     user.prompt("explain Cart in shop/cart.py")
-    assert shown(user.prompt(prompt, "fresh"))[:1] == ["shop/cart.py"]
+    best, *lesser = shown(user.prompt(prompt, "fresh"))
+    assert best == "shop/cart.py" and lesser
     assert shown(user.prompt(prompt)) == []
 
 
