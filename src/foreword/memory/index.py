@@ -70,10 +70,11 @@ class MemoryIndex(LiveIndex):
 
     def finder(self, request: Request) -> Finder:
         def find(connection: Connection, scope: Scope, text: str) -> list[Match]:
-            hits = self.look_up(request, text, within(scope), NEIGHBOURS)
+            last_id = self.words().tail.last_id
+            hits = self.search(text, self.meaning(request, text), within(scope), NEIGHBOURS)
             near = {m.id: Match(m, cosine) for m, _, cosine in self.found(connection, hits)}
             # The index cannot see what this very transaction has added.
-            is_new = memories.c.revision > self.words(fresh=False).tail.last_id
+            is_new = memories.c.revision > last_id
             newest = select(memories).where(is_new).order_by(memories.c.revision.desc())
             for memory in store.fetch(connection, newest.limit(MAX_UNINDEXED)):
                 near.setdefault(memory.id, Match(memory))

@@ -22,9 +22,13 @@ from foreword.text.embeddings import Embedder, Vector
 
 # With more than this in memory, the tail is due to be written.
 TAIL_PASSAGES = 300
-# What a prompt's search may cost, whatever the size of the index.
-PROMPT_VECTORS = 100_000
+# A search by meaning looks at this many of a scope's newest passages.
+MAX_VECTORS = 100_000
 CROWD_RANK = 7
+LARGE_PASSAGES = 5000
+# A candidate stands out if it scores this many times the last one, or is among the very first.
+WORDS_LEAD, MEANING_LEAD = 1.25, 1.15
+MIN_LEADERS = 2
 
 
 class Hit(NamedTuple):
@@ -55,18 +59,24 @@ class Index:
         self._vectors: Vectors | None = None
 
     def search(
-        self, query: str, meaning: Meaning | None, where: Filter, limit: int, fresh: bool = True
+        self, query: str, meaning: Meaning | None, where: Filter, limit: int, thrifty: bool = False
     ) -> list[Hit]:
-        """The best `limit` of the prose by words and by meaning, unranked, at a prompt's cost."""
-        scores = self.words(fresh).prose.best(query, where, limit)
-        if meaning is None:
-            return [Hit(found, scores[key]) for key, found in self.passages(scores).items()]
-        vector, vectors = meaning
-        cosines = vectors.search(vector, where, limit, PROMPT_VECTORS)
+        """The best `limit` of the prose by words and by meaning, unranked, at a bounded cost.
+
+        It searches what `words` last took in. Reading and judging a passage cost more than finding
+        it, so in a large index `thrifty` leaves out those that are no better than chance.
+        """
+        words = self.words(fresh=False).prose
+        scores = words.best(query, where, limit)
+        cosines = meaning.among.search(meaning.vector, where, limit, MAX_VECTORS) if meaning else {}
         crowd = next(islice(cosines.values(), CROWD_RANK, None), 0)
-        passages = self.passages(scores | cosines)
-        others = {key: found.row.scope for key, found in passages.items() if key not in cosines}
-        cosines |= vectors.cosines(vector, others)
+        keys = [*scores, *cosines]
+        if thrifty and words.size > LARGE_PASSAGES:
+            keys = _leaders(scores, limit, WORDS_LEAD) + _leaders(cosines, limit, MEANING_LEAD)
+        passages = self.passages(keys)
+        if meaning:
+            others = {key: one.row.scope for key, one in passages.items() if key not in cosines}
+            cosines |= meaning.among.cosines(meaning.vector, others)
         return [Hit(p, scores.get(key, 0), cosines.get(key), crowd) for key, p in passages.items()]
 
     def passages(self, keys: Iterable[int]) -> dict[int, Passage]:
@@ -130,6 +140,13 @@ class Index:
                 if path.suffix != ".lock":
                     Path(links, path.name).symlink_to(path)
             yield Path(links)
+
+
+def _leaders(ranked: dict[int, float], limit: int, lead: float) -> list[int]:
+    if len(ranked) < limit:
+        return list(ranked)
+    least = lead * min(ranked.values())
+    return [key for at, key in enumerate(ranked) if at < MIN_LEADERS or ranked[key] >= least]
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -12,6 +12,7 @@ from foreword.search import embedding, upkeep
 from foreword.search.index import Hit, Index, Meaning
 from foreword.search.model import Model, embed_query
 from foreword.search.source import Filter, Source
+from foreword.search.words import Words
 from foreword.search.words.segments import Unreadable
 from foreword.storage.database import Database
 from foreword.storage.locks import Busy
@@ -36,28 +37,21 @@ class LiveIndex(Index):
         self._model = runtime.get(Model)
         self._model.when_loaded(self.source.name, self.keep_up)
         self._log = runtime.log
+        self._is_behind = False
         self._job = f"{self.source.name} index"
 
-    def look_up(
-        self,
-        request: Request,
-        query: str,
-        where: Filter,
-        limit: int,
-        *,
-        fresh: bool = True,
-        wait: bool = False,
-    ) -> list[Hit]:
-        """`Index.search` with the request's model. A command passes `wait`; a hook never does."""
-
-        def search() -> list[Hit]:
-            return self.search(query, self.meaning(request, query, wait), where, limit, fresh)
-
+    def for_prompt(self, request: Request, prompt: str, where: Filter, limit: int) -> list[Hit]:
+        """It waits for nothing, and leaves a damaged index to the background."""
         try:
-            return self.patiently(search) if wait else search()
+            return self.search(prompt, self.meaning(request, prompt), where, limit, thrifty=True)
         except Unreadable:
             self.keep_up(request, delay=0)
             raise
+
+    def latest_words(self) -> Words:
+        """With every row that `keep_up` has been told of. Asking the database is slower."""
+        is_behind, self._is_behind = self._is_behind, False
+        return self.words(fresh=is_behind)
 
     def meaning(self, request: Request, query: str, wait: bool = False) -> Meaning | None:
         """None until the model is loaded and has made some vectors."""
@@ -82,6 +76,7 @@ class LiveIndex(Index):
 
     def keep_up(self, request: Request, delay: float = GATHER_SECONDS) -> None:
         """Schedule the words, and then the vectors, of whatever is new. Costs microseconds."""
+        self._is_behind = True
         self._background.submit(self._job, lambda: self._words_then_vectors(request), delay)
 
     def keep_up_words(self) -> None:

@@ -163,7 +163,8 @@ def search(
     where = within(Scope() if scope == "global" else local.scope_of(request))
     where = where._replace(scopes=None) if everywhere and scope != "global" else where
     # Some of those found are no longer current.
-    hits = index.look_up(request, query, where, 2 * limit + 10, wait=True)
+    meaning = index.meaning(request, query, wait=True)
+    hits = index.patiently(lambda: index.search(query, meaning, where, 2 * limit + 10))
     by_words = {hit.passage.row.id for hit in hits if hit.bm25}
     with request.runtime.get(Database).read() as connection:
         best: dict[int, tuple[float, Memory]] = {}

@@ -68,7 +68,7 @@ def excerpts(request: Request, prompt: str, not_session: int | None, limit: int 
         return []
     skipped = () if not_session is None else (not_session,)
     where = Filter(scopes, kinds=("user", "assistant"), not_groups=skipped)
-    return request.runtime.get(HistoryIndex).look_up(request, prompt, where, limit, fresh=False)
+    return request.runtime.get(HistoryIndex).for_prompt(request, prompt, where, limit)
 
 
 def _sessions_with(request: Request, host: str | None, file: str | None) -> Collection[int] | None:

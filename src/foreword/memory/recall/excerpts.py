@@ -135,7 +135,7 @@ class Excerpts:
         query = self._question.keywords(threads.terms_of([told[-1], *threads.said_in(told)]))
         after = max(quote.time for quote in told) + 1e-6
         where = Filter(self._scope.project_ids, kinds=("user", "assistant"), since=after)
-        found = self._history.search(query, None, where, AMENDMENT_HITS, fresh=False)
+        found = self._history.search(query, None, where, AMENDMENT_HITS)
         found += [hit for hit in rivals if where.allows(hit.passage.row)]
         # A discussion can be amended by another, in any words. One remark needs a plain sign.
         is_discussion = len(thread) > 1

@@ -8,13 +8,13 @@ from foreword.memory.capture.statements import own_lines
 from foreword.memory.language import cues, english, prose
 from foreword.memory.language.vocabulary import topic_terms
 from foreword.memory.recall import quotes
-from foreword.memory.relevance import BREADTH_WEIGHT, Question, Verdict
+from foreword.memory.relevance import BREADTH_WEIGHT, Question, Verdict, memory_gate
 from foreword.search.index import Hit
 
 # A short statement by the user is what a memory would have been, and faces nearly the same gate.
 MAX_REMARK_CHARS = 500
 MIN_REMARK_TERMS = 3
-REMARK_GATE = 0.45
+REMARK_MARGIN = 0.06
 MIN_REMARK_WEIGHT = 0.95
 MIN_NEWS_WEIGHT = 0.1  # of its words that the prompt lacks
 WHOLE_SHARE = 0.9
@@ -40,13 +40,14 @@ class Lead(NamedTuple):
     is_remark: bool
 
 
-def find_leads(question: Question, hits: list[Hit]) -> list[Lead]:
-    """One for each session, best first."""
+def find_leads(question: Question, hits: list[Hit], stored: int) -> list[Lead]:
+    """One for each session, best first. `stored` is the size of the history, in passages."""
     found = []
     for group in by_session(hits):
         passages = [(hit.passage.text, hit.cosine) for hit in group]
         at, alone, together = question.judge_session(passages, group[0].crowd)
-        is_remark = _has_remark(question, group[at], alone)
+        gate = memory_gate(stored, group[at].crowd) + REMARK_MARGIN
+        is_remark = alone.score >= gate and _has_remark(question, group[at], alone)
         passes = is_remark or (together.passes and together.why["breadth"] >= MIN_BREADTH)
         found.append(Lead(group[at], together._replace(passes=passes), is_remark))
     return sorted(found, key=lambda lead: (-lead.verdict.score, -lead.hit.passage.row.time))
@@ -62,7 +63,7 @@ def by_session(hits: list[Hit]) -> list[list[Hit]]:
 def _has_remark(question: Question, hit: Hit, verdict: Verdict) -> bool:
     """Whether the user stated something near the prompt, as a whole message or in passing."""
     is_near = verdict.why["shared"] >= MIN_REMARK_WEIGHT or verdict.score >= PART_REMARK_GATE
-    if verdict.score < REMARK_GATE or not is_near or not (remarks := remarks_in(hit)):
+    if not is_near or not (remarks := remarks_in(hit)):
         return False
     if (
         question.mass(set(topic_terms(" ".join(remarks))) - question.weights.keys())

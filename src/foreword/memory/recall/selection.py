@@ -9,6 +9,7 @@ from sqlalchemy import Connection, select
 
 from foreword.core.request import Request
 from foreword.history import search, sessions
+from foreword.history.index import HistoryIndex
 from foreword.memory import change, local, store, tombstones
 from foreword.memory.capture.statements import statements
 from foreword.memory.index import NEIGHBOURS, MemoryIndex, within
@@ -103,7 +104,7 @@ class _Selection:
         self._index = request.runtime.get(MemoryIndex)
         own = sessions.named(connection, *asking.session) if asking.session else None
         self._own_session: int | None = own.id if own else None
-        self._words = self._index.words()  # every later search sees what this takes in
+        self._words = self._index.latest_words()  # every later search sees what this takes in
         self._question = Question(asking.prompt, request.runtime.get(Shares).current())
         self._hits: list[Hit] = []
         self._told: dict[str, Note] = {}  # memories past the gate, whether or not they are needed
@@ -126,7 +127,7 @@ class _Selection:
         if not self._words.size:
             return
         request, prompt = self._request, self._asking.prompt
-        hits = self._index.look_up(request, prompt, within(self._scope), NEIGHBOURS, fresh=False)
+        hits = self._index.for_prompt(request, prompt, within(self._scope), NEIGHBOURS)
         self._hits = hits
         crowd = hits[0].crowd if hits else 0
         judge, gate = (
@@ -212,7 +213,8 @@ class _Selection:
     def _excerpt(self) -> Iterator[Note]:
         hits = search.excerpts(self._request, self._asking.prompt, self._own_session, EXCERPT_HITS)
         source = excerpts.Excerpts(self._request, self._connection, self._scope, self._question)
-        leads = find_leads(self._question, hits)
+        stored = self._request.runtime.get(HistoryIndex).words(fresh=False).prose.size
+        leads = find_leads(self._question, hits, stored)
         if not (found := source.best(leads, self._own_session)):
             for hit, verdict, _ in leads[:1]:
                 objection = "it settles nothing that still holds" if verdict.passes else BELOW_GATE

@@ -16,7 +16,7 @@ from foreword.text.embeddings import Vector
 
 # Sign bits rank roughly, so this many candidates are rescored for each result that is wanted.
 OVERSAMPLING = 4
-MIN_RESCORED = 64
+MIN_RESCORED = 48
 SMALL_SHARE = 1 / 16
 
 
