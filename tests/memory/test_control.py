@@ -1,4 +1,6 @@
+import itertools
 import json
+import uuid
 
 import pytest
 from support.chats import MARCH_1, import_chat, write_chat
@@ -121,6 +123,28 @@ def test_an_export_carries_memories_their_marks_and_later_changes(user, tmp_path
         }
     finally:
         other.close()
+
+
+def test_thousands_of_imported_memories_leave_one_rule_to_be_found_and_amended(user):
+    old = remember(user, "We deploy with Docker.")
+    parts = ["ledger", "mailer", "search", "quota", "avatar", "report"]
+    texts = [f"The {' '.join(p)} job is on call." for p in itertools.product(parts, repeat=5)]
+    lines = [
+        {"type": "foreword-export", "version": 1},
+        {"type": "project", "key": "example.com/team/shop", "name": "shop"},
+    ]
+    for text in [*texts[:5200], RULE, "We dropped Docker for systemd."]:
+        record = {"type": "memory", "uuid": str(uuid.uuid4()), "text": text, "origin": "user"}
+        record |= dict.fromkeys(("created_at", "said_at", "updated_at"), old["said_at"] + 1)
+        lines.append({"type": "memory", "project": "example.com/team/shop", "record": record})
+    export = user.folder / "export.jsonl"
+    export.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    user.run("import", export)
+    assert RULE in user.prompt(ASKED)
+    context = user.prompt("How do we deploy the service?")
+    assert "systemd" in context
+    assert "We deploy with Docker" not in context
+    assert user.prompt("Why is the sidebar flickering on resize?") == ""
 
 
 def test_a_secret_is_removed_before_a_memory_is_stored(user):

@@ -8,6 +8,7 @@ from foreword.search import passages, upkeep, vectors
 from foreword.search.index import Index
 from foreword.search.source import Filter, Row, Source
 from foreword.search.vectors import vector_file
+from foreword.search.words import segments
 from foreword.storage.database import Store
 
 notes = table("notes", *map(column, ("id", "text", "scope", "team", "kind", "time")))
@@ -37,12 +38,12 @@ def test_passages_cover_a_text_exactly_and_none_is_long(pieces):
 
 
 @pytest.mark.parametrize("where", FILTERS)
-def test_memory_and_disk_give_the_same_scores(tmp_path, where):
+def test_memory_and_disk_give_the_same_scores(tmp_path, monkeypatch, where):
     store = Store(tmp_path / "notes.db")
     with store.write() as connection:
         connection.exec_driver_sql("CREATE TABLE notes (id, text, scope, team, kind, time)")
         connection.execute(notes.insert().values(list(rows(400))))
-    index = Index(tmp_path, store, Source("notes", lambda: select(notes)))
+    index = Index(tmp_path, store, Source("notes", lambda: select(notes), frozenset("b")))
 
     def scores():
         words = index.words()
@@ -52,7 +53,14 @@ def test_memory_and_disk_give_the_same_scores(tmp_path, where):
     upkeep.catch_up(index)
     assert index.words().tail.size == 0
     assert scores() == pytest.approx(in_memory, rel=1e-4)
+    monkeypatch.setattr(segments, "IDLE_SECONDS", -1)
+    index.words().segments.close_if_idle()
+    assert scores() == pytest.approx(in_memory, rel=1e-4)
     assert bool(in_memory) == (where.scopes != [])
+    prose = index.words().prose
+    found = index.passages(prose.best(WORDS[0], Filter(), 1000)).values()
+    assert {passage.row.kind for passage in found} == {"a"}
+    assert prose.size == 200
     store.close()
 
 

@@ -50,9 +50,9 @@ class Vectors:
         self, query: Vector, where: Filter, limit: int, newest: int | None = None
     ) -> dict[int, float]:
         """Cosines by passage key, best first. `newest` looks at only so many of each scope."""
-        signs = sign_bits.signs(vector_file.quantized(query[None], self._kind["values"].shape[0]))[
-            :, 0
-        ]
+        padded = np.zeros((1, *self._kind["values"].shape), np.float32)
+        padded[0, : len(query)] = query
+        signs = sign_bits.signs(padded)[:, 0]
         rescored = max(MIN_RESCORED, OVERSAMPLING * limit)
         found = [
             (table, table.closest(part, signs, where, rescored))

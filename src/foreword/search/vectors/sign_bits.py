@@ -65,7 +65,7 @@ class Table(NamedTuple):
         return rows
 
 
-def signs(values: NDArray[np.int8]) -> NDArray[np.uint64]:
+def signs(values: NDArray[np.number]) -> NDArray[np.uint64]:
     return np.packbits(values > 0, axis=1).view(np.uint64).T
 
 
