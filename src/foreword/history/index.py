@@ -8,6 +8,8 @@ from foreword.search.live import LiveIndex
 from foreword.search.source import Source
 from foreword.storage.tables.history import messages, sessions
 
+SPOKEN = ("user", "assistant")
+
 
 def _searchable() -> Select[Any]:
     message = messages.c

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from foreword.search.passages import row_of
 from foreword.search.source import Filter, Passage, Rows, Source
 from foreword.search.vectors import Vectors, vector_file
-from foreword.search.words import Words, segments
+from foreword.search.words import Words, files
 from foreword.search.words.segments import Segments, Unreadable
 from foreword.search.words.tail import Tail
 from foreword.storage.database import Store
@@ -52,7 +52,7 @@ class Index:
         self.rows = Rows(store, source)
         self.is_damaged = self.is_verified = False
         self.unembedded = 0  # rows that wait for their vectors
-        self._state_file = self.folder / segments.STATE_FILE
+        self._state_file = self.folder / files.STATE_FILE
         self._following = threading.Lock()
         self._loading = threading.Lock()
         self._words: tuple[object, Words] | None = None
@@ -123,7 +123,7 @@ class Index:
 
     def _open(self) -> Words:
         has_output = bool(self.source.output_kinds)
-        state = None if self.is_damaged else segments.read_state(self.folder, self.rows)
+        state = None if self.is_damaged else files.read_state(self.folder, self.rows)
         if state is not None:
             with suppress(Unreadable, OSError), self._openable(self.folder / state.folder) as path:
                 found = Segments(path, state, self.distrust)

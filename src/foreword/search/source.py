@@ -1,6 +1,7 @@
 """What an index is made of, and how a search is narrowed."""
 
 import hashlib
+import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import lru_cache
 from itertools import starmap
@@ -55,6 +56,11 @@ class Passage(NamedTuple):
     @property
     def text(self) -> str:
         return self.row.text[self.start : self.end]
+
+    @property
+    def checksum(self) -> int:
+        row = self.row
+        return zlib.crc32(f"{row.scope} {row.group} {self.text}".encode(errors="replace"))
 
 
 class Filter(NamedTuple):

@@ -10,7 +10,7 @@ from foreword.errors import ForewordError
 from foreword.search.index import TAIL_PASSAGES, Index
 from foreword.search.source import Source
 from foreword.search.vectors import vector_file
-from foreword.search.words import segments
+from foreword.search.words import files
 from foreword.storage.database import Store
 from foreword.storage.locks import file_lock
 
@@ -55,7 +55,7 @@ def mark_deleted(index: Index) -> None:
 def verify(index: Index) -> None:
     """Read the files, and have the index rebuilt if one is damaged or is of another database."""
     found = index.words(fresh=False).segments
-    if found and not segments.is_intact(index.folder / found.state.folder):
+    if found and not files.is_intact(index.folder / found.state.folder):
         index.distrust()
     for path in vector_file.files_in(index.folder):
         last = vector_file.last_checksum(path)
@@ -78,7 +78,7 @@ def _deletions(index: Index) -> int:
 def _first_to_write(index: Index) -> int | None:
     """The id after which rows are due on disk: 0 for a rebuild, None for nothing to do."""
     words = index.words(limit=TAIL_PASSAGES)
-    is_outdated = words.segments is None and (index.folder / segments.STATE_FILE).exists()
+    is_outdated = words.segments is None and (index.folder / files.STATE_FILE).exists()
     if is_outdated or _deletions(index):
         return 0
     if words.tail.size < TAIL_PASSAGES:
@@ -93,8 +93,8 @@ def _write_apart(home: Path, database: Path, source: Source, after: int) -> None
 
 def _write(index: Index, after: int, pause: Pause) -> None:
     try:
-        if after and (state := segments.read_state(index.folder, index.rows)):
-            segments.extend(index.folder, state, index.rows, pause)
+        if after and (state := files.read_state(index.folder, index.rows)):
+            files.extend(index.folder, state, index.rows, pause)
         else:
             _rebuild(index, pause)
     except (OSError, ValueError) as error:  # tantivy raises the second for any failure
@@ -113,7 +113,7 @@ def _rebuild(index: Index, pause: Pause) -> None:
         (index.folder / vector_file.PROGRESS_FILE).unlink(missing_ok=True)
         for path in vector_file.files_in(index.folder):
             vector_file.prune(path, lambda keys: _checksums(index, keys), pause)
-    segments.build(index.folder, index.rows, pause)
+    files.build(index.folder, index.rows, pause)
     if deletions:
         with index.store.write():
             if _deletions(index) == deletions:
@@ -121,4 +121,4 @@ def _rebuild(index: Index, pause: Pause) -> None:
 
 
 def _checksums(index: Index, keys: list[int]) -> dict[int, int]:
-    return {key: vector_file.text_checksum(found) for key, found in index.passages(keys).items()}
+    return {key: found.checksum for key, found in index.passages(keys).items()}

@@ -12,7 +12,6 @@ from foreword.errors import ForewordError
 from foreword.history import projects
 from foreword.history.index import HistoryIndex
 from foreword.history.search import ranking
-from foreword.search.index import Hit
 from foreword.search.source import Filter, Passage
 from foreword.storage.database import Database
 from foreword.storage.tables import history as tables
@@ -60,15 +59,6 @@ def search(
     )
     rank = partial(ranking.rank, request, query[:MAX_QUERY_CHARS], where, top_k)
     return _results(request, request.runtime.get(HistoryIndex).patiently(rank))
-
-
-def excerpts(request: Request, prompt: str, not_session: int | None, limit: int = 8) -> list[Hit]:
-    """What people and agents said in the project's other sessions, at a prompt's cost."""
-    if not (scopes := projects.scope(request)):
-        return []
-    skipped = () if not_session is None else (not_session,)
-    where = Filter(scopes, kinds=("user", "assistant"), not_groups=skipped)
-    return request.runtime.get(HistoryIndex).for_prompt(request, prompt, where, limit)
 
 
 def _sessions_with(request: Request, host: str | None, file: str | None) -> Collection[int] | None:

@@ -10,7 +10,7 @@ from functools import cache
 from sqlalchemy import Executable, bindparam, select, tuple_
 
 from foreword.core.request import Request
-from foreword.history.index import HistoryIndex
+from foreword.history.index import SPOKEN, HistoryIndex
 from foreword.history.search import dates
 from foreword.history.search.candidates import Candidate, Finder
 from foreword.search.source import Filter, Passage
@@ -27,7 +27,6 @@ EVERY_TERM_WEIGHT = 1.0
 SUBSTANCE_WEIGHT = 0.3
 SUBSTANCE_CHARS = 200
 
-SPOKEN = ("user", "assistant")
 # Weak candidates count as the neighbours of strong ones. In a large history they lie scattered
 # over other sessions, and reading them is most of a search's cost.
 CANDIDATES = 200

@@ -31,10 +31,6 @@ def lines(text: str) -> list[str]:
     return [line.strip() if _is_prose(line) else "" for line in text.splitlines()]
 
 
-def sentences(text: str) -> list[str]:
-    return [sentence for line in lines(text) for sentence in sentences_of_line(line)]
-
-
 def sentences_of_line(line: str) -> list[str]:
     if bullet := _BULLET.match(line):
         line = line[bullet.end() :]

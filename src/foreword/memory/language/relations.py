@@ -24,7 +24,6 @@ MAX_SUBJECT_TERMS = 12
 MAX_TERSE_TERMS = 3
 MAX_SHORT_TERMS = 6
 # Shares of the shorter statement's words, by weight.
-LEAST_SHARE = 0.2
 FAIR_SHARE = 0.3
 SAME_MATTER_SHARE = 0.5
 RESTATED_SHARE = 0.75
@@ -66,7 +65,9 @@ def relation(earlier: str, later: str, cosine: float | None = None) -> Relation:
     if not shared or _mass(shared) < min(MIN_FRAME_WEIGHT, _mass(old.words), _mass(new.words)):
         return "unrelated"
     if _mass(new.abandoned & old.affirmed) >= 1:
-        return "supersedes" if _abandons(old, new) else "unrelated"
+        # "The field was moved from Django to its own package" does not give up Django.
+        is_ours = WE.match(new.text) or len(new.affirmed) <= MAX_TERSE_TERMS or len(shared) > 1
+        return "supersedes" if is_ours and gives_up(new, set(old.words)) else "unrelated"
     if _reverses(old, new):
         return "supersedes"
     if _repeats(old, new, cosine or 0):
@@ -77,7 +78,8 @@ def relation(earlier: str, later: str, cosine: float | None = None) -> Relation:
         return "supersedes"
     if _applies_elsewhere(old, new):
         return "unrelated"
-    return "supersedes" if _replaces(old, new, cosine or 0) else "unrelated"
+    is_changed = _is_reordered(old, new) or _changes_amount(old, new)
+    return "supersedes" if is_changed or _corrects(old, new, cosine or 0) else "unrelated"
 
 
 def restates(text: str, statement: str) -> bool:
@@ -104,25 +106,14 @@ def _overlap(old: Claim, new: Claim) -> float:
     return _mass(set(old.words) & set(new.words)) / min(_mass(old.words), _mass(new.words))
 
 
-def _abandons(old: Claim, new: Claim) -> bool:
-    # "The field was moved from Django" does not give up Django.
-    is_ours = WE.match(new.text) or len(new.affirmed) <= MAX_TERSE_TERMS
-    is_same_matter = _mass(old.affirmed & new.affirmed) >= 1
-    return bool(is_ours or is_same_matter) and gives_up(new, set(old.words))
-
-
 def _reverses(old: Claim, new: Claim) -> bool:
     """One refuses what the other affirms."""
-    shared = _mass(set(old.words) & set(new.words))
-    if new.is_amendment:
-        needed = FAIR_SHARE * _mass(old.words)
-    else:
-        needed = SAME_MATTER_SHARE * max(_mass(old.words), _mass(new.words))
+    if not new.is_declared and _mass(set(new.words) ^ set(old.words)) > MAX_DIFFERING_WEIGHT:
+        return False
     is_exception = _mass(set(_after(LIMITING, new)) - set(old.words)) >= 1
-    says_more = (
-        not new.is_declared and _mass(set(new.words) ^ set(old.words)) > MAX_DIFFERING_WEIGHT
-    )
-    if shared < needed or is_exception or says_more or _applies_elsewhere(old, new):
+    needed = FAIR_SHARE if new.is_amendment else SAME_MATTER_SHARE
+    is_aside = _mass(set(old.words) & set(new.words)) < needed * _mass(old.words)
+    if is_exception or is_aside or _applies_elsewhere(old, new):
         return False
     for refusing, affirming in ((new, old), (old, new)):
         contested = refusing.refused & affirming.affirmed
@@ -171,9 +162,8 @@ def _is_reordered(old: Claim, new: Claim) -> bool:
         return False
     if first != second:
         return old.words == new.words
-    return (
-        _after(re.compile(f"{first[0]} "), old)[:1] != _after(re.compile(f"{first[0]} "), new)[:1]
-    )
+    link = re.compile(f"{first[0]} ")
+    return _after(link, old)[:1] != _after(link, new)[:1]
 
 
 def _changes_one_value(old: Claim, new: Claim) -> bool:
@@ -183,10 +173,8 @@ def _changes_one_value(old: Claim, new: Claim) -> bool:
         return False
     if all(map(str.isdigit, left_out)) or not (before := slots.of(old.said, left_out)):
         return False
-    if (
-        _mass(new.affirmed.intersection(words_of(f"{before.before} {before.after}")))
-        < MIN_FRAME_WEIGHT
-    ):
+    frame = words_of(f"{before.before} {before.after}")
+    if _mass(new.affirmed.intersection(frame)) < MIN_FRAME_WEIGHT:
         return False
     after = slots.of(new.said, added)
     if not after:  # the new value may be made of words that the old sentence has
@@ -203,40 +191,25 @@ def _changes_one_value(old: Claim, new: Claim) -> bool:
     return is_hinted and slots.may_hold_one(before) and slots.may_hold_one(after)
 
 
-def _replaces(old: Claim, new: Claim, cosine: float) -> bool:
+def _corrects(old: Claim, new: Claim, cosine: float) -> bool:
+    """It announces a change, and is about the same matter in whatever words."""
+    if not (old.affirmed and new.affirmed):  # prohibitions add up
+        return False
     shared = set(old.words) & set(new.words)
-    added, left_out = set(new.words) - shared, set(old.words) - shared
-    is_same_start = old.words[0] in new.words[:2] or new.words[0] in old.words[:2]
+    drops_choice = not _chosen(old) <= shared
     is_certain = (new.abandoned and WE.match(new.text)) or cues.OVERRULING.search(new.text)
-    if _is_reordered(old, new):
-        return True
-    if not (is_certain or is_same_start or len(left_out) <= 1 or _is_adjustment(old, new)):
+    # "Instead" and "actually" are everyday words, and count only beside the rule's own opening.
+    if not (is_certain or old.words[0] in new.words[:2] or len(set(old.words) - shared) <= 1):
         return False
-    if _changes_amount(old, new):
-        return True
-    if not (shared and old.affirmed and new.affirmed):  # prohibitions add up
-        return False
-    if not left_out:  # it says the same, and more
-        is_extension = _mass(shared) >= max(MIN_AMENDED_WEIGHT, _mass(added))
-        return new.is_declared and is_extension and not _narrows(old, new)
     if not (is_certain or cues.CORRECTING.search(new.text)):
         # A hint amends only a sentence that is much the same.
         longer = max(_mass(old.words), _mass(new.words))
         is_alike = _mass(shared) >= max(MIN_AMENDED_WEIGHT, SAME_MATTER_SHARE * longer)
-        return new.is_outright and is_same_start and is_alike and bool(_chosen(old) & left_out)
-    if _chosen(old) & left_out and _chosen(new) & added and _mass(shared - new.refused) >= 1:
-        is_near = _overlap(old, new) >= FAIR_SHARE and _mass(shared) >= LEAST_SHARE * _mass(
-            old.words
-        )
-        return is_near or cosine >= SAME_MATTER_COSINE
+        return new.is_outright and is_alike and drops_choice
+    if drops_choice and _chosen(new) - shared and _mass(shared - new.refused) >= 1:
+        return _mass(shared) >= FAIR_SHARE * _mass(old.words) or cosine >= SAME_MATTER_COSINE
     enough = max(MIN_AMENDED_WEIGHT, FAIR_SHARE * _mass(old.words))
     return _mass(shared) >= enough and _overlap(old, new) >= SAME_MATTER_SHARE
-
-
-def _is_adjustment(old: Claim, new: Claim) -> bool:
-    """The two share more than a unit, and one "was raised to" another figure."""
-    shared = {word for word in set(old.words) & set(new.words) if weight(word) == 1}
-    return len(shared) > 1 and bool(old.numbers and cues.ADJUSTING.search(new.text))
 
 
 def _changes_amount(old: Claim, new: Claim) -> bool:
@@ -246,9 +219,9 @@ def _changes_amount(old: Claim, new: Claim) -> bool:
     other_words = {word for word in set(old.words) ^ set(new.words) if not word.isdigit()}
     if _mass(other_words) < 1 and old.numbers ^ new.numbers <= _amounts(old) | _amounts(new):
         return True
-    return new.is_amendment and _overlap(old, new) >= (
-        FAIR_SHARE if new.is_outright else ECHO_SHARE
-    )
+    needed = FAIR_SHARE if new.is_outright else ECHO_SHARE
+    is_more_than_a_unit = _mass(shared) >= MIN_AMENDED_WEIGHT or old.words[0] in shared
+    return new.is_amendment and is_more_than_a_unit and _overlap(old, new) >= needed
 
 
 def _amounts(statement: Claim) -> set[str]:
@@ -293,6 +266,4 @@ def _leading(statement: Claim) -> set[str]:
 
 def _subjects(statement: Claim) -> set[str]:
     named = {statement.words[0], *_after(LIMITING, statement)} & set(statement.words)
-    if statement.abandoned:
-        named -= statement.affirmed - statement.abandoned_in  # "dropped Docker for systemd"
     return named - _chosen(statement) - statement.numbers

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, select
 
 from foreword.core.request import Request
-from foreword.history.index import HistoryIndex
+from foreword.history.index import SPOKEN, HistoryIndex
 from foreword.memory.index import MemoryIndex
 from foreword.memory.language import cues
 from foreword.memory.language.relations import relation
@@ -134,7 +134,7 @@ class Excerpts:
         terms = {term for quote in told for term in quote.terms}
         query = self._question.keywords(threads.terms_of([told[-1], *threads.said_in(told)]))
         after = max(quote.time for quote in told) + 1e-6
-        where = Filter(self._scope.project_ids, kinds=("user", "assistant"), since=after)
+        where = Filter(self._scope.project_ids, kinds=SPOKEN, since=after)
         found = self._history.search(query, None, where, AMENDMENT_HITS)
         found += [hit for hit in rivals if where.allows(hit.passage.row)]
         # A discussion can be amended by another, in any words. One remark needs a plain sign.

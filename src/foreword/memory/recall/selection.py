@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from foreword.core.request import Request
-from foreword.history import search, sessions
-from foreword.history.index import HistoryIndex
+from foreword.history import sessions
+from foreword.history.index import SPOKEN, HistoryIndex
 from foreword.memory import change, local, store, tombstones
 from foreword.memory.capture.statements import statements
 from foreword.memory.index import NEIGHBOURS, MemoryIndex, within
@@ -23,6 +23,7 @@ from foreword.memory.relevance import Question, Verdict, memory_gate
 from foreword.memory.remote import Recalled
 from foreword.search.index import Hit
 from foreword.search.model import Model, embed_query
+from foreword.search.source import Filter
 from foreword.storage.database import Database
 from foreword.storage.tables.memory import memories
 from foreword.text.cutting import ELLIPSIS
@@ -115,7 +116,7 @@ class _Selection:
         passed_over = list(self._match_memories())
         self._follow_code()
         passed_over += self._match_remote(from_remote())
-        quoted = list(self._excerpt())
+        quoted = list(self._excerpt()) if self._scope.project_ids else []
         ranked = sorted(self._told.values(), key=lambda note: (-note.verdict.score, -note.time))
         least = min(ranked[0].verdict.score - MAX_LAG, NAMED_IN_CODE.score) if ranked else 0
         for at, note in enumerate(ranked):
@@ -130,10 +131,8 @@ class _Selection:
         hits = self._index.for_prompt(request, prompt, within(self._scope), NEIGHBOURS)
         self._hits = hits
         crowd = hits[0].crowd if hits else 0
-        judge, gate = (
-            partial(self._question.judge, crowd=crowd),
-            memory_gate(self._words.size, crowd),
-        )
+        judge = partial(self._question.judge, crowd=crowd)
+        gate = memory_gate(self._words.size, crowd)
         # Most prompts end here, before any memory is read.
         if not self._asking.explain:
             hits = [hit for hit in hits if judge(hit.passage.text, hit.cosine).score >= gate]
@@ -211,10 +210,12 @@ class _Selection:
         return False
 
     def _excerpt(self) -> Iterator[Note]:
-        hits = search.excerpts(self._request, self._asking.prompt, self._own_session, EXCERPT_HITS)
+        history = self._request.runtime.get(HistoryIndex)
+        own = () if self._own_session is None else (self._own_session,)
+        where = Filter(self._scope.project_ids, kinds=SPOKEN, not_groups=own)
+        hits = history.for_prompt(self._request, self._asking.prompt, where, EXCERPT_HITS)
+        leads = find_leads(self._question, hits, history.words(fresh=False).prose.size)
         source = excerpts.Excerpts(self._request, self._connection, self._scope, self._question)
-        stored = self._request.runtime.get(HistoryIndex).words(fresh=False).prose.size
-        leads = find_leads(self._question, hits, stored)
         if not (found := source.best(leads, self._own_session)):
             for hit, verdict, _ in leads[:1]:
                 objection = "it settles nothing that still holds" if verdict.passes else BELOW_GATE

@@ -1,7 +1,6 @@
 """The file of an index's vectors: fixed-size records, only ever appended, in no order."""
 
 import os
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
@@ -49,11 +48,6 @@ def quantized(vectors: Vector, width: int) -> NDArray[np.int8]:
     return values
 
 
-def text_checksum(passage: Passage) -> int:
-    row = passage.row
-    return zlib.crc32(f"{row.scope} {row.group} {passage.text}".encode(errors="replace"))
-
-
 def append(path: Path, passages: Sequence[Passage], vectors: Vector) -> None:
     """The caller holds the lock."""
     records = np.zeros(len(passages), layout(path))
@@ -62,7 +56,7 @@ def append(path: Path, passages: Sequence[Passage], vectors: Vector) -> None:
         records[name] = [number(getattr(passage.row, name)) for passage in passages]
     records["time"] = [passage.row.time for passage in passages]
     records["values"] = quantized(vectors, records["values"].shape[1])
-    records["text"] = list(map(text_checksum, passages))
+    records["text"] = [passage.checksum for passage in passages]
     records["check"] = _checks(records)
     with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
         # Written over whatever a crash or a full disk left of a last record.
