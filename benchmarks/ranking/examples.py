@@ -12,8 +12,8 @@ from benchmarks.ranking.repositories import Repositories
 from benchmarks.ranking.revisions import Revisions
 from foreword.code.ranking import prompt
 from foreword.code.ranking.ranker import NO_SESSION, Ranking
+from foreword.code.ranking.signals import Floats
 from foreword.code.ranking.signals.history import History, Task
-from foreword.code.ranking.signals.postings import Floats
 from foreword.code.ranking.signals.session import Session
 from foreword.code.ranking.sources import Sources
 from foreword.search.model import PROMPT_TOKENS

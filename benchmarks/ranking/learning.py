@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 
 from benchmarks.ranking.examples import Example
 from foreword.code.ranking.model import PROMPT_KINDS, Model, blend, softmax
-from foreword.code.ranking.signals.postings import Floats
+from foreword.code.ranking.signals import Floats
 
 # What an example of each kind counts for in the ranker, and in the gate.
 RANKER_WEIGHTS = {"search": 1, "issue": 3, "meaning": 1, "session": 1}

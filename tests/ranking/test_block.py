@@ -226,6 +226,11 @@ def test_code_cannot_break_its_fence_or_frame_or_leak_a_secret(user):
     assert secret not in context and "[REDACTED]" in context
 
 
+def test_an_empty_file_is_not_pointed_to(user):
+    user.repository(FIVE | {"invoice_total/__init__.py": ""})
+    assert named(user.prompt("where is invoice_total defined?")) == ["shop/billing/invoices.py"]
+
+
 def test_a_very_long_line_does_not_take_the_budget(user):
     table = (
         "def lookup_table():\n    return [\n"

@@ -9,13 +9,11 @@ from foreword.code.analysis.definitions import Definition, Sort
 from foreword.code.analysis.records import short_name
 from foreword.code.ranking.prompt import Mention
 from foreword.code.ranking.reader import IndexedFile
-from foreword.code.ranking.signals.postings import Floats
+from foreword.code.ranking.signals import Floats
 from foreword.text.redaction import MARK
 from foreword.text.redaction.blocks import private_keys
 
-NAME_WEIGHT = 1.0
 NEIGHBOUR_WEIGHT = 0.1
-SYMBOL_WEIGHT = 0.8
 MAX_NAMES = 20
 # Imports and licences repeat a file's words, and answer nothing.
 PREAMBLE_FACTOR = 0.6
@@ -29,23 +27,21 @@ class Place(NamedTuple):
     owner: Definition | None  # the definition that these lines are, or are a part of
 
 
-class Clues(NamedTuple):
-    chunks: Floats  # how the prompt's words fit each
-    names: Floats  # the same for each definition's name
-    symbols: Floats  # for each definition, how surely the prompt names it
-    mention: Mention | None  # a line that the prompt gives
-
-
 class Excerpt(NamedTuple):
     lines: tuple[int, int]
     text: str
     signature: tuple[int, str] | None  # where the definition opens above the lines
 
 
-def locate(file: IndexedFile, clues: Clues, max_lines: int) -> Place:
-    """A whole definition where it fits in `max_lines`, else its best part."""
+def locate(
+    file: IndexedFile, chunks: Floats, names: Floats, mention: Mention | None, max_lines: int
+) -> Place:
+    """A whole definition where it fits in `max_lines`, else its best part.
+
+    It takes how well the prompt fits each chunk and each definition's name.
+    """
     starts = file.outline.chunk_starts
-    if (mention := clues.mention) and mention.line < starts[-1]:
+    if mention and mention.line < starts[-1]:
         owner = _owner(file, mention.line)
         named = [d for d in file.definitions if short_name(d.name) == mention.function]
         # A trace may come from another version of the file, where only the name still holds.
@@ -53,13 +49,12 @@ def locate(file: IndexedFile, clues: Clues, max_lines: int) -> Place:
             return _fitted(file, named[0].head, named[0].head, named[0], max_lines)
         return around(file, mention.line, max_lines)
 
-    scores = np.convolve(clues.chunks, [NEIGHBOUR_WEIGHT, 1, NEIGHBOUR_WEIGHT])[1:-1]
+    scores = np.convolve(chunks, [NEIGHBOUR_WEIGHT, 1, NEIGHBOUR_WEIGHT])[1:-1]
     scores /= scores.max() or 1
     opening = next((d.first for d in file.definitions if d.sort is not Sort.VALUE), 1)
     scores[: bisect_right(starts, opening) - 1] *= PREAMBLE_FACTOR
 
     # A chunk gains from the best name that it defines.
-    names = NAME_WEIGHT * clues.names + SYMBOL_WEIGHT * clues.symbols
     named_in: dict[int, Definition] = {}
     for number in np.argsort(-names, kind="stable")[: min(MAX_NAMES, np.count_nonzero(names))]:
         definition = file.definitions[number]

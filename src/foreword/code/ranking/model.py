@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from foreword.code.ranking.signals.postings import Floats, Signals
+from foreword.code.ranking.signals import Floats, Signals
 
 Features = Mapping[str, float]  # of a prompt as a whole; see `signals.features`
 

@@ -44,7 +44,6 @@ _GLUED = re.compile("(?<=[\u2e80-\ud7ff])(?=[A-Za-z@])")
 _IDENTIFIER = re.compile(
     r"(?:(?<!\w)([`.])|\b(?=[a-z0-9]{0,80}+[A-Z_(]))([A-Za-z_]\w{1,80})\b(\(?)", re.ASCII
 )
-_BARE_NAME = re.compile(r"\b[A-Za-z_]\w{1,80}\b", re.ASCII)
 _CODE_SHAPE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]")
 _SENTENCE_END = re.compile(r"(?:^|[.!?:]\s|\n)[\s*#>-]*$")
 _PASTED = re.compile(r"```(?s:.*?)(?:```|\Z)|<!--(?s:.*?)(?:-->|\Z)|\n[ \t>#].*")
@@ -101,7 +100,8 @@ def parse(text: str, literally: bool = False) -> Prompt:
         title_terms=frozenset(tokens.terms(title)),
         prose_terms=frozenset(tokens.terms(f"{title} {_PASTED.sub('', text)}")),
         compounds=[term for term in _compounds(title) if term not in terms][:MAX_COMPOUNDS],
-        symbols=_symbols(text) if word_count > 1 else dict.fromkeys(_bare(text), 1.0),
+        # A prompt of one word is a name, whatever its shape.
+        symbols=_symbols(text if word_count > 1 else re.sub(r"\W+", " `", f" {text}")),
         mentions=_mentions(text),
         innermost_frame_last="most recent call last" in text or "\nE  " in text,
         stands_alone=is_question and _REFERRING.isdisjoint(sequence),
@@ -142,11 +142,6 @@ def _symbols(text: str) -> dict[str, float]:
             continue
         sureness[name] = max(sure, sureness.get(name, 0))
     return dict(sorted(sureness.items(), key=lambda item: -item[1])[:MAX_SYMBOLS])
-
-
-def _bare(text: str) -> list[str]:
-    """A prompt of one word is a name, whatever its shape."""
-    return _BARE_NAME.findall(text)[:MAX_SYMBOLS]
 
 
 def _compounds(title: str) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 from foreword.code.analysis.records import symbol_term
 from foreword.code.ranking.prompt import Mention, Prompt
 from foreword.code.ranking.reader import MAX_NAMESAKES, Reader
-from foreword.code.ranking.signals.postings import TINY, shares
+from foreword.code.ranking.signals import TINY, shares
 
 MAX_TERMS = 60
 TITLE_EMPHASIS = 3.0

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from foreword.code.ranking import lines, model, retrieval
 from foreword.code.ranking.prompt import Prompt
@@ -21,6 +21,7 @@ NAMED_IN_HAND = 4
 MIN_COSINE = 0.2
 MATCHING = ("share of words found", "abbreviated file name", "defines symbol", "path in prompt")
 FAINT = 0.3  # a best chunk with less than this many of the prompt's terms
+SYMBOL_WEIGHT = 0.8  # of a definition that is named outright, beside the words in its name
 MIN_REASON = 0.05
 
 NO_SESSION = Session()
@@ -99,9 +100,9 @@ class Ranking:
         return is_near or any(self.signals[name][number] for name in MATCHING)
 
     def hit(self, number: int, max_lines: int) -> Hit | None:
-        """None if the file is no longer what was indexed."""
+        """None if the file is empty, or no longer what was indexed."""
         path, prediction = self.paths[number], self.prediction
-        if (text := self.snapshot.read(path)) is None:
+        if not (text := self.snapshot.read(path)):
             return None
         place = self.locate(number, max_lines)
         excerpt = lines.excerpt(text, place)
@@ -122,10 +123,8 @@ class Ranking:
         candidates, query = self._candidates, self._query
         is_faint = self.signals["words in best chunk"][number] * len(query.terms) < FAINT
         words = self._last_words if is_faint else self._words
-        clues = lines.Clues(
-            candidates.chunks.of_file(words.by_chunk, number),
-            candidates.definitions.of_file(words.by_definition, number),
-            candidates.definitions.of_file(self._symbols.by_definition, number),
-            query.frames.get(self.paths[number]),
-        )
-        return lines.locate(candidates.files[number], clues, max_lines)
+        chunks = candidates.chunks.of_file(words.by_chunk, number)
+        of_file = partial(candidates.definitions.of_file, number=number)
+        names = of_file(words.by_definition) + SYMBOL_WEIGHT * of_file(self._symbols.by_definition)
+        mention = query.frames.get(self.paths[number])
+        return lines.locate(candidates.files[number], chunks, names, mention, max_lines)

@@ -16,9 +16,18 @@ RESULT_LINES = 80
 USUAL_TOP_K = 10
 
 
-def search(request: Request, snapshot: Snapshot, query: str, top_k: int) -> list[Hit]:
-    """One hit a file, best first."""
-    return _best(request, snapshot, query, top_k)
+def search(request: Request, snapshot: Snapshot, text: str, top_k: int, but: str = "") -> list[Hit]:
+    """One hit a file, best first, of any file `but` one."""
+    sources = request.runtime.get(SourceLoader).sources(request, snapshot, wait=True)
+    embed = partial(embed_query, request, text, wait=True)
+    parsed = prompt.parse(text, literally=True)
+    ranking = Ranking(sources, parsed, embed, extra=max(0, top_k - USUAL_TOP_K))
+    hits: list[Hit] = []
+    for number in ranking.prediction.order if ranking.paths else ():
+        is_wanted = len(hits) < top_k and ranking.is_match(number) and ranking.paths[number] != but
+        if is_wanted and (hit := ranking.hit(number, RESULT_LINES)):
+            hits.append(hit)
+    return hits
 
 
 def related(request: Request, snapshot: Snapshot, path: str, line: int, top_k: int) -> list[Hit]:
@@ -31,17 +40,4 @@ def related(request: Request, snapshot: Snapshot, path: str, line: int, top_k: i
         raise ForewordError(f"{path} has no line {line}; give one from 1 to {len(all_lines)}")
     first, last, _ = lines.around(files[0], line, RESULT_LINES // 2)
     query = "\n".join(all_lines[first - 1 : last])[: request.settings.max_query_chars]
-    return _best(request, snapshot, query, top_k, but=path)
-
-
-def _best(request: Request, snapshot: Snapshot, query: str, top_k: int, but: str = "") -> list[Hit]:
-    sources = request.runtime.get(SourceLoader).sources(request, snapshot, wait=True)
-    embed = partial(embed_query, request, query, wait=True)
-    parsed = prompt.parse(query, literally=True)
-    ranking = Ranking(sources, parsed, embed, extra=max(0, top_k - USUAL_TOP_K))
-    hits: list[Hit] = []
-    for number in ranking.prediction.order if ranking.paths else ():
-        is_wanted = len(hits) < top_k and ranking.is_match(number) and ranking.paths[number] != but
-        if is_wanted and (hit := ranking.hit(number, RESULT_LINES)):
-            hits.append(hit)
-    return hits
+    return search(request, snapshot, query, top_k, but=path)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from foreword.code.ranking.signals.postings import Signals
+from foreword.code.ranking.signals import Signals
 from foreword.text.embeddings import Vector
 
 Bytes = NDArray[np.int8]

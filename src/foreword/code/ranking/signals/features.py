@@ -6,7 +6,7 @@ import numpy as np
 
 from foreword.code.analysis.forward_index import Role
 from foreword.code.ranking.prompt import CHATTER, QUESTION_WORDS
-from foreword.code.ranking.signals.postings import Signals
+from foreword.code.ranking.signals import Signals
 from foreword.code.ranking.signals.session import Session
 from foreword.code.ranking.signals.words import WordMatches
 from foreword.text import tokens

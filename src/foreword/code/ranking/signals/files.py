@@ -12,14 +12,8 @@ from foreword.code.analysis.languages import is_test, kind_of
 from foreword.code.analysis.records import stem_of
 from foreword.code.ranking.prompt import Prompt
 from foreword.code.ranking.reader import Reader
-from foreword.code.ranking.signals.postings import (
-    Candidates,
-    Floats,
-    Matches,
-    Signals,
-    relative,
-    shares,
-)
+from foreword.code.ranking.signals import Floats, Signals, relative, shares
+from foreword.code.ranking.signals.postings import Candidates, Matches
 from foreword.text import tokens
 
 TEST_NAMES = ("{}_test", "test_{}", "{}.test", "{}.spec", "{}_spec", "{}test", "{}tests")

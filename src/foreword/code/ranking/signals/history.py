@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from foreword.code.ranking.signals.postings import Floats, relative
+from foreword.code.ranking.signals import Floats, relative
 from foreword.core.workspace import git
 from foreword.text import tokens
 

@@ -9,11 +9,7 @@ from numpy.typing import NDArray
 from foreword.code.analysis import forward_index
 from foreword.code.analysis.forward_index import Role
 from foreword.code.ranking.reader import IndexedFile
-
-Floats = NDArray[np.float64]
-Signals = dict[str, Floats]
-
-TINY = 1e-9
+from foreword.code.ranking.signals import Floats
 
 
 class Parts:
@@ -92,12 +88,3 @@ class Matches:
         if damping is not None:
             gains = gains * self._counts[chosen] / (self._counts[chosen] + damping[places])
         return np.asarray(np.bincount(places, gains, len(parts.sizes)), np.float64)
-
-
-def shares(weights: Floats) -> Floats:
-    return np.asarray(weights / (weights.sum() + TINY))
-
-
-def relative(values: Floats) -> Floats:
-    """Against the best candidate, unless even that one has next to nothing."""
-    return np.asarray(values / (values.max() + 0.02))

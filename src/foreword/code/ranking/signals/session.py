@@ -9,10 +9,10 @@ import numpy as np
 from foreword.code.ranking import prompt
 from foreword.code.ranking.query import Query
 from foreword.code.ranking.reader import Reader
-from foreword.code.ranking.signals import symbols
+from foreword.code.ranking.signals import Signals, symbols
 from foreword.code.ranking.signals.files import subject_of
 from foreword.code.ranking.signals.history import History
-from foreword.code.ranking.signals.postings import Candidates, Signals
+from foreword.code.ranking.signals.postings import Candidates
 from foreword.code.ranking.signals.words import WordMatches, phrases
 
 PROMPT_CHARS, ANSWER_CHARS = 400, 1500

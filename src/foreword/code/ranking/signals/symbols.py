@@ -7,7 +7,8 @@ import numpy as np
 from foreword.code.analysis.forward_index import Role, hashes_of
 from foreword.code.analysis.records import symbol_term
 from foreword.code.ranking.query import Query
-from foreword.code.ranking.signals.postings import Candidates, Floats, Matches, Signals, relative
+from foreword.code.ranking.signals import Floats, Signals, relative
+from foreword.code.ranking.signals.postings import Candidates, Matches
 from foreword.text import tokens
 
 

@@ -7,15 +7,9 @@ import numpy as np
 
 from foreword.code.analysis.forward_index import Role, hashes_of, pairs_of
 from foreword.code.ranking.query import TITLE_EMPHASIS, Query
+from foreword.code.ranking.signals import Floats, Signals, relative, shares
 from foreword.code.ranking.signals.files import name_of
-from foreword.code.ranking.signals.postings import (
-    Candidates,
-    Floats,
-    Matches,
-    Signals,
-    relative,
-    shares,
-)
+from foreword.code.ranking.signals.postings import Candidates, Matches
 
 # BM25, with a usual length in terms in place of the average, so that no edit moves other scores.
 K1, B, USUAL_CHUNK = 1.2, 0.6, 100
