@@ -9,10 +9,9 @@ from foreword.context.turn import Item, Offer, Turn
 from foreword.history import projects
 from foreword.memory import remote
 from foreword.memory.recall import selection
-from foreword.memory.recall.selection import Asking, CodeName, Note
+from foreword.memory.recall.selection import Asking, CodeName, Note, Selection
 from foreword.memory.records import fingerprint
 from foreword.memory.relevance import MAX_PROMPT_CHARS
-from foreword.storage.database import Database
 from foreword.text.cutting import byte_size
 from foreword.text.frames import one_line
 
@@ -24,7 +23,7 @@ _DISTINCTIVE_NAME = re.compile(r"(?!__\w+__).*(?:\w[_.]\w|[a-z][A-Z])")
 
 
 def begin(turn: Turn) -> Callable[[list[Item]], Offer]:
-    """Called before code is ranked, so that the remote store works meanwhile.
+    """Called before code is ranked, so that the remote store and the model work meanwhile.
 
     What it returns is called with the code items that the prompt led to.
     """
@@ -32,14 +31,13 @@ def begin(turn: Turn) -> Callable[[list[Item]], Offer]:
     project = projects.find(request)
     repository = project.key if project else request.workspace.remote
     from_remote = remote.begin(request, turn.prompt, repository, turn.deadline)
-    prompt = turn.prompt[:MAX_PROMPT_CHARS]
+    # A subagent has none of its session's context.
+    session = None if event.subagent else (event.host, event.session)
+    asking = Asking(turn.prompt[:MAX_PROMPT_CHARS], session, turn.agent.compacted_at, turn.explain)
+    chooser = Selection(request, asking)
 
     def finish(code: list[Item]) -> Offer:
-        # A subagent has none of its session's context.
-        session = None if event.subagent else (event.host, event.session)
-        asking = Asking(prompt, _names_in(code), session, turn.agent.compacted_at, turn.explain)
-        with request.runtime.get(Database).read() as connection:
-            notes = selection.for_prompt(request, connection, asking, from_remote)
+        notes = chooser.notes(_names_in(code), from_remote)
         offer = Offer([_item(note) for note in notes if not note.objection])
         if turn.explain:
             offer.passed_over = [(_item(n), n.objection) for n in notes if n.objection]

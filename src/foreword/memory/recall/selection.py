@@ -58,7 +58,6 @@ class CodeName(NamedTuple):
 
 class Asking(NamedTuple):
     prompt: str
-    names: list[CodeName]  # of the files and symbols that the prompt led to
     session: tuple[str, str] | None  # its host and name
     compacted_at: float
     explain: bool
@@ -87,36 +86,31 @@ def standing(request: Request) -> list[Note]:
     ]
 
 
-def for_prompt(
-    request: Request,
-    connection: Connection,
-    asking: Asking,
-    from_remote: Callable[[], list[Recalled]],
-) -> list[Note]:
-    return _Selection(request, connection, asking).notes(from_remote)
+class Selection:
+    """It can be made while the prompt is still being embedded."""
 
-
-class _Selection:
-    def __init__(self, request: Request, connection: Connection, asking: Asking) -> None:
+    def __init__(self, request: Request, asking: Asking) -> None:
         self._request = request
-        self._connection = connection
         self._asking = asking
         self._scope = local.scope_of(request)
         self._index = request.runtime.get(MemoryIndex)
-        own = sessions.named(connection, *asking.session) if asking.session else None
+        with request.runtime.get(Database).read() as connection:
+            own = sessions.named(connection, *asking.session) if asking.session else None
         self._own_session: int | None = own.id if own else None
         self._words = self._index.latest_words()  # every later search sees what this takes in
         self._question = Question(asking.prompt, request.runtime.get(Shares).current())
         self._hits: list[Hit] = []
         self._told: dict[str, Note] = {}  # memories past the gate, whether or not they are needed
 
-    def notes(self, from_remote: Callable[[], list[Recalled]]) -> list[Note]:
+    def notes(self, names: list[CodeName], from_remote: Callable[[], list[Recalled]]) -> list[Note]:
+        """`names` are of the files and symbols that the prompt led to."""
         if not self._question.has_topic:
             return []
-        passed_over = list(self._match_memories())
-        self._follow_code()
-        passed_over += self._match_remote(from_remote())
-        quoted = list(self._excerpt()) if self._scope.project_ids else []
+        with self._request.runtime.get(Database).read() as connection:
+            passed_over = list(self._match_memories(connection))
+            self._follow_code(connection, names)
+            passed_over += self._match_remote(connection, from_remote())
+            quoted = list(self._excerpt(connection)) if self._scope.project_ids else []
         ranked = sorted(self._told.values(), key=lambda note: (-note.verdict.score, -note.time))
         least = min(ranked[0].verdict.score - MAX_LAG, NAMED_IN_CODE.score) if ranked else 0
         for at, note in enumerate(ranked):
@@ -124,7 +118,7 @@ class _Selection:
                 ranked[at] = note._replace(objection="other memories are closer")
         return [*ranked, *quoted, *passed_over]
 
-    def _match_memories(self) -> Iterator[Note]:
+    def _match_memories(self, connection: Connection) -> Iterator[Note]:
         if not self._words.size:
             return
         request, prompt = self._request, self._asking.prompt
@@ -137,23 +131,23 @@ class _Selection:
         if not self._asking.explain:
             hits = [hit for hit in hits if judge(hit.passage.text, hit.cosine).score >= gate]
         talk = self._index.shop_talk(request, prompt, hits)
-        for memory, passage, cosine in self._index.found(self._connection, hits):
+        for memory, passage, cosine in self._index.found(connection, hits):
             verdict = judge(passage.text, cosine, talk=talk.get(passage.key, 0))
             note = Note(memory.label, memory.said_at, passage.text, verdict)
             if verdict.score < gate:
                 yield note._replace(objection=BELOW_GATE)
-            elif holder := change.current_form(self._connection, memory):
+            elif holder := change.current_form(connection, memory):
                 self._tell(holder, verdict, passage.text if holder is memory else "")
             else:
                 yield note._replace(text="", objection=f"it is {memory.state}")
 
-    def _follow_code(self) -> None:
-        names, where = self._asking.names, within(self._scope)
+    def _follow_code(self, connection: Connection, names: list[CodeName]) -> None:
+        where = within(self._scope)
         keys = [k for n in names for k in self._words.with_all(terms(n.word), where, NEIGHBOURS)]
         passages = self._index.passages(keys).values()
         hits = [Hit(found) for found in passages if any(n.is_in(found.text) for n in names)]
-        for memory, passage, _ in self._index.found(self._connection, hits):
-            if holder := change.current_form(self._connection, memory):
+        for memory, passage, _ in self._index.found(connection, hits):
+            if holder := change.current_form(connection, memory):
                 self._tell(holder, NAMED_IN_CODE, passage.text if holder is memory else "")
 
     def _tell(self, memory: Memory, verdict: Verdict, passage: str = "") -> None:
@@ -176,7 +170,7 @@ class _Selection:
             return "the prompt itself repeats or amends it"
         return ""
 
-    def _match_remote(self, recalled: list[Recalled]) -> Iterator[Note]:
+    def _match_remote(self, connection: Connection, recalled: list[Recalled]) -> Iterator[Note]:
         """The server's scores have no fixed scale, so its memories face the same gate as ours."""
         embedder = self._request.runtime.get(Model).get(self._request) if recalled else None
         vector = embed_query(self._request, self._asking.prompt) if embedder else None
@@ -189,16 +183,16 @@ class _Selection:
             )
             if not note.verdict.passes:
                 yield note._replace(objection=BELOW_GATE)
-            elif self._is_known_better(found):
+            elif self._is_known_better(connection, found):
                 yield note._replace(objection="this machine has it, or has something newer")
             else:
                 self._told[note.label] = note._replace(objection=self._objection(found.text))
 
-    def _is_known_better(self, found: Recalled) -> bool:
-        buried = tombstones.since(self._connection, self._scope, found.time)
+    def _is_known_better(self, connection: Connection, found: Recalled) -> bool:
+        buried = tombstones.since(connection, self._scope, found.time)
         if tombstones.cover(buried, found.text, found.time):
             return True
-        near = self._index.found(self._connection, self._hits)
+        near = self._index.found(connection, self._hits)
         own = [(memory.text, memory.said_at) for memory, _, _ in near]
         for text, time in own + [(note.text, note.time) for note in self._told.values()]:
             related = relation(found.text, text)
@@ -209,13 +203,13 @@ class _Selection:
                 self._told[note.label] = note._replace(objection=f"{found.label} supersedes it")
         return False
 
-    def _excerpt(self) -> Iterator[Note]:
+    def _excerpt(self, connection: Connection) -> Iterator[Note]:
         history = self._request.runtime.get(HistoryIndex)
         own = () if self._own_session is None else (self._own_session,)
         where = Filter(self._scope.project_ids, kinds=SPOKEN, not_groups=own)
         hits = history.for_prompt(self._request, self._asking.prompt, where, EXCERPT_HITS)
         leads = find_leads(self._question, hits, history.words(fresh=False).prose.size)
-        source = excerpts.Excerpts(self._request, self._connection, self._scope, self._question)
+        source = excerpts.Excerpts(self._request, connection, self._scope, self._question)
         if not (found := source.best(leads, self._own_session)):
             for hit, verdict, _ in leads[:1]:
                 objection = "it settles nothing that still holds" if verdict.passes else BELOW_GATE
