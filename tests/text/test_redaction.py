@@ -23,6 +23,9 @@ PASSWORD_PLACES = [
     'connect(user="ana", password="§")',
     'const clientSecret: string = "§";',
     'password := "§"',
+    "use password=`§` there",
+    'const password =\n  "§";',
+    'DB_PASSWORD = (\n    "§"\n)',
     "'password' => '§',",
     'os.environ["API_KEY"] = "§"',
     "Server=db;User Id=sa;Password=§;Encrypt=true",
@@ -159,6 +162,7 @@ ORDINARY = [
     "pw = getpwnam(name)",
     "secret_key: &[u8],",
     "export TOKEN=`cat token.txt`",
+    'class Secret:\n    """Holds one value"""',
     'fields = ["password", "password2", "token", "first_name"]',
     "Password for ana: required",
     "gzip -P 4 logs",
@@ -206,7 +210,9 @@ def test_a_long_random_value_after_a_mere_hint(place):
     assert redact(place.replace("§", GENERATED * 2)) == place.replace("§", MARK)
 
 
-@pytest.mark.parametrize("place", ["WANDB_KEY=§", "my key is §", "use this API key § today"])
+@pytest.mark.parametrize(
+    "place", ["WANDB_KEY=§", "CROWDIN_KEY=§", "my key is §", "use this API key § today"]
+)
 @pytest.mark.parametrize("secret", ["7c1e9a4f0b" * 4, "7c1e9a4f-0b3d-4c1e-" + "9a4f-0b3d7c1e9a4f"])
 def test_a_key_in_the_shape_of_a_commit_hash_or_a_uuid(place, secret):
     assert redact(place.replace("§", secret)) == place.replace("§", MARK)

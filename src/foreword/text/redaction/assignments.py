@@ -44,10 +44,15 @@ _HARMLESS = (
     r"|.*(?:id|name|file|path|dir|url|uri|type|field|env|var|ref|arn|prefix|header|endpoint))"
 )
 # A UUID or a commit hash under any other name may well be a service's key.
-_LOOKUP_KEY = r"(?i:.*(?:cache|commit|idempoten|partition|primary|foreign|sort|row|object|lock).*)"
+_LOOKUP_KEY = (
+    r"(?i:(?:.*[_.-])?(?:cache|commit|idempoten|partition|primary|foreign|sort|row|object|lock).*)"
+)
 _SAID_OF_FLAGS = r"(?:option|flag|argument|parameter|instead|switch|require|take|expect)s?\.?"
 _MESSAGE = r"(?i:.*\b(?:password|secret|token|key)\b.*|.*\.)"
 _NAME_BYTES = f"{ascii_letters}{digits}_.-".encode()
+_OPENING_QUOTE = r"""[bru]?((?:\\*"){3}|\'{3}|\\*["'`])"""
+_WRAPPED = r"(?:\(?(?:\r?\n|\\+n)[ \t]*)?"  # as formatters move a long string to the next line
+_SHELL_COMMAND = r"`[\w./-]+ "
 _BARE = r"""(?:[^\s"'`\\]|\\[^nrt"'\\\s])+"""
 
 
@@ -77,9 +82,10 @@ def _assigned(line: bytes, start: int, lead: bytes, head: bytes) -> Span | None:
     confidence = _confidence(name)
     if confidence is None:
         return None
-    if quote := compiled(r"""[bru]?((?:\\*"){3}|\'{3}|\\*["'`])""").match(line, start):
-        if quote[1] == b"`" and separator == b"=":  # the shell runs it
-            return None
+    if separator == b"=" and compiled(_SHELL_COMMAND).match(line, start):
+        return None
+    opening = _WRAPPED + _OPENING_QUOTE if separator.startswith(b" =") else _OPENING_QUOTE
+    if quote := compiled(opening).match(line, start):
         # The quote may end a string, as in `input("Password: ")`.
         opened = before.rpartition(b"\n")[2] + head
         if opened.count(quote[1]) % 2 and not compiled(r"\w").match(line, quote.end()):

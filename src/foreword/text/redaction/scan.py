@@ -17,6 +17,8 @@ _RULES = (*RULES, *COMMAND_RULES)
 _PATTERNS = tuple(pattern for pattern, _ in (*_RULES, *_BLOCKS))
 _CONTEXTS = [pattern for pattern, _ in (*RULES, *_BLOCKS) if pattern != TOKEN]
 _MAX_COUNT = 4
+# After these endings, a command goes on or a value may stand on the next line.
+_CONTINUED_LINE = r"(?:[^\n]*(?:[\\:=(]|[|>]-?)[ \t\r]*\n)*[^\n]*"
 
 
 def _loosened(*patterns: str) -> str:
@@ -57,12 +59,8 @@ def _suspect_lines(data: bytes) -> set[Span]:
         end = 0
         while end < len(data) and (hit := compiled(prefilter, False).search(data, end)):
             start = max(end, data.rfind(b"\n", end, hit.start()))
-            end = data.find(b"\n", hit.end())
-            while end >= 0 and data.endswith((b"\\", b"\\\r"), start, end):
-                end = data.find(b"\n", end + 1)  # the command goes on
-            if end >= 0 and data[start:end].rstrip().endswith((b":", b"|", b">", b"|-", b">-")):
-                end = data.find(b"\n", end + 1)  # the value may stand on the next line
-            end = len(data) if end < 0 else end
+            last_line = max(start, data.rfind(b"\n", start, hit.end()) + 1)
+            end = compiled(_CONTINUED_LINE, False).match(data, last_line).end()
             spans.add((start, end))
     return spans
 
