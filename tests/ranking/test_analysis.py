@@ -107,6 +107,9 @@ def test_chunks_cover_any_text_once_and_are_short(path, pieces):
         ("try:\n\tdef a():\n\t\tx = 1\nexcept E:\n\ta = None\n", "a 2-3, a 5-5"),
         ("def a():\n    def b():\n        pass\n" + "    x = 1\n" * 100, "a 1-103, b 2-3"),
         ("def a(:\n    x = (1\n\ndef größe():\n    '''\n", "a 1-2, größe 4-5"),
+        ("class A:\n  x = 1\n\f\n  y = 2\n\fdef b():\n  pass\n", "A 1-4, x 2-2, y 4-4, b 5-6"),
+        ("a = 1,\nasync def b():\n  pass  # so,\nif a:\n  c = 1\n", "a 1-1, b 2-3, c 5-5"),
+        ("class A:\n  x = ('a'\n'b')\n  def c():\n    pass\n", "A 1-2, x 2-2, c 4-5"),
     ],
 )
 def test_python_is_outlined_by_indentation(text, expected):

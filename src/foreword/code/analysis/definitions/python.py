@@ -14,9 +14,10 @@ _UP_TO_LONG_STRING = re.compile(
         *(_LONG_STRING, _LONG_STRING.replace(b"'", b'"')),
     )
 )
+_BRANCH = rb"async|if|elif|else|for|while|try|except|finally|with|(?:match|case)(?=[ ][^=:])"
 _STATEMENT = re.compile(
     rb"""
-    \n (?P<indent>[ \t]{0,80}+) (?P<first>[^\s#].*)
+    \n (?P<indent>[ \t]{0,80}+) (?P<first>[^\s#)\]}'"].*)
     (?:
         # A deeper line, by far the most common case.
         \n++ (?P=indent) [ \t]++ .++
@@ -24,23 +25,25 @@ _STATEMENT = re.compile(
       | (?: \n [ \t]*+ (?=\n) | \n (?!(?P=indent)[ \t]) [ \t]*+ \#.*+ )*
         \n (?: (?P=indent)[ \t]++ \S | [ \t]*+ [)\]}] ) .*+
         # A line that goes on with what the one before left open, unless it starts something.
-      | (?<=[,(\[{\\]) \n (?![ \t]*+ (?:def[ ] | class[ ] | \w+[ ]+= | [@\#\n])) .*+
+      | (?<=[,(\[{\\]) \n (?![ \t]*+ (?:(?:def|class|%b)[ :] | \w+[ ]+= | [@\#\n])) .*+
     )*
-    """,
+    """
+    % _BRANCH,
     re.VERBOSE,
 )
 _NAME = rb"[\w\x80-\xff]+"
 _OPENING = re.compile(
     rb"(?:async\s+)?def\s+(?P<function>%b)|class\s+(?P<type>%b)"
-    rb"|(?P<branch>async|if|elif|else|for|while|try|except|finally|with|(?:match|case)(?= [^=:]))\b"
-    rb"|(?P<value>%b(?:\.%b)*)(?:\[[^=]*\]|,[\w\s,.*]*+)?\s*(?::|=(?!=))" % ((_NAME,) * 4)
+    rb"|(?P<branch>%b)\b"
+    rb"|(?P<value>%b(?:\.%b)*)(?:\[[^=]*\]|,[\w\s,.*]*+)?\s*(?::|=(?!=))"
+    % (_NAME, _NAME, _BRANCH, _NAME, _NAME)
 )
 _HEADER_END = re.compile(rb":[ \t]*(?:#.*)?$", re.MULTILINE)
 _SORTS = {"function": Sort.FUNCTION, "type": Sort.TYPE, "value": Sort.VALUE}
 
 
 def spans(source: bytes) -> list[Span]:
-    code = b"\n" + _without_long_strings(source)
+    code = b"\n" + _without_long_strings(source.replace(b"\f", b""))
     found: list[Span] = []
     position = line = 0
     local_until = 0  # the last line of the long function that is being looked into
