@@ -24,7 +24,15 @@ def stages(user):
 def test_search_paths_replace_the_project_up_to_max_targets(user):
     for name in "one", "two", "three", "project":
         user.repository({f"{name}.py": REFUND}, name=name)
-    paths = ["~", "../one", "../one/", "../missing", str(user.folder / "two"), "../three"]
+    paths = [
+        "~",
+        "../one",
+        "../one/",
+        "../missing",
+        "project.py",
+        str(user.folder / "two"),
+        "../three",
+    ]
     user.configure(searchPaths=paths, maxTargets=2, debug=True)
 
     assert found(user, "refund") == ["one.py", "two.py"]
@@ -32,6 +40,7 @@ def test_search_paths_replace_the_project_up_to_max_targets(user):
     assert [entry["reason"] for entry in stages(user)["targets"]["skipped"]] == [
         "it is the home folder",
         "there is no such folder",
+        "it is a file",
         "it is past maxTargets",
     ]
 

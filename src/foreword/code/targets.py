@@ -137,7 +137,7 @@ def _why_refused(request: Request, root: Path) -> str:
     if str(root) in blocked:
         return blocked[str(root)]
     if not root.is_dir():
-        return "there is no such folder"
+        return "it is a file" if root.is_file() else "there is no such folder"
     workspace = _at(request, root).workspace
     if root != workspace.root:  # what a work tree leaves out cannot be reached by name either
         for folder in root.parents:

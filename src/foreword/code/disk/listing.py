@@ -118,7 +118,8 @@ class Listing:
     def resume(self, saved: SavedListing, known: Mapping[str, File]) -> Set[str]:
         """Become that listing again, and return the paths that have changed since.
 
-        Unlike a walk, this misses a change in git's global ignore file or in what git tracks.
+        Unlike a walk, this misses a change in git's global ignore file, in what git tracks, or
+        in something that was skipped.
         """
         if saved.limit or saved.outer_rules != self._describe_outer_rules():
             return EVERYTHING
