@@ -74,6 +74,8 @@ class Words(NamedTuple):
         """BM25 by passage key, best first; of equals, the newest."""
         if self.has_output:
             weights = {**weights, **{OUTPUT_MARK + term: w for term, w in weights.items()}}
+        elif where.kinds is not None:  # unmarked terms rule these out already, at no cost
+            where = where._replace(kinds={*where.kinds, *self.tail.source.output_kinds})
         terms = self.tail.terms + (self.segments.state.terms if self.segments else 0)
         usual_length = terms / (sum(part.size for part in self._parts) or 1)
         scores = self.tail.search(weights, where, usual_length or 1)

@@ -15,7 +15,7 @@ class Tail:
     """One thread adds while others search: its lists only grow."""
 
     def __init__(self, source: Source, last_id: int) -> None:
-        self._source = source
+        self.source = source
         self.last_id = last_id
         self.terms = self.output_size = 0
         self._passages: list[tuple[int, Row, int]] = []  # key, row without its text, length
@@ -26,7 +26,7 @@ class Tail:
         return len(self._passages)
 
     def add(self, row: Row) -> None:
-        labels, mark = row._replace(text=""), self._source.mark(row)
+        labels, mark = row._replace(text=""), self.source.mark(row)
         for passage in row.passages():
             terms = tokens.terms(passage.text)
             position = len(self._passages)
