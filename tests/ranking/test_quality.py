@@ -78,6 +78,16 @@ def test_a_long_function_gives_its_best_part_and_its_signature(user, search):
     assert hit.signature == (1, "def launch(rocket):")
 
 
+def test_a_stray_word_in_a_licence_does_not_make_it_the_place(user, search):
+    licence = "# This licence allows any use.\n" + "# Its other terms follow here.\n" * 60
+    user.write(
+        {"shop/gifts.py": f"{licence}\n\ndef wrap(item):\n    item.wrap()\n    return item\n"}
+    )
+    hits = {hit.path: hit for hit in search("the login throttle allows too many failed attempts")}
+    assert hits["shop/gifts.py"].symbol == "wrap"
+    assert search("which licence allows any use")[0].lines[0] == 1
+
+
 def test_sheer_length_wins_no_rank(user, search):
     user.write(
         {

@@ -9,7 +9,7 @@ from foreword.code.analysis.definitions import Definition, Sort
 from foreword.code.analysis.records import short_name
 from foreword.code.ranking.prompt import Mention
 from foreword.code.ranking.reader import IndexedFile
-from foreword.code.ranking.signals import Floats
+from foreword.code.ranking.signals import TINY, Floats
 from foreword.text.redaction import MARK
 from foreword.text.redaction.blocks import private_keys
 
@@ -17,6 +17,7 @@ NEIGHBOUR_WEIGHT = 0.1
 MAX_NAMES = 20
 # Imports and licences repeat a file's words, and answer nothing.
 PREAMBLE_FACTOR = 0.6
+MIN_PREAMBLE_FIT = 0.2  # below it, any definition is a better place
 MAX_COMMENT_LINES = 12
 MIN_LINES = 3
 
@@ -52,7 +53,9 @@ def locate(
     scores = np.convolve(chunks, [NEIGHBOUR_WEIGHT, 1, NEIGHBOUR_WEIGHT])[1:-1]
     scores /= scores.max() or 1
     opening = next((d.first for d in file.definitions if d.sort is not Sort.VALUE), 1)
-    scores[: bisect_right(starts, opening) - 1] *= PREAMBLE_FACTOR
+    preamble = slice(bisect_right(starts, opening) - 1)
+    is_chance = chunks[preamble] < MIN_PREAMBLE_FIT
+    scores[preamble] = np.where(is_chance, -TINY, PREAMBLE_FACTOR * scores[preamble])
 
     # A chunk gains from the best name that it defines.
     named_in: dict[int, Definition] = {}
