@@ -166,7 +166,7 @@ def test_the_least_recently_used_index_is_unloaded_and_a_vanished_one_removed(
 
     shutil.rmtree(roots[0])
     shutil.rmtree(roots[1])
-    local().runtime.tend()
+    local().runtime.maintain()
     assert len(list(user.data.glob("indexes/*"))) == loaded.count() == 1
 
 
@@ -175,7 +175,7 @@ def test_an_idle_index_is_unloaded_and_stays_on_the_disk(user, local):
     user.configure(idleSeconds=1)
     request = local()
     targets.snapshots(request, math.inf)
-    wait_for(lambda: request.runtime.tend() or not request.runtime.get(trees.Trees).count())
+    wait_for(lambda: request.runtime.maintain() or not request.runtime.get(trees.Trees).count())
     assert report.of(request, *targets.configured(request)).state == "ready"
 
 

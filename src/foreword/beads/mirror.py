@@ -56,7 +56,7 @@ class Mirror:
             area(workspace), lambda: self._flush(request, workspace), GATHER_SECONDS
         )
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         for workspace, (due, request) in list(self._retries.items()):
             if time.monotonic() >= due:
                 del self._retries[workspace]

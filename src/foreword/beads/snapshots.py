@@ -81,7 +81,7 @@ class Snapshots:
                 entry.is_slow = not entry.changed.wait_for(lambda: entry.answered >= now, seconds)
         return entry.snapshot
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         for workspace, entry in list(self._entries.items()):
             if time.monotonic() - entry.asked > IDLE_SECONDS:
                 del self._entries[workspace]

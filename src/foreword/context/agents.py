@@ -13,6 +13,7 @@ from foreword.core.events import Event
 from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
 from foreword.storage.database import Database
+from foreword.storage.locks import Busy
 from foreword.storage.tables.context import agent_states
 
 MAX_LOADED = 200
@@ -49,18 +50,26 @@ class Agents:
     def save_soon(self, event: Event, agent: Agent) -> None:
         with self._lock:
             self._unsaved[key_of(event)] = agent
-        self._runtime.background.submit("saving of sessions", self.close, SAVE_DELAY_SECONDS)
+        self._runtime.background.submit("saving of sessions", self._save, SAVE_DELAY_SECONDS)
 
     def close(self) -> None:
+        self._save()
+
+    def _save(self) -> None:
         with self._lock:
             unsaved, self._unsaved = self._unsaved, {}
         rows = [
             {"key": key, "state": _without_text(agent), "updated_at": time.time()}
             for key, agent in unsaved.items()
         ]
-        if rows:
+        if not rows:
+            return
+        try:
             with self._runtime.get(Database).write() as connection:
                 connection.execute(_SAVE, rows)
+        except Busy:
+            with self._lock:
+                self._unsaved = unsaved | self._unsaved  # for the next save
 
     def _stored(self, key: str) -> Agent | None:
         # Code recall must go on without the database. Recording reports that fault.

@@ -1,6 +1,7 @@
 """The reply to one hook: what is owed after a start or a compaction, then what the prompt needs."""
 
 import time
+from contextlib import suppress
 
 from foreword.context import budget, injections, memories, notices, restore
 from foreword.context.agents import Agents
@@ -8,6 +9,7 @@ from foreword.context.recall import recall
 from foreword.context.turn import Item, Turn
 from foreword.core.events import Event, Kind, Reply
 from foreword.core.request import Request
+from foreword.storage.locks import Busy
 from foreword.text.cutting import byte_size
 
 # Of the budget, what a restored block leaves for standing rules and for the prompt's own recall.
@@ -65,11 +67,12 @@ class Assembly:
 
     def remember(self) -> None:
         self._agents.save_soon(self._event, self._agent)
-        if self._text or self._event.kind is Kind.PROMPT:
-            injections.record(
-                self._request, self._event, self._text, self._items, self._milliseconds
-            )
-        injections.mark_used(self._request, self._event)
+        with suppress(Busy):  # a long `history forget` costs `stats` a few prompts, and no more
+            if self._text or self._event.kind is Kind.PROMPT:
+                injections.record(
+                    self._request, self._event, self._text, self._items, self._milliseconds
+                )
+            injections.mark_used(self._request, self._event)
 
     def _standing_rules(self) -> list[Item]:
         is_due = self._agent.rules_due or not self._event.context_lasts

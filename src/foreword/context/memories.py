@@ -3,7 +3,6 @@
 import os
 import re
 import time
-from collections.abc import Callable
 
 from foreword.context.turn import Item, Offer, Turn
 from foreword.history import projects
@@ -22,28 +21,28 @@ MAX_CODE_ITEMS = 3
 _DISTINCTIVE_NAME = re.compile(r"(?!__\w+__).*(?:\w[_.]\w|[a-z][A-Z])")
 
 
-def begin(turn: Turn) -> Callable[[list[Item]], Offer]:
-    """Called before code is ranked, so that the remote store and the model work meanwhile.
+class LookUp:
+    """Making one starts the search of the remote store, and `offer` takes in its answer."""
 
-    What it returns is called with the code items that the prompt led to.
-    """
-    request, event = turn.request, turn.event
-    project = projects.find(request)
-    repository = project.key if project else request.workspace.remote
-    from_remote = remote.begin(request, turn.prompt, repository, turn.deadline)
-    # A subagent has none of its session's context.
-    session = None if event.subagent else (event.host, event.session)
-    asking = Asking(turn.prompt[:MAX_PROMPT_CHARS], session, turn.agent.compacted_at, turn.explain)
-    chooser = Selection(request, asking)
+    def __init__(self, turn: Turn) -> None:
+        request, event, self._turn = turn.request, turn.event, turn
+        project = projects.find(request)
+        repository = project.key if project else request.workspace.remote
+        self._from_remote = remote.begin(request, turn.prompt, repository, turn.deadline)
+        # A subagent has none of its session's context.
+        session = None if event.subagent else (event.host, event.session)
+        prompt = turn.prompt[:MAX_PROMPT_CHARS]
+        asking = Asking(prompt, session, turn.agent.compacted_at, turn.explain)
+        self._selection = Selection(request, asking)
 
-    def finish(code: list[Item]) -> Offer:
-        notes = chooser.notes(_names_in(code), from_remote)
-        offer = Offer([_item(note) for note in notes if not note.objection])
-        if turn.explain:
-            offer.passed_over = [(_item(n), n.objection) for n in notes if n.objection]
+    def offer(self, code: list[Item]) -> Offer:
+        """What was decided about the `code` that the prompt led to counts too."""
+        notes = self._selection.notes(_names_in(code), self._from_remote)
+        items = [_item(note) for note in notes if not note.objection]
+        offer = Offer([item for item in items if item.key not in self._turn.agent.told])
+        if self._turn.explain:
+            offer.passed_over = [(_item(note), note.objection) for note in notes if note.objection]
         return offer
-
-    return finish
 
 
 def pinned(turn: Turn) -> list[Item]:

@@ -1,47 +1,42 @@
-"""Everything that the sources offer for one prompt, less what the agent already has."""
+"""Everything that the sources offer for one prompt. One that fails costs only its own part."""
+
+from collections.abc import Callable
 
 from foreword.context import code, memories
-from foreword.context.turn import Item, Offer, Turn
+from foreword.context.turn import Offer, Turn
 from foreword.search.model import begin_embedding
 
 
 def recall(turn: Turn) -> Offer:
-    """A source that fails costs only its own part."""
-    settings, log = turn.request.settings, turn.request.runtime.log
+    settings = turn.request.settings
     if len(turn.prompt) < settings.min_query_length:
         return Offer(notes=["the prompt is shorter than minQueryLength"])
-    if settings.code_recall or settings.memory_recall:
-        begin_embedding(turn.request, turn.prompt)
-    code_offer = Offer(notes=["code recall is switched off"])
-    memory_offer = Offer(notes=["memory recall is switched off"])
-    finish_memories = None
-    if settings.memory_recall:
-        memory_offer = Offer(notes=["memory recall failed; run `foreword doctor`"])
-        with log.guard("memory look-up"):
-            finish_memories = memories.begin(turn)
-    if settings.code_recall:
-        code_offer = Offer(notes=["code recall failed; run `foreword doctor`"])
-        with log.guard("code recall"):
-            code_offer = code.offer(turn)
-    if finish_memories:
-        with log.guard("memory recall"):
-            memory_offer = finish_memories(code_offer.items)
 
-    merged = Offer(
-        passed_over=code_offer.passed_over + memory_offer.passed_over,
-        notes=code_offer.notes + memory_offer.notes,
+    # The model and the remote store work while code is ranked.
+    look_up = None
+    with turn.request.runtime.log.guard("look-up"):
+        if settings.code_recall or settings.memory_recall:
+            begin_embedding(turn.request, turn.prompt)
+        if settings.memory_recall:
+            look_up = memories.LookUp(turn)
+
+    from_code = _ask(turn, "code recall", settings.code_recall, lambda: code.offer(turn))
+    from_memory = _ask(
+        turn,
+        "memory recall",
+        settings.memory_recall,
+        lambda: (look_up or memories.LookUp(turn)).offer(from_code.items),
     )
-    for item in code_offer.items + memory_offer.items:
-        if reason := _why_needless(turn, item):
-            merged.passed_over.append((item, reason))
-        else:
-            merged.items.append(item)
-    return merged
+    return Offer(
+        from_code.items + from_memory.items,
+        from_code.passed_over + from_memory.passed_over,
+        from_code.notes + from_memory.notes,
+    )
 
 
-def _why_needless(turn: Turn, item: Item) -> str:
-    if item.key in turn.agent.told:
-        return "already injected in this session"
-    if item.path and item.lines and turn.agent.holds(item.path, item.lines):
-        return "the agent has read these lines"
-    return ""
+def _ask(turn: Turn, source: str, is_on: bool, offer: Callable[[], Offer]) -> Offer:
+    if not is_on:
+        return Offer(notes=[f"{source} is switched off"])
+    with turn.request.runtime.log.guard(source):
+        return offer()
+    return Offer(notes=[f"{source} failed; run `foreword doctor`"])

@@ -14,8 +14,8 @@ T = TypeVar("T")
 class Runtime:
     """Holds one instance of each part, such as the database or the loaded work trees.
 
-    A part is a class made from a runtime. It may have `tend()`, which the daemon calls every few
-    seconds to let it unload what is idle, and `close()`.
+    A part is a class made from a runtime. It may have `maintain()`, which the daemon calls every
+    few seconds to let it unload what is idle, and `close()`.
     """
 
     def __init__(self, home: Path, *, is_daemon: bool = False, read_only: bool = False) -> None:
@@ -34,8 +34,8 @@ class Runtime:
                     self._parts[part] = part(self)
         return cast(T, self._parts[part])
 
-    def tend(self) -> None:
-        self._tell_parts("tend")
+    def maintain(self) -> None:
+        self._tell_parts("maintain")
 
     def close(self) -> None:
         self.background.stop()

@@ -15,9 +15,9 @@ from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.daemon import heap, lock, wire
 from foreword.daemon.router import Router
-from foreword.service import upkeep
+from foreword.service import features
 
-TEND_SECONDS = 10
+UPKEEP_SECONDS = 10
 CALLER_SECONDS = 30
 DRAIN_SECONDS = 2
 # A hook's thread gives up the GIL at every system call, and waits this long to get it back.
@@ -40,25 +40,25 @@ class Server:
         sys.setswitchinterval(SWITCH_SECONDS)
         signal.signal(signal.SIGTERM, lambda *_: self._leave())
         self._runtime.log.clear("daemon")
-        upkeep.start(self._own_request())
-        next_tending = time.monotonic() + 1
+        features.on_start(self._own_request())
+        next_upkeep = time.monotonic() + 1
         while True:
-            wait = max(0.0, next_tending - time.monotonic())
+            wait = max(0.0, next_upkeep - time.monotonic())
             ready, _, _ = select.select([self._listener.fileno(), self._wake], [], [], wait)
             if self._wake in ready:
                 break
             if ready:
                 self._accept()
-            if time.monotonic() >= next_tending:
+            if time.monotonic() >= next_upkeep:
                 idle_limit = self._own_request().settings.idle_seconds
                 if self._is_done(idle_limit):
                     break
-                threading.Thread(target=self._tend, daemon=True).start()
-                next_tending = time.monotonic() + min(TEND_SECONDS, idle_limit / 4)
+                threading.Thread(target=self._maintain, daemon=True).start()
+                next_upkeep = time.monotonic() + min(UPKEEP_SECONDS, idle_limit / 4)
         self._shut_down()
 
-    def _tend(self) -> None:
-        self._runtime.tend()
+    def _maintain(self) -> None:
+        self._runtime.maintain()
         heap.give_back()
 
     def _own_request(self) -> Request:

@@ -88,7 +88,7 @@ class LiveIndex(Index):
         if embedder := self._model.get(request):
             embedding.embed_missing(self, embedder, self._background.checkpoint)
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         if self._words and (on_disk := self._words[1].segments):
             on_disk.close_if_idle()
 

@@ -19,7 +19,7 @@ from foreword.history.recording import transcripts
 from foreword.history.recording.bulk import BulkWriter
 from foreword.history.recording.recorder import Recorder
 from foreword.history.recording.transcripts import Source
-from foreword.service import upkeep
+from foreword.service import features
 from foreword.storage.database import Database
 from foreword.storage.locks import Busy
 from foreword.storage.tables import history as tables
@@ -30,17 +30,9 @@ DELAY_SECONDS = 0.3
 FOLLOW_SECONDS = 30 * 86400
 SKIM_SHARE = 0.4  # of the time that a hook is allowed
 SKIM_WAIT_SECONDS = 0.2
-_FOLLOWERS = ("search", "memory")
 
 # Transcripts to read, by path and session, each under the settings of a request.
 Due = dict[tuple[str, Place], Request]
-
-
-def announce(request: Request) -> None:
-    """Tell those who build on the history that it has grown without a hook."""
-    for name in _FOLLOWERS:
-        with request.runtime.log.guard(f"{name} upkeep"):
-            upkeep.subject(name).on_messages(request)
 
 
 class CatchUp:
@@ -93,7 +85,7 @@ class CatchUp:
                 continue
             except Exception as error:  # one bad file must not hold up the others
                 failures.append(error)
-            announce(request)
+            features.on_messages(request)
         if failures:
             raise failures[0]
 

@@ -3,13 +3,13 @@
 import os
 import shutil
 import stat
+from collections.abc import Callable
 from datetime import datetime
-from types import ModuleType
 
 from foreword.core.health import Check
 from foreword.core.log import describe
 from foreword.core.request import Request
-from foreword.service import install_checks, upkeep
+from foreword.service import features, install_checks
 from foreword.service.operations import operation
 from foreword.settings import load
 
@@ -21,8 +21,9 @@ def examine(request: Request) -> list[Check]:
     # Faults are read first, since the sample prompt of the hosts' check may clear some.
     faults = request.runtime.log.faults()
     checks = [*_settings(request), _data_folder(request)]
-    for subject in (install_checks, *map(upkeep.subject, upkeep.SUBJECTS)):
-        checks += _checks_of(subject, request)
+    checks += _attempt(request, "hosts", install_checks.checks)
+    for name in features.NAMES:
+        checks += _attempt(request, name, features.get(name).checks)
     explained = [check.detail for check in checks if check.state == "fault"]
     for fault in faults:
         if not any(fault.cause in detail for detail in explained):
@@ -47,15 +48,14 @@ def repair(request: Request) -> list[str]:
         if fault.area != "recording":
             request.runtime.log.clear(fault.area)
             done.append(f"cleared the record of the fault in {fault.area}")
-    upkeep.start(request)
+    features.on_start(request)
     return done
 
 
-def _checks_of(subject: ModuleType, request: Request) -> list[Check]:
+def _attempt(request: Request, name: str, checks: Callable[[Request], list[Check]]) -> list[Check]:
     try:
-        return list(subject.checks(request))
+        return checks(request)
     except Exception as error:
-        name = subject.__name__.rpartition(".")[2]
         request.runtime.log.error(f"doctor {name}", error)
         return [Check(name, "fault", describe(error), f"see {request.runtime.log.path}")]
 

@@ -15,7 +15,7 @@ from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
 from foreword.hosts.base import Delivery
-from foreword.service import upkeep
+from foreword.service import features
 from foreword.text.cutting import repaired
 
 if TYPE_CHECKING:
@@ -88,7 +88,7 @@ class Hook:
                 self._assembly.remember()
         if self._is_enabled:
             for event in self._events:
-                upkeep.after(self._request, event)
+                features.on_event(self._request, event)
 
 
 def decode(body: bytes) -> dict[str, object]:

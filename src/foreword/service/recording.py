@@ -12,8 +12,8 @@ from foreword.core.request import Request
 from foreword.history import deletion, pauses, projects, times
 from foreword.history.recording import queue
 from foreword.history.recording.recorder import AREA, Recorder
-from foreword.service import operations
-from foreword.service.catchup import CatchUp, announce
+from foreword.service import features, operations
+from foreword.service.catchup import CatchUp
 from foreword.service.operations import operation
 from foreword.storage import erasing
 from foreword.storage.database import Database
@@ -38,7 +38,7 @@ def record(request: Request, event: Event) -> None:
 
 def on_start(request: Request) -> None:
     recorder = request.runtime.get(Recorder)
-    recorder.serve_queue(request, lambda: announce(request))
+    recorder.serve_queue(request, lambda: features.on_messages(request))
     request.runtime.get(CatchUp).sweep(request)
     _apply_retention(request)
     if erasing.is_unfinished(database := request.runtime.get(Database)):
@@ -62,7 +62,7 @@ def take_in(request: Request) -> None:
     projects.clear_cache(request.runtime)
     operations.run(request, "search.catch_up", {})
     operations.run(request, "memory.catch_up", {})
-    announce(request)
+    features.on_messages(request)
 
 
 def status(request: Request) -> dict[str, object]:

@@ -5,16 +5,16 @@ import os
 from foreword.client import VERSION
 from foreword.core.log import describe
 from foreword.core.request import Request
-from foreword.service import upkeep
+from foreword.service import features
 from foreword.service.operations import operation
 
 
 @operation
 def report(request: Request) -> dict[str, object]:
     runtime = request.runtime
-    # Read on both sides of the subjects' counts, so that work passing between them is not missed.
+    # Read on both sides of the features' counts, so that work passing between them is not missed.
     jobs = set(runtime.background.pending())
-    subjects = {name: _of_subject(request, name) for name in upkeep.SUBJECTS}
+    reports = {name: _status_of(request, name) for name in features.NAMES}
     jobs.update(runtime.background.pending())
     return {
         "version": VERSION,
@@ -24,14 +24,14 @@ def report(request: Request) -> dict[str, object]:
         "enabled": request.settings.enabled,
         "pending": len(jobs),
         "jobs": sorted(jobs),
-        **subjects,
+        **reports,
         "settings_problems": request.settings_problems,
         "faults": runtime.log.faults(),
     }
 
 
-def _of_subject(request: Request, name: str) -> object:
+def _status_of(request: Request, name: str) -> object:
     try:
-        return upkeep.subject(name).status(request)
+        return features.get(name).status(request)
     except Exception as error:
         return {"summary": f"unknown ({describe(error)})"}

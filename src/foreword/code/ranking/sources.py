@@ -68,7 +68,7 @@ class SourceLoader:
     def has_vectors(self, root: Path) -> bool:
         return bool((tree := self._trees.get(root)) and tree.vectors)
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         for root, tree in list(self._trees.items()):
             if tree.latest() is None:
                 del self._trees[root]

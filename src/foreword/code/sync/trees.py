@@ -54,7 +54,7 @@ class Trees:
                 tree.resweep()
                 self._start_polling()
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         now = time.monotonic()
         with self._lock:
             self._unload_surplus()

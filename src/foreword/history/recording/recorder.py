@@ -66,9 +66,9 @@ class Recorder:
                 afterwards()
 
         self._drain_soon = lambda: self._runtime.background.submit("queued events", job)
-        self.tend()
+        self.maintain()
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         if self._held or queue.waiting(self._runtime.home):
             self._drain_soon()
 

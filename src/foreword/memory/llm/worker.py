@@ -51,7 +51,7 @@ class Worker:
         self._callers[request.workspace, request.compartment] = request
         self._runtime.background.submit(JOB, self._read_all)
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         if time.time() >= self._wake_at:
             self._runtime.background.submit(JOB, self._read_all)
 

@@ -53,7 +53,7 @@ class Sender:
         self._register(request)  # a request with no key relies on an earlier caller's
         self._submit()
 
-    def tend(self) -> None:
+    def maintain(self) -> None:
         with self._database.read() as connection:
             for caller in list(self._callers.values()):
                 if caller.client.send_cooldown.is_over and connection.scalar(_next(caller)):
