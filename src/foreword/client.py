@@ -54,7 +54,10 @@ def socket_path(folder: bytes) -> bytes:
 
 def build() -> str:
     """Identifies the installed code: its version, when it was installed, and where."""
-    return f"{VERSION} {posix.stat(__file__).st_mtime_ns} {__file__}"
+    folder = __file__.rpartition("/")[0]
+    # uv links an unchanged file from its cache, with its old time. The folder's time is new.
+    installed = max(posix.stat(path).st_mtime_ns for path in (__file__, folder))
+    return f"{VERSION} {installed} {__file__}"
 
 
 def frame(data: bytes) -> bytes:

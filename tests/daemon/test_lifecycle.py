@@ -155,6 +155,18 @@ def test_a_newer_version_takes_over_once_and_an_older_one_never_does(user):
     assert stored_prompts(user) == ["first prompt", "second prompt", "third prompt"]
 
 
+def test_a_reinstall_that_leaves_the_client_untouched_replaces_the_daemon(user):
+    command = install_copy(user, "99.0.0")
+    user.hook_command = lambda host: command
+    user.prompt("first prompt")
+    old, module = user.daemon(), command[3].with_name("errors.py")
+    source = module.read_bytes()
+    module.unlink()
+    module.write_bytes(source)
+    user.prompt("second prompt")
+    assert user.daemon() not in (None, old)
+
+
 def test_which_builds_supersede():
     assert wire.supersedes("0.10.0 1 /b", f"0.9.0 2 {__file__}")
     assert not wire.supersedes("0.9.0 2 /b", f"0.10.0 1 {__file__}")
