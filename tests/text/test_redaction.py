@@ -25,6 +25,7 @@ PASSWORD_PLACES = [
     'password := "§"',
     "use password=`§` there",
     'const password =\n  "§";',
+    '{"password":\n  "§"}',
     'DB_PASSWORD = (\n    "§"\n)',
     "'password' => '§',",
     'os.environ["API_KEY"] = "§"',

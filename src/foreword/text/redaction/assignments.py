@@ -84,7 +84,8 @@ def _assigned(line: bytes, start: int, lead: bytes, head: bytes) -> Span | None:
         return None
     if separator == b"=" and compiled(_SHELL_COMMAND).match(line, start):
         return None
-    opening = _WRAPPED + _OPENING_QUOTE if separator.startswith(b" =") else _OPENING_QUOTE
+    may_wrap = separator.startswith(b" =") or head.rstrip().endswith((b'":', b"':"))
+    opening = _WRAPPED + _OPENING_QUOTE if may_wrap else _OPENING_QUOTE
     if quote := compiled(opening).match(line, start):
         # The quote may end a string, as in `input("Password: ")`.
         opened = before.rpartition(b"\n")[2] + head
