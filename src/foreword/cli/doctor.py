@@ -6,6 +6,7 @@ from pathlib import Path
 from foreword.cli.common import AsJson, Flag, print_json, printable
 from foreword.core.paths import data_folder
 from foreword.daemon import link, lock
+from foreword.text.plurals import counted
 
 MARKS = {"ok": "✓", "note": "·", "fault": "✗"}
 
@@ -41,6 +42,6 @@ def doctor(*, fix: Flag = False, json: AsJson = False) -> None:
             print(printable(f"{MARKS[check['state']]} {check['name']}: {check['detail']}"))
             if cure := check.get("cure", ""):
                 print(f"    Cure: {printable(cure)}")
-        print(f"{faults} fault{'s' * (faults > 1)}." if faults else "No faults.")
+        print(f"{counted(faults, 'fault')}." if faults else "No faults.")
     if faults:
         sys.exit(1)

@@ -9,6 +9,7 @@ from cyclopts import App, Parameter
 from foreword.cli.common import AsJson, Flag, print_json, printable, progress
 from foreword.daemon import link
 from foreword.errors import ForewordError
+from foreword.text.plurals import counted
 
 PAGE = 1000
 PREVIEW_CHARS = 400
@@ -153,11 +154,11 @@ def forget(
     if json:
         print_json(answer)
         return
-    if dry_run:
-        print(*map(printable, answer["sessions"]), sep="\n")
-    count = len(answer["sessions"])
-    what = f"{count:,} session{'' if count == 1 else 's'} ({answer['messages']:,} messages)"
-    print(f"{'Would forget' if dry_run else 'Forgot'} {what}.")
+    for session in answer["sessions"] if dry_run else ():
+        print(printable(session))
+    what = counted(len(answer["sessions"]), "session")
+    size = counted(answer["messages"], "message")
+    print(f"{'Would forget' if dry_run else 'Forgot'} {what} ({size}).")
 
 
 def _read(operation: str, **arguments: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from foreword.cli.common import Flag, local_request, printable
 from foreword.daemon import link
 from foreword.errors import ForewordError
+from foreword.text.plurals import counted
 
 if TYPE_CHECKING:
     from foreword.service.install import Report
@@ -84,7 +85,7 @@ def _show(report: "Report") -> None:
 
 def _offer_import(transcripts: int) -> None:
     if transcripts and sys.stdin.isatty():
-        files = f"{transcripts:,} file{'' if transcripts == 1 else 's'}"
+        files = counted(transcripts, "file")
         print(f"Import your past sessions ({files}) now? [y/N] ", end="", flush=True)
         if sys.stdin.readline().strip().lower() in ("y", "yes"):
             from foreword.cli.transfer import import_

@@ -69,6 +69,8 @@ def run(app: App) -> None:
     except CycloptsError as error:
         sys.exit(f"foreword: {' '.join(str(error).split())} See --help.")
     except (ForewordError, OSError) as error:
+        if isinstance(error, FileNotFoundError) and error.filename is None:  # from `getcwd`
+            sys.exit("foreword: the current folder no longer exists; change to another")
         sys.exit(f"foreword: {error}")
     except Exception as error:
         from foreword.core.log import Log

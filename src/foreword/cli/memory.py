@@ -50,6 +50,8 @@ def remember(
         return
     is_new = saved["outcome"] == "added"
     print(f"Saved {saved['id']}." if is_new else f"Already known: {_line(saved)}")
+    if saved["state"] == "expired":
+        print("Its date has passed, so it will not be recalled.")
     for old in saved["superseded"]:
         print(f"It supersedes {old['id']}: {_one_line(old['text'])}")
         print(f"If both hold, run `foreword memory approve {old['id']}`.")

@@ -4,6 +4,7 @@ from cyclopts import App
 
 from foreword.cli.common import AsJson, print_json, printable
 from foreword.daemon import link
+from foreword.text.plurals import counted
 
 app = App(name="project", help="See and change what counts as one project.")
 
@@ -18,7 +19,9 @@ def list_(*, json: AsJson = False) -> None:
     width = max((len(project["name"]) for project in answer["projects"]), default=0)
     for project in answer["projects"]:
         star, name = "*" if project["current"] else " ", project["name"].ljust(width)
-        print(printable(f"{star} {name} {project['sessions']:>5} sessions  {project['key']}"))
+        # Without a remote, the key is the folder in which the project was first seen.
+        place = (project["key"].startswith("/") and project["folder"]) or project["key"]
+        print(printable(f"{star} {name} {counted(project['sessions'], 'session'):>14}  {place}"))
     if not answer["projects"]:
         print("There are no projects yet. `foreword import` reads your past sessions.")
 

@@ -13,6 +13,7 @@ from cyclopts import Parameter
 from foreword.cli.common import AsJson, Flag, local_request, print_json, printable, progress
 from foreword.daemon import link
 from foreword.errors import ForewordError
+from foreword.text.plurals import counted
 
 if TYPE_CHECKING:
     from foreword.service.transfer.report import Report
@@ -82,10 +83,10 @@ def export(
 
 def _summary(report: "Report") -> str:
     parts = [
-        f"Imported {_counted(report.messages, 'new message')}"
-        f" in {_counted(len(report.sessions), 'session')}"
-        + (f" and {report.memories:,} new memories" if report.memories else "")
-        + f", from {_counted(report.files, 'file')}."
+        f"Imported {counted(report.messages, 'new message')}"
+        f" in {counted(len(report.sessions), 'session')}"
+        + (f" and {counted(report.memories, 'new memory')}" if report.memories else "")
+        + f", from {counted(report.files, 'file')}."
     ]
     if report.unknown_records or report.broken_records:
         parts.append(
@@ -93,12 +94,8 @@ def _summary(report: "Report") -> str:
             " records."
         )
     if report.switched_off:
-        parts.append(f"Left out {_counted(report.switched_off, 'event')}: recording is off there.")
+        parts.append(f"Left out {counted(report.switched_off, 'event')}: recording is off there.")
     return " ".join(parts)
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager

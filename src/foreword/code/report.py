@@ -13,6 +13,7 @@ from foreword.code.sync.tree import job_name
 from foreword.code.sync.trees import Trees
 from foreword.code.targets import Target
 from foreword.core.request import Request
+from foreword.text.plurals import counted
 
 MAX_EXAMPLES = 20
 
@@ -66,7 +67,7 @@ def of(request: Request, target: Target) -> Report:
 
 def _describe(report: Report, limit: str) -> tuple[State, str]:
     """Of an index that is built."""
-    count = f"{report.files:,} file{'s' * (report.files != 1)}"
+    count = counted(report.files, "file")
     reasons = ", ".join(f"{number:,} {reason}" for reason, number in report.skipped.items())
     skipped = reasons and f" (skipped: {reasons})"
     if limit:

@@ -6,6 +6,7 @@ from foreword.memory.llm import worker
 from foreword.settings.load import HELD_BACK
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line
+from foreword.text.plurals import counted
 
 MAX_NOTICE_BYTES = 200
 
@@ -17,9 +18,9 @@ def notice(turn: Turn, restored: bool, items: list[Item]) -> str:
         return ""
     parts = ["context from earlier"] if restored else []
     parts += [item.label for item in items if item.tier == "code"]
-    for tier, one, many in (("pointer", "pointer", "pointers"), ("memory", "memory", "memories")):
+    for tier in ("pointer", "memory"):
         if count := sum(item.tier == tier for item in items):
-            parts.append(f"{count} {one if count == 1 else many}")
+            parts.append(counted(count, tier))
     return cut(one_line(f"Foreword added {', '.join(parts)}"), MAX_NOTICE_BYTES) if parts else ""
 
 

@@ -21,6 +21,7 @@ from foreword.storage import erasing
 from foreword.storage.database import Database
 from foreword.storage.tables.history import messages
 from foreword.storage.tables.memory import memories
+from foreword.text.plurals import counted
 
 MAX_LIMIT = 100_000
 MAX_SEARCH_LIMIT = 1000
@@ -53,7 +54,7 @@ def status(request: Request) -> dict[str, object]:
     )
     with request.runtime.get(Database).read() as connection:
         count, pinned = connection.execute(current).one()
-    parts = [f"{count:,} {'memory' if count == 1 else 'memories'}"]
+    parts = [counted(count, "memory")]
     parts += [f"{pinned:,} pinned"] if pinned else []
     parts += [] if request.settings.capture else ["capture is off"]
     parts += [] if request.settings.memory_recall else ["recall is off"]

@@ -18,6 +18,7 @@ from foreword.service.operations import operation
 from foreword.storage import erasing
 from foreword.storage.database import Database
 from foreword.storage.tables.history import messages, sessions, transcripts
+from foreword.text.plurals import counted
 
 # A transcript with this many records and no conversation is in a format that we do not know.
 SUSPICIOUS_RECORDS = 5
@@ -78,7 +79,7 @@ def status(request: Request) -> dict[str, object]:
     parts = [
         f"paused since {times.local(paused_since)}" if paused_since else "",
         "" if request.settings.recording else "switched off",
-        f"{message_count:,} messages in {session_count:,} sessions",
+        f"{counted(message_count or 0, 'message')} in {counted(session_count, 'session')}",
         f"the last on {times.local(last_at)}" if last_at else "",
         f"{queued:,} waiting to be stored" if queued else "",
     ]
