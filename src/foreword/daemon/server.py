@@ -7,6 +7,7 @@ import socket
 import sys
 import threading
 import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from foreword.daemon.router import Router
 from foreword.service import features
 
 UPKEEP_SECONDS = 10
+MAX_CALLERS = 256  # at once; more wait their turn
 CALLER_SECONDS = 30
 DRAIN_SECONDS = 2
 # A hook's thread gives up the GIL at every system call, and waits this long to get it back.
@@ -32,7 +34,8 @@ class Server:
         self._path = path
         self._inodes = self._inodes_now()
         self._build = build
-        self._callers: set[threading.Thread] = set()
+        self._threads = ThreadPoolExecutor(MAX_CALLERS)
+        self._callers: set[Future[None]] = set()
         self._last_call = time.monotonic()
         self._wake, self._waker = os.pipe()
 
@@ -43,8 +46,8 @@ class Server:
         features.on_start(self._own_request())
         next_upkeep = time.monotonic() + 1
         while True:
-            wait = max(0.0, next_upkeep - time.monotonic())
-            ready, _, _ = select.select([self._listener.fileno(), self._wake], [], [], wait)
+            seconds = max(0.0, next_upkeep - time.monotonic())
+            ready, _, _ = select.select([self._listener.fileno(), self._wake], [], [], seconds)
             if self._wake in ready:
                 break
             if ready:
@@ -68,9 +71,8 @@ class Server:
     def _accept(self) -> None:
         with self._runtime.log.guard("daemon"):
             connection, _ = self._listener.accept()
-            thread = threading.Thread(target=self._serve, args=(connection,), daemon=True)
-            self._callers.add(thread)
-            thread.start()
+            self._callers.add(caller := self._threads.submit(self._serve, connection))
+            caller.add_done_callback(self._callers.discard)
 
     def _inodes_now(self) -> list[int]:
         """Of the socket and the lock. Once either is deleted, another daemon may take our place."""
@@ -94,9 +96,7 @@ class Server:
             with suppress(OSError):
                 self._path.unlink()
         self._listener.close()
-        deadline = time.monotonic() + DRAIN_SECONDS
-        for thread in list(self._callers):
-            thread.join(max(0.0, deadline - time.monotonic()))
+        wait(list(self._callers), DRAIN_SECONDS)
         self._runtime.close()
 
     def _serve(self, connection: socket.socket) -> None:
@@ -106,8 +106,6 @@ class Server:
                 self._route(connection, wire.parse(*wire.receive(connection)))
         except Exception as error:
             self._runtime.log.error("caller", error)
-        finally:
-            self._callers.discard(threading.current_thread())
 
     def _route(self, connection: socket.socket, message: wire.Message) -> None:
         if message.operation == "stop" or wire.supersedes(message.build, self._build):
