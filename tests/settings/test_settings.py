@@ -60,7 +60,7 @@ def test_privacy_settings_that_cannot_be_read_stop_the_recording(user, local, te
     assert request.settings.code_recall
     assert not request.settings.recording
     assert not request.settings.remote.enabled
-    assert "nothing is recorded or sent until you mend it" in request.settings_problems[0]
+    assert "nothing is recorded or sent until you fix it" in request.settings_problems[0]
 
 
 def test_the_semble_hooks_file_counts_only_without_ours(user, local):

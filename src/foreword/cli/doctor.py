@@ -28,7 +28,7 @@ def doctor(*, fix: Flag = False, json: AsJson = False) -> None:
         daemon = {"state": "ok", "detail": f"answers as process {lock.holder(data_folder())}"}
     except link.Unreachable as error:
         checks = link.run_here("doctor.examine", Path.cwd(), {})
-        cure = "run this outside any sandbox, and mend the faults below"
+        cure = "run this outside any sandbox, and fix the faults below"
         daemon = {"state": "fault", "detail": str(error), "cure": cure}
     link.settings_problems.clear()  # they are among the checks
     checks.insert(0, {"name": "daemon", **daemon})

@@ -111,7 +111,7 @@ def start(home: Path) -> None:
         return
     nearest = next(path for path in (home, *home.parents) if path.exists())
     if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise Unreachable(f"{home} cannot be written; mend its permissions or set FOREWORD_HOME")
+        raise Unreachable(f"{home} cannot be written; fix its permissions or set FOREWORD_HOME")
     with socket.socket(socket.AF_UNIX) as probe:
         if probe.connect_ex(client.socket_path(os.fsencode(home))) == errno.EPERM:
             raise Unreachable("the daemon cannot be reached from this sandbox")

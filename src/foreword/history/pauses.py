@@ -53,7 +53,7 @@ def _read(path: Path, stamp: tuple[int, int]) -> list[Span]:
     try:
         return msgspec.json.decode(path.read_bytes(), type=list[Span])
     except msgspec.DecodeError as error:
-        raise ForewordError(f"{path} is damaged ({error}); mend or remove it to record") from None
+        raise ForewordError(f"{path} is damaged ({error}); fix or remove it to record") from None
 
 
 def _write(home: Path, paused: list[Span]) -> None:

@@ -1,4 +1,4 @@
-"""An index over SQL rows, by words and by meaning. It is derived, and mends itself.
+"""An index over SQL rows, by words and by meaning. It is derived, and repairs itself.
 
 Searching writes nothing. `search.upkeep` does the writing, from any process.
 """

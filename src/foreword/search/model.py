@@ -94,7 +94,7 @@ class Model:
             self._runtime.log.write("model", message=self._state)
         except Exception as error:
             self._give_up(request, f"{settings.model} did not load ({describe(error)})")
-            raise ForewordError(f"{self._state}; delete it or mend `embedding.model`") from None
+            raise ForewordError(f"{self._state}; delete it or fix `embedding.model`") from None
         else:
             for listener in list(self._listeners.values()):
                 listener(request)

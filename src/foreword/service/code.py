@@ -135,7 +135,7 @@ def checks(request: Request) -> list[Check]:
 def _check(found: Report) -> Check:
     detail = f"{found.path}: {found.summary}"
     if found.state == "failed":
-        return Check("code", "fault", detail, "mend the cause, then run `foreword index`")
+        return Check("code", "fault", detail, "fix the cause, then run `foreword index`")
     if found.state == "partial":
         return Check("code", "note", detail, "leave folders out with a .forewordignore file")
     return Check("code", "ok" if found.state == "ready" else "note", detail)
@@ -180,7 +180,7 @@ def _snapshot(request: Request, target: Target, sweep: bool = False) -> Snapshot
     tree = targets.start(request, target, sweep or bool(loaded and loaded.may_be_stale))
     snapshot, note = targets.finish(request, target, tree, math.inf)
     if snapshot is None or note:
-        raise ForewordError(f"{target.name} {note}; mend that, then run `foreword index`")
+        raise ForewordError(f"{target.name} {note}; fix that, then run `foreword index`")
     return snapshot
 
 

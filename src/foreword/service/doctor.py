@@ -1,4 +1,4 @@
-"""Prove the chain, from the settings to the stores, and mend what is safe to mend."""
+"""Prove the chain, from the settings to the stores, and fix what is safe to fix."""
 
 import os
 import shutil
@@ -62,7 +62,7 @@ def _attempt(request: Request, name: str, checks: Callable[[Request], list[Check
 
 def _settings(request: Request) -> list[Check]:
     if request.settings_problems:
-        cure = "mend that value or file; the manual's configuration page lists every key"
+        cure = "fix that value or file; the manual's configuration page lists every key"
         return [Check("settings", "fault", problem, cure) for problem in request.settings_problems]
     if not request.settings.enabled:
         return [Check("settings", "note", "Foreword is switched off here")]
@@ -73,7 +73,7 @@ def _settings(request: Request) -> list[Check]:
 def _data_folder(request: Request) -> Check:
     name, home = "data folder", request.runtime.home
     if not home.is_dir() or not os.access(home, os.W_OK):
-        return Check(name, "fault", f"{home} cannot be written", "mend it, or set FOREWORD_HOME")
+        return Check(name, "fault", f"{home} cannot be written", "fix it, or set FOREWORD_HOME")
     if _is_open_to_others(request):
         return Check(name, "fault", f"other users can open {home}", "run `foreword doctor --fix`")
     if (free := shutil.disk_usage(home).free) < LOW_DISK_BYTES:

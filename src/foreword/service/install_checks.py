@@ -1,4 +1,4 @@
-"""What `doctor` checks and mends in the hosts."""
+"""What `doctor` checks and repairs in the hosts."""
 
 from contextlib import suppress
 

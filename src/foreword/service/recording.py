@@ -1,4 +1,4 @@
-"""Recording each hook's event before the hook returns, and mending the record afterwards."""
+"""Recording each hook's event before the hook returns, and completing the record afterwards."""
 
 import time
 from pathlib import Path

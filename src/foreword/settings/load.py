@@ -32,7 +32,7 @@ VARIABLES = {
     "FOREWORD_SEARCH_PATHS": "searchPaths",
 }
 
-HELD_BACK = "nothing is recorded or sent until you mend it"
+HELD_BACK = "nothing is recorded or sent until you fix it"
 _PRIVACY_PROBLEM = re.compile(
     r" cannot be read |(^|: |projects\..*\.)(enabled|recording|redactPatterns|projects) must "
 )

@@ -161,9 +161,9 @@ def _without_twins(
         if not (candidates := rows.get((entry.digest, not entry.from_hook))):
             continue
         twin = _nearest(candidates, entry.time)
-        # A wrong pairing with a distant row is mended when the transcript brings the other one.
-        is_mendable = followed or not entry.from_hook
-        if is_mendable or abs(twin.time - entry.time) < TWIN_SECONDS:
+        # A wrong pairing with a distant row is corrected when the transcript brings the other one.
+        is_correctable = followed or not entry.from_hook
+        if is_correctable or abs(twin.time - entry.time) < TWIN_SECONDS:
             candidates.remove(twin)
             pairs.append(_paired(twin, entry))
             paired.add(entry.key)

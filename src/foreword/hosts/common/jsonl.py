@@ -20,7 +20,7 @@ OBJECTS = msgspec.json.Decoder(Json)
 
 
 def decode(data: bytes, decoder: msgspec.json.Decoder[Any] = OBJECTS) -> Any:
-    """The fast decoder refuses a BOM, bad UTF-8 and lone surrogates; the slow one mends them."""
+    """The fast decoder refuses a BOM, bad UTF-8 and lone surrogates; the slow one repairs them."""
     try:
         return decoder.decode(data)
     except msgspec.ValidationError:

@@ -33,7 +33,7 @@ def setup(target: Target) -> Setup:
         disabled = strings(ours.get("hooksConfig", "disabled"))
         if ours.get("hooksConfig", "enabled") is not False and spec.NAME not in disabled:
             return []
-        return [Check(HOST, "fault", f"{ours.path} turns off our hooks", "mend hooksConfig")]
+        return [Check(HOST, "fault", f"{ours.path} turns off our hooks", "fix hooksConfig")]
 
     return Setup(
         title="Gemini CLI",

@@ -77,7 +77,7 @@ def setup(target: Target) -> Setup:
             ),
         }
         found = [
-            Check(HOST, "fault", f"{ours.path} blocks our plugin", f"mend plugins.{key}")
+            Check(HOST, "fault", f"{ours.path} blocks our plugin", f"fix plugins.{key}")
             for key, is_shut in gates.items()
             if is_shut
         ]

@@ -37,7 +37,7 @@ def read(path: Path) -> bytes | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise ForewordError(f"{path} cannot be read ({error.strerror}); mend that") from None
+        raise ForewordError(f"{path} cannot be read ({error.strerror}); fix that") from None
 
 
 def parse(path: Path, content: bytes | None, syntax: Syntax) -> Json:
@@ -47,7 +47,7 @@ def parse(path: Path, content: bytes | None, syntax: Syntax) -> Json:
             raise ValueError("it holds no object")
     except (ValueError, RecursionError) as error:
         cause = f"{path} is not valid {syntax.value} ({error})"
-        raise ForewordError(f"{cause}, so it was left alone; mend it and try again") from None
+        raise ForewordError(f"{cause}, so it was left alone; fix it and try again") from None
     return value
 
 

@@ -172,7 +172,7 @@ def _with_ours(file: SettingsFile, content: bytes | None, replace: bool = False)
         for entry in file.entries:
             entry.add(new)
     except WrongShape as error:
-        cure = "so it was left alone; mend it and try again"
+        cure = "so it was left alone; fix it and try again"
         raise ForewordError(f"in {file.path}, {error}, {cure}") from None
     prune(new, old, {})
     return content if new == old else config_files.updated(file.path, content, file.syntax, new)
