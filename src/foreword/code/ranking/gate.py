@@ -22,7 +22,7 @@ SPEAKING_CHANCE = 0.05  # of the best file; below it, the block is not worth its
 MIN_CHANCE = 0.018
 # Of the best chance: beside a file that is nearly sure, a long shot is noise.
 MIN_SHARE = 0.025
-DIRECT_SHARE = 0.1  # for code, beside the answer to a direct question
+GLIMPSE_CHANCE, GLIMPSE_SHARE = 0.05, 0.1  # the same two, for code rather than a pointer
 # Where an issue points seems surer than it is, so it always gets this many files.
 ISSUE_FILES = 5
 
@@ -48,7 +48,7 @@ def choose(
     any_used = 1 - math.prod(1 - chance for chance in unseen)
     is_showing = any_used >= (ANSWERING_CHANCE if is_direct else SHOWING_CHANCE)
     least = max(MIN_CHANCE, MIN_SHARE * chances[0])
-    least_shown = max(least, DIRECT_SHARE * chances[0] * is_direct)
+    least_shown = max(GLIMPSE_CHANCE, GLIMPSE_SHARE * chances[0])
     chosen: dict[int, Tier] = {}
     for at, chance in enumerate(chances):
         if len(chosen) == top_k or (chance < least and len(chosen) >= owed):
