@@ -120,7 +120,7 @@ def test_lesser_files_are_not_shown_in_place_of_code_that_the_agent_has_seen(use
     user.repository(SHOP)
     prompt = (
         "I think that the total of a Cart is wrong whenever a coupon was applied to it before the"
-        " invoice is made, so please have a look at apply_coupon and fix it"
+        " invoice is made and its tax is added, so please have a look and fix it"
     )
     user.prompt("explain Cart in shop/cart.py")
     best, *lesser = shown(user.prompt(prompt, "fresh"))
