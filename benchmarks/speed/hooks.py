@@ -1,6 +1,7 @@
 """Every kind of hook, with whatever has been stored so far."""
 
 import itertools
+import json
 import os
 import time
 
@@ -45,9 +46,13 @@ def other_events(user, prompts) -> None:
             user.tool_call(session)
         user.event("Stop", session, last_assistant_message=next(prompts))
     user.wait_until_idle()
+    # The reply to this one is plain text.
+    compacting = json.dumps(
+        {"hook_event_name": "PreCompact", "session_id": session, "cwd": str(user.cwd)}
+    )
     events = {
         "an answer": lambda: user.event("Stop", session, last_assistant_message=next(prompts)),
-        "before a compaction": lambda: user.event("PreCompact", session, trigger="auto"),
+        "before a compaction": lambda: user.execute(user.hook_command(), stdin=compacting),
         "restore after it": lambda: user.event("SessionStart", session, source="compact"),
         "session start": lambda: user.event("SessionStart", str(time.time()), source="startup"),
         "session end": lambda: user.event("SessionEnd", session, reason="other"),
