@@ -64,6 +64,26 @@ def test_memory_and_disk_give_the_same_scores(tmp_path, monkeypatch, where):
     store.close()
 
 
+def test_an_idle_index_that_gained_a_project_is_still_filtered(tmp_path, monkeypatch):
+    store = Store(tmp_path / "notes.db")
+    ours = [row._replace(scope=1) for row in rows(400)]
+    with store.write() as connection:
+        connection.exec_driver_sql("CREATE TABLE notes (id, text, scope, team, kind, time)")
+        connection.execute(notes.insert().values(ours))
+    index = Index(tmp_path, store, Source("notes", lambda: select(notes)))
+    upkeep.catch_up(index)
+    earlier, weights = index.words().segments, {WORDS[0]: 1.0}
+    found = earlier.search(weights, Filter([1]), 1000)
+    monkeypatch.setattr(segments, "IDLE_SECONDS", -1)
+    earlier.close_if_idle()
+    with store.write() as connection:
+        theirs = [row._replace(id=row.id + 400, scope=2) for row in ours]
+        connection.execute(notes.insert().values(theirs))
+    upkeep.catch_up(index)
+    assert found and earlier.search(weights, Filter([1]), 1000).keys() == found.keys()
+    store.close()
+
+
 @pytest.mark.parametrize("where", FILTERS)
 def test_sign_bits_find_what_an_exact_search_finds(tmp_path, monkeypatch, where):
     monkeypatch.setattr(vectors, "SMALL_SHARE", 0.3)

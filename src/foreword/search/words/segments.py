@@ -113,6 +113,8 @@ class Segments:
 
     def _limits(self, where: Filter) -> list[Clause]:
         """The clauses that apply a filter. None is spent on what rules nothing out."""
+        with self._guard:
+            self._open()  # an index that is opened again may have gained a scope
         required = []
         if where.scopes is not None and not self._scopes <= _names("s", where.scopes):
             required.append(_any_of(self._scopes & _names("s", where.scopes)))
