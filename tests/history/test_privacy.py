@@ -1,3 +1,4 @@
+import os
 import time
 from contextlib import closing
 
@@ -246,3 +247,32 @@ def test_a_password_is_repeated_where_nothing_says_that_it_is_one(user, meanwhil
     user.settle()
     assert messages(user)[-1] == ("assistant", "I got in with [REDACTED].")
     assert password.encode() not in user.stored_bytes()
+
+
+def test_the_last_of_many_passwords_in_a_prompt_is_known_again(user):
+    user.repository()
+    passwords, session = [f"Liverp{number}ool" + "1892x" for number in range(10, 40)], Session(user)
+    session.prompt("\n".join(f"postgres://ana:{password}@db/shop" for password in passwords))
+    session.answer(f"I got in with {passwords[-1]}.")
+    user.settle()
+    assert passwords[-1].encode() not in user.stored_bytes()
+
+
+def test_checksums_of_passwords_go_with_their_session_or_with_time(user):
+    user.repository()
+    prompt = "the staging password is Tr0ub4" + "dor-x9"
+    past = Session(user, "past", hooks=False, start=YEAR_AGO)
+    past.prompt(prompt)
+    user.run("import", past.path)
+    assert len(list(user.data.glob("withheld/*"))) == 1
+    user.prompt(prompt, "at-work")
+    user.run("history", "forget", "past", "at-work")
+    (kept,) = user.data.glob("withheld/*")
+    user.event("Stop", "at-work", last_assistant_message=prompt.split()[-1])
+    assert prompt.split()[-1].encode() not in user.stored_bytes()
+
+    user.run("stop")
+    os.utime(kept, (YEAR_AGO, YEAR_AGO))
+    user.prompt("ok", "later")
+    user.settle()
+    assert not kept.exists()

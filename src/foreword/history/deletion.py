@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Select, delete, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from foreword.core.request import Request
+from foreword.history.entries import withheld
 from foreword.history.index import HistoryIndex
 from foreword.search import upkeep
 from foreword.storage import erasing
@@ -17,6 +18,7 @@ from foreword.storage.tables.history import forgotten_sessions, messages, sessio
 DAY_SECONDS = 86_400
 # Each deletion costs work on the index, so sessions are left to expire together.
 GRACE_SECONDS = DAY_SECONDS / 4
+AT_WORK_SECONDS = 3600
 
 Condition = ColumnElement[bool]
 
@@ -72,6 +74,10 @@ def _delete(request: Request, connection: Connection, id: int, until: float = 0)
     forks = forks.union(select(sessions.c.id).join(forks, sessions.c.parent_id == forks.c.id))
     inherited = names.add_columns(sessions.c.forked_at).where(sessions.c.id.in_(select(forks)))
     _add_tombstones(connection, inherited)
+    session = connection.execute(select(sessions).filter_by(id=id)).first()
+    # An agent that is still at work may yet repeat a password, which must then be recognised.
+    if session and session.last_at < time.time() - AT_WORK_SECONDS:
+        withheld.erase_guessable(request.runtime.home, session.host, session.name)
     connection.execute(delete(sessions).filter_by(id=id))
     upkeep.mark_deleted(request.runtime.get(HistoryIndex))
 

@@ -10,6 +10,7 @@ from foreword.core.health import Check
 from foreword.core.log import describe
 from foreword.core.request import Request
 from foreword.history import deletion, pauses, projects, times
+from foreword.history.entries import withheld
 from foreword.history.recording import queue
 from foreword.history.recording.recorder import AREA, Recorder
 from foreword.service import features, operations
@@ -42,6 +43,7 @@ def on_start(request: Request) -> None:
     recorder.serve_queue(request, lambda: features.on_messages(request))
     request.runtime.get(CatchUp).sweep(request)
     _apply_retention(request)
+    withheld.expire_guessable(request.runtime.home)
     if erasing.is_unfinished(database := request.runtime.get(Database)):
         request.runtime.background.submit("unfinished erasing", lambda: erasing.finish(database))
 

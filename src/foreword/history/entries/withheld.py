@@ -7,14 +7,16 @@ never text.
 
 import hashlib
 import math
+import os
 import re
+import time
 import zlib
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from foreword.core.events import Event, Kind
-from foreword.core.paths import private_folder
+from foreword.core.paths import private_folder, write_atomically
 from foreword.core.request import Request
 from foreword.history import pauses
 from foreword.settings.load import HELD_BACK
@@ -24,9 +26,11 @@ MASK = "[private]"
 RUN_WORDS = 3
 LONG_WORD_CHARS = 10
 MAX_PRIVATE_WORDS = 20_000
-MAX_SECRETS = 20  # of one prompt
+MAX_SECRETS = 100  # of one prompt
 # Enough to know a password again, and far too few to give a random one away.
 SECRET_BITS = 24
+# Hosts delete their transcripts after 30 days, and then nothing can repeat a session's words.
+GUESSABLE_SECONDS = 45 * 86400
 # A host stamps a prompt shortly before it runs the hook.
 HOOK_LAG_SECONDS = 0.2
 # How long the agent may have gone on after a session's last hook.
@@ -39,9 +43,7 @@ _TOKEN = re.compile(r"\w+(?:[-.@/+:]\w+)+")
 class Withheld:
     @classmethod
     def of(cls, request: Request, host: str, session: str) -> "Withheld":
-        return cls(
-            request, hashlib.blake2b(f"{host} {session}".encode(), digest_size=12).hexdigest()
-        )
+        return cls(request, _file_name(host, session))
 
     def __init__(self, request: Request, name: str) -> None:
         self._request = request
@@ -105,7 +107,7 @@ class Withheld:
 
     def note_secrets(self, text: str) -> None:
         """The agent will use a password in places where nothing says that it is one."""
-        for secret in generated_secrets(text)[:MAX_SECRETS]:
+        for secret in list(dict.fromkeys(generated_secrets(text)))[:MAX_SECRETS]:
             checksum = self._secret_checksum(secret)
             if checksum not in self._secrets.get(len(secret), ()):
                 self._note("secret", len(secret), checksum)
@@ -185,6 +187,32 @@ class Withheld:
         elif kind == "on":
             on = float(values[0])
             self._off = [(start, min(end, on) if start <= on else end) for start, end in self._off]
+
+
+def erase_guessable(home: Path, host: str, session: str) -> None:
+    """Remove the checksums of passwords and private words, against which a guess can be tried."""
+    _erase_guessable(home / "withheld" / _file_name(host, session))
+
+
+def expire_guessable(home: Path) -> None:
+    for path in (home / "withheld").glob("[!.]*"):
+        if time.time() - path.stat().st_mtime > GUESSABLE_SECONDS:
+            _erase_guessable(path)
+
+
+def _erase_guessable(path: Path) -> None:
+    with suppress(FileNotFoundError):
+        status, lines = path.stat(), path.read_bytes().split(b"\n")
+        kept = [line for line in lines if line and not line.startswith((b"secret", b"private"))]
+        if not kept:
+            path.unlink()
+        elif kept != list(filter(None, lines)):
+            write_atomically(path, b"\n".join(kept))
+            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))  # it ends an open span
+
+
+def _file_name(host: str, session: str) -> str:
+    return hashlib.blake2b(f"{host} {session}".encode(), digest_size=12).hexdigest()
 
 
 def _stands_out(word: str, at: int) -> bool:
