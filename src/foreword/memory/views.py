@@ -1,7 +1,6 @@
 """A memory as the CLI, the web page and MCP show it."""
 
 from collections.abc import Collection
-from itertools import islice
 from operator import attrgetter
 from typing import Any
 
@@ -9,12 +8,11 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from foreword.memory import store
 from foreword.memory.records import Memory
+from foreword.storage.lists import among
 from foreword.storage.tables.history import messages, projects, sessions
 from foreword.storage.tables.memory import memories
 
 MAX_SOURCE_CHARS = 4000
-# SQLite limits the values of one statement.
-BATCH_KEYS = 500
 
 _AS_STORED = (
     *("uuid", "text", "state", "pinned", "strength", "origin", "review_status", "expires_at"),
@@ -61,8 +59,6 @@ def _names(
     name: ColumnElement[Any],
     keys: Collection[object],
 ) -> dict[object, str]:
-    wanted = filter(None, keys)
-    names: dict[object, str] = {}
-    while batch := list(islice(wanted, BATCH_KEYS)):
-        names.update(connection.execute(select(key, name).where(key.in_(batch))).all())
-    return names
+    if not (wanted := list(filter(None, keys))):
+        return {}
+    return dict(connection.execute(select(key, name).where(among(key, wanted))).all())

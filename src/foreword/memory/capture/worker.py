@@ -86,7 +86,7 @@ class CaptureWorker:
             return local.scope_with_id(connection, project_id)
 
     def _capture(self, request: Request, message: Row[Any], scope: Scope) -> list[str]:
-        """Gives what it kept. Reading a message again changes nothing that it gave before."""
+        """Gives what it kept. Reading a message again adds no second copy of that."""
         if not (found := self._worth_keeping(message, scope)):
             return []
         request = self._live.get((message.host, message.name)) or request.at(Path(message.folder))
