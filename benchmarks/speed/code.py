@@ -8,6 +8,7 @@ import time
 
 import psutil
 
+from benchmarks.speed.hooks import REST_SECONDS
 from benchmarks.speed.timing import compare, report, seconds
 
 COLD_RUNS = 3
@@ -50,6 +51,7 @@ def measure(user, prompts, semble) -> None:
     compare("prompt hook, 200 ms after an edit", ask_for_edit, runs=20, before=edit)
     report("edits that the prompt missed", str(len(missed)))
     user.wait_until_idle()
+    time.sleep(REST_SECONDS)  # open indexes are closed meanwhile
     daemon = psutil.Process(user.daemon())
     before = sum(daemon.cpu_times()[:2])
     time.sleep(IDLE_SECONDS)

@@ -9,6 +9,8 @@ import psutil
 
 from benchmarks.speed.timing import compare, report
 
+REST_SECONDS = 15
+
 
 def measure(user, prompts) -> None:
     sessions = (f"timed-{os.getpid()}-{time.time()}-{number // 10}" for number in itertools.count())
@@ -20,8 +22,10 @@ def measure(user, prompts) -> None:
     )
     compare("recording hook", user.tool_call, runs=100)
     other_events(user, prompts)
-    resident = psutil.Process(user.daemon()).memory_info().rss
-    report("daemon's resident memory", f"{resident / 2**20:.0f} MB")
+    daemon = psutil.Process(user.daemon())
+    report("daemon's resident memory, straight after", f"{daemon.memory_info().rss >> 20} MB")
+    time.sleep(REST_SECONDS)
+    report(f"the same, {REST_SECONDS} s later", f"{daemon.memory_info().rss >> 20} MB")
 
     answers = []
     question = "why does QuerySet.bulk_create ignore conflicts?"
