@@ -97,7 +97,8 @@ def index(user: User) -> dict[str, float]:
     threading.Thread(target=sample, daemon=True).start()
     taken = seconds(lambda: user.run("index", timeout=3600))
     finished.set()
-    cpu = sum(psutil.Process(user.daemon()).cpu_times()[:4])  # with its finished workers'
+    time.sleep(1)  # a worker's time counts once it has exited
+    cpu = sum(psutil.Process(user.daemon()).cpu_times()[:4])
     return {"index_s": taken, "index_cpu_s": cpu, "peak_mb": peak / 1e6}
 
 
