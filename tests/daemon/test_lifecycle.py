@@ -167,6 +167,15 @@ def test_a_reinstall_that_leaves_the_client_untouched_replaces_the_daemon(user):
     assert user.daemon() not in (None, old)
 
 
+def test_an_upgrade_in_place_to_a_new_version_replaces_the_daemon(user):
+    command = install_copy(user, "98.0.0")
+    user.hook_command = lambda host: command
+    user.prompt("first prompt")
+    command[3].write_text(command[3].read_text().replace('"98.0.0"', '"98.0.10"'))
+    user.prompt("second prompt")
+    assert user.json("status")["version"] == "98.0.10"
+
+
 def test_which_builds_supersede():
     assert wire.supersedes("0.10.0 1 /b", f"0.9.0 2 {__file__}")
     assert not wire.supersedes("0.9.0 2 /b", f"0.10.0 1 {__file__}")

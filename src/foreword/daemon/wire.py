@@ -43,7 +43,7 @@ def supersedes(theirs: str, ours: str) -> bool:
     our_version, our_time, our_place = ours.split(" ", 2)
     if their_place == our_place:
         # Only what is on the disk now counts: a hook may have started before the upgrade.
-        return their_time != our_time and theirs == client.build()
+        return their_time != our_time and client.build() != ours
     if not os.path.exists(our_place):
         return True
     # A total order, so that two installs in use never take turns.
