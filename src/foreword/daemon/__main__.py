@@ -44,6 +44,9 @@ def main() -> None:
         Log(home).fault("daemon", error)
         return
 
+    # Every prompt needs NumPy, which takes twice as long at the end of a deep chain of imports.
+    import numpy  # noqa: F401
+
     from foreword.daemon.server import Server
 
     Server(home, listener, path, build).run()
