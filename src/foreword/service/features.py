@@ -5,6 +5,7 @@ answer its first prompt before it has loaded them all.
 """
 
 import importlib
+from collections.abc import Callable
 from typing import Protocol
 
 from foreword.core.events import Event
@@ -36,20 +37,23 @@ def on_start(request: Request) -> None:
     def resume() -> None:
         for name in NAMES:
             request.runtime.background.checkpoint()
-            with request.runtime.log.guard(f"{name} upkeep"):
-                get(name).on_start(request)
+            _tell(request, name, lambda feature: feature.on_start(request))
 
     request.runtime.background.submit("start-up", resume)
 
 
 def on_event(request: Request, event: Event) -> None:
     for name in NAMES:
-        with request.runtime.log.guard(f"{name} upkeep"):
-            get(name).on_event(request, event)
+        _tell(request, name, lambda feature: feature.on_event(request, event))
 
 
 def on_messages(request: Request) -> None:
     """The history has grown without a hook."""
     for name in _HISTORY_READERS:
-        with request.runtime.log.guard(f"{name} upkeep"):
-            get(name).on_messages(request)
+        _tell(request, name, lambda feature: feature.on_messages(request))
+
+
+def _tell(request: Request, name: str, call: Callable[[Feature], None]) -> None:
+    """The calls share one fault's name, so that any of them clears it."""
+    with request.runtime.log.guard(f"{name} upkeep"):
+        call(get(name))
