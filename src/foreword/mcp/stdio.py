@@ -30,10 +30,11 @@ def _exit_with(parent: int) -> None:
     It also ends at an uninstall, or its next tool call would bring the daemon back.
     """
     was_installed = _is_installed()
-    while os.getppid() == parent and (_is_installed() or not was_installed):
+    while os.getppid() == parent and (not was_installed or _is_installed()):
         time.sleep(POLL_SECONDS)
     os._exit(0)
 
 
 def _is_installed() -> bool:
-    return any(launcher.path(data_folder(), host).exists() for host in hosts.NAMES)
+    home = data_folder()
+    return any(launcher.path(home, host).exists() for host in hosts.NAMES)
