@@ -13,8 +13,8 @@ from foreword.errors import ForewordError
 from foreword.storage import engines, tables
 from foreword.storage.locks import file_lock
 
-# The scripts in `versions/`, oldest first.
-REVISIONS = ("0001",)
+# The scripts in `versions/`, oldest first. Each file's name starts with its revision.
+REVISIONS = tuple(sorted(path.name[:4] for path in Path(__file__).parent.glob("versions/*_*.py")))
 # Names the PostgreSQL lock under which replicas that start together take turns.
 ADVISORY_LOCK = 0x666F7265
 
