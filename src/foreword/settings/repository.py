@@ -10,7 +10,7 @@ from foreword.settings.values import S, apply, fields_by_key
 
 FILE_NAME = ".foreword.json"
 
-_LOWERED = {"topK", "maxBytes", "maxTargets", "maxQueryChars"}
+_LOWERED = {"topK", "maxBytes", "ruleBytes", "maxTargets", "maxQueryChars"}
 _EXTENDED = {"excludePatterns", "redactPatterns"}
 # One daemon serves every repository with one model.
 _NOT_PER_REPOSITORY = {"embedding"}

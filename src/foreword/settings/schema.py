@@ -27,9 +27,15 @@ class Embedding(_Section, frozen=True):
 
 class Llm(_Section, frozen=True):
     provider: Annotated[
-        Literal["none", "anthropic", "openai"],
-        _doc("Also capture memories with a model. `openai` is any compatible endpoint."),
+        Literal["none", "host", "anthropic", "openai"],
+        _doc(
+            "Also capture memories with a model. `host` is the CLI that the session ran in, "
+            "and `openai` is any compatible endpoint."
+        ),
     ] = "none"
+    host: Annotated[
+        str, _doc("The host whose CLI reads every session. Empty means each session's own.")
+    ] = ""
     model: Annotated[str, _doc("The model's name at that provider.")] = ""
     url: Annotated[str, _doc("The API's base URL. Empty means the provider's own.")] = ""
     key_variable: Annotated[
@@ -65,6 +71,9 @@ class Settings(_Section, frozen=True):
     # Prompts
     top_k: Annotated[int, _doc("The most files named for one prompt.", 1, 20)] = 8
     max_bytes: Annotated[int, _doc("The most UTF-8 bytes injected at once.", 500, 10_000)] = 10_000
+    rule_bytes: Annotated[
+        int, _doc("The most bytes of rules given at a session's start.", 0, 10_000)
+    ] = 3000
     timeout: Annotated[
         int,
         _doc("Milliseconds that a prompt may wait in all, as during a first build.", 200, 28_000),
@@ -85,7 +94,7 @@ class Settings(_Section, frozen=True):
     exclude_patterns: Annotated[Texts, _doc("Files to leave out, in gitignore syntax.")] = ()
     include_text_files: Annotated[
         bool, _doc("Also index prose and configuration, such as `.md`, `.yaml` and `.json`.")
-    ] = False
+    ] = True
     engine: Annotated[
         Literal["foreword", "semble"], _doc("`semble` searches with the Semble CLI instead.")
     ] = "foreword"
