@@ -7,6 +7,7 @@ from pathlib import Path
 
 from foreword import client
 from foreword.core.log import describe
+from foreword.core.ordering import Queues
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.daemon import wire
@@ -23,6 +24,7 @@ class Router:
         # A client that finds us slow sends its event again through the hand-off.
         self._answers: dict[str, Future[bytes]] = {}
         self._lock = threading.Lock()
+        self._replies, self._follow_ups = Queues(), Queues()
 
     def serve(self, connection: socket.socket, message: wire.Message) -> None:
         if not message.operation.startswith(client.HOOK):
@@ -46,9 +48,15 @@ class Router:
             hook = Hook(self._runtime, message.host, message.body, message.delivery)
             hook.record()
             wire.send(connection, client.STORED, b"%f" % hook.seconds_allowed)
-            answer.set_result(hook.answer())
-            wire.send(connection, client.ANSWER, answer.result())
-        hook.follow_up()
+            # Parallel tool calls must not both be given what is due only once.
+            with self._replies.join(hook.agent):
+                reply = hook.answer()
+                # Joined before the host can send its next event.
+                in_order = self._follow_ups.join(hook.session)
+            answer.set_result(reply)
+            wire.send(connection, client.ANSWER, reply)
+        with in_order:
+            hook.follow_up()
 
     def _serve_operation(self, connection: socket.socket, message: wire.Message) -> None:
         try:

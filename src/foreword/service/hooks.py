@@ -52,6 +52,15 @@ class Hook:
         only_records = last.kind is Kind.TOOL or not last.accepts_context
         return self._request.settings.timeout / 1000 * (RECORDING_SHARE if only_records else 1)
 
+    @property
+    def session(self) -> tuple[str, str] | None:
+        return (self._events[-1].host, self._events[-1].session) if self._events else None
+
+    @property
+    def agent(self) -> tuple[object, str] | None:
+        """A subagent has a context of its own."""
+        return (self.session, self._events[-1].subagent) if self._events else None
+
     def queue(self) -> None:
         """Like `record`, where there is no daemon."""
         for event in self._events:
