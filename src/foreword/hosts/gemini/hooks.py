@@ -41,6 +41,11 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
         case "AfterTool":
             if payload.get("tool_name") != subagents.TOOL:
                 asking.subagent = subagents.caller(base)
+            if mapping(payload.get("tool_response")).get("error"):  # the host drops our context
+                return [
+                    *_new_compaction(base),
+                    _tool(replace(asking, accepts_context=False), payload),
+                ]
             return [*_new_compaction(base), _tool(asking, payload), *subagents.late_start(asking)]
         case "AfterAgent" if payload.get("prompt_response") != NO_ANSWER:
             answer = _last_answer(base, string(payload.get("prompt_response")))

@@ -41,6 +41,8 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
             return _prompt(base, event, context)
         case "after_tool_call":
             return [_tool(base, event)]
+        case "tool_result":  # the same call, while its result can still be added to
+            return [_tool(replace(base, accepts_context=True, context_lasts=True), event)]
         case "agent_end":
             return [e for last in mappings(event.get("messages"))[-1:] for e in _ending(base, last)]
         case "after_compaction" if event.get("compactedCount") != 0:
@@ -64,7 +66,7 @@ def _tool(base: Event, event: Json) -> Event:
     call = transcript.unwrapped(string(event.get("toolName")), mapping(event.get("params")))
     result = mapping(event.get("result"))
     output = text_of(result.get("content")) or string(event.get("error"))
-    failed = bool(event.get("error")) or transcript.has_failed(result)
+    failed = bool(event.get("error") or event.get("isError")) or transcript.has_failed(result)
     return tool_event(base, *call, output, failed)
 
 

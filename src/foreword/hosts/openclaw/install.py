@@ -18,7 +18,12 @@ PACKAGE = {
     "type": "module",
     "openclaw": {"extensions": ["./index.js"]},
 }
-MANIFEST = {"id": NAME, "activation": {"onStartup": True}, "configSchema": {"type": "object"}}
+MANIFEST = {
+    "id": NAME,
+    "activation": {"onStartup": True},
+    "configSchema": {"type": "object"},
+    "contracts": {"agentToolResultMiddleware": ["openclaw"]},
+}
 
 
 class Allowed:

@@ -13,6 +13,8 @@ const EVENTS = [
   "before_reset",
   "session_end",
 ];
+// The tools whose results may come with a rule.
+const ACTIONS = ["write", "edit", "apply_patch", "exec"];
 
 // Tool and session events name no workspace, so each session's latest is kept.
 const sessions = new Map();
@@ -43,11 +45,22 @@ async function relay(api, hook, event, context) {
   }
 }
 
+async function addToResult(api, event, context) {
+  const answer = await relay(api, "tool_result", { ...event, params: event.args, args: undefined }, context);
+  if (!answer || !Array.isArray(event.result?.content)) return undefined;
+  const content = [...event.result.content, { type: "text", text: answer.appendContext }];
+  return { result: { ...event.result, content } };
+}
+
 export default {
   id: "foreword",
   register(api) {
     // Any payload starts the daemon. `agent --local` has no event before its prompt to do that.
     if (api.registrationMode === "full") relay(api, "register", {}, {});
+    api.registerAgentToolResultMiddleware?.((event, context) => addToResult(api, event, context), {
+      runtimes: ["openclaw"],
+      matcher: ACTIONS,
+    });
     for (const hook of EVENTS) {
       try {
         api.on(hook, (event, context) => relay(api, hook, event, context), { timeoutMs: TIMEOUT_MS });

@@ -33,7 +33,10 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
         case "chat.message":
             return transcript.prompt(asking, mappings(output.get("parts")))
         case "tool.execute.after":
-            return transcript.call(base, given | {"state": output | {"input": given.get("args")}})
+            state = output | {"input": given.get("args")}
+            return transcript.call(
+                asking if payload.get("hasText") else base, given | {"state": state}
+            )
         case "message.part.updated":  # a call that failed reaches no other hook
             return transcript.call(base, mapping(given.get("part")))
         case "experimental.text.complete":

@@ -43,10 +43,10 @@ export const Foreword = async (plugin) => {
   const toast = safely((message) => plugin.client.tui.showToast({ body: { message, variant: "info" } }));
   run({ hook: "launch", directory });
 
-  async function ask(hook, input, output) {
+  async function ask(hook, input, output, facts) {
     const known = { parentID: parents.get(input.sessionID), isSummary: summaries.has(input.messageID) };
     await latestEvent;
-    const { context, notice } = await run({ hook, input, output, directory, ...known });
+    const { context, notice } = await run({ hook, input, output, directory, ...known, ...facts });
     if (notice) toast(notice);
     return context;
   }
@@ -62,8 +62,6 @@ export const Foreword = async (plugin) => {
     if (type === "session.compacted") restored.set(input.sessionID, latestEvent);
     return latestEvent;
   }
-
-  const record = (hook) => safely((input, output) => ask(hook, input, output));
 
   return {
     event: safely(onEvent),
@@ -82,8 +80,14 @@ export const Foreword = async (plugin) => {
       const text = await ask("experimental.session.compacting", input);
       if (text) output.context.push(text);
     }),
-    "tool.execute.after": record("tool.execute.after"),
-    "experimental.text.complete": record("experimental.text.complete"),
+    "tool.execute.after": safely(async (input, output) => {
+      const hasText = typeof output?.output === "string"; // an MCP tool's result has none to add to
+      const text = await ask("tool.execute.after", input, output, { hasText });
+      if (!text) return;
+      output.output += `\n\n${text}`;
+      restored.delete(input.sessionID); // the result now holds it
+    }),
+    "experimental.text.complete": safely((input, output) => ask("experimental.text.complete", input, output)),
     dispose: safely(() => latestEvent),
   };
 };
