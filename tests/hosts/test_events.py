@@ -10,8 +10,8 @@ from support import payloads
 from support.payloads import events_of, lines
 
 from foreword import hosts
-from foreword.core.events import FileUse, Kind, Todo
-from foreword.hosts.common.shell import UNKNOWN_LINES, command_files
+from foreword.core.events import NO_LINES, FileUse, Kind, Todo
+from foreword.hosts.common.shell import command_files
 
 each_host = pytest.mark.parametrize("host", hosts.NAMES)
 
@@ -272,10 +272,25 @@ def test_openclaw_had_nothing_to_compact():
         ("cd src && sed -n '10,20p' a.py 2>/dev/null", [("src/a.py", False, (10, 20))]),
         ("nl -ba a.py | sed -n 5,9p", [("a.py", False, (5, 9))]),
         ("head -n 30 a.py", [("a.py", False, (1, 30))]),
-        ("cat a.py | grep x", [("a.py", False, UNKNOWN_LINES)]),
-        ("sed -i 's/a;b/c/' a.py", [("a.py", True, None)]),
-        ("cat > a.py <<'END'\ncat other.py\nEND", [("a.py", True, None)]),
-        ("apply_patch <<X\n*** Begin Patch\n*** Add File: a.py\nX", [("a.py", True, None)]),
+        ("cat a.py | grep x", [("a.py", False, NO_LINES)]),
+        ("cat a.py | head -50 | grep x", [("a.py", False, NO_LINES)]),
+        ("cat a.py b.py | head", [("a.py", False, NO_LINES), ("b.py", False, NO_LINES)]),
+        ("tail -n +40 a.py | head -n 10", [("a.py", False, (40, 49))]),
+        ("tail -20 a.py; head -c 90 a.py; head -n -5 a.py", [("a.py", False, NO_LINES)]),
+        ("sed -n '1,5p;20,+2p' a.py", [("a.py", False, (1, 5)), ("a.py", False, (20, 22))]),
+        ("LC_ALL=C awk 'NR>=3 && NR<=8' a.py", [("a.py", False, (3, 8))]),
+        ("rg -n -g '*.py' -A 3 b.c a.py src", [("a.py", False, NO_LINES)]),
+        ("grep -ne x.y a.py", [("a.py", False, NO_LINES)]),
+        (
+            "echo x >> a.py; date | tee -a b.py",
+            [("a.py", True, NO_LINES), ("b.py", True, NO_LINES)],
+        ),
+        ("cat a.py &> b.py", [("b.py", True, NO_LINES), ("a.py", False, NO_LINES)]),
+        ("perl -pi -e 's/a/b/' a.py", [("a.py", True, NO_LINES)]),
+        ("python <<END\ncat b.py\nEND\ncat a.py", [("a.py", False, None)]),
+        ("sed -i 's/a;b/c/' a.py", [("a.py", True, NO_LINES)]),
+        ("cat > a.py <<'END'\ncat other.py\nEND", [("a.py", True, NO_LINES)]),
+        ("apply_patch <<X\n*** Begin Patch\n*** Add File: a.py\nX", [("a.py", True, NO_LINES)]),
         ("cat $FILE *.py; echo 'cat a.py'; make 2>&1 >/dev/null", []),
     ],
 )

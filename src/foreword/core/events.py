@@ -19,13 +19,18 @@ class Kind(StrEnum):
     COMPACTING = "compacting"  # the host is about to summarise
     COMPACTED = "compacted"  # the agent has just lost its context
     SUMMARY = "summary"  # the text that the host kept in its place
+    REWIND = "rewind"  # the user took back the event `rewound_from`, and all since
     END = "end"
+
+
+# The lines of a file that was searched or changed, and not shown.
+NO_LINES = (0, 0)
 
 
 class FileUse(Struct, frozen=True, omit_defaults=True):
     path: str  # absolute
     edited: bool = False
-    lines: tuple[int, int] | None = None  # first and last, where only a part was read
+    lines: tuple[int, int] | None = None  # the first and last that the agent saw; None for all
 
     def __post_init__(self) -> None:
         force_setattr(self, "path", _usable(self.path))
@@ -37,6 +42,13 @@ class ToolCall(Struct, omit_defaults=True):
     output: str = ""
     failed: bool = False
     files: list[FileUse] = []
+    command: str = ""  # of a shell tool
+    new_text: str = ""  # what an editing tool or a patch wrote
+
+
+class Question(Struct, frozen=True, omit_defaults=True):
+    text: str
+    is_choice: bool = False  # the answer is only options that the agent offered, in its wording
 
 
 class Todo(Struct, omit_defaults=True):
@@ -52,6 +64,7 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     host: str
     session: str  # the host's own id
     folder: str  # where the session was started
+    cwd: str = ""  # the agent's current folder, where a hook names it
     time: float
     # The same on every delivery or reading of this event. A tool call has the host's call id,
     # which its hook and its transcript share; other events have the delivery's or the record's id.
@@ -59,6 +72,9 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     text: str = ""
     tool: ToolCall | None = None
     todos: list[Todo] | None = None
+    question: Question | None = None  # the agent's, which this PROMPT answers
+    from_guest: bool = False  # a PROMPT by someone other than the user, in a shared chat
+    rewound_from: str = ""  # the `id` of the first event that a REWIND takes back
     source: Literal["startup", "resume", "fork", "clear", "compact", ""] = ""  # of a START
     subagent: str = ""  # its id, on the events of a subagent
     compartment: str = ""  # keeps apart a host's separate agents that share a folder
@@ -66,9 +82,11 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     accepts_context: bool = False  # whether a reply to this event reaches the model
     context_lasts: bool = True  # False where injected text is gone after one turn
     prompts_last: bool = False  # True where a compaction keeps the user's prompts
+    attaches_mentions: bool = False  # True where the host gives the agent a prompt's `@path` files
 
     def __post_init__(self) -> None:
-        self.folder, self.transcript = _usable(self.folder), _usable(self.transcript)
+        self.folder, self.cwd = _usable(self.folder), _usable(self.cwd)
+        self.transcript = _usable(self.transcript)
 
 
 class Reply(Struct):

@@ -8,8 +8,11 @@ import importlib
 from functools import cache
 from types import ModuleType
 
+from foreword.core.events import Event
 from foreword.errors import ForewordError
-from foreword.hosts.base import Host
+from foreword.hosts.base import Delivery, Host
+from foreword.hosts.common.fields import Json
+from foreword.hosts.common.questions import with_answers
 
 NAMES = ("claude-code", "codex", "gemini", "openclaw", "opencode")
 
@@ -17,9 +20,11 @@ NAMES = ("claude-code", "codex", "gemini", "openclaw", "opencode")
 @cache
 def get(name: str) -> Host:
     hooks, transcript = module(name, "hooks"), module(name, "transcript")
-    return Host(
-        name, hooks.events, hooks.render, transcript.find, transcript.recognises, transcript.read
-    )
+
+    def events(payload: Json, delivery: Delivery) -> list[Event]:
+        return with_answers(hooks.events(payload, delivery))
+
+    return Host(name, events, hooks.render, transcript.find, transcript.recognises, transcript.read)
 
 
 def module(name: str, part: str) -> ModuleType:

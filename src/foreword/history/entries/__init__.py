@@ -15,7 +15,9 @@ from foreword.history.entries.trimming import Limit, cleaned
 from foreword.history.entries.withheld import Withheld
 from foreword.text.redaction import MARK, redact
 
-Role = Literal["user", "assistant", "tool", "plan", "notice", "summary", "event"]
+Role = Literal[
+    "user", "guest", "assistant", "tool", "plan", "notice", "summary", "event", "rewound"
+]
 
 SPEECH = Limit(head=80_000, tail=20_000)
 NOTICE = Limit(head=3000, tail=1000)
@@ -111,7 +113,16 @@ def _spoken(request: Request, event: Event, withheld: Withheld) -> Entry:
     text = cleaned(request, event.text, limit)
     if role == "user" and MARK in text:
         withheld.note_secrets(event.text[: limit.head])
-    return _entry(event, role, withheld.mask(text), text)
+    if role == "user" and event.from_guest:
+        role = "guest"
+    if not event.question:
+        return _entry(event, role, withheld.mask(text), text)
+    question = cleaned(request, event.question.text, LABEL)
+    entry = _entry(event, role, withheld.mask(text), f"{question} {text}")
+    entry.detail = {"question": withheld.mask(question)}
+    if event.question.is_choice:
+        entry.detail["choice"] = True
+    return entry
 
 
 def _tool(request: Request, event: Event, call: ToolCall, withheld: Withheld) -> Entry:

@@ -17,7 +17,7 @@ from foreword.storage.database import Database
 from foreword.storage.tables import history as tables
 from foreword.storage.tables.history import messages, sessions, touches
 
-ROLES = ("user", "assistant", "tool", "plan", "summary", "notice")
+ROLES = ("user", "guest", "assistant", "tool", "plan", "summary", "notice", "rewound")
 MAX_RESULTS = 1000
 MAX_QUERY_CHARS = 100_000
 

@@ -20,16 +20,18 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
         case "UserPromptSubmit":
             is_typed = payload.get("source") not in HOST_SOURCES
             kind, text = classify(string(payload.get("prompt")), is_typed)
-            return said(replace(base, accepts_context=kind is Kind.PROMPT), kind, text)
+            base = replace(base, accepts_context=kind is Kind.PROMPT, attaches_mentions=True)
+            return said(base, kind, text)
         case "PreToolUse" if payload.get("tool_name") in subagents.TOOLS:
             subagents.expect(base, payload.get("tool_input"))
         case "PostToolUse":
             asking = replace(base, accepts_context=True)
             return [_tool(asking, payload), *subagents.late_start(asking)]
-        case "PostToolUseFailure":
-            failure = _tool(base, payload, failed=True)
+        case "PostToolUseFailure" if payload.get("is_interrupt"):
             interrupt = replace(base, kind=Kind.INTERRUPT, id=f"{base.id}-interrupt")
-            return [failure, interrupt] if payload.get("is_interrupt") else [failure]
+            return [_tool(base, payload, failed=True), interrupt]
+        case "PostToolUseFailure":
+            return [_tool(replace(base, accepts_context=True), payload, failed=True)]
         case "Stop":
             subagents.end_turn(base)
             return said(base, Kind.ANSWER, payload.get("last_assistant_message"))

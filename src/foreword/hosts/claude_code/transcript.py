@@ -15,6 +15,7 @@ from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, mapping, string, text_of
 from foreword.hosts.common.parser import BaseParser
 from foreword.hosts.common.payloads import said
+from foreword.hosts.common.tools import as_text
 
 _BOOKKEEPING = frozenset(
     """agent-name ai-title api-request api-request-blob api-request-route api-request-shape
@@ -52,6 +53,15 @@ class Attachment(Struct, gc=False, rename="camel"):
     command_mode: str | None = None
 
 
+class ToolResult(Struct, gc=False, rename="camel", omit_defaults=True):
+    """Of a call that asked the user something."""
+
+    answers: Any = None
+    annotations: Any = None
+    response: Any = None
+    afk_timeout_ms: Any = None
+
+
 class Record(Struct, gc=False, rename="camel"):
     type: str = ""
     subtype: str | None = None
@@ -63,6 +73,7 @@ class Record(Struct, gc=False, rename="camel"):
     message: Message | str | None = None
     attachment: Attachment | None = None
     origin: Origin | None = None
+    tool_use_result: ToolResult | list[Any] | str | float | bool | None = None
     prompt_source: str | None = None
     is_meta: bool | None = None
     is_sidechain: bool | None = None
@@ -124,7 +135,7 @@ class Parser(BaseParser[Record]):
 
     def _user(self, record: Record) -> list[Event]:
         base, blocks = self._base(record), _blocks(record)
-        events = [e for b in blocks if b.type == "tool_result" for e in self._result(base, b)]
+        events = [e for b in blocks if b.type == "tool_result" for e in self._result(record, b)]
         text = "\n".join(block.text for block in blocks if block.text)
         if not text or record.is_meta:
             return events
@@ -133,8 +144,10 @@ class Parser(BaseParser[Record]):
         is_typed = _is_human(record.origin) and record.prompt_source not in HOST_SOURCES
         return events + self.end_all_calls() + _spoken(base, text, is_typed)
 
-    def _result(self, base: Event, block: Block) -> list[Event]:
-        output = text_of(block.content)
+    def _result(self, record: Record, block: Block) -> list[Event]:
+        base, output, result = self._base(record), text_of(block.content), record.tool_use_result
+        if isinstance(result, ToolResult) and result.answers:
+            output = as_text(result)
         events = self.end_call(block.tool_use_id or "", output, bool(block.is_error))
         call = events[0].tool if events else None
         # An MCP server words its own errors, so it could pose as the user here.

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from foreword.core.events import Batch, Event, FileUse, Kind, Todo, ToolCall
+from foreword.core.events import NO_LINES, Batch, Event, FileUse, Kind, Todo, ToolCall
 from foreword.hosts.codex import HOST, config_folder
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, absolute, mapping, mappings, string, text_of
@@ -28,6 +28,7 @@ _QUIET_ITEMS = {
     "WebSearch",
 }
 _CALLS = ("function_call", "custom_tool_call")
+_CALLS_WITHOUT_ITEM = ("update_plan", "request_user_input")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
 _MACHINE_OPENINGS = (
     "<environment_context>",
@@ -160,7 +161,7 @@ class Parser(BaseParser[Json]):
                 ]
             case "FileChange":
                 changes = mapping(item.get("changes"))
-                files = [FileUse(absolute(path, base.folder), edited=True) for path in changes]
+                files = [FileUse(absolute(path, base.folder), True, NO_LINES) for path in changes]
                 output = string(item.get("stdout")) + string(item.get("stderr"))
                 call = ToolCall("apply_patch", as_text(changes), output, failed, files)
                 return [replace(base, kind=Kind.TOOL, tool=call)]
@@ -177,7 +178,7 @@ class Parser(BaseParser[Json]):
         has_items = self.state.get("mode") == "paginated"
         if kind in _CALLS and name == "exec" and (todos := _plan_in(string(item.get("input")))):
             return [replace(base, kind=Kind.PLAN, todos=todos)]
-        if kind in _CALLS and (name == "update_plan" or not has_items):  # a plan has no item
+        if kind in _CALLS and (name in _CALLS_WITHOUT_ITEM or not has_items):
             self.begin_call(base, call_id, name, arguments_of(item))
         elif kind in _RESULTS:
             output = text_of(item.get("output"))

@@ -16,6 +16,7 @@ from foreword.core.events import Batch, Event, Kind
 from foreword.errors import ForewordError
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, seconds
+from foreword.hosts.common.questions import with_answers
 from foreword.hosts.common.tools import tool_event
 
 BATCH_BYTES = 2_000_000
@@ -141,7 +142,7 @@ class BaseParser(ABC, Generic[Record]):
         if (events := self.parse(record)) is None:
             batch.unknown_records += 1
         else:
-            batch.events += events
+            batch.events += with_answers(events)
 
     def add_line(self, line: bytes, batch: Batch) -> bool:
         """False for a last line that is cut short: the host may still be writing it."""

@@ -19,6 +19,7 @@ def base_event(host: str, payload: Json, delivery: Delivery, project: str = "") 
         host=host,
         session=string(payload.get("session_id")) or delivery.id,
         folder=absolute(project or string(payload.get("cwd")), delivery.cwd),
+        cwd=absolute(string(payload.get("cwd")), delivery.cwd),
         time=delivery.time,
         id=string(payload.get("tool_use_id")) or delivery.id,
         subagent=string(payload.get("agent_id")),

@@ -1,102 +1,106 @@
 """The files that a plain shell command or a patch reads and edits."""
 
+import os
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from foreword.core.events import FileUse
+from foreword.core.events import NO_LINES, FileUse
 from foreword.hosts.common.fields import absolute
+from foreword.hosts.common.printers import PRINTERS, SEARCHERS, lines_shown, operands
 
 MAX_COMMAND_CHARS = 4000
-DEFAULT_HEAD_LINES = 10
-# The file was looked at, but there is no telling which of its lines the agent now has.
-UNKNOWN_LINES = (0, 0)
 
-_PRINTERS = {"cat", "nl", "bat", "less", "more", "head", "tail", "sed"}
-_MAY_USE_FILES = re.compile(rf"\b(?:{'|'.join(_PRINTERS)}|tee)\s|>")
-_TOKEN = re.compile(r"""&&|\|\||[;|\n]|\d?>>?&?|<|(?:[^\s;|&<>'"\\]|\\.|'[^']*'|"[^"]*")+""")
+_PATCH = "*** Begin Patch"
+_MAY_USE_FILES = re.compile(rf"\b(?:{'|'.join(PRINTERS | SEARCHERS)}|tee|perl)\s|>")
+_TOKEN = re.compile(r"""&&|\|\||[;|\n]|[\d&]?>>?&?|<|(?:[^\s;|&<>'"\\]|\\.|'[^']*'|"[^"]*")+""")
 _QUOTING = re.compile(r"""\\(.)|'([^']*)'|"([^"]*)\"""")
-_NOT_A_FILE = re.compile(r"^[-~]|^/dev/|^\+?\d*$|[$*?`(){}\n\0]")
-_SED_RANGE = re.compile(r"(\d{1,9})(?:,(\d{1,9}))?p")
-_HEAD_COUNT = re.compile(r"(?:^| )-(?:n ?)?(\d{1,9})\b")
+_NOT_A_FILE = re.compile(r"^[-~]|^/dev/|^\d*$|[$*?`(){}\n\0]")
+_PREFIX = re.compile(r"\w+=.*|sudo|command|time|env|do|then")
+_IN_PLACE = re.compile(r"-[Enprs0]*i|--in-place")
+_HERE_DOCUMENT = re.compile(r"""<<-? ?['"]?(\w+)['"]?([^\n]*)(?:.*?\n\s*\1$|.*)""", re.S | re.M)
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_ADDED = re.compile(r"^\+(.*)", re.MULTILINE)
+
+
+class _Command(NamedTuple):
+    words: list[str]
+    written: list[str]  # the files that its output goes to
 
 
 def patch_files(patch: str, folder: str) -> list[FileUse]:
-    return [FileUse(absolute(path.strip(), folder), True) for path in _PATCHED.findall(patch)]
+    paths = _PATCHED.findall(patch)
+    return [FileUse(absolute(path.strip(), folder), True, NO_LINES) for path in paths]
+
+
+def added_lines(patch: str) -> str:
+    return "\n".join(_ADDED.findall(patch)) if _PATCH in patch else ""
 
 
 def command_files(command: str, folder: str) -> list[FileUse]:
     """Only what is certain without running a shell: no variables, globs or substitutions."""
-    if "*** Begin Patch" in command:
+    if _PATCH in command:
         return patch_files(command, folder)
-    if not _MAY_USE_FILES.search(command, 0, MAX_COMMAND_CHARS):
+    command = command[:MAX_COMMAND_CHARS]
+    if not _MAY_USE_FILES.search(command):
         return []
-    if (here_document := command.find("<<")) >= 0:
-        command = command[:here_document] + command[here_document:].partition("\n")[0]
     uses = []
-    for words, written, piped_to in _commands(command[:MAX_COMMAND_CHARS]):
-        if words[:1] == ["cd"] and len(words) == 2:
-            if _NOT_A_FILE.search(words[1]):
+    for pipeline in _pipelines(_HERE_DOCUMENT.sub(r"\2", command)):
+        match pipeline[0].words:
+            case ["cd", target] if not _NOT_A_FILE.search(target):
+                folder = absolute(target, folder)
+            case ["cd", *_]:
                 break
-            folder = absolute(words[1], folder)
-        found = [FileUse(path, True) for path in written]
-        if words:
-            found += _used_by(words, piped_to, is_shown=not written)
         uses += [
             FileUse(absolute(use.path, folder), use.edited, use.lines)
-            for use in found
+            for use in _used_by(pipeline, folder)
             if not _NOT_A_FILE.search(use.path)
         ]
     return list(dict.fromkeys(uses))
 
 
-def _commands(line: str) -> Iterator[tuple[list[str], list[str], list[str]]]:
-    """Each simple command's words, the files it redirects to, and the command it pipes to."""
-    parsed: list[tuple[list[str], list[str], bool]] = []
-    words: list[str] = []
-    written: list[str] = []
+def _pipelines(line: str) -> Iterator[list[_Command]]:
+    pipeline = [_Command([], [])]
     tokens = iter([*_TOKEN.findall(line), ";", ";"])
     for token in tokens:
-        if token in ("&&", "||", ";", "|", "\n"):
-            parsed.append((words, written, token == "|"))
-            words, written = [], []
-        elif token in (">", ">>"):
-            written.append(_unquoted(next(tokens)))
-        elif token.lstrip("0123456789").startswith(">") or token == "<":
-            while next(tokens) == "<":
+        words, written = pipeline[-1]
+        if token in ("&&", "||", ";", "\n"):
+            yield pipeline
+            pipeline = [_Command([], [])]
+        elif token == "|":
+            pipeline.append(_Command([], []))
+        elif token.lstrip("1&") in (">", ">>"):
+            written.append(_unquoted(next(tokens, "")))
+        elif token.lstrip("0123456789&").startswith(">") or token == "<":
+            while next(tokens, "") == "<":
                 pass
-        else:
+        elif words:
             words.append(_unquoted(token))
-    for index, (words, written, is_piped) in enumerate(parsed):
-        yield words, written, parsed[index + 1][0] if is_piped else []
+        elif not _PREFIX.fullmatch(token):
+            words.append(os.path.basename(_unquoted(token)))
 
 
-def _used_by(words: list[str], piped_to: list[str], is_shown: bool) -> list[FileUse]:
-    program = words[0].rpartition("/")[2]
-    operands = [word for word in words[1:] if word and not word.startswith("-")]
-    if program == "sed":
-        operands = operands[max(1, words.count("-e")) :]
-    edits = program == "sed" and any(word.startswith(("-i", "--in-place")) for word in words)
-    if edits or program == "tee":
-        return [FileUse(path, True) for path in operands]
-    if program not in _PRINTERS:
-        return []
-    lines = _lines_printed(words)
-    if piped_to:
-        lines = UNKNOWN_LINES if lines else _lines_printed(piped_to)
-    return [FileUse(path, False, lines if is_shown else UNKNOWN_LINES) for path in operands]
+def _used_by(pipeline: list[_Command], folder: str) -> Iterator[FileUse]:
+    for position, (words, written) in enumerate(pipeline):
+        yield from (FileUse(path, True, NO_LINES) for path in written)
+        program = words[0] if words else ""
+        if program == "tee" or (program in ("sed", "perl") and any(map(_IN_PLACE.match, words))):
+            yield from (FileUse(path, True, NO_LINES) for path in operands(words))
+        elif program in SEARCHERS:
+            files = (path for path in operands(words) if _is_file(absolute(path, folder)))
+            yield from (FileUse(path, False, NO_LINES) for path in files)
+        elif program in PRINTERS:
+            rest, paths = pipeline[position:], operands(words)
+            is_shown = not any(command.written for command in rest)
+            spans = lines_shown([command.words for command in rest], len(paths)) if is_shown else []
+            yield from (
+                FileUse(path, False, span) for path in paths for span in spans or [NO_LINES]
+            )
 
 
-def _lines_printed(words: list[str]) -> tuple[int, int] | None:
-    program = words[0].rpartition("/")[2]
-    if program in ("cat", "nl", "bat", "less", "more"):
-        return None
-    if program == "head" and not any(word.startswith("-c") for word in words):
-        count = _HEAD_COUNT.search(" ".join(words[1:]))
-        return 1, int(count[1]) if count else DEFAULT_HEAD_LINES
-    if program == "sed" and (span := next(filter(None, map(_SED_RANGE.fullmatch, words)), None)):
-        return int(span[1]), int(span[2] or span[1])
-    return UNKNOWN_LINES
+def _is_file(path: str) -> bool:
+    """A search may name a folder. Of a path that is gone, only the name can tell."""
+    return os.path.isfile(path) if os.path.exists(path) else bool(os.path.splitext(path)[1])
 
 
 def _unquoted(word: str) -> str:

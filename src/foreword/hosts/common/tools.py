@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from foreword.core.events import Event, FileUse, Kind, Todo, ToolCall
+from foreword.core.events import NO_LINES, Event, FileUse, Kind, Todo, ToolCall
 from foreword.hosts.common import shell
 from foreword.hosts.common.fields import Json, absolute, integer, mappings, string
 
@@ -15,7 +15,9 @@ DEFAULT_READ_LINES = 2000
 
 _SHELLS = {"bash", "shell", "shell_command", "exec", "exec_command", "run_shell_command"}
 _READERS = {"read", "read_file"}
-_EDITORS = {"edit", "multiedit", "notebookedit", "write", "write_file", "replace"}
+_WRITERS = {"write", "write_file"}
+_EDITORS = {"edit", "multiedit", "notebookedit", "replace", *_WRITERS}
+_NEW_TEXT = ("new_string", "newString", "newText", "new_source", "content")
 _PATCHERS = {"apply_patch", "patch"}
 _TODO_LISTS = {"todowrite", "write_todos", "update_plan"}
 _STATUSES: dict[str, Any] = {
@@ -37,18 +39,21 @@ def tool_event(
             return replace(base, kind=Kind.PLAN, text=plan, accepts_context=False)
         if (todos := _todos(tool, arguments, output)) is not None:
             return replace(base, kind=Kind.PLAN, todos=todos, accepts_context=False)
-    folder = cwd or base.folder
+    folder, new_text = cwd or base.folder, ""
     if tool in _SHELLS:
         text = _command_line(arguments.get("command") or arguments.get("cmd"))
-        files = shell.command_files(
-            text, absolute(_first(arguments, "workdir", "dir_path"), folder)
-        )
+        folder = absolute(_first(arguments, "workdir", "dir_path"), folder)
+        files, new_text = shell.command_files(text, folder), shell.added_lines(text)
     elif tool in _PATCHERS:
         text = _first(arguments, "command", "input", "patchText", "patch")
-        files = shell.patch_files(text, folder)
+        files, new_text = shell.patch_files(text, folder), shell.added_lines(text)
     else:
         text, files = "", _named_file(tool, arguments, folder)
-    call = ToolCall(name, text or as_text(arguments), output, failed, files)
+        if tool in _EDITORS:
+            edits = mappings(arguments.get("edits")) or [arguments]
+            new_text = "\n".join(_first(edit, *_NEW_TEXT) for edit in edits)
+    command = text if tool in _SHELLS else ""
+    call = ToolCall(name, text or as_text(arguments), output, failed, files, command, new_text)
     return replace(base, kind=Kind.TOOL, tool=call)
 
 
@@ -80,7 +85,7 @@ def _named_file(tool: str, arguments: Json, folder: str) -> list[FileUse]:
     if not path:
         return []
     if tool in _EDITORS:
-        return [FileUse(absolute(path, folder), edited=True)]
+        return [FileUse(absolute(path, folder), True, None if tool in _WRITERS else NO_LINES)]
     first = integer(arguments.get("offset") or arguments.get("start_line")) or 1
     count = integer(arguments.get("limit")) or DEFAULT_READ_LINES
     last = integer(arguments.get("end_line")) or first + count - 1

@@ -33,6 +33,7 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
         case "BeforeAgent":
             text = transcript.typed_text(string(payload.get("prompt")))
             kind = transcript.kind_of(text, base)
+            asking.attaches_mentions = True
             prompt = said(base if kind is Kind.NOTICE else asking, kind, text)
             return _new_compaction(base) + prompt
         case "BeforeModel":

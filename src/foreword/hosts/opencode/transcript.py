@@ -53,6 +53,7 @@ def prompt(base: Event, parts: list[Json]) -> list[Event]:
     """Synthetic parts are attachments and the host's own requests; ignored ones are notices."""
     texts = (part for part in parts if part.get("type") == "text")
     typed = [part for part in texts if not (part.get("synthetic") or part.get("ignored"))]
+    base = replace(base, attaches_mentions=True)
     return said(base, Kind.SUBAGENT if base.subagent else Kind.PROMPT, text_of(typed))
 
 
