@@ -20,24 +20,36 @@ _CODE = _by_ending("""
     gleam: gleam; glsl: glsl vert frag hlsl wgsl metal; go: go; graphql: graphql gql;
     groovy: groovy gradle; haskell: hs lhs hsc; haxe: hx; hcl: tf hcl; html: html htm;
     java: java; javascript: js mjs cjs jsx; jinja: jinja jinja2 j2 twig hbs liquid njk tmpl;
-    jsonnet: jsonnet libsonnet; julia: jl; just: just; kotlin: kt kts; lean: lean; less: less;
+    jsonnet: jsonnet libsonnet; julia: jl; jupyter: ipynb; just: just; kotlin: kt kts;
+    lean: lean; less: less;
     lisp: lisp el scm rkt; lua: lua luau; make: mk; nim: nim; nix: nix;
     objc: m mm; ocaml: ml mli; odin: odin; pascal: pas; perl: pl pm; php: php phtml;
     powershell: ps1 psm1; prisma: prisma; proto: proto; purescript: purs; python: py pyi pyw;
-    r: r; razor: razor cshtml; rescript: res; ruby: rb rake gemspec ru;
+    r: r; razor: razor cshtml; rescript: res; rmarkdown: rmd qmd; ruby: rb rake gemspec ru;
     rust: rs; scala: scala sc sbt; scss: scss sass; solidity: sol; sql: sql;
     starlark: bzl bazel star; svelte: svelte; swift: swift; tcl: tcl; thrift: thrift; tsx: tsx;
     typescript: ts mts cts; vb: vb; verilog: v sv; vhdl: vhd vhdl; vim: vim; vue: vue; zig: zig
 """)
-_TEXT = _by_ending("""
-    asciidoc: adoc; ini: ini cfg conf properties; json: json jsonc json5; latex: tex;
-    markdown: md mdx markdown; org: org; rst: rst; text: txt; toml: toml;
-    xml: xml; yaml: yaml yml
+_PROSE = _by_ending("""
+    asciidoc: adoc asciidoc; latex: tex; markdown: md mdx mdc markdown; org: org; rst: rst;
+    text: txt
 """)
+_CONFIGURATION = _by_ending("""
+    config: cabal nvmrc tool-versions;
+    ini: ini cfg conf properties env editorconfig flake8 coveragerc pylintrc service timer socket;
+    json: json jsonc json5 webmanifest babelrc eslintrc prettierrc swcrc; toml: toml;
+    xml: xml csproj fsproj vbproj props targets plist; yaml: yaml yml cff clang-format clang-tidy
+""")
+_BY_ENDING = _CODE | _PROSE | _CONFIGURATION
+_TEXT_LANGUAGES = {*_PROSE.values(), *_CONFIGURATION.values()}
 _BY_NAME = _by_ending("""
-    cmake: cmakelists.txt; dockerfile: dockerfile containerfile; groovy: jenkinsfile;
-    just: justfile; make: makefile gnumakefile; ruby: rakefile gemfile; text: readme changelog
+    cmake: cmakelists.txt; groovy: jenkinsfile; just: justfile; make: makefile gnumakefile;
+    ruby: rakefile gemfile podfile brewfile vagrantfile fastfile; toml: pipfile;
+    config: go.mod go.work procfile caddyfile codeowners manifest.in requirements.in meson.build;
+    markdown: .cursorrules; text: readme changelog changes contributing install news todo
 """)
+_DOCKERFILE = re.compile(r"(?:docker|container)file(?:[._-]|$)")
+_TEMPLATE = re.compile(r"(?<=.)\.(?:example|sample|template|dist|in)$")
 _BY_INTERPRETER = {
     "python": "python",
     "node": "javascript",
@@ -56,15 +68,21 @@ _TEST = re.compile(
 def language_of(path: str) -> str:
     """Its name in a Markdown fence, and its grammar's; "" if unknown."""
     name = basename(path).lower()
-    ending = name.rpartition(".")[2] if "." in name else ""
-    return _BY_NAME.get(name) or _CODE.get(ending) or _TEXT.get(ending, "")
+    return _language_of_name(name) or _language_of_name(_TEMPLATE.sub("", name))
 
 
 def kind_of(path: str) -> Literal["code", "text"] | None:
-    """A name with no extension may be a script's, which only its first line can tell."""
+    """Text is prose or configuration.
+
+    A name with no extension may be a script's, which only its first line can tell.
+    """
     if language := language_of(path):
-        return "text" if language in _TEXT.values() else "code"
+        return "text" if language in _TEXT_LANGUAGES else "code"
     return None if "." in basename(path) else "code"
+
+
+def is_prose(path: str) -> bool:
+    return language_of(path) in _PROSE.values()
 
 
 def is_test(path: str) -> bool:
@@ -76,3 +94,9 @@ def script_language(text: str) -> str:
         return ""
     command = text[:100].partition("\n")[0]
     return next((name for word, name in _BY_INTERPRETER.items() if word in command), "bash")
+
+
+def _language_of_name(name: str) -> str:
+    ending = name.rpartition(".")[2] if "." in name else ""
+    known = _BY_NAME.get(name) or _BY_ENDING.get(ending, "")
+    return known or ("dockerfile" if _DOCKERFILE.match(name) else "")

@@ -18,9 +18,9 @@ from foreword.code.analysis.languages import is_test, kind_of, language_of, scri
 from foreword.text.tokens import words
 
 # Raise it when records change, so that indexes are rebuilt.
-FORMAT = "7"
+FORMAT = "8"
 
-_NAME_ROLES = {Sort.FUNCTION: Role.FUNCTION, Sort.TYPE: Role.TYPE}
+_NAME_ROLES = {Sort.FUNCTION: Role.FUNCTION, Sort.TYPE: Role.TYPE, Sort.SECTION: Role.TYPE}
 _QUALIFIER = re.compile(r"\.|::?|\\")
 # These names say nothing themselves; the file stands for its folder.
 _FOLDER_STEMS = frozenset({"__init__", "index", "mod", "init", "main", "lib", "package"})
@@ -83,12 +83,13 @@ def analyse(path: str, text: str) -> Record | None:
         return None
     source = text.encode(errors="replace").replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
     lines = source.split(b"\n")[:-1]
-    found = definitions.find(source, lines, language) if kind_of(path) == "code" else []
+    found = definitions.find(source, lines, language)
+    imports = prose.imports(source) if kind_of(path) == "code" else []
     starts = [*chunks.starts(lines, found), len(lines) + 1]
 
     body = [hashed(words(b" ".join(lines[a - 1 : b - 1]))) for a, b in pairwise(starts)]
     name, folder = _hashed_text(stem_of(path)), _hashed_text(dirname(path))
-    symbols = [short_name(definition.name) for definition in found]
+    symbols = [d.name if d.sort is Sort.SECTION else short_name(d.name) for d in found]
     defined = list(map(_hashed_text, symbols))
 
     builder = forward_index.Builder()
@@ -101,7 +102,7 @@ def analyse(path: str, text: str) -> Record | None:
     for number, definition in enumerate(found):
         if definition.sort in _NAME_ROLES:
             builder.add(defined[number], _NAME_ROLES[definition.sort], number)
-        if definition.sort is not Sort.SCOPE:
+        if definition.sort not in (Sort.SCOPE, Sort.SECTION):
             exact.append(forward_index.hash_of(symbol_term(symbols[number])))
             builder.add(exact[-1], Role.SYMBOL, number)
 
@@ -118,7 +119,7 @@ def analyse(path: str, text: str) -> Record | None:
         body=spelled(b"".join([*body, name, folder])),
         title=spelled(name + name + folder),
         defined=spelled(b"".join(defined)),
-        imports=spelled(hashed(words(b" ".join(prose.imports(source))))),
+        imports=spelled(hashed(words(b" ".join(imports)))),
         symbols=spelled(b"".join(exact)),
         filename=spelled(
             b"".join(forward_index.hash_of(n.lower()) for n in (basename(path), stem_of(path)))

@@ -227,7 +227,7 @@ class Listing:
             return
         if file in by_git or rules.match(file) or self._excluded.match(file):
             self._skip(path, "ignored")
-        elif reason := skips.for_file(path, status):
+        elif reason := skips.for_file(self._root, path, status):
             self._skip(path, reason)
         else:
             self.stamps[path] = files.stamp(status)

@@ -1,11 +1,13 @@
 """Why a folder or a file stays out of every index, whatever the user's ignore rules say."""
 
 import os
+import re
 import stat
 from collections.abc import Collection
 from pathlib import Path
 
-from foreword.code.disk import files
+from foreword.code import analysis
+from foreword.code.disk import files, translations
 from foreword.text.cutting import valid
 from foreword.text.redaction import holds_credentials
 
@@ -16,15 +18,15 @@ MARKS_OF_INSTALLED = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 _INSTALLED_OR_BUILT = {
     *("node_modules", "bower_components", "site-packages", "__pycache__", ".venv", ".tox", ".nox"),
     *(".eggs", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".cache", ".next", ".nuxt"),
-    *(".gradle", ".terraform", ".yarn", ".semble", ".foreword"),
+    *(".gradle", ".terraform", ".yarn", ".semble", ".foreword", ".ipynb_checkpoints"),
 }
 # In a repository these may be source, and its ignore rules say when they are not.
 _BUILT_OUTSIDE_GIT = {"build", "dist"}
 _GENERATED_ENDINGS = (
     *(".min.js", ".min.mjs", ".min.css", "-min.js", ".bundle.js", ".pb.go", ".pb.cc", ".pb.h"),
     *("_pb2.py", "_pb2_grpc.py", ".g.dart", ".freezed.dart", ".Designer.cs"),
-    *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml"),
 )
+_LOCK_FILE = re.compile(r"(?:[.-]lock|shrinkwrap)\.(?:json|ya?ml|toml|hcl)$")
 
 
 def for_folder(path: str, in_git: bool) -> str:
@@ -43,7 +45,7 @@ def for_folder_holding(folder: str, names: Collection[str]) -> str:
     return "another worktree" if pointer and pointer.split(b"/")[-2:-1] == [b"worktrees"] else ""
 
 
-def for_file(path: str, status: os.stat_result) -> str:
+def for_file(root: str, path: str, status: os.stat_result) -> str:
     if stat.S_ISLNK(status.st_mode):  # what it points to in the tree is indexed under its own name
         return "link"
     if not stat.S_ISREG(status.st_mode):
@@ -54,4 +56,8 @@ def for_file(path: str, status: os.stat_result) -> str:
         return "holds credentials"
     if path.endswith(_GENERATED_ENDINGS):
         return "generated"
-    return "too large" if status.st_size > files.MAX_FILE_BYTES else ""
+    if _LOCK_FILE.search(path):
+        return "lock file"
+    if analysis.kind_of(path) == "text" and translations.is_translation(root, path):
+        return "translation"
+    return "too large" if status.st_size > files.max_bytes(path) else ""

@@ -42,7 +42,7 @@ def write(
             if (data := files.read(root, path)) is None:
                 written[path] = File(stamp, b"", "unreadable")
             else:
-                skipped = _add(writer, path, files.decode(data))
+                skipped = _add(writer, path, files.text_of(path, data))
                 written[path] = File(stamp, files.digest(data), skipped)
             step()
     writer.commit()

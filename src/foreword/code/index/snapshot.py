@@ -44,4 +44,4 @@ class Snapshot:
         if data is None or files.digest(data) != self.files[path]:
             self.on_stale(path)
             return None
-        return files.decode(data)
+        return files.text_of(path, data)

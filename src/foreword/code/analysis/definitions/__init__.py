@@ -1,8 +1,8 @@
-"""The named things in a file: functions, types and top-level values."""
+"""The named things in a file: functions, types, top-level values and sections."""
 
 from typing import NamedTuple
 
-from foreword.code.analysis.definitions import keywords, parser, python
+from foreword.code.analysis.definitions import keywords, parser, python, sections
 from foreword.code.analysis.definitions.spans import Sort, Span, first_line
 
 __all__ = ["Definition", "Sort", "find"]
@@ -26,13 +26,19 @@ def find(source: bytes, lines: list[bytes], language: str) -> list[Definition]:
         if found and found[-1][:2] == (spelled, sort) and head - found[-1].last in (1, 2):
             found[-1] = found[-1]._replace(last=last)  # another clause or overload
         elif head <= last and not (found and found[-1][3:] == (head, last) and head < last):
-            found.append(Definition(spelled, sort, first_line(lines, head), head, last))
+            first = head if sort is Sort.SECTION else first_line(lines, head)
+            found.append(Definition(spelled, sort, first, head, last))
     return found
 
 
 def _spans(source: bytes, lines: list[bytes], language: str) -> list[Span]:
     if language == "python":
         return python.spans(source)
+    if (headed := sections.spans(lines, language)) is not None:
+        in_cells = python.spans(source) if language == "jupyter" else []
+        return sorted(headed + in_cells, key=lambda span: span[2])
+    if language in ("config", "xml"):
+        return []
     if (parsed := parser.spans(source, language)) is None:
         return keywords.spans(lines)
     return keywords.with_cpp_classes(parsed, lines) if language == "cpp" else parsed

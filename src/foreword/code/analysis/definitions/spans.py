@@ -16,6 +16,7 @@ class Sort(IntEnum):
     FUNCTION = 1
     TYPE = 2
     SCOPE = 3  # adds to something defined elsewhere: a namespace, an `impl`, an extension
+    SECTION = 4  # of prose, configuration or a notebook, named by its heading, key or cell
 
 
 Span = tuple[bytes, Sort, int, int]  # a name, its sort, and the first and last line
