@@ -60,7 +60,7 @@ def _given(response: Json, question: Json, number: int) -> list[str]:
         return []
     answers = mapping(response.get("answers"))
     answers = mapping(answers.get("answers")) or answers
-    answer = answers.get(asked) or answers.get(string(question.get("id")) or str(number))
+    answer = answers.get(asked) or answers.get(string(question.get("id"))) or answers.get(f"{number}")
     parts = [string(answer), *strings(answer), *strings(mapping(answer).get("answers"))]
     return [*(part.removeprefix(_CODEX_NOTE) for part in parts), string(annotation.get("notes"))]
 
