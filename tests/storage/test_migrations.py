@@ -32,10 +32,10 @@ def query(path, sql):
 
 
 def statements(connection):
-    """The lines of each definition, whose constraints may come in any order."""
+    """The clauses of each definition, whose constraints may come in any order."""
     rows = connection.exec_driver_sql("SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL")
     return {
-        name: sorted(line.strip(", \t") for line in sql.splitlines())
+        name: sorted(filter(None, map(str.strip, sql.replace(",", "\n").splitlines())))
         for name, sql in rows
         if name != "alembic_version"
     }

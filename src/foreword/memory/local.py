@@ -25,17 +25,18 @@ def scope_with_id(connection: Connection, project_id: int | None) -> Scope:
     return Scope(project.id, joined=project.scope) if project else Scope()
 
 
-def learn(request: Request, connection: Connection, draft: Draft) -> Learned:
+def learn(
+    request: Request, connection: Connection, draft: Draft, replaces: Memory | None = None
+) -> Learned:
     scope = scope_with_id(connection, draft.scope.project_id)
     draft = msgspec.structs.replace(draft, text=request.redact(draft.text), scope=scope)
-    index = request.runtime.get(MemoryIndex)
-    learned = change.learn(connection, draft, index.finder(request))
+    learned = change.learn(connection, draft, replaces)
     is_news = learned.outcome == "added" or learned.superseded or draft.origin == "user"
     if learned.memory and is_news and not _is_imported(connection, draft):
         remote.publish(request, connection, learned.memory)
     for memory in learned.superseded:
         remote.publish(request, connection, memory)
-    index.keep_up(request)
+    request.runtime.get(MemoryIndex).keep_up(request)
     return learned
 
 
@@ -47,9 +48,18 @@ def edit(request: Request, connection: Connection, memory: Memory, text: str) ->
 
 
 def forget(request: Request, connection: Connection, memory: Memory) -> None:
+    restore_predecessors(request, connection, memory)
     store.forget(connection, memory)
     upkeep.mark_deleted(request.runtime.get(MemoryIndex))
     remote.withdraw(request, connection, memory.uuid)
+
+
+def restore_predecessors(request: Request, connection: Connection, memory: Memory) -> list[Memory]:
+    """Gives those that hold again."""
+    restored = [m for m in change.restore_predecessors(connection, memory) if m.state == "current"]
+    for old in restored:
+        remote.publish(request, connection, old)
+    return restored
 
 
 def _is_imported(connection: Connection, draft: Draft) -> bool:

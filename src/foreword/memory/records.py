@@ -2,13 +2,16 @@
 
 import hashlib
 import time
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, field
 from sqlalchemy import ColumnElement, Table, or_
 
 MAX_TEXT_CHARS = 100_000
 SILENCED_REVIEWS = ("rejected", "stale")
+
+# A rule is the user's own, and is given as an instruction. A note is given for reference.
+Standing = Literal["rule", "note"]
 
 
 class Scope(NamedTuple):
@@ -49,6 +52,11 @@ class Draft(Struct, kw_only=True):
     agent_id: str | None = None
     run_id: str | None = None
     metadata: dict[str, Any] = {}
+    standing: Standing = "rule"
+
+    def __post_init__(self) -> None:
+        if self.origin in ("agent", "import"):
+            self.standing = "note"
 
 
 class Memory(Struct):
@@ -76,6 +84,18 @@ class Memory(Struct):
     agent_id: str | None
     run_id: str | None
     metadata: dict[str, Any]
+    standing: Standing
+    reviewed_at: float | None
+
+    @property
+    def is_rule(self) -> bool:
+        return self.standing == "rule"
+
+    @property
+    def is_protected(self) -> bool:
+        """The user saved, pinned or approved it by hand, so only the user may replace it."""
+        is_approved = self.is_rule and self.review_status == "approved"
+        return self.pinned or self.origin == "user" or is_approved
 
     def belongs_to(self, scope: Scope) -> bool:
         is_here = self.project_id in (scope.project_ids or (None,))

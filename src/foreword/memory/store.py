@@ -19,7 +19,7 @@ from sqlalchemy import (
     update,
 )
 
-from foreword.memory import tombstones
+from foreword.memory import sources, tombstones
 from foreword.memory.records import SILENCED_REVIEWS, Draft, Memory, Scope, fingerprint
 from foreword.storage.tables.memory import memories, memory_events
 
@@ -29,7 +29,9 @@ SHORTEST_LABEL = 4
 _ADD = insert(memories)
 _LOG = insert(memory_events)
 _CLEAR_LOG = delete(memory_events).where(memory_events.c.memory == bindparam("memory"))
-_WITH_FINGERPRINT = select(memories).where(memories.c.fingerprint == bindparam("fingerprint"))
+_WITH_FINGERPRINTS = select(memories).where(
+    memories.c.fingerprint.in_(bindparam("fingerprints", expanding=True))
+)
 _WITH_UUID = select(memories).where(memories.c.uuid == bindparam("uuid"))
 _LABELLED = select(memories.c.id).where(memories.c.label == bindparam("label"))
 
@@ -60,8 +62,9 @@ def with_uuid(connection: Connection, memory_uuid: str) -> Memory | None:
 
 
 def with_text(connection: Connection, scope: Scope, text: str) -> Memory | None:
-    """The scope's own memory that differs from `text` at most in case and spacing."""
-    same = fetch(connection, _WITH_FINGERPRINT, fingerprint=fingerprint(text))
+    """The scope's own memory that differs from `text` only in case, spacing or its last stop."""
+    variants = [text, *(text.rstrip(".!") + stop for stop in ("", ".", "!"))]
+    same = fetch(connection, _WITH_FINGERPRINTS, fingerprints=list(map(fingerprint, variants)))
     return next((memory for memory in same if memory.belongs_to(scope)), None)
 
 
@@ -83,7 +86,7 @@ def replace_history(
 def add(
     connection: Connection, draft: Draft, memory_uuid: str | None = None, **columns: Any
 ) -> Memory:
-    """Store it as it is. `change.learn` first looks for what it repeats or supersedes."""
+    """Store it as it is. `change.learn` first looks for what it repeats."""
     memory_uuid = memory_uuid or str(uuid.uuid4())
     row = msgspec.structs.asdict(draft)
     scope = row.pop("scope")
@@ -96,6 +99,7 @@ def add(
         "revision": _log(connection, memory_uuid, scope.user_id, "ADD", new_text=draft.text),
         "strength": 1,
         "superseded_by": None,
+        "reviewed_at": None,
         "created_at": draft.said_at,
         "updated_at": draft.said_at,
         **columns,
@@ -108,6 +112,7 @@ def edit(connection: Connection, memory: Memory, text: str) -> Memory:
     if text == memory.text:
         return memory
     tombstones.bury(connection, memory)
+    sources.outdate(connection, memory)
     revision = _log(connection, memory.uuid, memory.user_id, "UPDATE", memory.text, text)
     changes = {"text": text, "fingerprint": fingerprint(text), "revision": revision}
     return _update(connection, memory, {**changes, "said_at": time.time()})
@@ -128,8 +133,8 @@ def mark(
 
 
 def forget(connection: Connection, memory: Memory) -> None:
-    """What it superseded stays superseded."""
     tombstones.bury(connection, memory)
+    sources.outdate(connection, memory)
     connection.execute(delete(memories).where(memories.c.id == memory.id))
     its_history = update(memory_events).where(memory_events.c.memory == memory.uuid)
     connection.execute(its_history.values(old_text=None, new_text=None))

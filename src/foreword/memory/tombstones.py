@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable, bindparam, insert, select
 
-from foreword.memory.language.claims import claim, words_of
 from foreword.memory.records import Memory, Scope, fingerprint
 from foreword.storage.tables.memory import memory_tombstones as table
+from foreword.text.tokens import query_terms
 
 # So few that each hash stands for dozens of words.
 HASH_MASK = 0xFFF
 RESTATED_SHARE = 0.6
+# These announce a rule, and an echo of it leaves them out.
+_OPENING_TERMS = frozenset(query_terms("always never now remember must use"))
 
 
 class Tombstone(NamedTuple):
@@ -27,7 +29,7 @@ class Tombstone(NamedTuple):
         """Whether `text` is the buried statement, or an echo of it, from before the burial."""
         if said_at > self.time:
             return False
-        shared = len(self.sketch & _hashed(words_of(text)))
+        shared = len(self.sketch & sketch(text))
         is_echo = shared >= max(2, RESTATED_SHARE * len(self.sketch))
         return is_echo or fingerprint(text) == self.fingerprint
 
@@ -38,7 +40,7 @@ def bury(connection: Connection, memory: Memory) -> None:
         "user_id": memory.user_id,
         "project_id": memory.project_id,
         "fingerprint": memory.fingerprint,
-        "sketch": sorted(_hashed(claim(memory.text).words)),
+        "sketch": sorted(sketch(memory.text)),
         "said_at": memory.created_at,
         "time": time.time(),
     }
@@ -75,5 +77,7 @@ def cover(tombstones: Iterable[Tombstone], text: str, said_at: float) -> bool:
     return any(tombstone.covers(text, said_at) for tombstone in tombstones)
 
 
-def _hashed(words: Iterable[str]) -> frozenset[int]:
-    return frozenset(zlib.crc32(word.encode()) & HASH_MASK for word in words)
+@lru_cache(maxsize=256)
+def sketch(text: str) -> frozenset[int]:
+    terms = set(query_terms(text)) - _OPENING_TERMS
+    return frozenset(zlib.crc32(term.encode()) & HASH_MASK for term in terms)

@@ -11,8 +11,7 @@ from sqlalchemy import Connection, insert, select
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history.sessions import named
-from foreword.memory import change, local, remote, store, tombstones
-from foreword.memory.change import Match
+from foreword.memory import local, store, tombstones
 from foreword.memory.index import MemoryIndex
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope
 from foreword.memory.remote.items import redacted
@@ -98,17 +97,8 @@ def restore(request: Request, project_id: int | None, records: list[dict[str, An
     added = 0
     for start in range(0, len(arriving), BATCH_MEMORIES):
         batch = [_redacted(request, record) for record in arriving[start : start + BATCH_MEMORIES]]
-        with database.read() as connection:
-            near = [index.near(connection, record.text, scope) for record in batch]
         with database.write() as connection:
-            for record, others in zip(batch, near, strict=True):
-                if not (memory := _merge(request, connection, scope, record)):
-                    continue
-                added += 1
-                # The export's own memories have been weighed against each other already.
-                own = [Match(m) for m in others if m.uuid not in living and m.belongs_to(scope)]
-                for old in change.weigh(connection, memory, own)[1]:
-                    remote.publish(request, connection, old)
+            added += sum(bool(_merge(request, connection, scope, record)) for record in batch)
     return added
 
 

@@ -15,8 +15,8 @@ from foreword.storage.tables.memory import memories
 MAX_SOURCE_CHARS = 4000
 
 _AS_STORED = (
-    *("uuid", "text", "state", "pinned", "strength", "origin", "review_status", "expires_at"),
-    *("created_at", "said_at", "updated_at", "agent_id", "run_id", "metadata"),
+    *("uuid", "text", "standing", "state", "pinned", "strength", "origin", "review_status"),
+    *("expires_at", "created_at", "said_at", "updated_at", "agent_id", "run_id", "metadata"),
 )
 
 

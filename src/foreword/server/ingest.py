@@ -8,27 +8,17 @@ from sqlalchemy import Column, Connection, insert, select, update
 
 from foreword.memory import change, store
 from foreword.memory.capture.statements import statements
-from foreword.memory.language.claims import claim
-from foreword.memory.language.relations import restates
 from foreword.memory.records import Draft, Memory, Scope, fingerprint
-from foreword.memory.remote.items import OWN_ID, columns_of
-from foreword.search.source import Filter
+from foreword.memory.remote.items import columns_of
 from foreword.server import schemas, serializers, tags
 from foreword.server.backend import Backend
 from foreword.server.database import unindexed
-from foreword.server.search.index import TEAM
-from foreword.server.search.nearest import Probe, nearest, select_candidates
 from foreword.server.serializers import Json
 from foreword.storage.tables.memory import memories, memory_tombstones
 from foreword.storage.tables.server import served_memories
 from foreword.text.dates import parse_time
-from foreword.text.embeddings import Vector
 from foreword.text.frames import strip_injected
 
-NEIGHBOURS = 10
-AMENDMENT_COSINE = 0.6
-# A longer text is a document, which one changed sentence must not retire.
-MAX_STATEMENT_CHARS = 600
 # The `agent_id` of imported notes and highlights, which quote others and decide nothing.
 IMPORTER = "import:"
 
@@ -67,7 +57,7 @@ def _draft(backend: Backend, user_id: str, body: schemas.Add, text: str, content
         text=text,
         scope=Scope(None, user_id),
         origin="user" if text else "capture",
-        said_at=time.time() if said_at is None else said_at,
+        said_at=time.time() if said_at is None else min(said_at, time.time()),
         agent_id=body.agent_id and backend.redact(body.agent_id),
         run_id=body.run_id and backend.redact(body.run_id),
         **columns_of(metadata | ({"content_fp": content_fp} if body.dedup else {})),
@@ -76,18 +66,14 @@ def _draft(backend: Backend, user_id: str, body: schemas.Add, text: str, content
 
 def _add_text(backend: Backend, draft: Draft) -> Json:
     content_fp = draft.metadata.get("content_fp")
-    vector = backend.embed(draft.text)
     with backend.write() as connection:
         draft = _placed(connection, draft)
         if known := _earlier_copy(connection, draft, memories.c.fingerprint):
             # An importer that is run again must not revive what was rejected or has expired.
             if known.state == "current" or (known.superseded_by and not _is_quoted(draft)):
-                change.learn(connection, draft, lambda *_: [])
+                change.repeat(connection, known, draft)
             return _repeat_of(known.uuid)
-        may_amend = content_fp and not _is_quoted(draft)
-        near = _neighbours(backend, connection, draft, vector) if may_amend else []
         memory = store.add(connection, draft)
-        change.weigh(connection, memory, [m for m in near if _may_conflict(memory, m)])
         register(connection, memory, content_fp)
     backend.embed_new()
     return _added([memory])
@@ -106,15 +92,6 @@ def _is_quoted(draft: Draft) -> bool:
     return (draft.agent_id or "").startswith(IMPORTER)
 
 
-def _may_conflict(memory: Memory, match: change.Match) -> bool:
-    """Clients post any facts, so the later must say that it amends, and be on the same matter."""
-    if OWN_ID in memory.metadata:  # a rule from a local store, which is judged as it is there
-        return True
-    earlier, later = sorted((match.memory, memory), key=lambda each: each.said_at)
-    is_near = (match.cosine or 0) >= AMENDMENT_COSINE or restates(later.text, earlier.text)
-    return is_near and claim(later.text).is_amendment
-
-
 def _add_conversation(backend: Backend, draft: Draft, conversation: list[tuple[str, str]]) -> Json:
     content_fp = draft.metadata.get("content_fp")
     with backend.write() as connection:
@@ -122,7 +99,7 @@ def _add_conversation(backend: Backend, draft: Draft, conversation: list[tuple[s
         if known := _earlier_copy(connection, draft, served_memories.c.content_fp):
             return _repeat_of(known.uuid)
     found = statements(conversation)
-    # Each statement is a transaction, a moment after the one before, so that it can amend it.
+    # Each statement is dated a moment after the one before, which keeps their order.
     drafts = [
         msgspec.structs.replace(draft, text=statement.text, said_at=draft.said_at + order * 1e-6)
         for order, statement in enumerate(found)
@@ -138,14 +115,12 @@ def _add_conversation(backend: Backend, draft: Draft, conversation: list[tuple[s
 
 def _capture(backend: Backend, draft: Draft) -> Memory | None:
     """Turns have no dates and hooks send them again, so known words never count as news."""
-    vector = backend.embed(draft.text)
     with backend.write() as connection:
         for table in (memories, memory_tombstones):
             same = select(table.c.id).where(table.c.fingerprint == fingerprint(draft.text))
             if connection.scalar(same.where(unindexed(draft.scope.owns(table))).limit(1)):
                 return None
-        near = _neighbours(backend, connection, draft, vector)
-        learned = change.learn(connection, draft, lambda *_: near)
+        learned = change.learn(connection, draft)
         if learned.outcome != "added" or learned.memory is None:
             return None
         register(connection, learned.memory, None)
@@ -155,19 +130,6 @@ def _capture(backend: Backend, draft: Draft) -> Memory | None:
 def _placed(connection: Connection, draft: Draft) -> Draft:
     scope = Scope(tags.project_id(connection, draft.metadata), draft.scope.user_id)
     return msgspec.structs.replace(draft, scope=scope)
-
-
-def _neighbours(
-    backend: Backend, connection: Connection, draft: Draft, vector: Vector | None
-) -> list[change.Match]:
-    if len(draft.text) > MAX_STATEMENT_CHARS:
-        return []
-    scope = draft.scope
-    where = Filter([scope.user_id, TEAM], groups=[scope.project_id], kinds=[scope.user_id])
-    owned = select_candidates(backend, scope.owns(memories))
-    near = nearest(backend, connection, Probe(draft.text, vector, where), owned, NEIGHBOURS)
-    statements = {n.memory.id: n for n in near if len(n.memory.text) <= MAX_STATEMENT_CHARS}
-    return [change.Match(found.memory, found.cosine) for found in statements.values()]
 
 
 def _conversation_fingerprint(conversation: list[tuple[str, str]]) -> str:

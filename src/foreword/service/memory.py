@@ -107,7 +107,7 @@ def add(
         metadata=tags,
     )
     with request.runtime.get(Database).write() as connection:
-        outcome, memory, superseded = local.learn(request, connection, draft)
+        outcome, memory, superseded, _ = local.learn(request, connection, draft)
         assert memory  # only automatic capture is kept out by tombstones
         saved, *replaced = views.described(connection, [memory, *superseded])
     request.runtime.get(MemoryIndex).keep_up(request, delay=0)
@@ -219,6 +219,8 @@ def pin(request: Request, id: str, pinned: bool = True, everywhere: bool = False
     visible = _visible(request, everywhere)
     with request.runtime.get(Database).write() as connection:
         memory = store.mark(connection, _named(connection, visible, id), pinned=pinned)
+        if pinned:
+            memory = store.mark(connection, memory, standing="rule")
         return views.described(connection, [memory])[0]
 
 
@@ -233,9 +235,12 @@ def review(
     visible = _visible(request, everywhere)
     with request.runtime.get(Database).write() as connection:
         before = _named(connection, visible, id)
-        memory = store.mark(connection, before, review_status=status)
+        memory = store.mark(
+            connection, before, note=status, review_status=status, reviewed_at=time.time()
+        )
         if status == "approved":
             memory = store.mark(connection, memory, "RESTORE", "approved", superseded_by=None)
+            memory = store.mark(connection, memory, standing="rule")
         if memory.state != before.state:
             remote.publish(request, connection, memory)
         return views.described(connection, [memory])[0]

@@ -58,9 +58,10 @@ def stand_in(connection: Connection, found: str | None) -> None:
 
 
 def upgrade_file(connection: Connection, path: Path, found: str | None) -> None:
-    if found == REVISIONS[-1]:
+    if found is not None:
         # One that was restored from a dump has no write-ahead log.
         connection.exec_driver_sql("PRAGMA journal_mode=WAL").all()
+    if found == REVISIONS[-1]:
         return
     with file_lock(Path(f"{path}.lock"), engines.REPAIR_WAIT_SECONDS):
         found = revision(connection)  # another process may have been first

@@ -19,20 +19,41 @@ memories = Table(
     Column("origin", Text, nullable=False),  # user, agent, capture, llm or import
     Column("pinned", Boolean, nullable=False),
     Column("strength", Integer, nullable=False),  # how often it was said
-    Column("superseded_by", Text),  # a uuid, which stays when that memory is forgotten
+    Column("superseded_by", Text, index=True),  # a uuid
     Column("review_status", Text),  # unreviewed, approved, rejected or stale
     Column("expires_at", Double),
     Column("created_at", Double, nullable=False),  # when it was first said
-    Column("said_at", Double, nullable=False),  # and last; the later of two decisions wins
+    Column("said_at", Double, nullable=False),  # and last
     Column("updated_at", Double, nullable=False),
     Column("session_id", ForeignKey("sessions.id", ondelete="SET NULL"), index=True),
     Column("message_id", ForeignKey("messages.id", ondelete="SET NULL"), index=True),
     Column("agent_id", Text),
     Column("run_id", Text),
     Column("metadata", JSON, nullable=False),
+    Column("standing", Text, nullable=False, server_default="note"),  # rule or note
+    Column("reviewed_at", Double),  # when the user last approved or rejected it
     Index(None, "user_id", "uuid"),
     Index(None, "pinned", "project_id"),
     sqlite_autoincrement=True,
+)
+
+# Every message that states a memory. Rows outlive their memory, so that it is not quoted again.
+memory_sources = Table(
+    "memory_sources",
+    metadata,
+    Column("memory", Text, primary_key=True),  # its uuid
+    Column(
+        "message_id", ForeignKey("messages.id", ondelete="CASCADE"), primary_key=True, index=True
+    ),
+    Column("outdated", Boolean, nullable=False),  # the memory was edited or forgotten since
+)
+
+# Two memories that may contradict each other, until the user has reviewed them.
+memory_conflicts = Table(
+    "memory_conflicts",
+    metadata,
+    Column("memory_id", ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True),
+    Column("newer_id", ForeignKey("memories.id", ondelete="CASCADE"), primary_key=True, index=True),
 )
 
 # Rows outlive their memory, but their texts do not.
