@@ -1,31 +1,63 @@
 """The one line that the user sees, since hosts hide what is injected."""
 
+from collections.abc import Sequence
+
 from foreword.context.turn import Item, Turn
 from foreword.history.recording import recorder
+from foreword.memory.capture.worker import CaptureWorker
 from foreword.memory.llm import worker
 from foreword.settings.load import HELD_BACK
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line
 from foreword.text.plurals import counted
 
-MAX_NOTICE_BYTES = 200
+MAX_ADDED_BYTES = 200
+MAX_QUOTE_BYTES = 80
+MAX_NAMED = 3
 
 
-def notice(turn: Turn, restored: bool, items: list[Item]) -> str:
-    if warning := _warning(turn):
-        return warning
-    if not turn.request.settings.announce:
+def notice(turn: Turn, restored: bool, items: list[Item], unfit: Sequence[Item] = ()) -> str:
+    """`unfit` holds the pinned rules for which there was no room."""
+    parts = [_warning(turn), _unfit(unfit)]
+    if turn.request.settings.announce:
+        parts += [_remembered(turn), _added(restored, items)]
+    return " ".join(filter(None, parts))
+
+
+def _remembered(turn: Turn) -> str:
+    if turn.event.subagent:
         return ""
+    rules = turn.request.runtime.get(CaptureWorker).to_announce(turn.request, turn.event)
+    named = [
+        f"{_quoted(rule.text)} (undo: `foreword memory forget {rule.label}`)"
+        for rule in rules[:MAX_NAMED]
+    ]
+    if len(rules) > MAX_NAMED:
+        named.append(f"and {len(rules) - MAX_NAMED} more (see `foreword memory list`)")
+    return f"Remembered: {', '.join(named)}." if named else ""
+
+
+def _added(restored: bool, items: list[Item]) -> str:
     parts = ["context from earlier"] if restored else []
     parts += [item.label for item in items if item.tier == "code"]
     for tier in ("pointer", "memory"):
         if count := sum(item.tier == tier for item in items):
             parts.append(counted(count, tier))
-    return cut(one_line(f"Foreword added {', '.join(parts)}"), MAX_NOTICE_BYTES) if parts else ""
+    return cut(one_line(f"Foreword added {', '.join(parts)}"), MAX_ADDED_BYTES) if parts else ""
+
+
+def _unfit(rules: Sequence[Item]) -> str:
+    if not rules:
+        return ""
+    labels = cut(", ".join(rule.label for rule in rules), MAX_QUOTE_BYTES)
+    return (
+        f"{counted(len(rules), 'pinned rule')} did not fit and the agent was not told ({labels});"
+        " shorten or unpin some, or raise `ruleBytes`."
+    )
 
 
 def _warning(turn: Turn) -> str:
-    """Once a session, whatever `announce` says."""
+    """Once a session."""
     if turn.agent.warned or turn.event.subagent:
         return ""
     request, log = turn.request, turn.request.runtime.log
@@ -37,3 +69,7 @@ def _warning(turn: Turn) -> str:
         return ""
     turn.agent.warned = True
     return f"{trouble} Run `foreword doctor` for the cause."
+
+
+def _quoted(text: str) -> str:
+    return f'"{cut("".join(filter(str.isprintable, one_line(text))), MAX_QUOTE_BYTES)}"'

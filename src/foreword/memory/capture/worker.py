@@ -1,23 +1,21 @@
-"""Capture in the background: it follows the recorded messages, live and imported alike."""
+"""Capture with no model. It follows the recorded messages, live and imported alike."""
 
 import threading
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Row, bindparam, func, insert, select
 
-from foreword.core.events import Event
+from foreword.core.events import Event, Kind
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
-from foreword.history.index import HistoryIndex
 from foreword.memory import local
-from foreword.memory.capture.statements import possible_amendments, statements
-from foreword.memory.index import NEIGHBOURS, MemoryIndex
-from foreword.memory.language.relations import relation
-from foreword.memory.records import Draft, Scope
-from foreword.search.source import Filter
+from foreword.memory.capture.plain import plain_rules
+from foreword.memory.records import Draft, Memory, Scope
 from foreword.storage.database import Database
+from foreword.storage.engines import WAIT_SECONDS
+from foreword.storage.locks import Busy
 from foreword.storage.tables.history import messages, sessions
 from foreword.storage.tables.memory import capture_progress
 
@@ -25,17 +23,23 @@ JOB = "memory capture"
 # A batch takes a few milliseconds, after which the job gives way to any hook.
 BATCH_MESSAGES = 40
 MAX_LIVE_SESSIONS = 200
+HOOK_WAIT_SECONDS = 0.2
 
 _PROGRESS = select(capture_progress.c.message_id)
 _NEWEST = select(func.max(messages.c.id))
 _ADVANCE = insert(capture_progress).prefix_with("OR REPLACE").values(id=1)
 _PROMPTS = (
-    select(*messages.c["id", "text", "time", "session_id"])
+    select(*messages.c["id", "role", "text", "time", "session_id", "detail"])
     .add_columns(*sessions.c["project_id", "host", "name", "folder"])
     .join_from(messages, sessions)
-    .where(messages.c.role == "user")
+    .where(messages.c.role.in_(("user", "guest")))
 )
 _PROMPT = _PROMPTS.where(messages.c.id == bindparam("id"))
+_OF_HOOK = _PROMPTS.where(
+    sessions.c.host == bindparam("host"),
+    sessions.c.name == bindparam("name"),
+    messages.c.time == bindparam("time"),
+)
 _UNREAD = (
     _PROMPTS.where(messages.c.id > bindparam("after"), messages.c.id <= bindparam("last"))
     .order_by(messages.c.id)
@@ -43,22 +47,45 @@ _UNREAD = (
 )
 
 
+class LiveSession(NamedTuple):
+    request: Request  # two terminals may differ in their settings
+    unannounced: dict[int, Memory]  # rules that were stored between two replies, by id
+
+
 class CaptureWorker:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        # Two terminals may differ in their settings, so each session is read under its own.
-        self._live: dict[tuple[str, str], Request] = {}
+        self._live: dict[tuple[str, str], LiveSession] = {}
         self._lock = threading.Lock()
 
     def meet(self, request: Request, event: Event) -> None:
         with self._lock:
-            self._live.pop((event.host, event.session), None)
-            self._live[event.host, event.session] = request
+            known = self._live.pop((event.host, event.session), None)
+            unannounced = known.unannounced if known else {}
+            self._live[event.host, event.session] = LiveSession(request, unannounced)
             if len(self._live) > MAX_LIVE_SESSIONS:
                 del self._live[next(iter(self._live))]
 
     def wake(self, request: Request) -> None:
         self._runtime.background.submit(JOB, lambda: self._catch_up(request))
+
+    def to_announce(self, request: Request, event: Event) -> list[Memory]:
+        """The session's new rules. Those of this prompt are stored first, to be among them."""
+        rules: dict[int, Memory] = {}
+        if event.kind is Kind.PROMPT and request.settings.capture and plain_rules(event.text):
+            which = {"host": event.host, "name": event.session, "time": event.time}
+            with self._runtime.get(Database).read() as connection:
+                # The recorded text is redacted, and absent during a pause.
+                recorded = connection.execute(_OF_HOOK, which).all()
+            with suppress(Busy):  # then the job stores them
+                for message in recorded:
+                    stored = _store(request, message, _rules_of(message), HOOK_WAIT_SECONDS)
+                    rules |= {rule.id: rule for rule, _ in stored}
+        with self._lock:
+            if live := self._live.get((event.host, event.session)):
+                rules = live.unannounced | rules
+                live.unannounced.clear()
+        return list(rules.values())
 
     def _catch_up(self, request: Request) -> None:
         database = self._runtime.get(Database)
@@ -72,72 +99,51 @@ class CaptureWorker:
                 batch = connection.execute(_UNREAD, {"after": after, "last": last}).all()
             if not batch:
                 return
-            scopes = cache(self._scope)
             for message in batch:
-                scope = scopes(message.project_id)
-                for rule in self._capture(request, message, scope):
-                    for later in self._later_amendments(rule, message, scope):
-                        self._capture(request, later, scope)
+                self._capture(request, message)
             with database.write() as connection:
                 connection.execute(_ADVANCE, {"message_id": batch[-1].id})
 
-    def _scope(self, project_id: int) -> Scope:
-        with self._runtime.get(Database).read() as connection:
-            return local.scope_with_id(connection, project_id)
+    def _capture(self, request: Request, message: Row[Any]) -> None:
+        if not (texts := _rules_of(message)):
+            return
+        live = self._live.get((message.host, message.name))
+        request = live.request if live else request.at(Path(message.folder))
+        stored = _store(request, message, texts, WAIT_SECONDS)
+        if live:
+            with self._lock:
+                live.unannounced.update({rule.id: rule for rule, is_new in stored if is_new})
 
-    def _capture(self, request: Request, message: Row[Any], scope: Scope) -> list[str]:
-        """Gives what it kept. Reading a message again adds no second copy of that."""
-        if not (found := self._worth_keeping(message, scope)):
-            return []
-        request = self._live.get((message.host, message.name)) or request.at(Path(message.folder))
-        if not (request.settings.enabled and request.settings.capture):
-            return []
-        self._runtime.background.checkpoint()
-        with self._runtime.get(Database).write() as connection:
-            if not connection.execute(_PROMPT, {"id": message.id}).first():
-                return []  # forgotten meanwhile
-            for statement in found:
-                draft = Draft(
-                    text=statement,
-                    scope=scope,
-                    origin="capture",
-                    said_at=message.time,
-                    session_id=message.session_id,
-                    message_id=message.id,
-                )
-                local.learn(request, connection, draft)
-        self._runtime.get(MemoryIndex).keep_up(request)
-        return found
 
-    def _worth_keeping(self, message: Row[Any], scope: Scope) -> list[str]:
-        rules = [statement.text for statement in statements([("user", message.text)])]
-        others = [s for s in possible_amendments(message.text) if not any(s in r for r in rules)]
-        return rules + [other for other in others if self._overrules(other, message.time, scope)]
+def _rules_of(message: Row[Any]) -> list[str]:
+    """An option that the user picked is worded by the agent, and mostly about the task at hand."""
+    return plain_rules(message.text, declared_only="choice" in (message.detail or ()))
 
-    def _overrules(self, sentence: str, said_at: float, scope: Scope) -> bool:
-        index = self._runtime.get(MemoryIndex)
-        if not index.words().size:
-            return False
-        with self._runtime.get(Database).read() as connection:
-            near = index.near(connection, sentence, scope)
-        return any(
-            memory.belongs_to(scope)
-            and memory.state == "current"
-            and memory.said_at < said_at
-            and relation(memory.text, sentence) == "supersedes"
-            for memory in near
+
+def _store(
+    request: Request, message: Row[Any], texts: list[str], wait: float
+) -> list[tuple[Memory, bool]]:
+    """The rules in force among them, and whether each is new. Doing it again changes nothing."""
+    if not (request.settings.enabled and request.settings.capture):
+        return []
+    drafts = [
+        Draft(
+            text=text,
+            scope=Scope(message.project_id),
+            origin="capture",
+            standing="rule" if message.role == "user" else "note",
+            said_at=message.time,
+            session_id=message.session_id,
+            message_id=message.id,
         )
-
-    def _later_amendments(self, rule: str, message: Row[Any], scope: Scope) -> list[Row[Any]]:
-        """Messages said after a rule but stored before it, which then had nothing to overrule."""
-        history = self._runtime.get(HistoryIndex)
-        where = Filter(scope.project_ids, kinds=["user"], since=message.time)
-        hits = history.patiently(lambda: history.search(rule, None, where, NEIGHBOURS))
-        ids = [
-            row.id
-            for hit in hits
-            if (row := hit.passage.row).id < message.id
-            and any(relation(rule, s) == "supersedes" for s in possible_amendments(row.text))
-        ]
-        with self._runtime.get(Database).read() as connection:
-            return [row for id in ids for row in connection.execute(_PROMPT, {"id": id})]
+        for text in texts
+    ]
+    with request.runtime.get(Database).write(wait) as connection:
+        if not connection.execute(_PROMPT, {"id": message.id}).first():
+            return []  # forgotten or rewound meanwhile
+        results = [local.learn(request, connection, draft) for draft in drafts]
+    return [
+        (memory, result.outcome == "added")
+        for result in results
+        if (memory := result.memory) and message.role == "user" and memory.state == "current"
+    ]

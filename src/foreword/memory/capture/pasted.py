@@ -1,0 +1,99 @@
+"""Telling what the user typed from what they pasted. Hosts do not record the difference."""
+
+import re
+
+from foreword.text.frames import strip_injected
+
+GAP = "[pasted text]"
+# Prose is mostly letters. Paths, stack frames, tables and JSON are not.
+MIN_LETTER_SHARE = 0.5
+
+_FENCED = re.compile(
+    r"""^[ \t]*(`{3,}|~{3,}|\"{3}).*?(?:^[ \t]*\1|\Z)|```.*?```""", re.MULTILINE | re.DOTALL
+)
+_TAGGED = re.compile(
+    r"^<([A-Za-z][\w-]{2,40})(?: [^<>\n]{0,200})?>.*?(?:</\1>|\Z)", re.MULTILINE | re.DOTALL
+)
+_MACHINE_LINE = re.compile(
+    r"""\s*(?:[✓✔✗>$|│╰├└⎿⏺❯{}+]|//|/\*|<[/!\w]|===|---
+    |\[?\d{4}[-/]\d\d[-/]\d\d|\[?\d\d?:\d\d|\[(?!Image)[\w:. -]{1,30}\]\s
+    |(?:npm\ )?(?:ERR|ERROR|WARN|WARNING|INFO|DEBUG|TRACE|FATAL|FAIL|FAILED|PASS|E\ \ )\b
+    |(?:\w*(?:Error|Exception|Warning)|error|warning|hint|fatal|panic|remote)(?:\[\w+\])?:
+    |Traceback\ |File\ "|at\ \S+\ ?\(|\S+\.\w+:\d+:)
+    |(?:\ {4}|\t)(?!\s*(?:[-*•]|\d+[.)])\s)""",
+    re.VERBOSE,
+)
+
+_TEXT = (
+    r"(?:e-?mail|mail|message|letter|reply|customer|client|vendor|ticket|thread|post|article|page"
+    r"|text|notes|memo|announcement|transcript|excerpt|review|feedback|comment|readme|doc|document"
+    r"|policy|guide|prompt|plan|spec)s?"
+)
+# Words by which the user hands over a text, which follows or, failing that, went before.
+_HANDOVER = re.compile(
+    rf"""\b(?:answer|reply\ to|respond\ to|translate|summari[sz]e|proofread|rephrase|reword
+        |make\ of|got|received|forwarded|sent(?:\ me|\ us)?|wrote)
+        \ (?:this|these|the\ (?:following|above|below))\b
+    |\b(?:draft|write)\ (?:an?|the)\ (?:\w+\ )?(?:reply|response|answer)\b
+    |\b(?:how|what)\ (?:do|should)\ (?:i|we)\ (?:answer|reply|respond)\b
+    |\b(?:here(?:'s|\ is|\ are)|the\ following)\ (?:[\w']+\ ){{0,3}}{_TEXT}\b
+    |\b(?:this|these)\ (?:\w+\ )?{_TEXT}\b(?=[^.!?\n]{{0,40}}[?:])
+    |\b{_TEXT}\ (?:below|above|from\b(?=[^.!?\n]{{0,40}}:))
+    |(?<!\bi\ )\b(?:says?|said|wrote|writes|reads|replied|pasted|fyi)\b(?=[^.!?\n]{{0,30}}:\s)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_END_OF_HANDOVER = re.compile(r"[.!?:](?=\s)|\n|\Z")
+_LETTER_START = re.compile(
+    r"^(?:(?:From|Subject|Von|Betreff|De|Objet|Asunto): |On .{5,80} wrote:$"
+    r"|(?P<greeting>Dear|Hi|Hello|Hey|Hallo|Bonjour|Hola|Olá)\b[\w .]{0,30}[,!]$"
+    r"|[\w .]{2,30} \[?\d\d?:\d\d(?: ?[AP]M)?\]?$)",  # the last is a chat's "Ann 10:32"
+    re.MULTILINE,
+)
+_LETTER_END = re.compile(
+    r"^(?:(?:\w+ )?regards|best(?: wishes)?|(?:many )?thanks|thank you|cheers|(?:yours )?sincerely)"
+    r",\s*\w.{0,40}$(?:\n.+)*",
+    re.MULTILINE | re.IGNORECASE,
+)
+
+
+def own_text(message: str) -> str:
+    """The message, with `GAP` on a line in place of each pasted passage."""
+    text = "\n".join(strip_injected(message).removeprefix("\ufeff").splitlines())
+    text = _TAGGED.sub(f"\n{GAP}\n", _FENCED.sub(f"\n{GAP}\n", text))
+    text = "\n".join(line.strip() if _is_prose(line) else GAP for line in text.split("\n"))
+    kept: list[str] = []
+    for line in _without_handed_over(_without_letter(text)).split("\n"):
+        if line and (line != GAP or kept[-1:] != [GAP]):
+            kept.append(line)
+    return "\n".join(kept)
+
+
+def _is_prose(line: str) -> bool:
+    if _MACHINE_LINE.match(line):
+        return not line.strip()
+    visible = "".join(line.split())
+    if not visible.isascii():  # many scripts write vowels as marks, which are not letters
+        return any(map(str.isalpha, visible))
+    return sum(map(str.isalpha, visible)) >= MIN_LETTER_SHARE * len(visible)
+
+
+def _without_letter(text: str) -> str:
+    for start in _LETTER_START.finditer(text):
+        ends = list(_LETTER_END.finditer(text, start.end()))
+        if ends or start.start() or not start["greeting"]:  # a user may greet the agent, too
+            return f"{text[: start.start()]}{GAP}{text[ends[-1].end() :] if ends else ''}"
+    return text
+
+
+def _without_handed_over(text: str) -> str:
+    for handover in _HANDOVER.finditer(text):
+        end = _END_OF_HANDOVER.search(text, handover.end())
+        assert end  # it matches the end of the text
+        own, following = text[: end.end()], text[end.end() :].lstrip()
+        if following.startswith(GAP):  # a fence or the like shows where that text ends
+            continue
+        if following and "above" not in handover[0]:
+            return f"{own}\n{GAP}"
+        if earlier := text[: handover.start()].rpartition("\n")[0]:
+            return GAP + text[len(earlier) :]
+    return text
