@@ -28,12 +28,14 @@ class Held(Struct, array_like=True):
 
 class Agent(Struct, omit_defaults=True):
     turn: int = 0  # how many prompts it has had, the one being answered included
+    step: int = 0  # how many events of any kind
     # Emptied by a compaction:
     told: dict[str, int] = {}  # the key of each injected item, and the turn
     lines_held: dict[str, Held] = {}  # what it read or edited, by `_digest`
     # What is due at the first event whose reply reaches the model.
     owed: Literal["start", "clear", "restore", ""] = ""
     rules_due: bool = False
+    last_change: int | None = None  # of the memories, when it last heard of changed rules
     compacted_at: float = 0
     warned: bool = False
     # Kept in memory only, since they are not redacted. The latest is last.
@@ -42,6 +44,9 @@ class Agent(Struct, omit_defaults=True):
     last_answer: str = ""
 
     def observe(self, event: Event) -> None:
+        if event.subagent and not self.step:  # not every host reports a subagent's start
+            self.rules_due = True
+        self.step += 1
         if event.kind is Kind.COMPACTED or (event.kind is Kind.START and event.source == "compact"):
             # A compaction that is read from a transcript may be reported again.
             if event.time > self.compacted_at:

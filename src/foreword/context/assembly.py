@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from foreword.context import budget, injections, memories, notices, restore
+from foreword.context import budget, injections, notices, restore, rules
 from foreword.context.agents import Agents
 from foreword.context.recall import recall
 from foreword.context.turn import Item, Turn
@@ -12,7 +12,9 @@ from foreword.core.request import Request
 from foreword.storage.locks import Busy
 from foreword.text.cutting import byte_size
 
-# Of the budget, what a restored block leaves for standing rules and for the prompt's own recall.
+# Of the budget, the most that rules take from a restored block or a prompt's own recall.
+SHARE_FOR_RULES = 0.6
+# Of the rest, what a restored block leaves for the prompt's own recall.
 RESERVED_SHARE = 0.25
 
 
@@ -37,12 +39,13 @@ class Assembly:
         if event.kind is Kind.COMPACTING:
             return Reply(restore.summary_instructions(self._turn) if settings.restore else "")
         is_asking = event.kind in (Kind.PROMPT, Kind.SUBAGENT)
-        if event.kind is Kind.TOOL and self._agent.owed != "restore":
+        if event.kind is Kind.TOOL and not (self._agent.rules_due or self._agent.owed == "restore"):
             return Reply()
         if not event.context_lasts:
             self._agent.told.clear()
 
-        items = self._standing_rules()
+        due = self._due_rules(is_asking)
+        items = list(due.items) if due else []
         room = settings.max_bytes - byte_size(budget.render(items)) - 1
         restored = self._owed_block(int(room * (1 - RESERVED_SHARE)) if is_asking else room)
         if is_asking and self._turn.prompt:
@@ -59,11 +62,14 @@ class Assembly:
             return Reply()
         # What is shown only for the rest of a turn is given for good with the next prompt.
         if event.context_lasts or is_asking:
-            self._agent.owed, self._agent.rules_due = "", False
+            self._agent.owed = ""
+            if due:
+                self._agent.rules_due, self._agent.last_change = False, due.last_change
             for item in self._items:
                 self._agent.note_told(item.key)
         self._milliseconds = (time.time() - event.time) * 1000
-        return Reply(self._text, notices.notice(self._turn, bool(restored), self._items))
+        unfit = due.unfit if due else []
+        return Reply(self._text, notices.notice(self._turn, bool(restored), self._items, unfit))
 
     def remember(self) -> None:
         self._agents.save_soon(self._event, self._agent)
@@ -74,12 +80,17 @@ class Assembly:
                 )
             injections.mark_used(self._request, self._event)
 
-    def _standing_rules(self) -> list[Item]:
-        is_due = self._agent.rules_due or not self._event.context_lasts
-        if is_due and self._request.settings.memory_recall:
-            with self._request.runtime.log.guard("pinned memories"):
-                return [i for i in memories.pinned(self._turn) if i.key not in self._agent.told]
-        return []
+    def _due_rules(self, is_asking: bool) -> rules.Rules | None:
+        """None if they cannot be read, and then they stay due."""
+        agent, settings = self._agent, self._request.settings
+        if not settings.memory_recall:
+            return rules.Rules([], [], agent.last_change or 0)
+        is_start = agent.rules_due or not self._event.context_lasts
+        is_shared = is_asking or agent.owed == "restore"
+        max_bytes = int(settings.max_bytes * (SHARE_FOR_RULES if is_shared else 1))
+        with self._request.runtime.log.guard("rules"):
+            return rules.due(self._turn, is_start, max_bytes)
+        return None
 
     def _owed_block(self, max_bytes: int) -> str:
         if self._agent.owed and self._request.settings.restore and not self._event.subagent:

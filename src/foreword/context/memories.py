@@ -4,17 +4,15 @@ import os
 import re
 import time
 
+from foreword.context.memory_items import of_memory
 from foreword.context.turn import Item, Offer, Turn
 from foreword.history import projects
 from foreword.memory import remote
-from foreword.memory.recall import selection
 from foreword.memory.recall.selection import Asking, CodeName, Note, Selection
 from foreword.memory.records import fingerprint
 from foreword.memory.relevance import MAX_PROMPT_CHARS
-from foreword.text.cutting import byte_size
 from foreword.text.frames import one_line
 
-PINNED_BYTES = 2000
 MAX_CODE_ITEMS = 3
 
 # A plain word such as `run` names too many things, and so does `__init__`.
@@ -45,17 +43,9 @@ class LookUp:
         return offer
 
 
-def pinned(turn: Turn) -> list[Item]:
-    """The standing rules that fit their budget. The rest are recalled like any memory."""
-    items, room = [], min(PINNED_BYTES, turn.request.settings.max_bytes // 2)
-    for item in map(_item, selection.standing(turn.request)):
-        if byte_size(item.text) <= room:
-            items.append(item)
-            room -= byte_size(item.text)
-    return items
-
-
 def _item(note: Note) -> Item:
+    if note.memory:
+        return of_memory(note.memory, note.verdict.why, note.verdict.score, note.text)
     date = time.strftime("%Y-%m-%d", time.localtime(note.time))
     label = one_line(note.label)
     speaker = f", {note.speaker}" if note.speaker else ""

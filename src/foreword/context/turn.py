@@ -38,7 +38,7 @@ class Turn:
 class Item:
     """One thing to inject. It goes in whole or not at all."""
 
-    tier: Literal["code", "pointer", "memory"]
+    tier: Literal["code", "pointer", "rule", "memory"]
     key: str  # a hash of the content; the agent is not told the same thing twice
     text: str  # as the agent sees it: a heading and a fence, or one "- " line
     score: float  # from 0 to 1; the weakest go first when space is short
@@ -47,6 +47,7 @@ class Item:
     lines: tuple[int, int] | None = None
     symbols: tuple[str, ...] = ()
     why: dict[str, float] = field(default_factory=dict)  # each signal's part
+    summary: str = ""  # a memory's own words, for the user's line
 
 
 @dataclass

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
 from foreword.core.request import Request
 from foreword.history import sessions
 from foreword.history.index import SPOKEN, HistoryIndex
-from foreword.memory import change, local, store, tombstones
+from foreword.memory import change, local, tombstones
 from foreword.memory.capture.statements import statements
 from foreword.memory.index import NEIGHBOURS, MemoryIndex, within
 from foreword.memory.language.relations import relation, restates
@@ -25,12 +25,10 @@ from foreword.search.index import Hit
 from foreword.search.model import Model, embed_query
 from foreword.search.source import Filter
 from foreword.storage.database import Database
-from foreword.storage.tables.memory import memories
 from foreword.text.cutting import ELLIPSIS
 from foreword.text.tokens import terms
 
 MAX_MEMORIES = 4
-MAX_PINNED = 100
 EXCERPT_HITS = 10
 # What is this far behind the best memory is about something else.
 MAX_LAG = 0.25
@@ -70,20 +68,7 @@ class Note(NamedTuple):
     verdict: Verdict
     speaker: str = ""  # of an excerpt
     objection: str = ""  # why it is not told
-
-
-def standing(request: Request) -> list[Note]:
-    """Pinned memories, those said most often first."""
-    is_here = local.scope_of(request).sees(memories)
-    rules = select(memories).where(memories.c.pinned, is_here, store.is_current())
-    rules = rules.order_by(memories.c.strength.desc(), memories.c.said_at.desc())
-    with request.runtime.get(Database).read() as connection:
-        found = store.fetch(connection, rules.limit(MAX_PINNED))
-    instructions = Instructions(request)
-    verdict = Verdict(1, True, {"pinned": 1})
-    return [
-        Note(m.label, m.said_at, m.text, verdict) for m in found if not instructions.say(m.text)
-    ]
+    memory: Memory | None = None
 
 
 class Selection:
@@ -161,7 +146,9 @@ class Selection:
             objection = "it was said in this session"
         else:
             objection = self._objection(text)
-        self._told[memory.label] = Note(memory.label, memory.said_at, text, verdict, "", objection)
+        self._told[memory.label] = Note(
+            memory.label, memory.said_at, text, verdict, "", objection, memory
+        )
 
     def _objection(self, text: str) -> str:
         if self._instructions.say(text):
@@ -235,7 +222,7 @@ class Selection:
 
     @cached_property
     def _instructions(self) -> Instructions:
-        return Instructions(self._request)
+        return Instructions(self._request.workspace.root, self._request.folder)
 
     @cached_property
     def _stated(self) -> list[str]:
