@@ -18,7 +18,7 @@ from foreword.code.analysis.languages import is_test, kind_of, language_of, scri
 from foreword.text.tokens import words
 
 # Raise it when records change, so that indexes are rebuilt.
-FORMAT = "8"
+FORMAT = "9"
 
 _NAME_ROLES = {Sort.FUNCTION: Role.FUNCTION, Sort.TYPE: Role.TYPE, Sort.SECTION: Role.TYPE}
 _QUALIFIER = re.compile(r"\.|::?|\\")
@@ -45,7 +45,7 @@ class Record(NamedTuple):
     imports: str
     symbols: str
     filename: str
-    purpose: str  # "test" or "main"
+    purpose: str  # "test", "text" or "main"
     # Stored:
     postings: bytes
     outline: bytes
@@ -124,7 +124,7 @@ def analyse(path: str, text: str) -> Record | None:
         filename=spelled(
             b"".join(forward_index.hash_of(n.lower()) for n in (basename(path), stem_of(path)))
         ),
-        purpose=spelled(forward_index.hash_of("test" if is_test(path) else "main")),
+        purpose=spelled(forward_index.hash_of(_purpose(path))),
         postings=builder.postings(),
         outline=msgspec.msgpack.encode(outline),
     )
@@ -148,6 +148,12 @@ def short_name(name: str) -> str:
 def symbol_term(name: str) -> str:
     """Marked, to keep it apart from the plain term of the same spelling."""
     return f"={name}"
+
+
+def _purpose(path: str) -> str:
+    if is_test(path):
+        return "test"
+    return "text" if kind_of(path) == "text" else "main"
 
 
 def _hashed_text(text: str) -> bytes:
