@@ -1,10 +1,12 @@
 import json
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.sessions import YEAR_AGO, Session
 
-from foreword.history.restore import quoting
+from foreword.history.restore import failures, lines, questions, quoting
+from foreword.history.restore.recap import Call
 
 
 def test_three_compactions_with_go_on_as_the_last_prompt(user):
@@ -87,6 +89,96 @@ def test_a_fresh_start_and_a_clear(user):
     assert len(block.splitlines()) <= 7
     assert len(block) < 700
     assert user.event("SessionStart", "first", source="resume") == ""
+
+
+def test_a_start_passes_over_goodbyes_and_other_work_trees(user):
+    main = user.repository()
+    session = Session(user, "first")
+    session.prompt("Add retries to the uploader, with no new dependency.")
+    session.tool("Write", {"file_path": f"{main}/upload.py", "content": "x"})
+    session.answer("Added. The timeout test is still to do.")
+    session.prompt("keep the old flag")
+    session.answer("Kept.")
+    session.prompt("thx, done for today")
+    session.answer("Bye.")
+    Session(user, "empty").prompt("ok")
+    user.git("worktree", "add", "-q", "trees/hotfix")
+    user.cwd = main / "trees/hotfix"
+    block = user.event("SessionStart", "second", source="startup")
+    assert f"in another work tree, {main}," in block
+    Session(user, "second").prompt("Patch the login crash.")
+
+    user.cwd = main
+    start = {"hook_event_name": "SessionStart", "session_id": "c", "cwd": str(main)}
+    block = json.dumps(user.hook(start, "codex")["hookSpecificOutput"])
+    assert all(part in block for part in ("session here", "no new dep", "old flag", "timeout test"))
+    assert not any(part in block for part in ("thx", "Bye", "login"))
+
+
+def test_a_short_answer_is_restored_with_its_question(user):
+    user.repository()
+    session = Session(user)
+    session.prompt("Speed up the price list.")
+    session.answer("Two ways:\n\n**A)** Cache it in Redis.\n**B)** Add an index.\n\nWhich one?")
+    session.prompt("A")
+    session.answer("Cached. Shall I also delete the old view?")
+    session.prompt("yes")
+    session.answer("Deleted.")
+    session.prompt("ok")
+    *_, choice, assent, _ = session.compact().splitlines()
+    assert choice.startswith("- A [")
+    assert "Which one? **A)** Cache it in Redis." in choice
+    assert assent == """- yes [to the agent's "Shall I also delete the old view?"]"""
+
+
+def test_a_withdrawn_rule_is_not_quoted(user):
+    user.repository()
+    session = Session(user)
+    session.prompt("Rename the column. Always indent SQL with tabs in this repository.")
+    user.settle()
+    (rule,) = user.json("memory", "list")["results"]
+    user.run("memory", "reject", rule["id"])
+    for block in (session.compact(), user.event("SessionStart", "next", source="startup")):
+        assert "Rename the column." in block
+        assert "tabs" not in block
+
+
+@pytest.mark.parametrize(
+    ("failed", "passed", "expected"),
+    [
+        ("pytest tests/test_pay.py", "cd api && uv run pytest -q tests/test_pay.py 2>&1", ""),
+        ("python -m pytest tests/test_pay.py::test_fee -x", "pytest tests", ""),
+        ("npm test", "CI=1 npx vitest run | tail -5", ""),
+        ("go test ./pay/...", "go test ./...", ""),
+        ("pytest", "pytest tests/test_pay.py", "later passed"),
+        ("pytest && git commit -m x", "pytest", "later passed"),
+        ("pytest tests/test_pay.py", "pytest tests/test_ship.py", "5 failed"),
+        ("pytest tests/test_pay.py", "cat tests/test_pay.py", "5 failed"),
+    ],
+)
+def test_a_failure_stands_until_it_is_put_right(failed, passed, expected):
+    calls = [Call("Bash", passed, "fine", False), Call("Bash", failed, "5 failed", True)]
+    text = "".join(lines.failure(failures.standing(calls)))
+    assert expected in text if expected else not text
+    assert ("5 failed" in text) == (expected == "5 failed")
+
+
+def test_a_pipe_does_not_turn_a_failure_into_a_pass():
+    piped = Call("Bash", "pytest | tail -1", "2 failed, 3 passed", False)
+    assert failures.standing([piped, Call("Bash", "pytest", "5 failed", True)]).call == piped
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "expected"),
+    [
+        ("Which?\n1. Keep v1.2\n2. Drop it", "go with 2", "Which? 2. Drop it"),
+        ("a) tabs\nb) spaces", "b", "b) spaces"),
+        ("It is in app.py. Use app.py or cli.py?", "cli.py", "Use app.py or cli.py?"),
+        ("All done.", "add a test", ""),
+    ],
+)
+def test_the_question_that_a_reply_answers(answer, reply, expected):
+    assert questions.asked_in(answer, reply) == expected
 
 
 def test_a_clear_that_keeps_the_sessions_id(user):

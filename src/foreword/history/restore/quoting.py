@@ -19,21 +19,35 @@ GAP_NOTE_BYTES = 90
 
 _OPENING = re.compile(rf"(?:(?:[^\w ]* )*+[^ ]++ ?){{1,{OPENING_WORDS}}}")
 _NON_WORD = re.compile(r"\W+")
+_COURTESY = frozenset(
+    """bye cheers ciao cya goodbye goodnight later night thank thanks thx tomorrow ty
+    today tonight""".split()  # noqa: SIM905
+)
 _ASSENT = frozenset(
-    """ahead all and carry cool continue do fine go going good great it keep lgtm looks next nice
-    now ok okay on perfect please proceed right sounds sure thank thanks that the y yeah yep yes
+    """ahead all and awesome carry cool continue do fine go going good great it keep lgtm looks next
+    nice now ok okay on perfect please proceed right sounds sure that the y yeah yep yes
     you""".split()  # noqa: SIM905
+)
+_AROUND_COURTESY = frozenset(
+    """a call calling day done enough for help here i im is let lets ll logging lot m much off re s
+    see signing so stop talk thats up very we wrap wrapping""".split()  # noqa: SIM905
 )
 
 
-def is_assent(text: str) -> bool:
-    """Such as "ok, go on", which says nothing once its question is gone."""
-    return len(text) < 80 and _ASSENT.issuperset(_plain(text).split())
+def is_courtesy(text: str) -> bool:
+    """Such as "thx, done for today"."""
+    words = set(_plain(text[:100]).split())
+    return bool(words & _COURTESY) and not words - _COURTESY - _ASSENT - _AROUND_COURTESY
+
+
+def is_filler(text: str) -> bool:
+    """A courtesy, or an assent such as "ok, go on": it asks for nothing by itself."""
+    return len(text) < 80 and (_ASSENT.issuperset(_plain(text).split()) or is_courtesy(text))
 
 
 def quoted(requests: list[str], summary: str, enough: int, at_most: int) -> list[str]:
     """List items, oldest first. Openings may fill `at_most` bytes; more words only `enough`."""
-    distinct = dict.fromkeys(one_line(text) for text in reversed(requests) if not is_assent(text))
+    distinct = dict.fromkeys(one_line(text) for text in reversed(requests) if not is_filler(text))
     summary = _plain(summary)
     texts = [text for text in reversed(distinct) if not _stands_in(text, summary)]
     openings = [_opening(text) for text in texts]
