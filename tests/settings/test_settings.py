@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from foreword.settings.schema import Settings
-from foreword.settings.values import apply, fields_by_key
+from foreword.settings.values import Problems, apply, fields_by_key
 
 SEMBLE_HOOKS_KEYS = """enabled topK semblePath timeout bootstrapEnabled bootstrapTimeout
 minQueryLength maxQueryChars includeTextFiles searchPaths maxTargets lockTtlMs cooldownMs
@@ -121,7 +121,9 @@ def test_a_repository_can_only_narrow(user, local):
     }
     user.repository({".foreword.json": json.dumps(theirs)})
     narrowed = {"memoryRecall": False, "topK": 2, "excludePatterns": ["theirs", "mine"]}
-    expected = apply(Settings(), user.settings | narrowed | {"beads": {"enabled": False}}, "", [])
+    expected = apply(
+        Settings(), user.settings | narrowed | {"beads": {"enabled": False}}, "", Problems()
+    )
     assert local().settings == expected
     assert len(local().settings_problems) == 12
 
@@ -150,7 +152,7 @@ values = st.recursive(scalars, lambda inner: st.lists(inner) | st.dictionaries(s
 
 @given(st.dictionaries(st.sampled_from(sorted(fields_by_key(Settings))), values, max_size=6))
 def test_any_json_gives_usable_settings(given_values):
-    settings = apply(Settings(), given_values, "", [])
+    settings = apply(Settings(), given_values, "", Problems())
     assert 1 <= settings.top_k <= 20
     for field in fields_by_key(Settings).values():
         assert type(getattr(settings, field.name)) is type(field.default)

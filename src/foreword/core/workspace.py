@@ -1,101 +1,131 @@
-"""Which work tree and which repository a folder belongs to."""
+"""Which work tree and which repository a folder belongs to. Only git's files are read, so the
+answer is the same where git itself does not work."""
 
 import os
 import re
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from foreword.errors import ForewordError
+from foreword.core.git import git as git
+from foreword.settings.folders import real_path
 
-_REMOTE_URL = re.compile(r"(?:[a-z+]+://)?(?:[^/]*@)?([^/:]+)(?::\d+(?=/))?[:/](.+)", re.IGNORECASE)
-# The daemon has the environment of whichever host started it, which may be bare or about one
-# repository.
-_GIT_INSTALL_VARIABLES = ("GIT_EXEC_PATH", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_GLOBAL")
-_USUAL_PROGRAM_FOLDERS = ("/usr/local/bin", "/opt/homebrew/bin", "/usr/bin", "/bin")
+_REMOTE_URL = re.compile(r"([a-z+]+://)?(?:[^/]*@)?(\[[^/]*\]|[^/:]+)(?(1)(:\d+)?/|:)(.+)", re.I)
+_USUAL_PORTS = (":22", ":80", ":443", ":9418")
+# By convention these name the repository that this one was made from.
+_SOURCE_REMOTES = ("upstream", "template")
+_CONFIG_SECTION = re.compile(r'\s*\[([\w.-]+)(?:\s+"(.*)")?\]')
+_CONFIG_VALUE = re.compile(r'\s*([\w-]+)\s*=\s*(?:"(.*)"|([^#;]*))')
 
 
 class Workspace(NamedTuple):
     root: Path  # the top of the work tree; outside git, the folder itself
-    git_folder: Path | None  # shared by all worktrees of a repository
-    remote: str | None  # such as "example.com/team/api"
+    git_folder: Path | None = None  # shared by all worktrees of a repository
+    remote: str | None = None  # the repository's own, such as "example.com/team/api"
+    remotes: tuple[str, ...] = ()  # all that may be its own
+    main: Path | None = None  # the main work tree, or the git folder where there is none
+    checkout: str | None = None  # the same after a rename, and different in a copy
 
 
 def locate(folder: Path, home: Path) -> Workspace:
     """Costs a few stats. A repository at `home` holds dotfiles, and claims no folder below it."""
-    real = os.path.realpath(folder)
-    top = real
+    real = top = real_path(folder)
     while not os.path.lexists(f"{top}/.git"):
         top = os.path.dirname(top)
-        if top == "/" or top == os.path.realpath(home):
-            return Workspace(Path(real), None, None)
+        if top == "/" or top == real_path(home):
+            return Workspace(Path(real))
     git_folder = _common_folder(top)
     try:
         config = os.stat(f"{git_folder}/config")
+        return _repository(top, git_folder, (config.st_ino, config.st_ctime_ns))
     except OSError:
-        return Workspace(Path(real), None, None)
-    try:
-        return _repository(top, git_folder, (config.st_ino, config.st_mtime_ns))
-    except ForewordError:  # listing the files meets the same cause, and reports it
-        return Workspace(Path(top), Path(git_folder).resolve(), None)
+        return Workspace(Path(real))
+
+
+def work_tree(project: str, current: str, home: Path) -> str:
+    """`project`, unless `current` is in another work tree of its repository: then that one."""
+    if not current or current == project or "\0" in project + current:
+        return project
+    first, now = locate(Path(project), home), locate(Path(current), home)
+    has_moved = now.git_folder and now.git_folder == first.git_folder and now.root != first.root
+    return str(now.root) if has_moved else project
+
+
+def linked_work_trees(git_folder: Path) -> list[Path]:
+    """Git remembers a deleted one until it is pruned."""
+    found = []
+    for pointer in git_folder.glob("worktrees/*/gitdir"):
+        with suppress(OSError, ValueError):
+            found.append(Path(real_path(pointer.parent / _text(str(pointer)))).parent)
+    return found
+
+
+def normalise_remote(url: str, base: str = "/") -> str:
+    """One spelling for all the ways to reach a repository, with no credentials in it."""
+    is_local = url.startswith(("/", ".", "file://"))
+    if is_local or not (match := _REMOTE_URL.fullmatch(url)):
+        return real_path(os.path.join(base, url.removeprefix("file://")))
+    _, host, port, path = match.groups("")
+    path = path.partition("?")[0].strip("/").removesuffix(".git")
+    return f"{host}{'' if port in _USUAL_PORTS else port}/{path}".lower()
 
 
 def _common_folder(top: str) -> str:
     """Follow the `gitdir` and `commondir` pointers that worktrees and submodules have."""
     folder = f"{top}/.git"
-    try:
+    with suppress(OSError):  # a submodule has no `commondir`
         if os.path.isfile(folder):
-            folder = os.path.join(top, _pointer(folder).removeprefix("gitdir: "))
-            folder = os.path.join(folder, _pointer(f"{folder}/commondir"))
-    except OSError:  # a submodule has no `commondir`
-        pass
+            folder = os.path.join(top, _text(folder).removeprefix("gitdir: "))
+            folder = os.path.join(folder, _text(f"{folder}/commondir"))
     return folder
 
 
-def _pointer(path: str) -> str:
+def _text(path: str) -> str:
     return os.fsdecode(Path(path).read_bytes()).strip()
 
 
 @lru_cache(maxsize=256)
 def _repository(top: str, git_folder: str, config_stamp: tuple[int, int]) -> Workspace:
-    listing = git(
-        Path("/"), "config", "--file", f"{git_folder}/config", "--get-regexp", r"^remote\..*\.url$"
-    )
-    urls = dict(line.partition(" ")[::2] for line in os.fsdecode(listing).splitlines())
-    url = urls.get("remote.origin.url") or next(iter(urls.values()), None)
-    remote = normalise_remote(url, top) if url else None
-    return Workspace(Path(top), Path(git_folder).resolve(), remote)
-
-
-def normalise_remote(url: str, base: str = "/") -> str:
-    """One spelling for all the ways to reach a repository, with no credentials in it."""
-    is_local = url.startswith(("/", ".", "file://")) or ":" not in url
-    if is_local or not (match := _REMOTE_URL.fullmatch(url)):
-        return os.path.realpath(os.path.join(base, url.removeprefix("file://")))
-    path = match[2].partition("?")[0].strip("/").removesuffix(".git")
-    return f"{match[1]}/{path}".lower()
-
-
-def git(folder: Path, *arguments: str, stdin: bytes = b"", timeout: float = 30) -> bytes:
-    """Git's output. Exit status 1, which means "nothing found" to its queries, is not an error."""
-    import subprocess
-
-    # A repository's own settings must not start programs, and the daemon serves many repositories.
-    command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name in _GIT_INSTALL_VARIABLES
+    common = Path(real_path(git_folder))
+    config = _config(f"{common}/config")
+    main = common.parent if common.name == ".git" else common
+    if submodule := config.get(("core", "worktree"), {}).get(""):
+        main = Path(real_path(common / submodule))
+    remotes = {
+        name: normalise_remote(url, str(main))
+        for name, url in config.get(("remote", "url"), {}).items()
+        if url and name not in _SOURCE_REMOTES
     }
-    env["PATH"] = os.pathsep.join(filter(None, (env.get("PATH"), *_USUAL_PROGRAM_FOLDERS)))
-    env["GIT_NO_LAZY_FETCH"] = "1"  # in a partial clone, reading the log would use the network
+    own = _own_remote(remotes, tracked=set(config.get(("branch", "remote"), {}).values()))
+    return Workspace(Path(top), common, own, tuple(remotes.values()), main, _checkout(common))
+
+
+def _config(path: str) -> dict[tuple[str, str], dict[str, str]]:
+    """The values by section and key, and then by subsection."""
+    values: dict[tuple[str, str], dict[str, str]] = {}
+    section = subsection = ""
+    for line in _text(path).splitlines():
+        if header := _CONFIG_SECTION.match(line):
+            section, subsection = header[1].lower(), header[2] or ""
+            line = line[header.end() :]
+        if pair := _CONFIG_VALUE.match(line):
+            value = pair[2] or (pair[3] or "").strip()
+            values.setdefault((section, pair[1].lower()), {})[subsection] = value
+    return values
+
+
+def _own_remote(remotes: dict[str, str], tracked: set[str]) -> str | None:
+    """Any other remote may be a template that unrelated repositories have too."""
+    if "origin" in remotes:
+        return remotes["origin"]
+    return next(iter(remotes.values())) if len(remotes) == 1 and tracked & set(remotes) else None
+
+
+def _checkout(git_folder: Path) -> str:
+    """Inodes are reused, so it includes the time of a file that git writes only once."""
     try:
-        done = subprocess.run(
-            command, cwd=folder, env=env, input=stdin, capture_output=True, timeout=timeout
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise ForewordError(f"git did not run in {folder} ({error}); check that it works") from None
-    if done.returncode > 1:
-        cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise ForewordError(f"git {arguments[0]} failed in {folder}: {cause}")
-    return done.stdout
+        status = (git_folder / "description").stat()
+    except OSError:
+        return f"{git_folder.stat().st_ino} 0"
+    return f"{status.st_ino} {status.st_mtime_ns}"

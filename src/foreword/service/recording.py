@@ -27,13 +27,8 @@ RECENT_SECONDS = 30 * 86400
 
 
 def record(request: Request, event: Event) -> None:
-    try:
-        incoming = queue.hook_entry(request, event)
-        if incoming:
-            request.runtime.get(Recorder).record(request, incoming)
-    except Exception as error:
-        request.runtime.log.fault(AREA, error)
-        return
+    if incoming := queue.hook_entry(request, event):
+        request.runtime.get(Recorder).record(request, incoming)
     if request.settings.enabled and (event.kind is Kind.COMPACTED or event.source == "compact"):
         request.runtime.get(CatchUp).before_restore(request, event)
 

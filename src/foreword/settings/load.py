@@ -1,20 +1,23 @@
-"""Settings for one request: the user's file, its entry for this project, the environment, and
-the repository's own file, in that order."""
+"""Settings for one request: the user's file, its entries for this project, the environment, and
+the repository's own files, in that order."""
 
 import json
 import os
-import re
+import stat
 from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
-from foreword.settings import repository
+from foreword.settings import entries, repository
+from foreword.settings.folders import expand as expand
+from foreword.settings.folders import is_plain, real_path
 from foreword.settings.schema import Llm, Remote, Settings
-from foreword.settings.values import apply
-from foreword.text.redaction import pattern_problem
+from foreword.settings.values import HELD_BACK as HELD_BACK
+from foreword.settings.values import Problems, apply
 
 MAX_FILE_BYTES = 1_000_000
 
@@ -32,12 +35,15 @@ VARIABLES = {
     "FOREWORD_SEARCH_PATHS": "searchPaths",
 }
 
-HELD_BACK = "nothing is recorded or sent until you fix it"
-_PRIVACY_PROBLEM = re.compile(
-    r" cannot be read |(^|: |projects\..*\.)(enabled|recording|redactPatterns|projects) must "
-)
-
 Stamp = tuple[int, int, int]
+
+
+class Place(NamedTuple):
+    """Where settings are wanted. All are real paths."""
+
+    root: Path  # of the work tree
+    folder: Path  # at or below it
+    related: tuple[Path, ...] = ()  # other folders of the repository, whose settings hold here too
 
 
 class Loaded(NamedTuple):
@@ -45,11 +51,13 @@ class Loaded(NamedTuple):
     problems: tuple[str, ...]
 
 
-def load(home: Path, user_home: Path, root: Path, env: Mapping[str, str]) -> Loaded:
+def load(home: Path, user_home: Path, place: Place, env: Mapping[str, str]) -> Loaded:
     """Never fails. It costs a few stats unless a file has changed."""
     path, stamp = user_file(home, user_home, env)
     variables = tuple((name, env[name]) for name in VARIABLES if name in env)
-    return _load(path, stamp, root, _stamp(f"{root}/{repository.FILE_NAME}"), user_home, variables)
+    candidates = _repository_files(place, user_home)
+    files = tuple((file, found) for file in candidates if (found := _stamp(file)))
+    return _load(path, stamp, place, files, user_home, variables)
 
 
 def user_file(home: Path, user_home: Path, env: Mapping[str, str]) -> tuple[str, Stamp | None]:
@@ -62,14 +70,30 @@ def user_file(home: Path, user_home: Path, env: Mapping[str, str]) -> tuple[str,
     return (theirs if stamp else ours), stamp
 
 
-def expand(path: str, user_home: Path) -> str:
-    """A path from the user's settings: `~` and relative paths start at the home folder."""
-    return os.path.join(user_home, "" if path == "~" else path.removeprefix("~/"))
+def project_folders(home: Path, user_home: Path, env: Mapping[str, str]) -> list[Path]:
+    """Those that have an entry in `projects`."""
+    path, stamp = user_file(home, user_home, env)
+    projects = _read(Path(path), Problems()).get("projects") if stamp else None
+    return [entry.folder for entry in entries.parse(projects, user_home, "", Problems())]
+
+
+@lru_cache(maxsize=256)
+def _repository_files(place: Place, user_home: Path) -> tuple[str, ...]:
+    """Where one may be: in the folder, and in those around it short of the home folder."""
+    home = Path(real_path(user_home))
+    around = (
+        above for start in (place.folder, *place.related) for above in (start, *start.parents)
+    )
+    folders = [place.root, *(folder for folder in around if not home.is_relative_to(folder))]
+    return tuple(str(folder / repository.FILE_NAME) for folder in dict.fromkeys(folders))
 
 
 def _stamp(path: str) -> Stamp | None:
+    """A broken link has one too: it is a file that cannot be read, and not the lack of one."""
     try:
-        status = os.stat(path)
+        status = os.lstat(path)
+        if stat.S_ISLNK(status.st_mode) and os.path.exists(path):
+            status = os.stat(path)
     except (OSError, ValueError):
         return None
     return status.st_ino, status.st_size, status.st_ctime_ns
@@ -79,72 +103,67 @@ def _stamp(path: str) -> Stamp | None:
 def _load(
     path: str,
     stamp: Stamp | None,
-    root: Path,
-    repository_stamp: Stamp | None,
+    place: Place,
+    repository_files: tuple[tuple[str, Stamp], ...],
     user_home: Path,
     variables: tuple[tuple[str, str], ...],
 ) -> Loaded:
-    problems: list[str] = []
+    problems = Problems()
     own = _read(Path(path), problems) if stamp else {}
-    theirs = _read(root / repository.FILE_NAME, problems) if repository_stamp else {}
-    projects = own.pop("projects", None) or {}
+    projects = entries.parse(own.pop("projects", None), user_home, f"{path}: ", problems)
     settings = apply(Settings(), own, f"{path}: ", problems)
-    for folder, values in _entries_for(root, projects, user_home, path, problems):
-        settings = apply(settings, values, f"{path}: projects.{folder}.", problems)
+    settings = entries.apply_at(settings, projects, [*place.related, place.folder], problems)
     for name, value in variables:
         settings = apply(settings, _from_variable(name, value), f"{name}: ", problems)
-    settings = repository.narrow(settings, theirs, root, problems)
-    settings = _with_usable_patterns(settings, problems)
-    if unclear := [problem for problem in problems if _PRIVACY_PROBLEM.search(problem)]:
-        # Defaults would store, or send, what the user meant to keep out.
-        settings = msgspec.structs.replace(settings, recording=False, remote=Remote(), llm=Llm())
-        problems = [f"{p}; {HELD_BACK}" if p in unclear else p for p in problems]
-    return Loaded(settings, tuple(problems))
+    for name, _ in repository_files:
+        file = Path(name)
+        values = _read(file, problems)
+        if file.parent != place.root:
+            values.pop("searchPaths", None)  # they lead into another work tree
+        settings = repository.narrow(settings, values, file.parent, problems)
+    problems.extend(
+        f"{path}: blockedPaths has {blocked}, {entries.NOT_A_FOLDER}"
+        for blocked in settings.blocked_paths
+        if not is_plain(blocked, user_home)
+    )
+    if problems.holds_back:
+        # Defaults would store, send or delete what the user meant to keep.
+        beads = replace(settings.beads, traces=False)
+        settings = replace(
+            settings, recording=False, retention_days=0, remote=Remote(), llm=Llm(), beads=beads
+        )
+    return Loaded(settings, tuple(dict.fromkeys(problems)))
 
 
-def _read(path: Path, problems: list[str]) -> dict[str, Any]:
+def _read(path: Path, problems: Problems) -> dict[str, Any]:
     try:
         if not path.is_file() or path.stat().st_size > MAX_FILE_BYTES:
             raise ValueError(f"it must be a file of at most {MAX_FILE_BYTES:,} bytes")
         data = path.read_bytes()
-        return msgspec.convert(json.loads(data), dict[str, Any]) if data.strip() else {}
+        values = json.loads(data, object_pairs_hook=_object) if data.strip() else {}
+        return msgspec.convert(values, dict[str, Any])
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
-        problems.append(f"{path} cannot be read ({error})")
+        problems.hold_back(f"{path} cannot be read ({error})")
         return {}
 
 
-def _entries_for(
-    root: Path, projects: object, user_home: Path, path: str, problems: list[str]
-) -> list[tuple[str, dict[str, Any]]]:
-    """The entries of `projects` at or above `root`, nearest last."""
-    try:
-        entries = msgspec.convert(projects, dict[str, dict[str, Any]])
-        places = {folder: Path(expand(folder, user_home)).resolve() for folder in entries}
-    except (ValueError, msgspec.ValidationError):
-        problems.append(f"{path}: projects must map folders to objects; it was ignored")
-        return []
-    nearest_last = sorted(entries, key=lambda folder: len(places[folder].parts))
-    return [(name, entries[name]) for name in nearest_last if root.is_relative_to(places[name])]
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """JSON lets a repeated key replace the first, which could drop a protection unseen."""
+    values: dict[str, Any] = {}
+    for key, value in pairs:
+        if values.setdefault(key, value) != value and not key.startswith(("$", "_", "//")):
+            raise ValueError(f"{key} is given twice")
+    return values
 
 
 def _from_variable(name: str, value: str) -> dict[str, Any]:
     key = VARIABLES[name]
-    if key in ("enabled", "debug"):
-        is_set = value.lower() in (
-            ("1",) if name.startswith("SEMBLE") else ("1", "true", "yes", "on")
-        )
-        return {key: key == "debug"} if is_set else {}
-    return {key: value} if value or key == "searchPaths" else {}
-
-
-def _with_usable_patterns(settings: Settings, problems: list[str]) -> Settings:
-    causes = [pattern_problem(pattern) for pattern in settings.redact_patterns]
-    if not any(causes):
-        return settings
-    problems.extend(
-        f"redactPatterns must be in RE2 syntax, and entry {number} is not ({cause})"
-        for number, cause in enumerate(causes, start=1)
-        if cause
-    )
-    usable = (p for p, cause in zip(settings.redact_patterns, causes, strict=True) if not cause)
-    return msgspec.structs.replace(settings, redact_patterns=tuple(usable))
+    if key not in ("enabled", "debug"):
+        return {key: value} if value or key == "searchPaths" else {}
+    if name.startswith("SEMBLE"):
+        is_set = value == "1"
+    elif key == "enabled":
+        is_set = value.lower() not in ("", "0", "false", "no", "off")
+    else:
+        is_set = value.lower() in ("1", "true", "yes", "on")
+    return {key: key == "debug"} if is_set else {}

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from foreword.settings.schema import Settings
-from foreword.settings.values import S, apply, fields_by_key
+from foreword.settings.values import Problems, S, apply, fields_by_key
 
 FILE_NAME = ".foreword.json"
 
@@ -16,13 +16,19 @@ _EXTENDED = {"excludePatterns", "redactPatterns"}
 _NOT_PER_REPOSITORY = {"embedding"}
 
 
-def narrow(settings: Settings, values: dict[str, Any], root: Path, problems: list[str]) -> Settings:
+def narrow(settings: Settings, values: dict[str, Any], root: Path, problems: Problems) -> Settings:
     origin = f"{root / FILE_NAME}: "
     wanted = apply(settings, values, origin, problems)
     return _allowed(settings, wanted, root, origin, problems)
 
 
-def _allowed(ours: S, wanted: S, root: Path, origin: str, problems: list[str]) -> S:
+def stricter(settings: Settings, other: Settings) -> Settings:
+    """`settings`, with all that `other` switches off or narrows."""
+    other = msgspec.structs.replace(other, search_paths=settings.search_paths)
+    return _allowed(settings, other, Path(), "", Problems())
+
+
+def _allowed(ours: S, wanted: S, root: Path, origin: str, problems: Problems) -> S:
     changes = {}
     for key, field in fields_by_key(type(ours)).items():
         old, new = getattr(ours, field.name), getattr(wanted, field.name)
@@ -30,10 +36,11 @@ def _allowed(ours: S, wanted: S, root: Path, origin: str, problems: list[str]) -
             continue
         if isinstance(old, msgspec.Struct) and key not in _NOT_PER_REPOSITORY:
             changes[field.name] = _allowed(old, new, root, f"{origin}{key}.", problems)
-        elif new is False or (key in _LOWERED and new < old):
+        elif new is False or (key, new) == ("provider", "none") or (key in _LOWERED and new < old):
             changes[field.name] = new
         elif key in _EXTENDED:
-            changes[field.name] = new + old  # the last match wins, so `!` undoes nothing of ours
+            # The last match wins, so `!` undoes nothing of ours.
+            changes[field.name] = tuple(item for item in new if item not in old) + old
         elif key == "searchPaths" and not old and all(_is_inside(path, root) for path in new):
             changes[field.name] = tuple(str((root / path).resolve()) for path in new)
         else:

@@ -1,16 +1,40 @@
-"""Lay JSON values over settings one key at a time, so that a bad value costs only itself."""
+"""Lay JSON values over settings one key at a time. A bad value never leaves a protection off."""
 
 import difflib
 import json
 import math
+import re
 from collections.abc import Mapping
 from functools import cache
 from typing import Any, TypeVar, get_args
 
 import msgspec
-from msgspec.structs import FieldInfo
+from msgspec.structs import FieldInfo, replace
+
+from foreword.settings.schema import Llm, Remote
+from foreword.text.redaction import pattern_problem
 
 S = TypeVar("S", bound=msgspec.Struct)
+
+HELD_BACK = "nothing is recorded or sent until you fix it"
+
+# Without these, what the user meant to keep out would be stored.
+_PRIVATE = {"enabled", "recording", "redactPatterns", "projects"}
+_LIMITS_ON_CODE = {"blockedPaths", "excludePatterns"}
+_OFF = {"provider": "none", "retentionDays": 0}
+_JSON_LIST = re.compile(r'\s*\[\s*["\]]')
+# A comma between brackets, as in `[0-9]{6,8}`, separates nothing.
+_LIST_ITEM = re.compile(r"(?:\\.|\[[^\]]*\]?|\{[^}]*\}?|\([^)]*\)?|[^,])+")
+
+
+class Problems(list[str]):
+    """What is wrong with the settings, in words for the user."""
+
+    holds_back = False
+
+    def hold_back(self, problem: str) -> None:
+        self.holds_back = True
+        self.append(f"{problem}; {HELD_BACK}")
 
 
 @cache
@@ -18,26 +42,26 @@ def fields_by_key(section: type[msgspec.Struct]) -> dict[str, FieldInfo]:
     return {field.encode_name: field for field in msgspec.structs.fields(section)}
 
 
-def apply(base: S, values: Mapping[str, Any], origin: str, problems: list[str]) -> S:
-    """`base` with `values` on top. What cannot be used is described in `problems`."""
+def apply(base: S, values: Mapping[str, Any], origin: str, problems: Problems) -> S:
+    """`base` with `values` on top. A misspelt key counts as a bad value of the key it is like."""
     fields = fields_by_key(type(base))
-    changes = {}
+    unusable: list[tuple[str, str]] = []
     for key, value in values.items():
         where = f"{origin}{key}"
-        if key not in fields:
-            if not key.startswith(("$", "_", "//")):
-                near = difflib.get_close_matches(key, fields, n=1)
-                cure = f"did you mean {near[0]}?" if near else "remove it"
-                problems.append(f"{where} is not a setting; {cure}")
-        elif value is not None:
-            field = fields[key]
+        if field := fields.get(key):
             try:
-                changes[field.name] = _convert(
-                    field, getattr(base, field.name), value, where, problems
-                )
+                new = _convert(field, getattr(base, field.name), value, where, problems)
+                base = replace(base, **{field.name: new})
             except (ValueError, TypeError, OverflowError, msgspec.ValidationError):
-                problems.append(f"{where} must be {expected(field)}; it was ignored")
-    return msgspec.structs.replace(base, **changes)
+                unusable.append((key, f"{where} must be {expected(field)}"))
+        elif not key.startswith(("$", "_", "//")):
+            meant = _nearest(key, [*fields, "projects"])
+            cure = f"did you mean {meant}?" if meant not in ("", key) else "remove it"
+            is_harmless = value is True or (meant in values and meant != key)
+            unusable.append(("" if is_harmless else meant, f"{where} is not a setting; {cure}"))
+    for key, problem in unusable:
+        base = _fail_closed(base, key, problem, problems)
+    return base
 
 
 def expected(field: FieldInfo) -> str:
@@ -50,7 +74,40 @@ def expected(field: FieldInfo) -> str:
     return names.get(kind) or " or ".join(map(json.dumps, get_args(kind)))
 
 
-def _convert(field: FieldInfo, current: Any, value: Any, where: str, problems: list[str]) -> Any:
+def off(key: str, value: Any) -> Any:
+    """A switch, or a section's switches, turned off. Any other value stays."""
+    if isinstance(value, msgspec.Struct):
+        fields = fields_by_key(type(value)).items()
+        return replace(value, **{f.name: off(k, getattr(value, f.name)) for k, f in fields})
+    return False if isinstance(value, bool) else _OFF.get(key, value)
+
+
+def _fail_closed(base: S, key: str, problem: str, problems: Problems) -> S:
+    fields = fields_by_key(type(base))
+    closed = base
+    if isinstance(base, Llm | Remote):  # a default in its place could send to another server
+        closed = off("", base)
+    elif key in _LIMITS_ON_CODE:
+        closed = replace(base, code_recall=False)
+    elif field := fields.get(key):
+        closed = replace(base, **{field.name: off(key, getattr(base, field.name))})
+    if key in _PRIVATE and "recording" in fields:
+        problems.hold_back(problem)
+    else:
+        changed = [k for k, f in fields.items() if getattr(closed, f.name) != getattr(base, f.name)]
+        problems.append(f"{problem} (until then, {changed[0]} is off)" if changed else problem)
+    return closed
+
+
+def _nearest(key: str, keys: list[str]) -> str:
+    by_lower = {known.lower(): known for known in keys}
+    near = difflib.get_close_matches(key.lower(), by_lower, n=1)
+    return by_lower[near[0]] if near else ""
+
+
+def _convert(field: FieldInfo, current: Any, value: Any, where: str, problems: Problems) -> Any:
+    if value is None and not isinstance(current, bool):
+        return current
     if isinstance(current, msgspec.Struct):
         return apply(current, msgspec.convert(value, dict[str, Any]), f"{where}.", problems)
     kind, meta = get_args(field.type)
@@ -66,11 +123,28 @@ def _convert(field: FieldInfo, current: Any, value: Any, where: str, problems: l
     converted = msgspec.convert(value, kind, strict=False)
     if not isinstance(converted, bool) and "\0" in "".join(converted):
         raise ValueError("no path or name holds a NUL")
+    if field.name == "redact_patterns":
+        return _with_patterns(current, converted, where, problems)
     return converted
+
+
+def _with_patterns(
+    current: tuple[str, ...], new: tuple[str, ...], where: str, problems: Problems
+) -> tuple[str, ...]:
+    """A project's patterns add to the user's."""
+    usable = list(current)
+    for number, pattern in enumerate(new, start=1):
+        if cause := pattern_problem(pattern):
+            problems.hold_back(
+                f"{where} must be in RE2 syntax, and entry {number} is not ({cause})"
+            )
+        else:
+            usable.append(pattern)
+    return tuple(dict.fromkeys(usable))
 
 
 def _split_list(text: str) -> Any:
     """semble-hooks lets a list be JSON text or comma-separated text."""
-    if text.lstrip().startswith("["):
+    if _JSON_LIST.match(text):
         return json.loads(text)
-    return [part.strip() for part in text.split(",") if part.strip()]
+    return [item.strip() for item in _LIST_ITEM.findall(text) if item.strip()]
