@@ -166,6 +166,7 @@ def test_every_encoding_gives_the_same_text_and_lines(user):
 
 def test_text_files_and_exclude_patterns_follow_the_settings_at_once(user):
     user.repository({"refund.py": REFUND, "refund.md": "# Refund\n", "old/refund.py": REFUND})
+    user.configure(includeTextFiles=False)
     assert found(user, "refund") == ["old/refund.py", "refund.py"]
     user.configure(includeTextFiles=True, excludePatterns=["old/"])
     assert found(user, "refund") == ["refund.md", "refund.py"]
