@@ -70,7 +70,9 @@ _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<!\betc\.)\s+|(?<=[。！？।؟])\s*"
 )
-_QUESTION = re.compile(r"[?？؟][\W_]*$|^¿|^(?:can|could|should|shall|do|does|is|are) (?:we|you|i)\b")
+_QUESTION = re.compile(
+    r"[?？؟][\W_]*$|^¿|^(?:can|could|should|shall|do|does|is|are) (?:we|you|i)\b"
+)
 _RULES_HEADING = re.compile(r"\b(?:rules|conventions|preferences)\b")
 _OWN_HEADING = re.compile(r"\b(?:things?|notes?|points?|also|important|btw|ps)\W*$")
 
