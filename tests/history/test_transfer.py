@@ -198,6 +198,27 @@ def test_an_export_that_was_edited_comes_in_or_names_the_line(user):
     assert "$.time" in report["warnings"][0]
 
 
+def test_a_cut_or_utf16_export_names_its_cause_and_none_overwrites_our_files(user):
+    user.repository()
+    user.run("remember", "Deploys go out on Tuesdays.")
+    whole, path = user.run("export").stdout, user.folder / "export.jsonl"
+    without_last_line = "".join(whole.splitlines(keepends=True)[:-1])
+    for content, cause in (
+        (without_last_line.encode(), "cut short"),
+        (whole.encode("utf-16"), "UTF-16"),
+        (whole.encode("utf-16-be"), "UTF-16"),
+    ):
+        path.write_bytes(content)
+        done = user.run("import", path, check=False)
+        assert done.returncode == 1
+        assert cause in done.stderr
+
+    (user.folder / "link").symlink_to(user.data / "foreword.db")
+    for target in (user.data / "foreword.db-wal", user.data / "config.json", user.folder / "link"):
+        assert "own files" in user.run("export", target, check=False).stderr
+    assert user.run("export").stdout == whole
+
+
 def test_an_export_from_a_newer_release_is_refused(user):
     path = user.folder / "export.jsonl"
     path.write_text(json.dumps({"type": "foreword-export", "version": 99}) + "\n")

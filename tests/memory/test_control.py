@@ -1,5 +1,6 @@
 import itertools
 import json
+import time
 import uuid
 
 import pytest
@@ -31,16 +32,67 @@ def test_saved_means_committed_and_recallable_by_the_next_prompt(user):
     assert len(listed(user)) == 2
 
 
-def test_a_repeat_strengthens_and_saying_an_old_rule_again_restores_it(user):
-    first = remember(user, "Always use pnpm, never npm.")
-    again = remember(user, "Remember: always use PNPM, not npm!")
-    assert (again["id"], again["strength"]) == (first["id"], 2)
-    remember(user, "--pin", "Always use pnpm, never npm.")
-    amended = remember(user, "Use npm, not pnpm.")
-    assert [old["id"] for old in amended["superseded"]] == [first["id"]]
-    assert amended["pinned"]
-    remember(user, "Always use pnpm, never npm.")
-    assert [memory["id"] for memory in listed(user)] == [first["id"]]
+def test_wording_retires_nothing_and_a_close_rule_is_named(user):
+    pinned = remember(user, "--pin", "Never store card numbers in the database")
+    user.prompt("We now store card numbers in the database?! Find out who did that.")
+    remember(user, "Images are stored in S3")
+    said = user.run("remember", "Images are stored as WebP").stdout
+    assert "close rule stays" in said and "in S3" in said and "card" not in said
+    again = remember(user, "never store  card numbers in the database.")
+    assert (again["id"], again["strength"], again["pinned"]) == (pinned["id"], 2, True)
+    user.settle()
+    assert [memory["state"] for memory in listed(user, "--all")] == ["current"] * 3
+
+
+def test_what_was_replaced_holds_again_when_its_successor_goes(user):
+    def current():
+        return [(memory["text"], memory["pinned"]) for memory in listed(user)]
+
+    first = remember(user, "--global", "--pin", "Indent with tabs.")
+    second = remember(user, "--replaces", first["id"], "Indent with two spaces.")
+    third = remember(user, "--replaces", second["id"], "Indent with four spaces.")
+    assert (third["scope"], third["superseded"][0]["id"]) == ("global", second["id"])
+    assert user.run("remember", "--replaces", first["id"], "No.", check=False).returncode == 1
+    user.run("memory", "forget", second["id"])
+    assert current() == [("Indent with four spaces.", True)]
+    assert "holds again" in user.run("memory", "reject", third["id"]).stdout
+    assert current() == [("Indent with tabs.", True)]
+
+    user.run("memory", "forget", remember(user, "--replaces", first["id"], "Never indent.")["id"])
+    assert current() == [("Indent with tabs.", True)]
+
+
+def test_an_agent_writes_notes_and_leaves_rules_to_the_user(user):
+    agent = {"env": {"CLAUDECODE": "1"}, "check": False}
+    rule = remember(user, "--pin", RULE)["id"]
+    [note] = user.json("remember", "--pin", "--replaces", rule, "Skip it.", **agent)["results"]
+    assert (note["standing"], note["pinned"], note["superseded"]) == ("note", False, [])
+    assert "stays as it is" in user.run("memory", "edit", rule, "Use Oslo.", **agent).stdout
+    user.run("remember", RULE, **agent)
+    refused = [("pin", note["id"]), ("approve", note["id"])]
+    for command in [*refused, ("unpin", rule), ("reject", rule), ("forget", rule)]:
+        assert "only the user" in user.run("memory", *command, **agent).stderr
+    assert [(m["text"], m["standing"], m["strength"]) for m in listed(user)] == [
+        ("Use Oslo.", "note", 1),
+        ("Skip it.", "note", 1),
+        (RULE, "rule", 1),
+    ]
+    pairs = user.json("memory", "review")["results"]
+    assert [(m["id"], m["conflict"]["text"]) for m in pairs] == [
+        (rule, "Use Oslo."),
+        (rule, "Skip it."),
+    ]
+    user.run("memory", "forget", pairs[0]["conflict"]["id"], **agent)
+    assert "[rule] Skip it." in user.run("memory", "approve", note["id"]).stdout
+    assert user.json("memory", "review")["results"] == []
+
+
+def test_a_fast_clock_does_not_date_a_rule_in_the_future(user):
+    import_chat(user, "ahead", RULE, "Noted.", start=time.time() + 30 * 86_400)
+    user.settle()
+    saved = remember(user, "Never push to main.")
+    assert [memory["id"] for memory in listed(user)].index(saved["id"]) == 0
+    assert len(listed(user)) == 2
 
 
 def test_what_is_forgotten_stays_out_of_lists_excerpts_and_imports(user):
@@ -104,46 +156,51 @@ def test_an_export_carries_memories_their_marks_and_later_changes(user, tmp_path
     export = tmp_path / "export.jsonl"
 
     def carry():
-        export.write_text(user.run("export").stdout)
+        user.run("export", "--memories", export)
         other.run("import", export)
         other.run("import", export)
-        return {(m["text"], m["pinned"], m["scope"]) for m in listed(other)}
+        return {(m["text"], m["pinned"], m["standing"]) for m in listed(other)}
 
     try:
         rule = remember(user, "--pin", RULE)
         habit = remember(user, "--global", "I prefer short answers.")
-        remember(user, "We deploy with Docker.")
-        assert (RULE, True, "project") in carry()
+        docker = remember(user, "We deploy with Docker.")
+        user.run("remember", "The queue is slow.", env={"GEMINI_CLI": "1"})
+        user.prompt("What a private question.")
+        user.run("export", "--memories", export)
+        assert "private" not in export.read_text()
+        other.run("import", export, env={"OPENCODE": "1"})
+        assert {(m["standing"], m["pinned"]) for m in listed(other)} == {("note", False)}
+        assert (RULE, True, "rule") in carry()
         user.run("memory", "edit", rule["id"], "Invoices skip the gateway.")
         user.run("memory", "forget", habit["id"])
-        remember(user, "We dropped Docker for systemd.")
+        remember(user, "--replaces", docker["id"], "We dropped Docker for systemd.")
         assert carry() == {
-            ("Invoices skip the gateway.", True, "project"),
-            ("We dropped Docker for systemd.", False, "project"),
+            ("Invoices skip the gateway.", True, "rule"),
+            ("We dropped Docker for systemd.", False, "rule"),
+            ("The queue is slow.", False, "note"),
         }
     finally:
         other.close()
 
 
-def test_thousands_of_imported_memories_leave_one_rule_to_be_found_and_amended(user):
-    old = remember(user, "We deploy with Docker.")
+def test_thousands_of_imported_memories_of_an_older_export_leave_one_rule_to_be_found(user):
     parts = ["ledger", "mailer", "search", "quota", "avatar", "report"]
     texts = [f"The {' '.join(p)} job is on call." for p in itertools.product(parts, repeat=5)]
     lines = [
         {"type": "foreword-export", "version": 1},
         {"type": "project", "key": "example.com/team/shop", "name": "shop"},
     ]
-    for text in [*texts[:5200], RULE, "We dropped Docker for systemd."]:
-        record = {"type": "memory", "uuid": str(uuid.uuid4()), "text": text, "origin": "user"}
-        record |= dict.fromkeys(("created_at", "said_at", "updated_at"), old["said_at"] + 1)
+    for text in [*texts[:5200], RULE]:
+        record = {"type": "memory", "uuid": str(uuid.uuid4()), "text": text, "origin": "capture"}
+        record |= {"review_status": "approved"} if text == RULE else {}
+        record |= dict.fromkeys(("created_at", "said_at", "updated_at"), MARCH_1)
         lines.append({"type": "memory", "project": "example.com/team/shop", "record": record})
     export = user.folder / "export.jsonl"
     export.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
     user.run("import", export)
     assert RULE in user.prompt(ASKED)
-    context = user.prompt("How do we deploy the service?")
-    assert "systemd" in context
-    assert "We deploy with Docker" not in context
+    assert [memory["text"] for memory in listed(user) if memory["standing"] == "rule"] == [RULE]
     assert user.prompt("Why is the sidebar flickering on resize?") == ""
 
 
@@ -182,12 +239,16 @@ def test_bad_input_fails_with_one_line_and_stores_nothing(user, command):
     assert listed(user) == []
 
 
-def test_forgetting_a_session_forgets_what_was_captured_from_it(user):
+def test_forgetting_a_session_forgets_what_only_it_stated(user):
     import_chat(user, "monday", RULE, "Noted.")
-    remember(user, "Never push to main.")
+    import_chat(user, "tuesday", RULE, "Noted.", "Never push to main.", start=MARCH_1 + 86_400)
     user.settle()
-    assert len(listed(user)) == 2
+    remember(user, "Never push to main.")
     user.run("history", "forget", "monday")
+    _, kept = listed(user)
+    assert (kept["text"], kept["session"], kept["strength"]) == (RULE, "tuesday", 1)
+    assert kept["created_at"] >= MARCH_1 + 86_400
+    user.run("history", "forget", "tuesday")
     user.settle()
     assert [memory["text"] for memory in listed(user, "--all")] == ["Never push to main."]
     assert b"zanzibar" not in user.stored_bytes().lower()

@@ -1,14 +1,18 @@
 """`remember` and `memory`."""
 
+import sys
 import time
 from datetime import datetime
+from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from foreword.cli.common import AsJson, Flag, print_json, printable
+from foreword.cli.common import AsJson, Flag, local_request, print_json, printable
+from foreword.core.agent_shell import is_agent_shell
 from foreword.daemon import link
 from foreword.errors import ForewordError
+from foreword.text.plurals import counted
 
 Global = Annotated[bool, Parameter(name="--global", negative="")]
 
@@ -23,9 +27,10 @@ def remember(
     is_global: Global = False,
     pin: Flag = False,
     expires: str | None = None,
+    replaces: str | None = None,
     json: AsJson = False,
 ) -> None:
-    """Save a rule or a decision for later sessions.
+    """Save a rule for later sessions. From an agent's shell, it saves a note.
 
     Parameters
     ----------
@@ -34,27 +39,37 @@ def remember(
     is_global
         For all of your projects, not only this one.
     pin
-        Give it at the start of every session and after each compaction.
+        Give it before the other rules.
     expires
         Stop giving it on this date, such as 2030-01-31.
+    replaces
+        The id of a memory that this one takes the place of.
     """
-    saved = link.call(
+    saved = _change(
         "memory.add",
         text=" ".join((text, *more)),
         is_global=is_global,
         pin=pin,
         expires_at=None if expires is None else _time_of(expires),
+        replaces=replaces,
     )
+    close = link.call("memory.close_rules", id=saved["id"])["results"]
     if json:
-        print_json({"results": [saved]})
+        print_json({"results": [saved | {"close": close}]})
         return
     is_new = saved["outcome"] == "added"
     print(f"Saved {saved['id']}." if is_new else f"Already known: {_line(saved)}")
+    if saved["standing"] == "note":
+        print("It comes from an agent's shell, so it is a note: it pins and replaces no rule.")
+        print(f"The user can run `foreword memory approve {saved['id']}` in their own terminal.")
     if saved["state"] == "expired":
         print("Its date has passed, so it will not be recalled.")
     for old in saved["superseded"]:
-        print(f"It supersedes {old['id']}: {_one_line(old['text'])}")
-        print(f"If both hold, run `foreword memory approve {old['id']}`.")
+        print(f"It replaces {old['id']}: {_one_line(old['text'])}")
+    for rule in close:
+        print(f"A close rule stays: {_line(rule)}")
+    if close and saved["standing"] == "rule":
+        print("If that no longer holds, run this again with `--replaces ID`.")
 
 
 @app.command(name="list")
@@ -67,7 +82,7 @@ def list_(
     limit: int = 100_000,
     json: AsJson = False,
 ) -> None:
-    """List this project's memories and your global ones, newest first.
+    """List this project's memories and your global ones, newest first, and then teammates'.
 
     Parameters
     ----------
@@ -90,7 +105,59 @@ def list_(
         pinned=pinned or None,
         everywhere=all_projects,
     )
+    if not (is_global or pinned):
+        shared = _shared()
+        found = {
+            "results": (found["results"] + shared)[:limit],
+            "total": found["total"] + len(shared),
+        }
     _show(found, json, "No memories yet. Save one with `foreword remember TEXT`.")
+    if not json and (pairs := link.read("memory.pairs")["results"]):
+        print(f"{counted(len(pairs), 'rule')} to review: `foreword memory review`", file=sys.stderr)
+
+
+@app.command
+def review(*, json: AsJson = False) -> None:
+    """Show the rules that a newer memory, or a later remark of yours, may contradict."""
+    found = link.read("memory.pairs")
+    if json:
+        print_json(found)
+        return
+    for memory in found["results"]:
+        print(_line(memory))
+        if remark := memory["remark"]:
+            print(f"  You said on {_date(remark['time'])}: {_one_line(remark['text'])}")
+        else:
+            print(f"  Newer: {_line(memory['conflict'])}")
+    if found["results"]:
+        print("Keep a rule with `foreword memory approve ID`, or `reject` or `edit` it.")
+    else:
+        print("Nothing to review.")
+
+
+@app.command
+def write(*ids: str, file: Path | None = None, json: AsJson = False) -> None:
+    """Write rules into a marked section of AGENTS.md or CLAUDE.md, for you to commit.
+
+    Parameters
+    ----------
+    ids
+        The rules to add. With none, all of this project's, less any that expire.
+    file
+        By default AGENTS.md at the top of the work tree, or CLAUDE.md if only that is there.
+    """
+    from foreword.service.instructions import write_rules
+
+    with local_request() as request:
+        path, (added, removed) = write_rules(request, ids, file)
+    if json:
+        print_json({"file": str(path), "added": added, "removed": removed})
+    elif added or removed:
+        print(f"Added {counted(len(added), 'rule')} to {path}.")
+        for text in removed:
+            print(f"Removed, since it no longer holds: {_one_line(text)}")
+    else:
+        print(f"There is nothing to add to {path}.")
 
 
 @app.command
@@ -129,7 +196,10 @@ AnyScope = Annotated[bool, Parameter(name="--global", negative="", show=False)]
 @app.command
 def edit(id: str, text: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
     """Replace a memory's text. The old wording stays in its history."""
-    _show({"results": [link.call("memory.edit", id=id, text=text)]}, json)
+    edited = _change("memory.edit", id=id, text=text)
+    _show({"results": [edited]}, json)
+    if edited["beside"] and not json:
+        print(f"Only the user can change a rule, so {edited['beside']} stays as it is.")
 
 
 @app.command
@@ -137,35 +207,39 @@ def forget(id: str, /, *more: str, is_global: AnyScope = False, json: AsJson = F
     """Delete memories for good, here and on the remote store. No import brings them back."""
     forgotten = []
     for name in (id, *more):
-        forgotten.append(link.call("memory.forget", id=name))
+        forgotten.append(_change("memory.forget", id=name))
         if not json:
             print(f"Forgot {forgotten[-1]['id']}.")
+            _show_restored(forgotten[-1])
     if json:
         print_json({"results": forgotten})
 
 
 @app.command
 def pin(id: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
-    """Give a memory at the start of every session and after each compaction."""
-    _show({"results": [link.call("memory.pin", id=id, pinned=True)]}, json)
+    """Make a memory a rule that is given before the others."""
+    _show({"results": [_change("memory.pin", id=id, pinned=True)]}, json)
 
 
 @app.command
 def unpin(id: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
-    """Give a memory only with the prompts that it bears on."""
-    _show({"results": [link.call("memory.pin", id=id, pinned=False)]}, json)
+    """Let a rule take its turn among the others."""
+    _show({"results": [_change("memory.pin", id=id, pinned=False)]}, json)
 
 
 @app.command
 def approve(id: str, /, *, json: AsJson = False) -> None:
-    """Confirm a memory. One that was rejected or superseded holds again."""
-    _show({"results": [link.call("memory.review", id=id, status="approved")]}, json)
+    """Make a note a rule, or confirm a rule. One that was rejected or replaced holds again."""
+    _show({"results": [_change("memory.review", id=id, status="approved")]}, json)
 
 
 @app.command
 def reject(id: str, /, *, json: AsJson = False) -> None:
-    """Keep a memory on record, but never give it."""
-    _show({"results": [link.call("memory.review", id=id, status="rejected")]}, json)
+    """Keep a memory on record, but never give it. What it had replaced holds again."""
+    rejected = _change("memory.review", id=id, status="rejected")
+    _show({"results": [rejected]}, json)
+    if not json:
+        _show_restored(rejected)
 
 
 @app.command
@@ -183,6 +257,23 @@ def history(id: str, /, *, json: AsJson = False) -> None:
         print(f"{_date(event['time'])}  {printable(event['event']).lower():<10} {detail}")
 
 
+def _change(operation: str, **arguments: object) -> Any:
+    return link.call(operation, by_agent=is_agent_shell(), **arguments)
+
+
+def _shared() -> list[dict[str, Any]]:
+    try:
+        return list(link.read("memory.shared")["results"])
+    except ForewordError as error:
+        print(f"foreword: warning: teammates' memories are left out: {error}", file=sys.stderr)
+        return []
+
+
+def _show_restored(memory: dict[str, Any]) -> None:
+    for old in memory["restored"]:
+        print(f"This holds again: {_line(old)}")
+
+
 def _show(found: dict[str, Any], json: bool, when_empty: str = "") -> None:
     if json:
         print_json(found)
@@ -191,11 +282,13 @@ def _show(found: dict[str, Any], json: bool, when_empty: str = "") -> None:
 
 
 def _line(memory: dict[str, Any]) -> str:
-    marks = ["global"] if memory["scope"] == "global" else []
-    marks += ["pinned"] if memory["pinned"] else []
-    marks += [] if memory["state"] == "current" else [memory["state"]]
-    prefix = f"[{', '.join(marks)}] " if marks else ""
-    return f"{memory['id']}  {_date(memory['said_at'])}  {prefix}{_one_line(memory['text'])}"
+    labels = [memory["standing"]]
+    labels += ["global"] if memory["scope"] == "global" else []
+    labels += ["pinned"] if memory["pinned"] else []
+    labels += [] if memory["state"] == "current" else [memory["state"]]
+    labels += [f"from {memory['author']}"] if memory.get("author") else []
+    text = _one_line(f"[{', '.join(labels)}] {memory['text']}")
+    return f"{memory['id']}  {_date(memory['said_at'])}  {text}"
 
 
 def _one_line(text: str) -> str:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 from cyclopts import Parameter
 
 from foreword.cli.common import AsJson, Flag, local_request, print_json, printable, progress
+from foreword.core.paths import data_folder
 from foreword.daemon import link
 from foreword.errors import ForewordError
 from foreword.text.plurals import counted
@@ -61,7 +62,10 @@ def import_(*paths: str, json: AsJson = False) -> None:
 
 
 def export(
-    output: Annotated[Path | None, Parameter(alias="-o")] = None, *, here: Flag = False
+    output: Annotated[Path | None, Parameter(alias="-o")] = None,
+    *,
+    here: Flag = False,
+    memories: Flag = False,
 ) -> None:
     """Write every project's history and memories as JSON Lines, which `import` merges.
 
@@ -71,14 +75,29 @@ def export(
         The file to write, in place of stdout.
     here
         Only this project.
+    memories
+        Only the memories, with no sessions.
     """
     import msgspec
 
     from foreword.service.transfer import exporting
 
+    if output and str(output) != "-":
+        _check_not_ours(output)
     with local_request() as request, _opened(output) as file:
-        for line in exporting.lines(request, here):
+        for line in exporting.lines(request, here, with_history=not memories):
             file.write(msgspec.json.encode(line) + b"\n")
+
+
+def _check_not_ours(path: Path) -> None:
+    home = data_folder().resolve()
+    target = path.resolve()
+    if target.parent == home and target.suffix == ".jsonl":
+        return
+    # The database or the settings may be links to somewhere else.
+    ours = [home, *(entry.resolve() for entry in home.glob("*"))]
+    if any(map(target.is_relative_to, ours)):
+        raise ForewordError(f"{path} is among Foreword's own files; export to another folder")
 
 
 def _summary(report: "Report") -> str:

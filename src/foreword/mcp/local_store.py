@@ -8,7 +8,7 @@ from foreword.mcp.memory_tools import Json, Mode
 from foreword.mcp.recency import by_recency
 from foreword.text.dates import format_time
 
-_KEPT = ("score", "scope", "state", "agent_id", "run_id", "metadata")
+_KEPT = ("score", "standing", "scope", "state", "agent_id", "run_id", "metadata")
 
 
 class LocalStore:
@@ -17,7 +17,7 @@ class LocalStore:
         self._read = partial(link.read, folder=folder)
 
     def add(self, content: str, agent_id: str | None, metadata: Json | None) -> Json:
-        tags: Json = {"origin": "agent", "agent_id": agent_id, "metadata": metadata}
+        tags: Json = {"by_agent": True, "agent_id": agent_id, "metadata": metadata}
         saved = self._call("memory.add", text=content, **tags)
         if saved["outcome"] == "repeated":
             return {"results": [], "deduplicated": True, "memory_id": saved["id"]}
@@ -40,11 +40,14 @@ class LocalStore:
         return _item(self._read("memory.get", id=memory_id))
 
     def update(self, memory_id: str, content: str) -> Json:
-        self._call("memory.edit", id=memory_id, text=content)
-        return {"message": "Memory updated"}
+        edited = self._call("memory.edit", id=memory_id, text=content, by_agent=True)
+        if not edited["beside"]:
+            return {"message": "Memory updated"}
+        message = "Only the user can change a rule. It stays, and your text is a note beside it"
+        return {"message": message, "memory_id": edited["id"]}
 
     def delete(self, memory_id: str) -> Json:
-        self._call("memory.forget", id=memory_id)
+        self._call("memory.forget", id=memory_id, by_agent=True)
         return {"deleted": True, "memory_id": memory_id}
 
 

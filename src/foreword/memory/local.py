@@ -1,11 +1,13 @@
 """Changes to the user's own store: redacted first, then indexed and told to the remote store."""
 
+import time
+
 import msgspec
 from sqlalchemy import Connection, select
 
 from foreword.core.request import Request
 from foreword.history import projects
-from foreword.memory import change, remote, store
+from foreword.memory import change, conflicts, remote, store
 from foreword.memory.change import Learned
 from foreword.memory.index import MemoryIndex
 from foreword.memory.records import Draft, Memory, Scope
@@ -42,20 +44,44 @@ def learn(
 
 def edit(request: Request, connection: Connection, memory: Memory, text: str) -> Memory:
     memory = store.edit(connection, memory, request.redact(text))
+    if memory.is_rule and not memory.is_protected and memory.state == "current":
+        memory = store.mark(connection, memory, review_status="approved")  # no model may undo it
+    conflicts.dismiss(connection, memory)
     upkeep.mark_deleted(request.runtime.get(MemoryIndex))
     remote.publish(request, connection, memory)
     return memory
 
 
-def forget(request: Request, connection: Connection, memory: Memory) -> None:
-    restore_predecessors(request, connection, memory)
-    store.forget(connection, memory)
+def approve(request: Request, connection: Connection, before: Memory) -> Memory:
+    """It becomes a rule, and holds even if it was rejected, replaced or in doubt."""
+    columns = {"review_status": "approved", "standing": "rule", "reviewed_at": time.time()}
+    memory = store.mark(connection, before, "MARK", "approved", **columns)
+    memory = store.mark(connection, memory, "RESTORE", "approved", superseded_by=None)
+    conflicts.dismiss(connection, memory)
+    if memory.state != before.state:
+        remote.publish(request, connection, memory)
+    return memory
+
+
+def reject(request: Request, connection: Connection, memory: Memory) -> list[Memory]:
+    """Gives it back, followed by those that it had replaced, which hold again."""
+    columns = {"review_status": "rejected", "reviewed_at": time.time()}
+    memory = store.mark(connection, memory, "MARK", "rejected", **columns)
+    remote.withdraw(request, connection, memory.uuid)
+    return [memory, *_restore_predecessors(request, connection, memory)]
+
+
+def forget(
+    request: Request, connection: Connection, memory: Memory, bury: bool = True
+) -> list[Memory]:
+    """Gives those that it had replaced, which hold again."""
+    store.forget(connection, memory, bury)
     upkeep.mark_deleted(request.runtime.get(MemoryIndex))
     remote.withdraw(request, connection, memory.uuid)
+    return _restore_predecessors(request, connection, memory)
 
 
-def restore_predecessors(request: Request, connection: Connection, memory: Memory) -> list[Memory]:
-    """Gives those that hold again."""
+def _restore_predecessors(request: Request, connection: Connection, memory: Memory) -> list[Memory]:
     restored = [m for m in change.restore_predecessors(connection, memory) if m.state == "current"]
     for old in restored:
         remote.publish(request, connection, old)

@@ -1,20 +1,49 @@
 """The links from a memory to the messages that state it."""
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select
 
+from foreword.memory import store
 from foreword.memory.records import Memory
+from foreword.storage.tables.history import messages
+from foreword.storage.tables.memory import memories
 from foreword.storage.tables.memory import memory_sources as table
 
 
-def link(connection: Connection, memory: Memory, message_id: int | None) -> bool:
+def link(
+    connection: Connection, memory: Memory, message_id: int | None, outdated: bool = False
+) -> bool:
     """Whether the link is new."""
     row = {"memory": memory.uuid, "message_id": message_id}
     if message_id is None or connection.scalar(select(table.c.memory).filter_by(**row)):
         return False
-    connection.execute(insert(table), row | {"outdated": False})
+    connection.execute(insert(table), row | {"outdated": outdated})
     return True
 
 
-def outdate(connection: Connection, memory: Memory) -> None:
-    """Its messages state a wording that has been edited away or forgotten."""
-    connection.execute(update(table).filter_by(memory=memory.uuid).values(outdated=True))
+def stated_in(connection: Connection, which: ColumnElement[bool]) -> list[Memory]:
+    """`which` is a condition on `messages`."""
+    linked = select(table.c.memory).join(messages).where(which)
+    return store.find(connection, memories.c.uuid.in_(linked))
+
+
+def detach(connection: Connection, memory: Memory, which: ColumnElement[bool]) -> bool:
+    """Unlink these messages. Whether others still state it; its source is then the first."""
+    is_its = table.c.memory == memory.uuid
+    leaving = table.c.message_id.in_(select(messages.c.id).where(which))
+    unlinked = connection.execute(delete(table).where(is_its, leaving)).rowcount
+    others = select(*messages.c["id", "session_id", "time"], table.c.outdated).join(table)
+    rest = connection.execute(others.where(is_its).order_by(messages.c.time)).all()
+    if not rest:
+        return False
+    is_latest_by_hand = memory.origin == "user" or rest[-1].outdated
+    store.mark(
+        connection,
+        memory,
+        note="a message that stated it was deleted",
+        session_id=rest[0].session_id,
+        message_id=rest[0].id,
+        created_at=rest[0].time,
+        said_at=memory.said_at if is_latest_by_hand else rest[-1].time,
+        strength=max(len(rest), memory.strength - unlinked),
+    )
+    return True

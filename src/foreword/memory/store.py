@@ -19,9 +19,9 @@ from sqlalchemy import (
     update,
 )
 
-from foreword.memory import sources, tombstones
+from foreword.memory import tombstones
 from foreword.memory.records import SILENCED_REVIEWS, Draft, Memory, Scope, fingerprint
-from foreword.storage.tables.memory import memories, memory_events
+from foreword.storage.tables.memory import memories, memory_events, memory_sources
 
 SHORTEST_LABEL = 4
 
@@ -112,7 +112,7 @@ def edit(connection: Connection, memory: Memory, text: str) -> Memory:
     if text == memory.text:
         return memory
     tombstones.bury(connection, memory)
-    sources.outdate(connection, memory)
+    _outdate_sources(connection, memory)
     revision = _log(connection, memory.uuid, memory.user_id, "UPDATE", memory.text, text)
     changes = {"text": text, "fingerprint": fingerprint(text), "revision": revision}
     return _update(connection, memory, {**changes, "said_at": time.time()})
@@ -132,13 +132,19 @@ def mark(
     return _update(connection, memory, changes)
 
 
-def forget(connection: Connection, memory: Memory) -> None:
-    tombstones.bury(connection, memory)
-    sources.outdate(connection, memory)
+def forget(connection: Connection, memory: Memory, bury: bool = True) -> None:
+    """`bury` leaves a tombstone, which keeps what was said so far from bringing it back."""
+    if bury:
+        tombstones.bury(connection, memory)
+    _outdate_sources(connection, memory)
     connection.execute(delete(memories).where(memories.c.id == memory.id))
     its_history = update(memory_events).where(memory_events.c.memory == memory.uuid)
     connection.execute(its_history.values(old_text=None, new_text=None))
     _log(connection, memory.uuid, memory.user_id, "DELETE")
+
+
+def _outdate_sources(connection: Connection, memory: Memory) -> None:
+    connection.execute(update(memory_sources).filter_by(memory=memory.uuid).values(outdated=True))
 
 
 def _insert(connection: Connection, statement: Insert, row: dict[str, Any]) -> int:

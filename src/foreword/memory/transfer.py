@@ -1,23 +1,24 @@
 """Memories in an export, and merging them back. A merge can be repeated, in either direction."""
 
+import time
 from collections.abc import Iterator
 from typing import Annotated, Any
 from uuid import UUID
 
 import msgspec
 from msgspec import Meta, Struct
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, bindparam, insert, select
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history.sessions import named
-from foreword.memory import local, store, tombstones
+from foreword.memory import local, sources, store, tombstones
 from foreword.memory.index import MemoryIndex
-from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope
+from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope, Standing
 from foreword.memory.remote.items import redacted
 from foreword.storage.database import Database
-from foreword.storage.tables.history import sessions
-from foreword.storage.tables.memory import memories, memory_tombstones
+from foreword.storage.tables.history import messages, sessions
+from foreword.storage.tables.memory import memories, memory_sources, memory_tombstones
 
 BATCH_MEMORIES = 200
 
@@ -31,6 +32,13 @@ class _Event(Struct):
     old_text: str | None = None
     new_text: str | None = None
     note: str = ""
+
+
+class _Source(Struct):
+    host: str
+    session: str
+    key: str
+    outdated: bool
 
 
 class _Memory(Struct, tag="memory", omit_defaults=True):
@@ -50,6 +58,19 @@ class _Memory(Struct, tag="memory", omit_defaults=True):
     metadata: dict[str, Any] = {}
     session: tuple[str, str] | None = None  # its host and name
     history: list[_Event] = []
+    standing: Standing | None = None  # older exports have none
+    reviewed_at: Time | None = None
+    sources: list[_Source] = []
+
+    def __post_init__(self) -> None:
+        if self.standing is None:
+            # An agent or a server could write "approved" too, but only the user left an event.
+            is_approved = self.review_status == "approved" and (
+                self.origin in ("capture", "llm")
+                or any(event.note == "review_status=approved" for event in self.history)
+            )
+            is_rule = self.origin == "user" or self.pinned or is_approved
+            self.standing = "rule" if is_rule else "note"
 
 
 class _Tombstone(Struct, tag="tombstone"):
@@ -61,10 +82,20 @@ class _Tombstone(Struct, tag="tombstone"):
 
 
 # Where both sides have a memory, these come from the one that was changed last.
-_MARKS = ("pinned", "review_status", "expires_at", "superseded_by", "strength", "said_at")
+_DECIDED = (
+    *("standing", "pinned", "review_status", "reviewed_at", "expires_at", "superseded_by"),
+    *("strength", "said_at"),
+)
+_SOURCES = (
+    select(sessions.c.host, sessions.c.name, messages.c.key, memory_sources.c.outdated)
+    .select_from(memory_sources.join(messages).join(sessions))
+    .where(memory_sources.c.memory == bindparam("memory"))
+)
 
 
-def exported(connection: Connection, project_id: int | None) -> Iterator[dict[str, Any]]:
+def exported(
+    request: Request, connection: Connection, project_id: int | None
+) -> Iterator[dict[str, Any]]:
     scope = Scope(project_id)
     buried = select(*memory_tombstones.c[_Tombstone.__struct_fields__])
     for row in connection.execute(buried.where(scope.owns(memory_tombstones))):
@@ -72,15 +103,19 @@ def exported(connection: Connection, project_id: int | None) -> Iterator[dict[st
     for memory in store.find(connection, scope.owns(memories)):
         source = select(sessions.c.host, sessions.c.name).filter_by(id=memory.session_id)
         session = connection.execute(source).first() if memory.session_id else None
+        stating = connection.execute(_SOURCES, {"memory": memory.uuid})
         fields = msgspec.structs.asdict(memory) | {
             "session": session and tuple(session),
             "history": store.history(connection, memory.uuid),
+            "sources": [_Source(*row) for row in stating],
         }
-        yield msgspec.to_builtins(msgspec.convert(fields, _Memory))
+        yield msgspec.to_builtins(_cleaned(request, msgspec.convert(fields, _Memory)))
 
 
-def restore(request: Request, project_id: int | None, records: list[dict[str, Any]]) -> int:
-    """How many memories were new. It writes in short transactions, so hooks can write between."""
+def restore(
+    request: Request, project_id: int | None, records: list[dict[str, Any]], by_agent: bool
+) -> int:
+    """How many memories were new. An agent's import adds notes, and changes nothing else."""
     try:
         parsed = msgspec.convert(records, list[_Memory | _Tombstone])
     except msgspec.ValidationError as error:
@@ -91,25 +126,42 @@ def restore(request: Request, project_id: int | None, records: list[dict[str, An
     with database.write() as connection:
         scope = local.scope_with_id(connection, project_id)
         for record in parsed:
-            if isinstance(record, _Tombstone):
+            if isinstance(record, _Tombstone) and not by_agent:
                 _restore_tombstone(request, connection, scope, record, living)
     index.settle()
     added = 0
     for start in range(0, len(arriving), BATCH_MEMORIES):
-        batch = [_redacted(request, record) for record in arriving[start : start + BATCH_MEMORIES]]
-        with database.write() as connection:
-            added += sum(bool(_merge(request, connection, scope, record)) for record in batch)
+        batch = [_cleaned(request, record) for record in arriving[start : start + BATCH_MEMORIES]]
+        with database.write() as connection:  # a short one, so that hooks can write between
+            for record in batch:
+                uuid = str(record.uuid)
+                known = store.with_uuid(connection, uuid)
+                known = known or store.with_text(connection, scope, record.text)
+                if known and not by_agent:
+                    _merge(request, connection, known, record)
+                elif not known:
+                    added += _add(connection, scope, _as_note(record) if by_agent else record)
     return added
 
 
-def _redacted(request: Request, record: _Memory) -> _Memory:
+def _cleaned(request: Request, record: _Memory) -> _Memory:
+    """Without secrets, and with no date in the future."""
+    now = time.time()
     history = redacted(msgspec.to_builtins(record.history), request.redact)
     return msgspec.structs.replace(
         record,
         text=request.redact(record.text),
         metadata=redacted(record.metadata, request.redact),
         history=msgspec.convert(history, list[_Event]),
+        created_at=min(record.created_at, now),
+        said_at=min(record.said_at, now),
+        updated_at=min(record.updated_at, now),
     )
+
+
+def _as_note(record: _Memory) -> _Memory:
+    origin = "import" if record.origin == "user" else record.origin
+    return msgspec.structs.replace(record, standing="note", pinned=False, origin=origin)
 
 
 def _restore_tombstone(
@@ -127,24 +179,29 @@ def _restore_tombstone(
             local.forget(request, connection, memory)
 
 
-def _merge(
-    request: Request, connection: Connection, scope: Scope, record: _Memory
-) -> Memory | None:
-    """Gives the memory if it is new."""
-    text, uuid = record.text, str(record.uuid)
-    marks = {name: getattr(record, name) for name in _MARKS}
-    if known := store.with_uuid(connection, uuid) or store.with_text(connection, scope, text):
-        # A copy that capture has just made from the export's own messages knows none of its marks.
-        if record.updated_at > known.updated_at:
-            if known.text != text:
-                known = local.edit(request, connection, known, text)
-            store.mark(connection, known, note="merged from an export", **marks)
-        return None
-    if tombstones.holds(connection, scope, uuid, text, record.said_at):
-        return None
+def _merge(request: Request, connection: Connection, known: Memory, record: _Memory) -> None:
+    # A copy that capture has just made from the export's own messages knows no decision about it.
+    is_newer = record.updated_at > known.updated_at
+    # An agent may have imported this very record before, as a note.
+    is_demoted = record.updated_at == known.updated_at and record.standing != known.standing
+    if is_newer or is_demoted:
+        if known.text != record.text:
+            known = local.edit(request, connection, known, record.text)
+        decided = {name: getattr(record, name) for name in _DECIDED}
+        decided |= {"standing": "rule"} if known.is_rule else {}
+        decided |= {"origin": "user"} if record.origin == "user" else {}
+        store.mark(connection, known, note="merged from an export", **decided)
+    _link_sources(connection, known, record)
+
+
+def _add(connection: Connection, scope: Scope, record: _Memory) -> bool:
+    """False if it was forgotten here."""
+    uuid = str(record.uuid)
+    if tombstones.holds(connection, scope, uuid, record.text, record.said_at):
+        return False
     session = named(connection, *record.session) if record.session else None
     draft = Draft(
-        text=text,
+        text=record.text,
         scope=scope,
         origin=record.origin,
         said_at=record.created_at,
@@ -153,7 +210,16 @@ def _merge(
         run_id=record.run_id,
         metadata=record.metadata,
     )
-    memory = store.add(connection, draft, uuid, updated_at=record.updated_at, **marks)
+    decided = {name: getattr(record, name) for name in _DECIDED}
+    memory = store.add(connection, draft, uuid, updated_at=record.updated_at, **decided)
     if record.history:
         store.replace_history(connection, memory, map(msgspec.structs.asdict, record.history))
-    return memory
+    _link_sources(connection, memory, record)
+    return True
+
+
+def _link_sources(connection: Connection, memory: Memory, record: _Memory) -> None:
+    for source in record.sources:
+        in_session = (sessions.c.host == source.host) & (sessions.c.name == source.session)
+        found = select(messages.c.id).join(sessions).where(in_session, messages.c.key == source.key)
+        sources.link(connection, memory, connection.scalar(found), source.outdated)

@@ -1,6 +1,6 @@
 """A memory as the CLI, the web page and MCP show it."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from operator import attrgetter
 from typing import Any
 
@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, func, select
 
 from foreword.memory import store
 from foreword.memory.records import Memory
+from foreword.memory.remote.items import Item, columns_of, redacted
 from foreword.storage.lists import among
 from foreword.storage.tables.history import messages, projects, sessions
 from foreword.storage.tables.memory import memories
@@ -36,6 +37,26 @@ def described(connection: Connection, found: list[Memory]) -> list[dict[str, Any
         }
         for memory in found
     ]
+
+
+def of_server(item: Item, redact: Callable[[str], str]) -> dict[str, Any]:
+    """A teammate's memory, which is not stored here, with the same fields as one that is."""
+    return {
+        **dict.fromkeys((*_AS_STORED, "session", "superseded_by")),
+        **columns_of(redacted(item.tags, redact)),
+        **dict.fromkeys(("created_at", "said_at", "updated_at"), item.said_at),
+        "id": item.label,
+        "uuid": item.id,
+        "text": redact(item.memory),
+        "standing": "note",
+        "state": "current",
+        "pinned": False,
+        "strength": 1,
+        "origin": "import",
+        "scope": "project",
+        "project": item.repository,
+        "author": item.user_id,
+    }
 
 
 def in_full(connection: Connection, memory: Memory) -> dict[str, Any]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, Executable, bindparam, or_, select, union
 
-from foreword.memory import tombstones
+from foreword.memory import store, tombstones
 from foreword.memory.records import Scope
 from foreword.memory.tombstones import Tombstone
 from foreword.storage.tables.memory import memories, memory_sources, memory_tombstones
@@ -41,6 +41,14 @@ def load(connection: Connection, scope: Scope, since: float = 0) -> Withdrawn:
         wordings.append(Tombstone(row.fingerprint, tombstones.sketch(row.text), row.said_at, until))
     message_ids = connection.scalars(_messages(scope)) if wordings else ()
     return Withdrawn(wordings, frozenset(message_ids))
+
+
+def fingerprints(connection: Connection, scope: Scope) -> set[str]:
+    """Of the exact wordings, less any that a current memory has taken up again."""
+    stored = select(memories.c.fingerprint).where(scope.sees(memories))
+    buried = select(memory_tombstones.c.fingerprint).where(scope.sees(memory_tombstones))
+    withdrawn = set(connection.scalars(union(stored, buried)))
+    return withdrawn - set(connection.scalars(stored.where(store.is_current())))
 
 
 @lru_cache(maxsize=64)

@@ -7,7 +7,7 @@ import msgspec
 from sqlalchemy import Column, Connection, insert, select, update
 
 from foreword.memory import change, store
-from foreword.memory.capture.statements import statements
+from foreword.memory.capture.plain import plain_rules
 from foreword.memory.records import Draft, Memory, Scope, fingerprint
 from foreword.memory.remote.items import columns_of
 from foreword.server import schemas, serializers, tags
@@ -98,10 +98,10 @@ def _add_conversation(backend: Backend, draft: Draft, conversation: list[tuple[s
         draft = _placed(connection, draft)
         if known := _earlier_copy(connection, draft, served_memories.c.content_fp):
             return _repeat_of(known.uuid)
-    found = statements(conversation)
+    found = [rule for role, text in conversation if role == "user" for rule in plain_rules(text)]
     # Each statement is dated a moment after the one before, which keeps their order.
     drafts = [
-        msgspec.structs.replace(draft, text=statement.text, said_at=draft.said_at + order * 1e-6)
+        msgspec.structs.replace(draft, text=statement, said_at=draft.said_at + order * 1e-6)
         for order, statement in enumerate(found)
     ]
     added = [memory for each in drafts if (memory := _capture(backend, each))]

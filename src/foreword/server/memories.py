@@ -2,7 +2,7 @@
 
 from sqlalchemy import select, update
 
-from foreword.memory import store
+from foreword.memory import change, store
 from foreword.memory.records import fingerprint
 from foreword.memory.remote.items import columns_of
 from foreword.server import access, ingest, schemas, serializers, tags
@@ -80,7 +80,9 @@ class Memories:
 
     def delete(self, memory_id: str) -> Json:
         with self._backend.write() as connection:
-            store.forget(connection, access.find_to_change(connection, self._caller, memory_id))
+            memory = access.find_to_change(connection, self._caller, memory_id)
+            store.forget(connection, memory)
+            change.restore_predecessors(connection, memory)
         return {"deleted": True, "memory_id": memory_id}
 
     def delete_bulk(self, body: schemas.BulkDelete) -> Json:

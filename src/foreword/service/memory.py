@@ -1,35 +1,35 @@
-"""Saving, finding and changing memories. A caller sees its project's and the global ones."""
+"""Saving, finding and changing memories. A caller sees its project's and the global ones.
 
-import time
+`by_agent` says that an agent is asking, which may write notes but leaves rules to the user.
+"""
+
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, func, select, true
+from sqlalchemy import ColumnElement, Connection, func, select
 
 from foreword.core.events import Event, Kind
 from foreword.core.health import Check
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import projects
-from foreword.memory import change, llm, local, remote, store, views
+from foreword.memory import conflicts, local, lookup, remote, sources, store, views
 from foreword.memory.capture.worker import CaptureWorker
-from foreword.memory.index import MemoryIndex, within
-from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope
-from foreword.memory.relevance import Question
+from foreword.memory.index import MemoryIndex
+from foreword.memory.lookup import ScopeName, State
+from foreword.memory.records import MAX_TEXT_CHARS, Draft, Scope, Standing
+from foreword.memory.remote import team
 from foreword.memory.remote.items import columns_of, redacted
+from foreword.service.learn import background
 from foreword.service.operations import operation
 from foreword.storage import erasing
 from foreword.storage.database import Database
-from foreword.storage.tables.history import messages
 from foreword.storage.tables.memory import memories
 from foreword.text.plurals import counted
 
 MAX_LIMIT = 100_000
 MAX_SEARCH_LIMIT = 1000
-# A search shows more than a prompt is given, but not whatever happens to be nearest.
-MIN_SEARCH_SCORE = 0.25
 
 Json = dict[str, Any]
-State = Literal["current", "superseded", "rejected", "stale", "expired", "all"]
 
 
 def on_start(request: Request) -> None:
@@ -40,7 +40,7 @@ def on_event(request: Request, event: Event) -> None:
     request.runtime.get(CaptureWorker).meet(request, event)
     if event.kind is Kind.PROMPT:
         request.runtime.get(CaptureWorker).wake(request)
-    llm.on_event(request, event)
+    background.on_event(request, event)
 
 
 def on_messages(request: Request) -> None:
@@ -50,7 +50,7 @@ def on_messages(request: Request) -> None:
 
 def status(request: Request) -> dict[str, object]:
     current = select(func.count(), func.count().filter(memories.c.pinned)).where(
-        _visible(request), store.is_current()
+        lookup.visible(request), store.is_current()
     )
     with request.runtime.get(Database).read() as connection:
         count, pinned = connection.execute(current).one()
@@ -58,20 +58,27 @@ def status(request: Request) -> dict[str, object]:
     parts += [f"{pinned:,} pinned"] if pinned else []
     parts += [] if request.settings.capture else ["capture is off"]
     parts += [] if request.settings.memory_recall else ["recall is off"]
-    by_model = llm.status(request)
+    by_model = background.status(request)
     summary = "; ".join(filter(None, (", ".join(parts), str(by_model["summary"]))))
     return {"summary": summary, "count": count, "pinned": pinned, "llm": by_model}
 
 
 def checks(request: Request) -> list[Check]:
-    return [Check("memories", "ok", str(status(request)["summary"])), *llm.checks(request)]
+    return [Check("memories", "ok", str(status(request)["summary"])), *background.checks(request)]
 
 
-def forget_captured(request: Request, connection: Connection, which: ColumnElement[bool]) -> None:
-    """Forget the memories that were made from these messages, which are about to be deleted."""
-    is_from_them = memories.c.message_id.in_(select(messages.c.id).where(which))
-    for memory in store.find(connection, is_from_them):
-        local.forget(request, connection, memory)
+def forget_captured(
+    request: Request, connection: Connection, which: ColumnElement[bool], bury: bool = True
+) -> None:
+    """Forget the memories that only these messages state, which are about to be deleted.
+
+    `bury=False` is for messages that the user never meant, such as rewound ones. What the user
+    has confirmed then stays, and the same words can be captured from another message.
+    """
+    for memory in sources.stated_in(connection, which):
+        is_confirmed = memory.origin == "user" or (memory.is_protected and not bury)
+        if not (sources.detach(connection, memory, which) or is_confirmed):
+            local.forget(request, connection, memory, bury)
     request.runtime.get(MemoryIndex).keep_up(request)
 
 
@@ -88,30 +95,48 @@ def add(
     text: str,
     is_global: bool = False,
     pin: bool = False,
-    origin: Literal["user", "agent"] = "user",
+    by_agent: bool = False,
     agent_id: str | None = None,
     metadata: Json | None = None,
     expires_at: float | None = None,
+    replaces: str | None = None,
 ) -> Json:
+    """What replaces a global memory is global too."""
     text = _checked(text)
     tags = redacted(metadata or {}, request.redact)
-    marks = columns_of(tags)
-    draft = Draft(
-        text=text,
-        scope=Scope(None if is_global else projects.of(request).id),
-        origin=origin,
-        pinned=pin,
-        review_status=marks["review_status"],
-        expires_at=marks["expires_at"] if expires_at is None else expires_at,
-        agent_id=agent_id and request.redact(agent_id),
-        metadata=tags,
-    )
+    if by_agent and tags.get("review_status") == "approved":
+        del tags["review_status"]
+    columns, project = columns_of(tags), None if is_global else projects.of(request)
+    replaces, visible = replaces and _stored_id(request, replaces), lookup.visible(request)
     with request.runtime.get(Database).write() as connection:
-        outcome, memory, superseded, _ = local.learn(request, connection, draft)
-        assert memory  # only automatic capture is kept out by tombstones
+        old = None if replaces is None else lookup.named(connection, visible, replaces)
+        if old and old.superseded_by:
+            raise ForewordError(f"{old.label} is replaced already; see `foreword memory list`")
+        draft = Draft(
+            text=text,
+            scope=Scope(project.id if project and (not old or old.project_id) else None),
+            origin="agent" if by_agent else "user",
+            pinned=pin and not by_agent,
+            review_status=columns["review_status"],
+            expires_at=columns["expires_at"] if expires_at is None else expires_at,
+            agent_id=agent_id and request.redact(agent_id),
+            metadata=tags,
+        )
+        outcome, memory, superseded, _ = local.learn(request, connection, draft, old)
+        assert memory  # only automatic capture is ever kept out
         saved, *replaced = views.described(connection, [memory, *superseded])
     request.runtime.get(MemoryIndex).keep_up(request, delay=0)
     return saved | {"outcome": outcome, "superseded": replaced}
+
+
+@operation
+def close_rules(request: Request, id: str) -> Json:
+    visible, database = lookup.visible(request), request.runtime.get(Database)
+    with database.read() as connection:
+        memory = lookup.named(connection, visible, id)
+    close = lookup.close_rules(request, memory)
+    with database.read() as connection:
+        return {"results": views.described(connection, close)}
 
 
 @operation
@@ -120,29 +145,28 @@ def listing(
     limit: int = 50,
     offset: int = 0,
     state: State = "current",
-    scope: Literal["all", "project", "global"] = "all",
+    scope: ScopeName = "all",
     pinned: bool | None = None,
-    origin: str | None = None,
-    review_status: str | None = None,
+    standing: Standing | None = None,
     contains: str = "",
     everywhere: bool = False,
 ) -> Json:
     """Newest first."""
     _check_range("limit", limit, 1, MAX_LIMIT)
     _check_range("offset", offset, 0, 2**31)
-    exact = {"pinned": pinned, "origin": origin, "review_status": review_status}
-    where = [_visible(request, everywhere), _in_state(state), _in_scope(scope)]
-    where += [memories.c[name] == value for name, value in exact.items() if value is not None]
+    where = [lookup.visible(request, everywhere), lookup.in_state(state), lookup.in_scope(scope)]
+    where += [] if pinned is None else [memories.c.pinned == pinned]
+    where += [memories.c.standing == standing] if standing else []
     where += [memories.c.text.icontains(contains, autoescape=True)] if contains else []
-    newest = memories.c.said_at.desc(), memories.c.id.desc()
-    # Sorting ids costs far less than sorting whole rows.
-    ids = select(memories.c.id).where(*where).order_by(*newest).limit(limit).offset(offset)
-    page = select(memories).where(memories.c.id.in_(ids.correlate(None))).order_by(*newest)
     with request.runtime.get(Database).read() as connection:
-        found = store.fetch(connection, page)
-        is_all = not offset and len(found) < limit
-        total = len(found) if is_all else connection.scalar(select(func.count()).where(*where))
+        found, total = lookup.page(connection, where, limit, offset)
         return {"results": views.described(connection, found), "total": total}
+
+
+@operation
+def shared(request: Request) -> Json:
+    """Teammates' memories on the server, in the shape of `listing`."""
+    return {"results": [views.of_server(item, request.redact) for item in team.shared(request)]}
 
 
 @operation
@@ -151,7 +175,7 @@ def search(
     query: str,
     limit: int = 10,
     mode: Literal["semantic", "keyword"] = "semantic",
-    scope: Literal["all", "project", "global"] = "all",
+    scope: ScopeName = "all",
     everywhere: bool = False,
 ) -> Json:
     """Current memories, best first. `keyword` looks for the query as it is written."""
@@ -160,67 +184,87 @@ def search(
         return {"results": []}
     if mode == "keyword":
         return listing(request, limit, scope=scope, contains=query.strip(), everywhere=everywhere)
-    index, question = request.runtime.get(MemoryIndex), Question(query)
-    where = within(Scope() if scope == "global" else local.scope_of(request))
-    where = where._replace(scopes=None) if everywhere and scope != "global" else where
-    # Some of those found are no longer current.
-    meaning = index.meaning(request, query, wait=True)
-    hits = index.patiently(lambda: index.search(query, meaning, where, 2 * limit + 10))
-    by_words = {hit.passage.row.id for hit in hits if hit.bm25}
+    found = lookup.search(request, query, limit, scope, everywhere)
     with request.runtime.get(Database).read() as connection:
-        best: dict[int, tuple[float, Memory]] = {}
-        for found, passage, cosine in index.found(connection, hits):
-            score = question.judge(passage.text, cosine).score
-            memory = change.current_form(connection, found)
-            is_wanted = memory and (scope != "project" or memory.project_id)
-            if memory and is_wanted and (score >= MIN_SEARCH_SCORE or found.revision in by_words):
-                best[memory.id] = max(score, best.get(memory.id, (0.0,))[0]), memory
-        ranked = sorted(best.values(), key=lambda pair: (-pair[0], -pair[1].said_at))[:limit]
-        results = views.described(connection, [memory for _, memory in ranked])
-    scores = [{"score": round(score, 4)} for score, _ in ranked]
-    return {"results": [result | score for result, score in zip(results, scores, strict=True)]}
+        results = views.described(connection, [each.memory for each in found])
+    for result, (_, score) in zip(results, found, strict=True):
+        result["score"] = round(score, 4)
+    return {"results": results}
 
 
 @operation
 def get(request: Request, id: str, everywhere: bool = False) -> Json:
+    visible = lookup.visible(request, everywhere)
     with request.runtime.get(Database).read() as connection:
-        return views.in_full(connection, _named(connection, _visible(request, everywhere), id))
+        return views.in_full(connection, lookup.named(connection, visible, id))
 
 
 @operation
-def edit(request: Request, id: str, text: str, everywhere: bool = False) -> Json:
-    visible = _visible(request, everywhere)
+def pairs(request: Request, everywhere: bool = False) -> Json:
+    """Memories for the user to review, each with the newer memory or the remark that doubts it."""
+    visible = lookup.visible(request, everywhere)
+    results = []
+    with request.runtime.get(Database).read() as connection:
+        for pair in conflicts.unresolved(connection, visible):
+            memory, newer = views.described(connection, list(pair))
+            results.append(memory | {"conflict": newer, "remark": None})
+    return {"results": results}
+
+
+@operation
+def edit(
+    request: Request, id: str, text: str, everywhere: bool = False, by_agent: bool = False
+) -> Json:
+    """An agent's edit of a rule leaves the rule as it is, and gives a note beside it."""
+    text, id = _checked(text), _stored_id(request, id)
+    visible = lookup.visible(request, everywhere)
     with request.runtime.get(Database).write() as connection:
-        memory = local.edit(request, connection, _named(connection, visible, id), _checked(text))
+        memory = lookup.named(connection, visible, id)
+        rule = memory.label if by_agent and memory.is_rule else None
+        if rule:
+            draft = Draft(text=text, scope=Scope(memory.project_id), origin="agent")
+            memory = local.learn(request, connection, draft, memory).memory or memory
+        else:
+            memory = local.edit(request, connection, memory, text)
         [edited] = views.described(connection, [memory])
     request.runtime.get(MemoryIndex).keep_up(request, delay=0)
-    return edited
+    return edited | {"beside": rule}
 
 
 @operation
-def forget(request: Request, id: str, everywhere: bool = False) -> Json:
+def forget(request: Request, id: str, everywhere: bool = False, by_agent: bool = False) -> Json:
     """Returns when no byte of the memory is left in its tables or its index."""
     if id.startswith(remote.LABEL_PREFIX):
+        if by_agent:
+            raise _users_only("forget what is on the server", f"forget {id}")
         remote.forget(request, id)
-        return {"id": id}
+        return {"id": id, "restored": []}
     database, index = request.runtime.get(Database), request.runtime.get(MemoryIndex)
-    visible = _visible(request, everywhere)
+    visible = lookup.visible(request, everywhere)
     with database.write() as connection:
-        memory = _named(connection, visible, id)
-        local.forget(request, connection, memory)
+        memory = lookup.named(connection, visible, id)
+        if by_agent and memory.is_rule:
+            raise _users_only("forget a rule", f"forget {id}")
+        restored = views.described(connection, local.forget(request, connection, memory))
         erasing.note_deleted_memory(database)
     index.settle()
     erasing.finish(database)
-    return {"id": memory.label, "uuid": memory.uuid}
+    return {"id": memory.label, "uuid": memory.uuid, "restored": restored}
 
 
 @operation
-def pin(request: Request, id: str, pinned: bool = True, everywhere: bool = False) -> Json:
-    visible = _visible(request, everywhere)
+def pin(
+    request: Request, id: str, pinned: bool = True, everywhere: bool = False, by_agent: bool = False
+) -> Json:
+    """Pinning a note makes it a rule."""
+    if by_agent:
+        verb = "pin" if pinned else "unpin"
+        raise _users_only(f"{verb} a memory", f"{verb} {id}")
+    id, visible = _stored_id(request, id), lookup.visible(request, everywhere)
     with request.runtime.get(Database).write() as connection:
-        memory = store.mark(connection, _named(connection, visible, id), pinned=pinned)
-        if pinned:
-            memory = store.mark(connection, memory, standing="rule")
+        memory = lookup.named(connection, visible, id)
+        standing = "rule" if pinned else memory.standing
+        memory = store.mark(connection, memory, pinned=pinned, standing=standing)
         return views.described(connection, [memory])[0]
 
 
@@ -228,51 +272,37 @@ def pin(request: Request, id: str, pinned: bool = True, everywhere: bool = False
 def review(
     request: Request,
     id: str,
-    status: Literal["approved", "rejected", "unreviewed"],
+    status: Literal["approved", "rejected"],
     everywhere: bool = False,
+    by_agent: bool = False,
 ) -> Json:
-    """Approving a superseded memory says that it holds after all."""
-    visible = _visible(request, everywhere)
+    if by_agent and status == "approved":
+        raise _users_only("approve a memory", f"approve {id}")
+    id, visible = _stored_id(request, id), lookup.visible(request, everywhere)
     with request.runtime.get(Database).write() as connection:
-        before = _named(connection, visible, id)
-        memory = store.mark(
-            connection, before, note=status, review_status=status, reviewed_at=time.time()
-        )
+        memory = lookup.named(connection, visible, id)
         if status == "approved":
-            memory = store.mark(connection, memory, "RESTORE", "approved", superseded_by=None)
-            memory = store.mark(connection, memory, standing="rule")
-        if memory.state != before.state:
-            remote.publish(request, connection, memory)
-        return views.described(connection, [memory])[0]
+            changed = [local.approve(request, connection, memory)]
+        elif by_agent and memory.is_rule:
+            raise _users_only("reject a rule", f"reject {id}")
+        else:
+            changed = local.reject(request, connection, memory)
+        reviewed, *restored = views.described(connection, changed)
+    return reviewed | {"restored": restored}
 
 
-def _visible(request: Request, everywhere: bool = False) -> ColumnElement[bool]:
-    return memories.c.user_id == "" if everywhere else local.scope_of(request).sees(memories)
+def _stored_id(request: Request, id: str) -> str:
+    """A memory on the server is first copied here, where the user's decisions are kept."""
+    if not id.startswith(remote.LABEL_PREFIX):
+        return id
+    id = team.keep(request, id)
+    request.runtime.get(MemoryIndex).keep_up(request)
+    return id
 
 
-def _in_scope(scope: str) -> ColumnElement[bool]:
-    project = memories.c.project_id
-    return {"all": true(), "project": project.is_not(None), "global": project.is_(None)}[scope]
-
-
-def _in_state(state: State) -> ColumnElement[bool]:
-    conditions = {
-        "all": true(),
-        "current": store.is_current(),
-        "superseded": memories.c.superseded_by.is_not(None),
-        "expired": memories.c.expires_at <= time.time(),
-    }
-    return conditions.get(state, memories.c.review_status == state)
-
-
-def _named(connection: Connection, visible: ColumnElement[bool], id: str) -> Memory:
-    name = id.strip().lower()
-    is_named = memories.c.label.in_([name, f"m-{name}"]) | (memories.c.uuid == name)
-    if not (found := store.find(connection, visible, is_named)):
-        raise ForewordError(
-            f"there is no memory {id[:50]!r} here; see `foreword memory list --all`"
-        )
-    return found[0]
+def _users_only(action: str, command: str) -> ForewordError:
+    cure = f"they can run `foreword memory {command}` in their own terminal"
+    return ForewordError(f"only the user can {action}; {cure}")
 
 
 def _checked(text: str) -> str:

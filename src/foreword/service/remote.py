@@ -30,6 +30,7 @@ def push(request: Request) -> dict[str, object]:
         raise ForewordError('the remote store is off; set "remote": {"enabled": true} first')
     url, project = client_of(request).url, projects.of(request)
     has_copy = copies.c.body.is_not(None) | (copies.c.ids.cast(Text) != "[]")
+    has_copy |= memories.c.origin == "import"  # a teammate's, which is theirs to share
     is_sent = memories.c.uuid.in_(select(copies.c.memory).where(copies.c.server == url, has_copy))
     is_ours = Scope(project.id, joined=project.scope).sees(memories)
     with request.runtime.get(Database).write() as connection:

@@ -23,7 +23,7 @@ MAX_BODY_BYTES = 1_000_000
 OPERATIONS = {
     *("history.sessions", "history.show", "history.search"),
     *("memory.listing", "memory.get", "memory.add", "memory.edit"),
-    *("memory.pin", "memory.review", "memory.forget"),
+    *("memory.pin", "memory.review", "memory.forget", "memory.pairs"),
     *("recall.preview", "stats.summary", "stats.of_session", "status.report", "doctor.examine"),
 }
 

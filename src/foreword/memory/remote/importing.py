@@ -35,7 +35,7 @@ def draft_of(item: Item, scope: Scope, redact: Callable[[str], str]) -> Draft:
         text=redact(item.memory)[:MAX_TEXT_CHARS],
         scope=scope,
         origin="import",
-        said_at=parse_time(item.created_at) or time.time(),
+        said_at=item.said_at,
         agent_id=item.agent_id,
         run_id=item.run_id,
         **columns_of(redacted(item.tags, redact)),
@@ -49,7 +49,7 @@ def keep(connection: Connection, item: Item, draft: Draft) -> Memory | None:
     memory = store.add(connection, draft, item.id)
     successor = item.tags.get("superseded_by")
     rest = {
-        "updated_at": parse_time(item.updated_at) or memory.created_at,
+        "updated_at": min(parse_time(item.updated_at) or memory.created_at, time.time()),
         "superseded_by": successor if isinstance(successor, str) else None,
     }
     connection.execute(update(memories).where(memories.c.id == memory.id).values(rest))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import quote
 
 from msgspec import Struct
 
@@ -11,6 +12,7 @@ from foreword.text.dates import parse_time
 
 OWN_ID = "foreword_id"  # the tag by which a client knows its own copies
 MAX_LABEL_CHARS = 64
+LABEL_PREFIX = "r-"
 
 
 class Item(Struct):
@@ -27,6 +29,15 @@ class Item(Struct):
     @property
     def tags(self) -> dict[str, Any]:
         return self.metadata or {}
+
+    @property
+    def label(self) -> str:
+        return LABEL_PREFIX + quote(self.id[:MAX_LABEL_CHARS])
+
+    @property
+    def said_at(self) -> float:
+        """Never later than now, whatever the writer's clock said."""
+        return min(parse_time(self.created_at) or time.time(), time.time())
 
     @property
     def repository(self) -> str | None:

@@ -23,6 +23,11 @@ class Line(Struct, tag_field="type", omit_defaults=True):
 
 class Header(Line, tag="foreword-export"):
     version: int
+    has_end: bool = False  # older exports have no last line, so a cut in one cannot be seen
+
+
+class End(Line, tag="end"):
+    pass
 
 
 class Project(Line, tag="project"):
@@ -66,13 +71,18 @@ class Memory(Line, tag="memory"):
 
 
 _DECODER = msgspec.json.Decoder(
-    Header | Project | Session | Message | Forgotten | Memory, strict=False
+    Header | End | Project | Session | Message | Forgotten | Memory, strict=False
 )
 
 
 def is_export(path: Path) -> bool:
     with path.open("rb") as file:
-        return b'"foreword-export"' in file.read(100)
+        return b'"foreword-export"' in file.read(400).replace(b"\0", b"")
+
+
+def check_encoding(start: bytes) -> None:
+    if b"\0" in start:  # as after `foreword export > file` in Windows PowerShell
+        raise ForewordError("this export is in UTF-16 or UTF-32; save it as UTF-8, then import it")
 
 
 def decode(line: bytes) -> Line:

@@ -12,6 +12,7 @@ from foreword.history.sessions import IN_ORDER
 from foreword.memory import transfer
 from foreword.service.transfer.export_format import (
     VERSION,
+    End,
     Forgotten,
     Header,
     Line,
@@ -31,24 +32,35 @@ _MESSAGES = select(*messages.c["id", *_FIELDS]).where(_IN_SESSION).order_by(*IN_
 _TOUCHES = select(touches).join(messages).where(_IN_SESSION)
 
 
-def lines(request: Request, here_only: bool) -> Iterator[Line]:
+def lines(request: Request, here_only: bool, with_history: bool) -> Iterator[Line]:
     """Each query is read to its end at once, since a slow reader would pin the write-ahead log."""
-    yield Header(VERSION)
+    yield Header(VERSION, has_end=True)
     heads = select(tables.projects.c.id).where(tables.projects.c.joined_to.is_(None))
     if here_only:
         heads = heads.where(tables.projects.c.id.in_(projects.scope(request)))
     with request.runtime.get(Database).read() as connection:
-        if not here_only:
+        if with_history and not here_only:
             for row in connection.execute(select(tables.forgotten_sessions)).all():
                 yield Forgotten(row.host, row.name, row.until)
         for id in connection.scalars(heads).all():
-            yield from _project(request, connection, projects.get(connection, id))
+            project = projects.get(connection, id)
+            yield Project(project.key, project.name)
+            if with_history:
+                yield from _history(request, connection, project)
+            for member in project.scope:
+                yield from _memories(request, connection, member, project.key)
         if not here_only:
-            yield from [Memory(None, record) for record in transfer.exported(connection, None)]
+            yield from _memories(request, connection, None, None)
+    yield End()
 
 
-def _project(request: Request, connection: Connection, project: projects.Project) -> Iterator[Line]:
-    yield Project(project.key, project.name)
+def _memories(
+    request: Request, connection: Connection, project_id: int | None, key: str | None
+) -> list[Memory]:
+    return [Memory(key, record) for record in transfer.exported(request, connection, project_id)]
+
+
+def _history(request: Request, connection: Connection, project: projects.Project) -> Iterator[Line]:
     parents = sessions.alias()
     query = (
         select(sessions, parents.c.name.label("parent"))
@@ -60,8 +72,6 @@ def _project(request: Request, connection: Connection, project: projects.Project
         yield Session(row.host, row.name, project.key, row.folder, row.parent, row.forked_at)
         for message in _messages(connection, row):
             yield redacted(request, message)
-    for member in project.scope:
-        yield from [Memory(project.key, record) for record in transfer.exported(connection, member)]
 
 
 def _messages(connection: Connection, session: Row[Any]) -> Iterator[Message]:

@@ -9,13 +9,17 @@ from typing import Any
 import msgspec
 from sqlalchemy import Connection, insert, update
 
+from foreword.core.agent_shell import is_agent_shell
 from foreword.core.request import Request
+from foreword.errors import ForewordError
 from foreword.history import projects, sessions
 from foreword.history.entries import Entry, Place
 from foreword.history.recording import store
 from foreword.service.transfer import export_format
 from foreword.service.transfer.export_format import (
+    End,
     Forgotten,
+    Header,
     Line,
     Memory,
     Message,
@@ -38,10 +42,12 @@ class Merge:
         self._memories: dict[str | None, list[dict[str, Any]]] = defaultdict(list)  # by project
         self._waiting: list[Message] = []
         self._waiting_chars = 0
+        self._missing_ends = 0
 
     def read(self, path: Path, on_bytes: Callable[[int], None]) -> None:
         first_skipped = ""
         with path.open("rb") as file:
+            export_format.check_encoding(file.peek()[:20])
             lines = iter(lambda: file.readline(export_format.MAX_LINE_BYTES), b"")
             for number, text in enumerate(lines, 1):
                 on_bytes(len(text))
@@ -53,6 +59,12 @@ class Merge:
             )
         self._flush()
         self._link_forks()
+        if self._missing_ends > 0:
+            # An edit is a tombstone and then a memory, so half of the memories could erase one.
+            raise ForewordError(
+                "this export is cut short: its last line is missing. The messages before the cut"
+                " were imported, but no memories; export or copy it again"
+            )
         self._restore_memories()
 
     def _take_text(self, text: bytes) -> Exception | None:
@@ -76,6 +88,10 @@ class Merge:
             self._waiting_chars += len(line.text)
             if len(self._waiting) == store.MAX_ENTRIES or self._waiting_chars > MAX_WAITING_CHARS:
                 self._flush()
+        elif isinstance(line, Header):
+            self._missing_ends += line.has_end
+        elif isinstance(line, End):
+            self._missing_ends -= 1
         elif isinstance(line, Session):
             self._known[line.host, line.session] = line
         elif isinstance(line, Project):
@@ -89,10 +105,14 @@ class Merge:
     def _restore_memories(self) -> None:
         from foreword.memory import transfer
 
+        if (by_agent := is_agent_shell()) and self._memories:
+            self._report.warnings.append(
+                "memories that an agent imports are notes; import from your own terminal for rules"
+            )
         for key, records in self._memories.items():
             with self._database.write() as connection:
                 project = projects.by_key(connection, key) if key else None
-            self._report.memories += transfer.restore(self._request, project, records)
+            self._report.memories += transfer.restore(self._request, project, records, by_agent)
 
     def _link_forks(self) -> None:
         with self._database.write() as connection:

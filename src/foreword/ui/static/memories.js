@@ -6,7 +6,9 @@ const PAGE = 50;
 const FILTERS = {
   Current: { state: "current" },
   Pinned: { state: "current", pinned: true },
-  Unreviewed: { state: "current", review_status: "unreviewed" },
+  Rules: { state: "current", standing: "rule" },
+  Notes: { state: "current", standing: "note" },
+  "To review": null,
   Superseded: { state: "superseded" },
   Rejected: { state: "rejected" },
   All: { state: "all" },
@@ -26,11 +28,21 @@ export async function memories(wanted) {
   }
 
   async function page(offset) {
+    if (!FILTERS[filter.value]) return pairs();
     const parameters = { limit: PAGE, offset, contains: search.value, ...FILTERS[filter.value] };
     const { results, total } = await ask("listing", parameters);
     if (!total) return [empty("No memories here. Add one with `foreword remember`.")];
     const rows = results.map((item) => row(item.text, facts(item), () => open(item.id)));
     return [...rows, offset + PAGE < total && more(() => page(offset + PAGE))];
+  }
+
+  async function pairs() {
+    const { results } = await ask("pairs");
+    if (!results.length) return [empty("Nothing to review.")];
+    return results.map((item) => {
+      const later = (item.conflict ?? item.remark).text;
+      return row(item.text, meta(item.id, `later: ${later}`), () => open(item.id));
+    });
   }
 
   function open(id) {
@@ -52,7 +64,7 @@ export async function memories(wanted) {
 function facts(item) {
   const scope = item.scope === "global" ? "global" : item.project;
   const state = item.state !== "current" && item.state;
-  return meta(day(item.said_at), item.id, scope, item.pinned && "pinned", state);
+  return meta(day(item.said_at), item.id, item.standing, scope, item.pinned && "pinned", state);
 }
 
 function editor(item, change) {
@@ -60,14 +72,14 @@ function editor(item, change) {
   const text = el("textarea", { rows: 4, value: item.text, ariaLabel: "The memory's text" });
   const button = (spec, label, name, parameters) =>
     el(spec, { name, onclick: () => change(name, { id, ...parameters() }) }, label);
-  const review = (label, status) =>
-    item.review_status !== status && button("button", label, "review", () => ({ status }));
+  const review = (label, status) => button("button", label, "review", () => ({ status }));
   const forget = () => confirm(`Forget ${id} for good?`) && change("forget", { id });
   return [
     el("h2", {}, id),
     el(
       "p",
       {},
+      tag(item.standing, item.standing === "rule"),
       tag(item.state, item.state === "current"),
       tag(item.scope),
       item.pinned && tag("pinned", true),
@@ -82,7 +94,7 @@ function editor(item, change) {
       button("button.primary", "Save", "edit", () => ({ text: text.value })),
       button("button", item.pinned ? "Unpin" : "Pin", "pin", () => ({ pinned: !item.pinned })),
       review("Approve", "approved"),
-      review("Reject", "rejected"),
+      item.review_status !== "rejected" && review("Reject", "rejected"),
       el("button.danger", { onclick: forget }, "Forget"),
     ),
     el("h3", {}, "Source"),

@@ -21,6 +21,15 @@ INSERT INTO memory_sources (memory, message_id, outdated)
 SELECT uuid, message_id, uuid IN (SELECT memory FROM memory_tombstones)
 FROM memories WHERE message_id IS NOT NULL
 """
+# Of the repeats, only the latest can be found, by its time.
+LINK_REPEATS = """
+INSERT INTO memory_sources (memory, message_id, outdated)
+SELECT memories.uuid, messages.id, 1 = 0 FROM memories
+JOIN sessions ON sessions.project_id = memories.project_id
+JOIN messages ON messages.session_id = sessions.id AND messages.role = 'user'
+    AND messages.time IN (memories.created_at, memories.said_at)
+WHERE memories.strength > 1 AND messages.id != coalesce(memories.message_id, 0)
+"""
 
 
 def upgrade() -> None:
@@ -49,6 +58,7 @@ def upgrade() -> None:
     op.create_index(op.f("ix_memory_conflicts_newer_id"), "memory_conflicts", ["newer_id"])
     op.execute(MAKE_RULES)
     op.execute(LINK_SOURCES)
+    op.execute(LINK_REPEATS)
     for column in ("created_at", "said_at", "updated_at"):
         not_in_future = sa.text(f"UPDATE memories SET {column} = :now WHERE {column} > :now")
         op.execute(not_in_future.bindparams(now=time.time()))
