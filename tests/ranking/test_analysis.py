@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from foreword.code import analysis
 from foreword.code.analysis.chunks import MAX_LINES
-from foreword.code.analysis.definitions.parser import PARSED
 from foreword.code.analysis.forward_index import hashes_of, pairs_of
 from foreword.code.analysis.records import split_lines
 from foreword.code.ranking.reader import IndexedFile
+from foreword.code.syntax.process import PARSED
 from foreword.text.tokens import STOP_TERMS
 
 SAMPLES = {
@@ -109,10 +109,10 @@ def test_chunks_cover_any_text_once_and_are_short(path, pieces):
         ("def a(:\n    x = (1\n\ndef größe():\n    '''\n", "a 1-2, größe 4-5"),
         ("class A:\n  x = 1\n\f\n  y = 2\n\fdef b():\n  pass\n", "A 1-4, x 2-2, y 4-4, b 5-6"),
         ("a = 1,\nasync def b():\n  pass  # so,\nif a:\n  c = 1\n", "a 1-1, b 2-3, c 5-5"),
-        ("class A:\n  x = ('a'\n'b')\n  def c():\n    pass\n", "A 1-2, x 2-2, c 4-5"),
+        ("class A:\n  x = ('a'\n'b')\n  def c():\n    pass\n", "A 1-5, x 2-3, c 4-5"),
     ],
 )
-def test_python_is_outlined_by_indentation(text, expected):
+def test_the_outline_of_python(text, expected):
     found = entry_of("a.py", text).definitions
     assert ", ".join(f"{d.name} {d.head}-{d.last}" for d in found) == expected
 

@@ -48,7 +48,7 @@ def test_what_agents_work_on_is_indexed_but_not_locks_dumps_or_translations(user
         "seed.sql": ("INSERT INTO refund VALUES (1);\n" * 400, "data"),
         "locales/de/shop.json": ('{"refund": "Erstattung"}', "translation"),
         "README.pt-BR.md": ("# Refund\n", "translation"),
-        "cut.ipynb": ('{"cells": [{"source": "refund', "no cells to read"),
+        "cut.ipynb": ('{"cells": [{"source": "refund', "empty, broken or huge notebook"),
     }
     user.repository(CODE | TEXT | {path: text for path, (text, _) in left_out.items()})
 

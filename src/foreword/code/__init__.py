@@ -8,4 +8,5 @@ ranking   finds the files and lines of a snapshot that answer a question
 index     writes and stores an index, and offers snapshots of it
 disk      decides which folders and files count, reads them and watches them
 analysis  turns one file's text into what the index holds
+syntax    finds a file's definitions with a parser, in a process that has limits
 """

@@ -99,7 +99,7 @@ def text_of(path: str, data: bytes) -> str:
 def why_not_source(path: str, text: str) -> str:
     language = analysis.language_of(path)
     if language == "jupyter":
-        return "" if text else "no cells to read"
+        return "" if text else "empty, broken or huge notebook"
     if "\0" in text[:8000]:
         return "binary"
     header = text[:HEADER_CHARS].split("\n")[:HEADER_LINES]

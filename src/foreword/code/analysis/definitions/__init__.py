@@ -2,12 +2,16 @@
 
 from typing import NamedTuple
 
-from foreword.code.analysis.definitions import keywords, parser, python, sections
-from foreword.code.analysis.definitions.spans import Sort, Span, first_line
+from foreword.code.analysis.definitions import keywords, sections
+from foreword.code.syntax.process import PARSER
+from foreword.code.syntax.spans import Sort, Span, first_line
 
 __all__ = ["Definition", "Sort", "find"]
 
 MAX_NAME_BYTES = 120
+# A file with more than these is no work of a person, and is cut by lines alone.
+MAX_LINES = 100_000
+MAX_DEFINITIONS = 20_000
 
 
 class Definition(NamedTuple):
@@ -21,7 +25,8 @@ class Definition(NamedTuple):
 def find(source: bytes, lines: list[bytes], language: str) -> list[Definition]:
     """In the order of the file; one that holds others comes before them."""
     found: list[Definition] = []
-    for name, sort, head, last in _spans(source, lines, language):
+    spans = _spans(source, lines, language)
+    for name, sort, head, last in spans if len(spans) <= MAX_DEFINITIONS else ():
         spelled, last = name[:MAX_NAME_BYTES].decode(errors="ignore"), min(last, len(lines))
         if found and found[-1][:2] == (spelled, sort) and head - found[-1].last in (1, 2):
             found[-1] = found[-1]._replace(last=last)  # another clause or overload
@@ -32,13 +37,11 @@ def find(source: bytes, lines: list[bytes], language: str) -> list[Definition]:
 
 
 def _spans(source: bytes, lines: list[bytes], language: str) -> list[Span]:
-    if language == "python":
-        return python.spans(source)
-    if (headed := sections.spans(lines, language)) is not None:
-        in_cells = python.spans(source) if language == "jupyter" else []
-        return sorted(headed + in_cells, key=lambda span: span[2])
-    if language in ("config", "xml"):
+    if len(lines) > MAX_LINES or language in ("config", "xml"):
         return []
-    if (parsed := parser.spans(source, language)) is None:
+    if (headed := sections.spans(lines, language)) is not None:
+        in_cells = _spans(source, lines, "python") if language == "jupyter" else []
+        return sorted(headed + in_cells, key=lambda span: span[2])
+    if (parsed := PARSER.spans(source, language)) is None:
         return keywords.spans(lines)
     return keywords.with_cpp_classes(parsed, lines) if language == "cpp" else parsed

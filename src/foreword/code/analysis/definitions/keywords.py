@@ -2,7 +2,7 @@
 
 import re
 
-from foreword.code.analysis.definitions.spans import Sort, Span, first_line
+from foreword.code.syntax.spans import Sort, Span, first_line
 
 _CPP_CLASS = re.compile(rb"(?:class|struct) +(?:[A-Z_]{4,60}(?:\(.{0,60}\))? +){0,4}(\w+)[^;]*")
 _KEYWORD_DEFINITION = re.compile(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from foreword.code.analysis.definitions.spans import Sort, Span
+from foreword.code.syntax.spans import Sort, Span
 
 MAX_KEY_DEPTH = 3
 MIN_KEY_LINES = 3
