@@ -1,10 +1,8 @@
 """Making the vectors that an index lacks, newest rows first."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
 from contextlib import ExitStack
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 
 import msgspec
 import numpy as np
@@ -12,11 +10,12 @@ import numpy as np
 from foreword.core.paths import write_atomically
 from foreword.core.workers import cores, workers
 from foreword.search import passages
+from foreword.search.encoding import Encode, encode_here, encode_in
 from foreword.search.index import Index
 from foreword.search.upkeep import LOCK_SECONDS
 from foreword.search.vectors import vector_file
 from foreword.storage.locks import file_lock
-from foreword.text.embeddings import Embedder, Vector
+from foreword.text.embeddings import Embedder
 
 # The rest of a very long row is found by its words.
 MAX_PASSAGES_PER_ROW = 8
@@ -25,10 +24,7 @@ BATCH_ROWS = 256
 THREAD_ROWS = 64
 WORKER_ROWS = 2000
 MAX_WORKERS = 2
-TASK_TEXTS = 16
 PAGE_ROWS = 5000
-
-Encode = Callable[[list[str]], Vector]
 
 
 class Progress(msgspec.Struct):
@@ -108,24 +104,3 @@ def _embed(index: Index, embedder: Embedder, ids: Sequence[int], encode: Encode)
         kept = [at for at, passage in enumerate(found) if passage.row.id in alive]
         vector_file.append(path, [found[at] for at in kept], vectors[kept])
     index.vectors(embedder)  # so that no prompt has to take them in
-
-
-def encode_here(embedder: Embedder, pause: Callable[[], object], texts: list[str]) -> Vector:
-    vectors = []
-    for text in texts:
-        pause()
-        vectors.append(embedder.encode([text]))
-    return np.concatenate(vectors)
-
-
-def encode_in(pool: Executor, embedder: Embedder, texts: list[str]) -> Vector:
-    tasks = [texts[at : at + TASK_TEXTS] for at in range(0, len(texts), TASK_TEXTS)]
-    encode = partial(_encode_apart, embedder.folder, embedder.file)
-    return np.concatenate(list(pool.map(encode, tasks)))
-
-
-def _encode_apart(folder: Path, file: str, texts: list[str]) -> Vector:
-    return _embedder(folder, file).encode(texts)
-
-
-_embedder = cache(Embedder)
