@@ -8,8 +8,8 @@ import os
 import re
 from pathlib import Path
 
+from foreword.core.git import git
 from foreword.core.request import Request
-from foreword.core.workspace import git
 from foreword.errors import ForewordError
 
 MAX_SETTINGS_BYTES = 100_000
@@ -31,7 +31,7 @@ class Untrusted(ForewordError):
 
 def check(request: Request, workspace: Path) -> None:
     named = Path(request.env.get("BEADS_DIR", ""))
-    if named.is_absolute() and named.resolve() == workspace:
+    if named.is_absolute() and named.is_dir() and named.samefile(workspace):
         return
     shipped = _shipped(workspace)
     text = "\n".join(_text(workspace / name) for name in _SETTINGS if name in shipped)

@@ -1,4 +1,4 @@
-"""`project list`, `rename` and `join`."""
+"""`project list`, `rename`, `join` and `split`."""
 
 from cyclopts import App
 
@@ -43,3 +43,22 @@ def join(other: str, /) -> None:
     """
     name = link.call("projects.join", other=other)
     print(printable(f"{other} is now part of {name}."))
+
+
+@app.command
+def split(*memories: str) -> None:
+    """Make this checkout a project of its own, with its sessions and the memories made from them.
+
+    Parameters
+    ----------
+    memories
+        The ids of other memories to take along, such as those that were saved by hand.
+    """
+    moved = link.call("splitting.split", labels=memories)
+    sessions = counted(moved["sessions"], "session")
+    print(printable(f"{moved['name']} is a project of its own, with {sessions}."))
+    if moved["left"]:
+        print("These memories come from no session and stayed behind:")
+        for label, text in moved["left"]:
+            print(printable(f"  {label}  {text}"))
+        print("To take some along, run `foreword project split` with their ids.")

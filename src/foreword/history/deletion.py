@@ -1,19 +1,22 @@
 """Deleting sessions: those that the user names, and those older than `retentionDays`."""
 
+import math
 import time
 from collections.abc import Callable, Collection
+from functools import cache
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, delete, func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from foreword.core.request import Request
+from foreword.history.checkouts import request_for_stored
 from foreword.history.entries import withheld
 from foreword.history.index import HistoryIndex
 from foreword.search import upkeep
 from foreword.storage import erasing
 from foreword.storage.database import Database
-from foreword.storage.tables.history import forgotten_sessions, messages, sessions
+from foreword.storage.tables.history import forgotten_sessions, messages, projects, sessions
 
 DAY_SECONDS = 86_400
 # Each deletion costs work on the index, so sessions are left to expire together.
@@ -45,20 +48,33 @@ def forget(
         erasing.finish(database)
 
 
-def expire(request: Request) -> None:
-    """Delete the sessions of every project that have been idle for `retentionDays`."""
+def expire(request: Request, scope: Collection[int] | None = None) -> None:
+    """Delete the sessions, of `scope` or of all, that are past their own `retentionDays`."""
     database, pause = request.runtime.get(Database), request.runtime.background.checkpoint
-    cutoff = time.time() - request.settings.retention_days * DAY_SECONDS
-    expired = select(sessions.c.id, sessions.c.last_at).where(sessions.c.last_at < cutoff)
+    idle = (
+        select(sessions.c.id, sessions.c.last_at, sessions.c.folder, projects.c.folder)
+        .join_from(sessions, projects)
+        .where(sessions.c.last_at < time.time() - DAY_SECONDS)
+    )
+    if scope is not None:
+        idle = idle.where(sessions.c.project_id.in_(scope))
     with database.read() as connection:
-        rows = connection.execute(expired).all()
-    if not any(row.last_at < cutoff - GRACE_SECONDS for row in rows):
+        rows = connection.execute(idle).all()
+
+    @cache
+    def cutoff(folder: str, project_folder: str) -> float:
+        days = request_for_stored(request, folder, project_folder).settings.retention_days
+        return time.time() - days * DAY_SECONDS if days else -math.inf
+
+    overdue = {(id, last_at): cutoff(*folders) - last_at for id, last_at, *folders in rows}
+    if max(overdue.values(), default=0) <= GRACE_SECONDS:
         return
-    for row in rows:
+    for id, last_at in (session for session, seconds in overdue.items() if seconds > 0):
         pause()
         with database.write() as connection:
-            if connection.scalar(expired.filter_by(id=row.id)):  # it may have been resumed
-                _delete(request, connection, row.id)
+            # It may have been resumed.
+            if connection.scalar(select(sessions.c.id).filter_by(id=id, last_at=last_at)):
+                _delete(request, connection, id)
     request.runtime.get(HistoryIndex).keep_up(request, delay=0)
     erasing.shrink(database, pause)
 

@@ -6,12 +6,15 @@ import stat
 from collections.abc import Callable
 from datetime import datetime
 
+from foreword.core import git
 from foreword.core.health import Check
 from foreword.core.log import describe
 from foreword.core.request import Request
+from foreword.errors import ForewordError
 from foreword.service import features, install_checks
 from foreword.service.operations import operation
 from foreword.settings import load
+from foreword.settings.folders import expand
 
 LOW_DISK_BYTES = 100_000_000
 
@@ -20,7 +23,12 @@ LOW_DISK_BYTES = 100_000_000
 def examine(request: Request) -> list[Check]:
     # Faults are read first, since the sample prompt of the hosts' check may clear some.
     faults = request.runtime.log.faults()
-    checks = [*_settings(request), _data_folder(request)]
+    checks = [
+        *_settings(request),
+        *_missing_folders(request),
+        *_git(request),
+        _data_folder(request),
+    ]
     checks += _attempt(request, "hosts", install_checks.checks)
     for name in features.NAMES:
         checks += _attempt(request, name, features.get(name).checks)
@@ -68,6 +76,30 @@ def _settings(request: Request) -> list[Check]:
         return [Check("settings", "note", "Foreword is switched off here")]
     path, stamp = load.user_file(request.runtime.home, request.user_home, request.env)
     return [Check("settings", "ok", path if stamp else "the defaults")]
+
+
+def _missing_folders(request: Request) -> list[Check]:
+    """A mistyped folder protects nothing, but a deleted one is no fault."""
+    home = request.user_home
+    named = {
+        "projects": load.project_folders(request.runtime.home, home, request.env),
+        "blockedPaths": [expand(path, home) for path in request.settings.blocked_paths],
+    }
+    return [
+        Check("settings", "note", f"{key} has {folder}, which does not exist", "check its spelling")
+        for key, folders in named.items()
+        for folder in folders
+        if not os.path.exists(folder)
+    ]
+
+
+def _git(request: Request) -> list[Check]:
+    try:
+        git.check_works()
+    except ForewordError as error:
+        cure = "without git, its global ignore file and its commits are not read"
+        return [Check("git", "fault" if request.workspace.git_folder else "note", str(error), cure)]
+    return []
 
 
 def _data_folder(request: Request) -> Check:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import func, select
 
+from foreword.core import git
 from foreword.core.events import Event, Kind
 from foreword.core.health import Check
 from foreword.core.log import describe
@@ -16,6 +17,7 @@ from foreword.history.recording.recorder import AREA, Recorder
 from foreword.service import features, operations
 from foreword.service.catchup import CatchUp
 from foreword.service.operations import operation
+from foreword.settings import load
 from foreword.storage import erasing
 from foreword.storage.database import Database
 from foreword.storage.tables.history import messages, sessions, transcripts
@@ -37,7 +39,7 @@ def on_start(request: Request) -> None:
     recorder = request.runtime.get(Recorder)
     recorder.serve_queue(request, lambda: features.on_messages(request))
     request.runtime.get(CatchUp).sweep(request)
-    _apply_retention(request)
+    request.runtime.background.submit("retention", lambda: _apply_retention(request))
     withheld.expire_guessable(request.runtime.home)
     if erasing.is_unfinished(database := request.runtime.get(Database)):
         request.runtime.background.submit("unfinished erasing", lambda: erasing.finish(database))
@@ -45,13 +47,21 @@ def on_start(request: Request) -> None:
 
 def on_event(request: Request, event: Event) -> None:
     request.runtime.get(CatchUp).after(request, event)
-    if event.kind in (Kind.START, Kind.PROMPT):
-        _apply_retention(request)
+    background = request.runtime.background
+    if event.kind is Kind.START:
+        background.submit("retention", lambda: _apply_retention(request))
+        if request.workspace.git_folder:
+            background.submit("git", git.check_works)
+    elif event.kind is Kind.PROMPT and request.settings.retention_days:
+        job = f"retention in {request.workspace.root}"
+        background.submit(job, lambda: deletion.expire(request, projects.scope(request)))
 
 
 def _apply_retention(request: Request) -> None:
-    if request.settings.retention_days:
-        request.runtime.background.submit("retention", lambda: deletion.expire(request))
+    """To every project, unless the settings have none."""
+    entries = load.project_folders(request.runtime.home, request.user_home, request.env)
+    if any(request.at(folder).settings.retention_days for folder in (Path("/"), *entries)):
+        deletion.expire(request)
 
 
 @operation

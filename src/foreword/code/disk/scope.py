@@ -7,7 +7,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from foreword.core.request import Request
-from foreword.settings.load import expand
+from foreword.core.workspace import Workspace
+from foreword.settings.folders import expand, real_path
 
 _SYSTEM_FOLDERS = (
     *("/", "/Applications", "/Library", "/System", "/Users", "/Volumes", "/bin", "/dev"),
@@ -26,7 +27,8 @@ SCAN_ENTRIES = 2000
 
 def blocked(request: Request) -> dict[str, str]:
     """Real paths, each with its reason. A project below one of them is not blocked."""
-    return _blocked(request.user_home, request.settings.blocked_paths, request.runtime.home)
+    paths = request.settings.blocked_paths
+    return _blocked(request.user_home, paths, request.runtime.home, request.workspace)
 
 
 def why_too_broad(root: Path) -> str:
@@ -39,16 +41,21 @@ def why_too_broad(root: Path) -> str:
 
 
 @lru_cache(maxsize=16)
-def _blocked(user_home: Path, blocked_paths: tuple[str, ...], data: Path) -> dict[str, str]:
+def _blocked(
+    user_home: Path, blocked_paths: tuple[str, ...], data: Path, here: Workspace
+) -> dict[str, str]:
     home = user_home.resolve()
     broad = (*map(Path, _SYSTEM_FOLDERS), *home.parents, *(home / name for name in _HOME_FOLDERS))
+    named = [Path(real_path(expand(path, user_home))) for path in blocked_paths]
+    if main := here.main:  # a worktree holds the same files
+        named += [here.root / path.relative_to(main) for path in named if path.is_relative_to(main)]
     reasons: dict[str | Path, str] = {
         **dict.fromkeys(broad, "it is too broad a folder"),
-        **{expand(path, user_home): "it is in blockedPaths" for path in blocked_paths},
+        **dict.fromkeys(named, "it is in blockedPaths"),
         home: "it is the home folder",
         data: "it is Foreword's data folder",
     }
-    return {os.path.realpath(path): reason for path, reason in reasons.items()}
+    return {real_path(path): reason for path, reason in reasons.items()}
 
 
 def _count_repositories(root: Path) -> int:
