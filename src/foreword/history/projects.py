@@ -117,7 +117,8 @@ def _register(connection: Connection, identity: Identity, match: Match) -> int:
     if apart := recognition.find(connection, identity.apart):
         return int(apart.id)
     former = recognition.find(connection, identity.remote)
-    if former and former not in match.rows:  # its checkout has gone on to another remote
+    if former and former not in match.rows and former.key == identity.remote:
+        # Its checkout has gone on to another remote, so it gives up the key.
         set_key(connection, former.id, former.key, has_remote=True)
     id = match.rows[0].id if match.rows else add_for(connection, identity)
     for row in match.rows[1:]:

@@ -6,6 +6,7 @@ A project is recognised by its aliases, the rows of `project_marks`:
     checkout ID               a git folder that belongs to it
     apart ID REMOTE           a checkout that the user split from the other clones of its remote
     left PROJECT ID           a checkout that came from that project, and left its history there
+    split PROJECT PROJECT     the second was split from the first
 """
 
 import os
@@ -126,8 +127,9 @@ def departure(left: ProjectRow, identity: Identity) -> str:
 
 
 def came_from(connection: Connection, project_id: int) -> set[int]:
-    """The projects in which this one's checkouts left their history."""
-    return {int(alias.split()[1]) for alias in aliases_of(connection, project_id, "left ")}
+    """The projects that this one's checkouts were once part of."""
+    left, split = (aliases_of(connection, project_id, prefix) for prefix in ("left ", "split "))
+    return {int(alias.split()[1]) for alias in left | split}
 
 
 def _went_to(connection: Connection, row: ProjectRow) -> set[int]:

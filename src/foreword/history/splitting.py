@@ -42,6 +42,8 @@ def split(connection: Connection, request: Request, project: Project) -> Split:
         _take_aliases(connection, identity, id, own, siblings, is_clone)
     former = {old for one in project.scope for old in recognition.came_from(connection, one)}
     others = ({*project.scope} | former | recognition.came_from(connection, id)) - {id}
+    for other in others:
+        recognition.assign(connection, [f"split {other} {id}"], id)
     # A deleted repository may have been in this very folder.
     since = _made_at(request) if None in checkouts.values() else 0
     moved = _sessions_to_move(connection, request, id, others, since)
