@@ -113,3 +113,26 @@ def test_lines_that_a_notebook_has_on_one_line_stay_on_it():
 )
 def test_sections_are_found(path, text, expected):
     assert outline(path, text) == expected
+
+
+def test_files_of_secrets_are_neither_indexed_nor_shown(user):
+    token, key = "ghp_" + "Zq8x4Lm2" * 4 + "Tr5k", "MIIEvQIBADANBgkq7hkiG9w0BAQEFAASCBKcw" * 2
+    manifest = "apiVersion: v1\nkind: Secret\nmetadata:\n  name: refund\ndata:\n  a: cXVva2th\n"
+    secrets = {
+        ".env": "REFUND=quokka\n",
+        ".env.local": "REFUND=quokka\n",
+        "deploy/prod.env": "REFUND=quokka\n",
+        "config/credentials.json": '{"refund": "quokka"}\n',
+        "secrets/db.yaml": "refund: quokka\n",
+        "k8s/db.yaml": manifest,
+        "shop-4f2a.json": json.dumps({"refund": f"-----BEGIN PRIVATE KEY-----\n{key}\n"}),
+    }
+    harmless = {".env.local.example": "REFUND=\n", "notes.md": f"# Refund with {token}\n\nIt works.\n"}
+    user.repository(secrets | harmless)
+
+    assert found(user, "refund quokka") == sorted(harmless)
+    assert skipped(user) == dict.fromkeys(secrets, "holds credentials")
+    shown = user.prompt(f"fix refund in {' '.join(secrets | harmless)}")
+    assert "notes.md" in shown
+    assert not any(secret in shown for secret in ("quokka", "cXVva2th", key[:20], token))
+    assert token.encode() not in user.stored_bytes()

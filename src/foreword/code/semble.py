@@ -8,7 +8,7 @@ import msgspec
 
 from foreword.code import targets
 from foreword.code.analysis import language_of
-from foreword.code.disk import clones
+from foreword.code.disk import clones, files
 from foreword.code.disk.listing import EVERYTHING, Listing
 from foreword.code.ranking import Hit
 from foreword.code.targets import Target
@@ -105,9 +105,14 @@ def ask(request: Request, target: Target, query: str, top_k: int, deadline: floa
         results = msgspec.json.decode(output, type=_Answer).results
     except (ForewordError, msgspec.DecodeError) as error:
         raise ForewordError(f"Semble failed ({error}); check that `{path} search` works") from None
-    results = [result for result in results if result.file_path in listing.stamps][:top_k]
-    files = [result.file_path for result in results]
-    request.debug("parsed", path=target.name, chunkCount=len(results), files=files)
+    results = [result for result in results if _may_show(listing, result.file_path)][:top_k]
+    paths = [result.file_path for result in results]
+    request.debug("parsed", path=target.name, chunkCount=len(results), files=paths)
     return [
         Hit(r.file_path, (r.start_line, r.end_line), r.score, "", r.content, {}) for r in results
     ]
+
+
+def _may_show(listing: Listing, path: str) -> bool:
+    data = files.read(listing.root, path) if path in listing.stamps else None
+    return data is not None and not files.why_not_source(path, files.text_of(path, data))

@@ -17,9 +17,9 @@ _CODE = _by_ending("""
     csharp: cs csx; css: css; cython: pyx pxd; d: d; dart: dart;
     dockerfile: dockerfile; elixir: ex exs; elm: elm; erb: erb ejs eex heex;
     erlang: erl hrl; fish: fish; fortran: f f90 f95 f03; fsharp: fs fsi fsx; gdscript: gd;
-    gleam: gleam; glsl: glsl vert frag hlsl wgsl metal; go: go; graphql: graphql gql;
+    gleam: gleam; glsl: glsl vert frag hlsl wgsl metal; go: go; graphql: graphql graphqls gql;
     groovy: groovy gradle; haskell: hs lhs hsc; haxe: hx; hcl: tf hcl; html: html htm;
-    java: java; javascript: js mjs cjs jsx; jinja: jinja jinja2 j2 twig hbs liquid njk tmpl;
+    java: java; javascript: js mjs cjs jsx; jinja: jinja jinja2 j2 twig hbs liquid njk tmpl mako;
     jsonnet: jsonnet libsonnet; julia: jl; jupyter: ipynb; just: just; kotlin: kt kts;
     lean: lean; less: less;
     lisp: lisp el scm rkt; lua: lua luau; make: mk; nim: nim; nix: nix;
@@ -32,10 +32,10 @@ _CODE = _by_ending("""
 """)
 _PROSE = _by_ending("""
     asciidoc: adoc asciidoc; latex: tex; markdown: md mdx mdc markdown; org: org; rst: rst;
-    text: txt
+    text: txt rdoc
 """)
 _CONFIGURATION = _by_ending("""
-    config: cabal nvmrc tool-versions;
+    config: cabal nvmrc node-version python-version ruby-version tool-versions;
     ini: ini cfg conf properties env editorconfig flake8 coveragerc pylintrc service timer socket;
     json: json jsonc json5 webmanifest babelrc eslintrc prettierrc swcrc; toml: toml;
     xml: xml csproj fsproj vbproj props targets plist; yaml: yaml yml cff clang-format clang-tidy
@@ -43,12 +43,14 @@ _CONFIGURATION = _by_ending("""
 _BY_ENDING = _CODE | _PROSE | _CONFIGURATION
 _TEXT_LANGUAGES = {*_PROSE.values(), *_CONFIGURATION.values()}
 _BY_NAME = _by_ending("""
-    cmake: cmakelists.txt; groovy: jenkinsfile; just: justfile; make: makefile gnumakefile;
+    cmake: cmakelists.txt; groovy: jenkinsfile; just: justfile; make: gnumakefile;
     ruby: rakefile gemfile podfile brewfile vagrantfile fastfile; toml: pipfile;
     config: go.mod go.work procfile caddyfile codeowners manifest.in requirements.in meson.build;
-    markdown: .cursorrules; text: readme changelog changes contributing install news todo
+    markdown: .cursorrules; text: readme changelog contributing
 """)
-_DOCKERFILE = re.compile(r"(?:docker|container)file(?:[._-]|$)")
+# These take any suffix, as in `Dockerfile.prod`.
+_BY_STEM = _by_ending("dockerfile: dockerfile containerfile; ini: .env; make: makefile")
+_SUFFIX = re.compile(r"(?<=.)[._-].*")
 _TEMPLATE = re.compile(r"(?<=.)\.(?:example|sample|template|dist|in)$")
 _BY_INTERPRETER = {
     "python": "python",
@@ -68,7 +70,11 @@ _TEST = re.compile(
 def language_of(path: str) -> str:
     """Its name in a Markdown fence, and its grammar's; "" if unknown."""
     name = basename(path).lower()
-    return _language_of_name(name) or _language_of_name(_TEMPLATE.sub("", name))
+    name = name if name in _BY_NAME else _TEMPLATE.sub("", name)
+    ending = name.rpartition(".")[2] if "." in name else ""
+    if language := _BY_NAME.get(name) or _BY_ENDING.get(ending):
+        return language
+    return _BY_STEM.get(_SUFFIX.sub("", name), "")
 
 
 def kind_of(path: str) -> Literal["code", "text"] | None:
@@ -94,9 +100,3 @@ def script_language(text: str) -> str:
         return ""
     command = text[:100].partition("\n")[0]
     return next((name for word, name in _BY_INTERPRETER.items() if word in command), "bash")
-
-
-def _language_of_name(name: str) -> str:
-    ending = name.rpartition(".")[2] if "." in name else ""
-    known = _BY_NAME.get(name) or _BY_ENDING.get(ending, "")
-    return known or ("dockerfile" if _DOCKERFILE.match(name) else "")

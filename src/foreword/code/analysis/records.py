@@ -18,7 +18,7 @@ from foreword.code.analysis.languages import is_test, kind_of, language_of, scri
 from foreword.text.tokens import words
 
 # Raise it when records change, so that indexes are rebuilt.
-FORMAT = "10"
+FORMAT = "11"
 
 _NAME_ROLES = {Sort.FUNCTION: Role.FUNCTION, Sort.TYPE: Role.TYPE, Sort.SECTION: Role.TYPE}
 _QUALIFIER = re.compile(r"\.|::?|\\")

@@ -34,6 +34,10 @@ _GENERATED = re.compile(
     re.IGNORECASE,
 )
 _MAY_BE_DATA = ("json", "yaml", "xml", "text")
+# A few lines from the middle of these would not be known for secrets when they are shown.
+_KUBERNETES_SECRET = re.compile(r"""\bkind["']?: *["']?Secret["']?,? *(?:#.*)?$""", re.MULTILINE)
+_SECRET_DATA = re.compile(r"""\b(?:data|stringData)["']?:""")
+_KEY_MATERIAL = re.compile(r"PRIVATE KEY-----(?:\s|\\n)++[\w+/]{40}|client-key-data: *+\w")
 _FIRST_WORD = re.compile(r"\n(?:[^\w\n]|\d)*+(\w+)")
 
 Stamp = tuple[int, int, int]
@@ -102,6 +106,8 @@ def why_not_source(path: str, text: str) -> str:
         return "" if text else "empty, broken or huge notebook"
     if "\0" in text[:8000]:
         return "binary"
+    if _holds_credentials(text, language):
+        return "holds credentials"
     header = text[:HEADER_CHARS].split("\n")[:HEADER_LINES]
     if "generated" in "".join(header).lower() and any(map(_GENERATED.match, header)):
         return "generated"
@@ -110,6 +116,14 @@ def why_not_source(path: str, text: str) -> str:
         if on_long_lines > len(text) * 0.8:
             return "minified"
     return "data" if _is_dump(text, language) else ""
+
+
+def _holds_credentials(text: str, language: str) -> bool:
+    """Such as a Kubernetes secret or a service account's key, whatever the file's name."""
+    if language not in _MAY_BE_DATA:
+        return False
+    is_secret = "Secret" in text and _KUBERNETES_SECRET.search(text) and _SECRET_DATA.search(text)
+    return bool(is_secret or _KEY_MATERIAL.search(text))
 
 
 def _is_dump(text: str, language: str) -> bool:

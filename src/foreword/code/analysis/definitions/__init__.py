@@ -5,10 +5,11 @@ from typing import NamedTuple
 from foreword.code.analysis.definitions import keywords, sections
 from foreword.code.syntax.process import PARSER
 from foreword.code.syntax.spans import Sort, Span, first_line
+from foreword.text.redaction import redact
 
 __all__ = ["Definition", "Sort", "find"]
 
-MAX_NAME_BYTES = 120
+MAX_NAME_CHARS = 120
 # A file with more than these is no work of a person, and is cut by lines alone.
 MAX_LINES = 100_000
 MAX_DEFINITIONS = 20_000
@@ -27,13 +28,19 @@ def find(source: bytes, lines: list[bytes], language: str) -> list[Definition]:
     found: list[Definition] = []
     spans = _spans(source, lines, language)
     for name, sort, head, last in spans if len(spans) <= MAX_DEFINITIONS else ():
-        spelled, last = name[:MAX_NAME_BYTES].decode(errors="ignore"), min(last, len(lines))
+        spelled, last = _spelled(name, sort), min(last, len(lines))
         if found and found[-1][:2] == (spelled, sort) and head - found[-1].last in (1, 2):
             found[-1] = found[-1]._replace(last=last)  # another clause or overload
         elif head <= last and not (found and found[-1][3:] == (head, last) and head < last):
             first = head if sort is Sort.SECTION else first_line(lines, head)
             found.append(Definition(spelled, sort, first, head, last))
     return found
+
+
+def _spelled(name: bytes, sort: Sort) -> str:
+    """A name is stored and shown, and a heading or a key is free text, which may hold a secret."""
+    text = name[: 10 * MAX_NAME_CHARS].decode(errors="ignore")
+    return (redact(text) if sort is Sort.SECTION else text)[:MAX_NAME_CHARS]
 
 
 def _spans(source: bytes, lines: list[bytes], language: str) -> list[Span]:
