@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 from sqlalchemy import update
-from support.chats import filler, import_chat, texts
+from support.chats import days_ago, filler, import_chat, texts
 from support.sessions import listed
 
 from foreword.history import projects, recognition
@@ -169,3 +169,19 @@ def test_memories_saved_by_hand_move_when_named(user):
     assert rules(user) == []
     user.run("project", "join", blog)
     assert rules(user) == [memory["text"]]
+
+
+def test_a_rule_that_was_said_in_both_checkouts_stays_in_both(user):
+    rule = "Remember: never deploy the site on a Friday."
+    folders = [user.repository(name=name, remote=TEMPLATE) for name in ("shop", "blog")]
+    for day, folder in enumerate(folders):
+        user.cwd = folder
+        import_chat(user, folder.name, rule, start=days_ago(9 - day))
+        user.settle()
+    (shared,) = rules(user)
+    user.run("project", "split")
+    assert rules(user) == [shared]
+    user.run("history", "forget", "blog")
+    assert rules(user) == []
+    user.cwd = folders[0]
+    assert rules(user) == [shared]
