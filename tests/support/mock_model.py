@@ -22,6 +22,7 @@ class MockModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests = []
         self.script = []
+        self.default = Step()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def close(self):
@@ -40,7 +41,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         # Requests for a title or a summary offer no tools, and do not use up the script.
         is_turn = bool(request.get("tools")) or route == "responses"
-        step = self.server.script.pop(0) if is_turn and self.server.script else Step()
+        step = self.server.script.pop(0) if is_turn and self.server.script else None
+        step = step or self.server.default
         events = _APIS[route](step, uuid4().hex)
         if route == "generateContent":
             return self._send(json.dumps(events[0]))

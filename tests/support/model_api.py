@@ -30,7 +30,7 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         api.requests.append((self.path, self.headers, body))
         provider = "anthropic" if self.path.endswith("/messages") else "openai"
-        usual = 200, {}, reply(provider, json.dumps({"memories": api.memories}))
+        usual = 200, {}, reply(provider, json.dumps({"rules": api.rules}))
         status, headers, answer = api.next_replies.pop(0) if api.next_replies else usual
         self.send_response(status)
         for name, value in headers.items():
@@ -46,7 +46,7 @@ class ModelApi(HTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.requests, self.next_replies, self.memories = [], [], []
+        self.requests, self.next_replies, self.rules = [], [], []
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def fail(self, status, message, **headers):

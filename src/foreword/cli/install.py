@@ -4,12 +4,16 @@ import sys
 from typing import TYPE_CHECKING
 
 from foreword.cli.common import Flag, local_request, printable
+from foreword.cli.learn import carry_out, confirm, show_plan
 from foreword.daemon import link
 from foreword.errors import ForewordError
 from foreword.text.plurals import counted
 
 if TYPE_CHECKING:
     from foreword.service.install import Report
+
+IMPORT_HINT = "`foreword import` brings in your past sessions."
+LEARN_HINT = "`foreword learn` has your model find the rules in them."
 
 
 def install(
@@ -18,6 +22,7 @@ def install(
     """Add Foreword's hooks and MCP server to your coding CLIs.
 
     Only Foreword's own entries change, and each file is backed up first. Running it again is safe.
+    On a terminal it then offers to import your past sessions, and to learn your rules from them.
 
     Parameters
     ----------
@@ -49,7 +54,11 @@ def install(
     _show(report)
     if is_done:
         print("`foreword doctor` checks that it all works.")
-        _offer_import(transcripts)
+        if sys.stdin.isatty():
+            _offer_import(transcripts)
+            _offer_learning(report.hosts)
+        else:
+            print(f"{IMPORT_HINT} {LEARN_HINT}")
 
 
 def uninstall(*hosts: str, project: Flag = False, dry_run: Flag = False) -> None:
@@ -84,12 +93,29 @@ def _show(report: "Report") -> None:
 
 
 def _offer_import(transcripts: int) -> None:
-    if transcripts and sys.stdin.isatty():
-        files = counted(transcripts, "file")
-        print(f"Import your past sessions ({files}) now? [y/N] ", end="", flush=True)
-        if sys.stdin.readline().strip().lower() in ("y", "yes"):
-            from foreword.cli.transfer import import_
+    if transcripts and confirm(f"Import your past sessions ({counted(transcripts, 'file')}) now?"):
+        from foreword.cli.transfer import import_
 
-            import_()
-            return
-    print("`foreword import` brings in your past sessions.")
+        import_()
+    else:
+        print(IMPORT_HINT)
+
+
+def _offer_learning(hosts: list[str]) -> None:
+    from foreword.service import install as service
+    from foreword.service.learn import command
+
+    with local_request() as request:
+        plan = command.plan(request, here=False, host="")
+        if plan.jobs:
+            print("Your model can find the standing rules in what you have told your agents.")
+            show_plan(plan)
+        if plan.jobs and confirm("Learn your rules now?"):
+            carry_out(request, plan)
+        else:
+            print(LEARN_HINT)
+        if service.may_learn_in_background(request, hosts) and confirm(
+            "After each session, have the CLI that it ran in read your messages for rules?"
+            f" That takes up to {request.settings.llm.max_calls_per_day} calls a day."
+        ):
+            print(f"Set llm.provider to host in {service.learn_in_background(request)}.")

@@ -18,6 +18,7 @@ COMMANDS = {
     "recall": "recall:recall",
     "history": "history:app",
     "remember": "memory:remember",
+    "learn": "learn:learn",
     "memory": "memory:app",
     "project": "projects:app",
     "import": "transfer:import_",

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from foreword.context.turn import Item, Turn
 from foreword.history.recording import recorder
 from foreword.memory.capture.worker import CaptureWorker
-from foreword.memory.llm import worker
+from foreword.memory.llm import FAULT_AREA
 from foreword.settings.load import HELD_BACK
-from foreword.text.cutting import cut
+from foreword.text.cutting import byte_size, cut
 from foreword.text.frames import one_line
 from foreword.text.plurals import counted
 
@@ -38,12 +38,18 @@ def _remembered(turn: Turn) -> str:
 
 
 def _added(restored: bool, items: list[Item]) -> str:
-    parts = ["context from earlier"] if restored else []
+    """Rules come first, so that a cut falls on the paths."""
+    rules = [item for item in items if item.tier == "rule"]
+    parts = [f"the rule {_quoted(rule.summary)}" for rule in rules]
+    if len(rules) > MAX_NAMED:
+        parts[1:] = [f"{len(rules) - 1} more rules"]
+    room = byte_size(", ".join(parts)) + MAX_ADDED_BYTES
+    parts += ["context from earlier"] if restored else []
     parts += [item.label for item in items if item.tier == "code"]
     for tier in ("pointer", "memory"):
         if count := sum(item.tier == tier for item in items):
             parts.append(counted(count, tier))
-    return cut(one_line(f"Foreword added {', '.join(parts)}"), MAX_ADDED_BYTES) if parts else ""
+    return cut(one_line(f"Foreword added {', '.join(parts)}"), room) if parts else ""
 
 
 def _unfit(rules: Sequence[Item]) -> str:
@@ -63,7 +69,7 @@ def _warning(turn: Turn) -> str:
     request, log = turn.request, turn.request.runtime.log
     if log.standing(recorder.AREA) or any(HELD_BACK in text for text in request.settings_problems):
         trouble = "Foreword is not recording this session."
-    elif request.settings.llm.provider != "none" and log.standing(worker.FAULT_AREA):
+    elif request.settings.llm.provider != "none" and log.standing(FAULT_AREA):
         trouble = "Foreword's capture with a model is failing."
     else:
         return ""

@@ -1,13 +1,16 @@
 """Installing into the hosts and uninstalling, with the report that the user sees."""
 
 import difflib
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from foreword import hosts
 from foreword.core.request import Request
 from foreword.errors import ForewordError
+from foreword.hosts import headless
 from foreword.hosts.common.fields import Json
 from foreword.hosts.setup import config_files, manifest, peers, probe
 from foreword.hosts.setup.config_files import Syntax
@@ -104,6 +107,26 @@ def uninstall(request: Request, names: Sequence[str], *, project: bool, dry_run:
 
 def past_transcripts(request: Request, names: Sequence[str]) -> int:
     return sum(len(hosts.get(name).transcripts(request.env)) for name in names)
+
+
+def may_learn_in_background(request: Request, names: Sequence[str]) -> bool:
+    """Whether that is still off, and one of these hosts could do it."""
+    programs = [cli.program for name, cli in headless.CLIS.items() if name in names]
+    is_possible = any(shutil.which(name, path=request.env.get("PATH", "")) for name in programs)
+    return is_possible and request.settings.capture and request.settings.llm.provider == "none"
+
+
+def learn_in_background(request: Request) -> Path:
+    """Turn it on. Gives the settings' file."""
+    target = Target(request.env, request.runtime.home, request.workspace.root)
+    file = SettingsFile(target.data_folder / "config.json", Syntax.JSON)
+    content, old = file.read()
+    settings = old if content is not None else peers.semble_settings(target)
+    # A model that was named for some API would be unknown to the host.
+    llm = {key: value for key, value in (settings.get("llm") or {}).items() if key != "model"}
+    new = settings | {"llm": llm | {"provider": "host"}}
+    config_files.write(file.path, config_files.updated(file.path, content, file.syntax, new))
+    return file.path
 
 
 def installers_for(request: Request, names: Sequence[str], project: bool) -> list[Installer]:

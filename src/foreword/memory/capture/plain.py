@@ -42,7 +42,7 @@ _IMPLIED = _words(r"""
     ^(?:all|every|any|each)\b.*\b(?:should|must|has to|have to)\b
     (?:^|[,;] |- )(?:always|never|don'?t|do not|avoid) \w+ (?!the \w+(?: \w+)?\W*$)\w
     ^stop \w+ing \w|\b(?:i|we) (?:don'?t|do not) want\b(?! the\b)|^(?:i|we) prefer\b
-    ^(?:whenever|every time|each time) (?:you|we) (?!are\b|can\b)|\b(?:before|after) every\b
+    ^(?:whenever|every time|each time) (?:you|we) (?!are\b|can\b)|\bbefore (?:every|each)\b
     ^(?:make sure|ensure)\b.*\b(?:every|always|never|before|after)\b
     ^we (?:only )?use\b.*\b(?:for|not)\b|^only use\b|\bshould be\b.*\bby default\b
     每次.*都|(?<!要)不要|必须|必ず|항상

@@ -2,7 +2,6 @@
 
 import threading
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sqlalchemy import Row, bindparam, func, insert, select
@@ -10,13 +9,14 @@ from sqlalchemy import Row, bindparam, func, insert, select
 from foreword.core.events import Event, Kind
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
+from foreword.history.checkouts import request_for_stored
 from foreword.memory import local
 from foreword.memory.capture.plain import plain_rules
 from foreword.memory.records import Draft, Memory, Scope
 from foreword.storage.database import Database
 from foreword.storage.engines import WAIT_SECONDS
 from foreword.storage.locks import Busy
-from foreword.storage.tables.history import messages, sessions
+from foreword.storage.tables.history import messages, projects, sessions
 from foreword.storage.tables.memory import capture_progress
 
 JOB = "memory capture"
@@ -31,7 +31,9 @@ _ADVANCE = insert(capture_progress).prefix_with("OR REPLACE").values(id=1)
 _PROMPTS = (
     select(*messages.c["id", "role", "text", "time", "session_id", "detail"])
     .add_columns(*sessions.c["project_id", "host", "name", "folder"])
+    .add_columns(projects.c.folder.label("project_folder"))
     .join_from(messages, sessions)
+    .join(projects)
     .where(messages.c.role.in_(("user", "guest")))
 )
 _PROMPT = _PROMPTS.where(messages.c.id == bindparam("id"))
@@ -67,7 +69,7 @@ class CaptureWorker:
                 del self._live[next(iter(self._live))]
 
     def wake(self, request: Request) -> None:
-        self._runtime.background.submit(JOB, lambda: self._catch_up(request))
+        self._runtime.background.submit(JOB, lambda: self.catch_up(request))
 
     def to_announce(self, request: Request, event: Event) -> list[Memory]:
         """The session's new rules. Those of this prompt are stored first, to be among them."""
@@ -87,7 +89,7 @@ class CaptureWorker:
                 live.unannounced.clear()
         return list(rules.values())
 
-    def _catch_up(self, request: Request) -> None:
+    def catch_up(self, request: Request) -> None:
         database = self._runtime.get(Database)
         with database.read() as connection:
             # Chasing a running import would slow it down. It wakes this again when it is over.
@@ -108,7 +110,10 @@ class CaptureWorker:
         if not (texts := _rules_of(message)):
             return
         live = self._live.get((message.host, message.name))
-        request = live.request if live else request.at(Path(message.folder))
+        if live:
+            request = live.request
+        else:
+            request = request_for_stored(request, message.folder, message.project_folder)
         stored = _store(request, message, texts, WAIT_SECONDS)
         if live:
             with self._lock:

@@ -1,5 +1,6 @@
 """One call to the model over HTTP. No program is started, so no hook can be set off."""
 
+import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -10,26 +11,14 @@ import msgspec
 from foreword.core.http import NoAnswer, Response, Transport, is_loopback
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.memory.llm.providers import PROVIDERS, Answer, Prompt
-from foreword.text.redaction import MARK, redact
+from foreword.memory.llm.model import ANSWER_SECONDS, Answer, BadBatch, Prompt, Unavailable, brief
+from foreword.memory.llm.providers import PROVIDERS
+from foreword.text.redaction import MARK
 
-# A local model on a CPU is slow.
-ANSWER_SECONDS = 300
 MAX_REPLY_BYTES = 2_000_000
 MAX_RETRY_AFTER_SECONDS = 86_400
-MAX_CAUSE_CHARS = 200
-
-
-class BadPart(ForewordError):
-    """This text failed. Another, or a shorter one, may not."""
-
-
-class Unavailable(ForewordError):
-    """Any text would fail just now."""
-
-    def __init__(self, message: str, retry_after: float = 0, was_sent: bool = True) -> None:
-        super().__init__(message)
-        self.retry_after, self.was_sent = retry_after, was_sent
+# Anthropic gives empty credit and spending limits the status of a bad request.
+_OUT_OF_CREDIT = re.compile(r"credit balance|usage limits?|billing|quota", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,7 +48,7 @@ class Endpoint:
         # A key that was exported for the provider is not one for any server that speaks its API.
         key = env.get(variable, "").strip() if needs_key or is_loopback(parts.hostname) else ""
         if needs_key and not key:
-            raise ForewordError(f"{variable} is not set; export it before the agent starts")
+            raise ForewordError(f"{variable} is not set; export it in your shell")
         if not (key.isascii() and key.isprintable()):
             raise ForewordError(f"{variable} holds characters that no key has; set it again")
         path = parts.path.rstrip("/").removesuffix(provider.path)
@@ -68,6 +57,10 @@ class Endpoint:
         url = parts._replace(path=path + provider.path).geturl()
         transport = Transport.to(url, env)
         return cls(llm.provider, llm.model, parts.hostname, variable, url, key, transport)
+
+    @property
+    def recipient(self) -> str:
+        return f"{self.model} at {self.host}"
 
     def ask(self, prompt: Prompt) -> Answer:
         provider = PROVIDERS[self.provider]
@@ -92,20 +85,21 @@ class Endpoint:
         status = response.status
         reason = _error_message(response.body) or f"not as the {self.provider} API does"
         cause = f"{self.host} answered {status} ({self._printable(reason)})"
-        if status in (400, 413, 422):
-            return BadPart(f"{cause}; a shorter part is tried later")
-        if status in (401, 403):
+        if status == 402 or (status == 400 and _OUT_OF_CREDIT.search(reason)):
+            cure = "add credit, or raise the account's limit"
+        elif status in (400, 413, 422):
+            return BadBatch(cause)
+        elif status in (401, 403):
             cure = f"renew the key in {self.key_variable}" if self.key else "set llm.keyVariable"
-        elif status in (402, 408, 409, 429) or status >= 500:
-            cure = "it is tried again later"
+        elif status in (408, 409, 429) or status >= 500:
+            cure = "it may work later"
         else:
             cure = "check llm.url and llm.model"
         return Unavailable(f"{cause}; {cure}", _seconds(response.headers.get("retry-after", "")))
 
     def _printable(self, text: str) -> str:
         """Some servers quote the key that they refuse."""
-        text = text.replace(self.key, MARK) if self.key else text
-        return " ".join(redact(text).split())[:MAX_CAUSE_CHARS]
+        return brief(text.replace(self.key, MARK) if self.key else text)
 
 
 def _error_message(reply: bytes) -> str:

@@ -1,20 +1,17 @@
 """The rows that say what the model has yet to read, and what it has cost today."""
 
 import time
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from sqlalchemy import Connection, case, func, select, update
+from sqlalchemy import Connection, case, func, literal, select
 from sqlalchemy.dialects.sqlite import insert
 
 from foreword.core.events import Event, Kind
-from foreword.memory.llm.extraction import Message
-from foreword.storage.tables.history import messages, sessions
+from foreword.storage.tables.history import messages, projects, sessions
 from foreword.storage.tables.llm import llm_progress, llm_usage
 
-MAX_PART_MESSAGES = 100
 QUIET_SECONDS = 600
-
-_IS_PROSE = messages.c.role.in_(("user", "assistant"))
 
 
 class Usage(NamedTuple):
@@ -23,14 +20,17 @@ class Usage(NamedTuple):
     output_tokens: int = 0
 
 
-class Pending(NamedTuple):
+class Session(NamedTuple):
     """A session in which the user has said something that the model has not read."""
 
-    session_id: int
+    id: int
     project_id: int
-    message_id: int
+    host: str
+    folder: str
+    project_folder: str
+    read_to: int  # a message's id
     failures: int
-    next_at: float  # when it is to be read
+    due_at: float  # when the background job is to read it
 
 
 def enrol(connection: Connection, event: Event) -> None:
@@ -43,36 +43,37 @@ def enrol(connection: Connection, event: Event) -> None:
         connection.execute(row.on_conflict_do_update(["session_id"], set_=latest))
 
 
-def pending(connection: Connection) -> list[Pending]:
-    """What was said before an end or a compaction is due at once, and the rest after a pause."""
+def unread_sessions(connection: Connection, enrolled_only: bool = False) -> list[Session]:
+    """Oldest first, but those that keep failing last, where they hold up no other."""
     row = llm_progress.c
+    read_to, failures = func.coalesce(row.message_id, 0), func.coalesce(row.failures, 0)
     first_unread = (
         select(func.min(messages.c.time))
-        .where(messages.c.session_id == row.session_id, messages.c.id > row.message_id)
+        .where(messages.c.session_id == sessions.c.id, messages.c.id > read_to)
         .where(messages.c.role == "user")
         .scalar_subquery()
     )
+    # What was said before an end or a compaction is due at once, and the rest after a pause.
     due_at = case(
         (first_unread <= row.due_at, row.due_at), else_=sessions.c.last_at + QUIET_SECONDS
     )
-    next_at = func.max(due_at, row.retry_at)
-    query = select(row.session_id, sessions.c.project_id, row.message_id, row.failures, next_at)
-    query = query.join_from(llm_progress, sessions).where(first_unread.is_not(None))
-    return [Pending(*found) for found in connection.execute(query.order_by(next_at))]
-
-
-def unread(connection: Connection, session: Pending) -> list[Message]:
-    query = select(messages.c.id, messages.c.role, messages.c.text, messages.c.time).where(
-        messages.c.session_id == session.session_id, messages.c.id > session.message_id, _IS_PROSE
+    query = (
+        select(*sessions.c["id", "project_id", "host", "folder"], projects.c.folder)
+        .add_columns(read_to, failures, func.max(due_at, func.coalesce(row.retry_at, 0)))
+        .join_from(sessions, projects)
+        .join_from(sessions, llm_progress, isouter=not enrolled_only)
+        .where(first_unread.is_not(None))
+        .order_by(failures, sessions.c.started_at)
     )
-    rows = connection.execute(query.order_by(messages.c.id).limit(MAX_PART_MESSAGES))
-    return [Message(*row) for row in rows]
+    return [Session(*found) for found in connection.execute(query)]
 
 
-def note(connection: Connection, session: Pending, **values: float) -> bool:
-    """False if the session has been forgotten meanwhile."""
-    change = update(llm_progress).filter_by(session_id=session.session_id).values(values)
-    return bool(connection.execute(change).rowcount)
+def note(connection: Connection, session_ids: Iterable[int], **values: float) -> None:
+    """A session that has been forgotten meanwhile is passed over."""
+    new = select(sessions.c.id, literal(0), *map(literal, values.values()))
+    new = new.where(sessions.c.id.in_(session_ids))
+    rows = insert(llm_progress).from_select(["session_id", "due_at", *values], new)
+    connection.execute(rows.on_conflict_do_update(["session_id"], set_=values))
 
 
 def usage_today(connection: Connection) -> Usage:

@@ -7,24 +7,12 @@ import msgspec
 from msgspec import Struct
 
 from foreword.core.http import is_loopback
+from foreword.memory.llm.model import Answer, Prompt
 
 # Reasoning models think within the same limit.
-MAX_OUTPUT_TOKENS = 4096
+MAX_OUTPUT_TOKENS = 8192
 # Compatible servers have their own words for a normal end, such as "eos".
 _OPENAI_UNFINISHED = ("length", "content_filter", "refusal", "error")
-
-
-class Prompt(NamedTuple):
-    instructions: str
-    text: str
-    schema: dict[str, Any]  # of the JSON that the instructions ask for
-
-
-class Answer(NamedTuple):
-    text: str
-    unfinished: str  # why the model stopped early, or ""
-    input_tokens: int
-    output_tokens: int
 
 
 class Provider(NamedTuple):

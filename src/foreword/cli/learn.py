@@ -1,0 +1,123 @@
+"""`learn`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+from cyclopts import Parameter
+
+from foreword.cli.common import Flag, local_request, printable, progress
+from foreword.daemon import link
+from foreword.errors import ForewordError
+from foreword.text.plurals import counted
+
+if TYPE_CHECKING:
+    from foreword.core.request import Request
+    from foreword.memory.records import Memory
+    from foreword.service.learn.command import Plan, Report
+
+
+def learn(
+    *,
+    yes: Annotated[Flag, Parameter(alias="-y")] = False,
+    dry_run: Flag = False,
+    here: Flag = False,
+    host: str = "",
+) -> None:
+    """Have a model find the standing rules in what you have told your agents.
+
+    Each session is read by the CLI that it ran in, or by `llm.provider` if that is set. You are
+    first told how much goes to whom. Running it again reads only what is new.
+
+    Parameters
+    ----------
+    yes
+        Send without asking.
+    dry_run
+        Say what would be sent, and send nothing.
+    here
+        Only this project.
+    host
+        Have this host read every session: claude-code or codex.
+    """
+    from foreword.service.learn import command
+
+    with local_request() as request:
+        plan = command.plan(request, here, host)
+        show_plan(plan)
+        if not (plan.jobs or plan.errors or plan.left_out):
+            print("There is nothing new to read. `foreword import` brings in past sessions.")
+        if plan.jobs and not dry_run:
+            if yes or confirm("Send it?"):
+                carry_out(request, plan)
+            elif not sys.stdin.isatty():
+                plan.errors.append("nothing was sent; give --yes to send it")
+    _fail(plan.errors)
+
+
+def confirm(question: str) -> bool:
+    print(f"{question} [y/N] ", end="", flush=True)
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+
+def show_plan(plan: "Plan") -> None:
+    if plan.jobs:
+        print(
+            "Your messages would be sent, redacted, each with the end of the agent's last answer:"
+        )
+    for job in plan.jobs:
+        amount = (
+            f"{counted(job.messages, 'message')} of {counted(len(job.session_ids), 'session')},"
+            f" about {job.tokens:,} tokens in {counted(job.calls, 'call')}"
+        )
+        print(printable(f"  {job.project}: {amount}, to {job.model.recipient}"))
+    for reason, sessions in plan.left_out.items():
+        print(printable(f"Left out {counted(sessions, 'session')}: {reason}."))
+
+
+def carry_out(request: "Request", plan: "Plan") -> None:
+    from foreword.service.learn import command
+
+    with progress("Reading") as draw:
+
+        def on_progress(done: int, total: int) -> None:
+            draw(done, total)
+            if not sys.stderr.isatty():
+                print(f"Read {done:,} of {counted(total, 'message')}.", file=sys.stderr)
+
+        sys.stdout.flush()
+        draw(0, sum(job.messages for job in plan.jobs))
+        report = command.run(request, plan.jobs, on_progress)
+    link.call("recording.take_in")
+    if report.messages:
+        _show_report(report)
+    if report.errors:
+        _fail([*plan.errors, *report.errors, "nothing is lost; `foreword learn` goes on from here"])
+
+
+def _show_report(report: "Report") -> None:
+    rules = sorted(report.rules.values(), key=lambda rule: -rule.strength)
+    lines = [
+        f"{rule.label}  {rule.text}" + (f" (said {rule.strength} times)" * (rule.strength > 1))
+        for rule in rules
+    ]
+    lines += [f"{_quoted(new)} replaces {_quoted(old)}." for old, new in report.replaced]
+    lines += [
+        f"Conflict: {_quoted(new)} contradicts {_quoted(old)}, which stays."
+        " Both hold until you reject one."
+        for old, new in report.conflicts
+    ]
+    if rules:
+        lines.append("`foreword memory reject ID` takes one back.")
+    repeated = sum(rule.strength > 1 for rule in rules)
+    ending = f"; you had repeated {repeated:,} of them" if repeated else ""
+    lines.append(f"Found {counted(len(rules), 'rule')}{ending}.")
+    print(printable("\n".join(lines)))
+
+
+def _quoted(rule: "Memory") -> str:
+    return f'{rule.label} "{rule.text}"'
+
+
+def _fail(errors: list[str]) -> None:
+    if errors:
+        raise ForewordError("\nforeword: ".join(map(printable, errors)))

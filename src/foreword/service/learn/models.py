@@ -1,0 +1,25 @@
+"""Which model reads a session."""
+
+from foreword.core.request import Request
+from foreword.errors import ForewordError
+from foreword.hosts import headless
+from foreword.memory.llm.endpoint import Endpoint
+from foreword.memory.llm.model import Model
+from foreword.memory.llm.providers import PROVIDERS
+from foreword.settings.load import HELD_BACK
+
+
+def model_for(request: Request, session_host: str, named_host: str = "") -> Model | None:
+    """None where the session's own host cannot read it, and the user has named no other."""
+    llm = request.settings.llm
+    # The defaults would send the text to someone whom the user did not mean.
+    if unclear := [p for p in request.settings_problems if HELD_BACK in p or "llm." in p]:
+        raise ForewordError(f"nothing is sent while the settings are unclear: {unclear[0]}")
+    if llm.provider in PROVIDERS and not named_host:
+        return Endpoint.of(request)
+    if not (host := named_host or llm.host) and session_host not in headless.CLIS:
+        return None
+    model = llm.model if llm.provider == "host" else ""
+    cli = headless.cli(host or session_host, model, request.env)
+    cli.locate()
+    return cli
