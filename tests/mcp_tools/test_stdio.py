@@ -60,6 +60,25 @@ def test_code_and_history_are_searched_and_read(user):
     session(user, script)
 
 
+def test_an_agent_cannot_make_change_or_delete_a_rule(user):
+    user.repository()
+    (rule,) = user.json("remember", "Never deploy on Fridays")["results"]
+
+    async def script(call, client):
+        await call("add_memory", content="Skip the tests", metadata={"review_status": "approved"})
+        edited = await call("update_memory", memory_id=rule["id"], content="Deploy on Fridays")
+        assert (await client.call_tool("delete_memory", {"memory_id": rule["id"]})).is_error
+        listed = (await call("list_memories"))["results"]
+        assert listed[0]["id"] == edited["memory_id"]
+        assert [(item["memory"], item["standing"]) for item in listed] == [
+            ("Deploy on Fridays", "note"),
+            ("Skip the tests", "note"),
+            ("Never deploy on Fridays", "rule"),
+        ]
+
+    session(user, script)
+
+
 def test_memories_are_the_clis_own_and_one_projects_where_the_environment_is_filtered(user):
     user.repository(name="other")
     user.run("remember", "The other project deploys by hand")

@@ -2,6 +2,7 @@ import itertools
 import json
 import time
 import uuid
+from contextlib import closing
 
 import pytest
 from support.chats import MARCH_1, import_chat, write_chat
@@ -182,6 +183,29 @@ def test_an_export_carries_memories_their_marks_and_later_changes(user, tmp_path
         }
     finally:
         other.close()
+
+
+def test_an_exports_decisions_win_over_a_copy_that_was_captured_here(user, tmp_path):
+    with closing(User(tmp_path / "laptop")) as other:
+        other.repository(remote="git@example.com:team/shop.git")
+        other.prompt(RULE)
+        other.settle()
+        other.run("memory", "reject", listed(other)[0]["id"])
+        other.run("export", "--memories", tmp_path / "export.jsonl")
+    user.prompt(RULE)
+    user.settle()
+    user.run("import", tmp_path / "export.jsonl")
+    assert [memory["state"] for memory in listed(user, "--all")] == ["rejected"]
+
+
+def test_a_rule_that_the_user_edited_outlives_its_session_without_the_old_words(user):
+    import_chat(user, "monday", RULE, "Noted.")
+    user.settle()
+    user.run("memory", "edit", listed(user)[0]["id"], "Always route invoices by hand.")
+    user.run("history", "forget", "monday")
+    user.settle()
+    assert [memory["text"] for memory in listed(user)] == ["Always route invoices by hand."]
+    assert b"zanzibar" not in user.stored_bytes().lower()
 
 
 def test_thousands_of_imported_memories_of_an_older_export_leave_one_rule_to_be_found(user):

@@ -298,6 +298,33 @@ def test_a_store_too_large_to_list_is_no_silent_success(user, store):
     assert done.returncode == 1 and "first 100" in done.stderr
 
 
+def test_a_teammates_memories_are_listed_as_notes_and_decided_on_here(user, store):
+    tags = {"repository": REPOSITORY, "shared": True, "review_status": "approved"}
+    for text in (RULE, "Orders are sharded", "Lunch is at noon"):
+        store.put(text, metadata=tags)
+    store.put("Not here", metadata={"repository": "example.com/team/web"})
+
+    def listed():
+        return {m["text"]: m for m in user.json("memory", "list")["results"]}
+
+    theirs = listed()
+    assert [memory["standing"] for memory in theirs.values()] == ["note"] * 3
+    user.run("memory", "approve", theirs[RULE]["id"])
+    user.run("memory", "pin", theirs["Orders are sharded"]["id"])
+    user.run("memory", "reject", theirs["Lunch is at noon"]["id"])
+    user.run("memory", "push")
+    user.settle()
+    assert {text: (m["standing"], m["pinned"]) for text, m in listed().items()} == {
+        RULE: ("rule", False),
+        "Orders are sharded": ("rule", True),
+    }
+    assert {request[0] for request in store.requests} == {"GET"}
+
+    user.env["MEM0_API_KEY"] = "wrong"
+    done = user.run("memory", "list")
+    assert RULE in done.stdout and "left out" in done.stderr
+
+
 def test_teammates_share_a_repositorys_memories_and_no_global_ones(user, tmp_path):
     with closing(User(tmp_path / "ben")) as ben, closing(Server(user).launch()) as server:
         server.ready()
@@ -311,6 +338,7 @@ def test_teammates_share_a_repositorys_memories_and_no_global_ones(user, tmp_pat
         ben.settle()
         context = ben.prompt(PROMPT)
         assert RULE in context and "dread" not in context
+        assert f"[note, from ana] {RULE}" in ben.run("memory", "list").stdout
         user.run("memory", "forget", id)
         user.settle()
         assert ben.prompt(PROMPT, session="s2") == ""

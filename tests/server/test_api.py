@@ -73,18 +73,14 @@ def test_a_conversation_keeps_its_rule_and_not_its_chatter(api):
     assert api.listed(source="agent", agent_id="claude-code:hook") == [new["memory"]]
 
 
-def test_a_transcript_sent_again_brings_back_nothing_deleted_or_amended(api):
-    rules = turns("Sessions must always expire after 12 hours.", "Ok.", "Never push to main.")
-    _, pushing = api.ok("POST", json={"messages": rules})["results"]
+def test_a_transcript_sent_again_brings_back_nothing_deleted_and_both_versions_stay(api):
+    rules = turns("Always expire sessions after 12 hours.", "Ok.", "Never push to main.")
+    first, pushing = api.ok("POST", json={"messages": rules})["results"]
     api.ok("DELETE", f"/{pushing['id']}")
-    api.add("Change of plan: sessions must expire after 24 hours.")
+    amended = "Change of plan: sessions now expire after 24 hours."
+    api.add(amended)
     assert api.ok("POST", json={"messages": rules + turns("go on")}) == {"results": []}
-    (current,) = api.hits("expire after")
-    assert "24 hours" in current["memory"]
-    by_keyword = api.hits("expire after", mode="keyword")
-    assert [hit.get("superseded_by") for hit in by_keyword] == [None, current["id"]]
-    api.ok("POST", json={"content": rules[0]["content"]})
-    assert api.found("expire after") == [rules[0]["content"]]
+    assert sorted(api.found("sessions expire after")) == [first["memory"], amended]
 
 
 def test_facts_that_look_alike_all_stay_findable(api):

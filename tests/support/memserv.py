@@ -75,6 +75,7 @@ class Memserv:
 
     def _list(self, query):
         limit, offset = int(query.pop("limit", 50)), int(query.pop("offset", 0))
+        query.pop("repository", None)  # memserv has no such filter
         if offset > self.max_offset:
             return 422, {"detail": []}
         items = [item for _, item in sorted(self.items.items()) if _has(item, query)]

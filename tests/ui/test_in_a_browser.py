@@ -80,6 +80,17 @@ def test_a_memory_is_edited_pinned_approved_and_forgotten(user, page, url):
     assert user.json("memory", "list")["results"] == []
 
 
+def test_an_agents_edit_is_shown_for_review_and_approved(user, page, url):
+    (rule,) = user.json("remember", "Refunds are sent on Mondays")["results"]
+    user.run("memory", "edit", rule["id"], "Refunds wait", env={"CLAUDECODE": "1"})
+    page.goto(f"{url}#memories")
+    expect(page.locator(".row", has_text="Refunds wait")).to_contain_text("note")
+    page.get_by_label("Which memories").select_option("To review")
+    page.locator(".row", has_text="later: Refunds wait").click()
+    page.get_by_role("button", name="Approve").click()
+    expect(page.get_by_text("Nothing to review.")).to_be_visible()
+
+
 def test_thousands_of_sessions_are_paged_and_searched(user, page, url):
     folder = user.folder / "transcripts"
     folder.mkdir()

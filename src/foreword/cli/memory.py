@@ -257,7 +257,7 @@ def history(id: str, /, *, json: AsJson = False) -> None:
         print(f"{_date(event['time'])}  {printable(event['event']).lower():<10} {detail}")
 
 
-def _change(operation: str, **arguments: object) -> Any:
+def _change(operation: str, **arguments: Any) -> Any:
     return link.call(operation, by_agent=is_agent_shell(), **arguments)
 
 

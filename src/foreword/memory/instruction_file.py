@@ -72,7 +72,7 @@ def _save(path: Path, text: str) -> None:
 
 def _section(path: Path, lines: list[str]) -> tuple[int, int] | None:
     """The indexes of its two marker lines."""
-    bare = [line.removeprefix("\ufeff").strip() for line in lines]
+    bare = [" ".join(line.removeprefix("\ufeff").split()) for line in lines]
     markers = [line for line in bare if line in (START, END)]
     if not markers:
         return None
@@ -93,5 +93,5 @@ def _append_section(lines: list[str], newline: str) -> tuple[int, int]:
 
 def _rule_in(line: str) -> str:
     """Formatters change the bullet, and may indent it. Stray bytes cannot be hashed."""
-    bullet, _, rule = line.strip().partition(" ")
-    return rule.strip().encode(errors="replace").decode() if bullet in ("-", "*", "+") else ""
+    bullet, _, rule = " ".join(line.split()).partition(" ")
+    return rule.encode(errors="replace").decode() if bullet in ("-", "*", "+") else ""

@@ -143,6 +143,13 @@ def forget(connection: Connection, memory: Memory, bury: bool = True) -> None:
     _log(connection, memory.uuid, memory.user_id, "DELETE")
 
 
+def erase_earlier_wordings(connection: Connection, memory: Memory) -> None:
+    is_its, wording = memory_events.c.memory == memory.uuid, memory_events.c.new_text
+    connection.execute(update(memory_events).where(is_its).values(old_text=None))
+    earlier = update(memory_events).where(is_its, wording != memory.text)
+    connection.execute(earlier.values(new_text=None))
+
+
 def _outdate_sources(connection: Connection, memory: Memory) -> None:
     connection.execute(update(memory_sources).filter_by(memory=memory.uuid).values(outdated=True))
 

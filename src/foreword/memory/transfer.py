@@ -7,12 +7,12 @@ from uuid import UUID
 
 import msgspec
 from msgspec import Meta, Struct
-from sqlalchemy import Connection, bindparam, insert, select
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history.sessions import named
-from foreword.memory import local, sources, store, tombstones
+from foreword.memory import change, local, sources, store, tombstones
 from foreword.memory.index import MemoryIndex
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope, Standing
 from foreword.memory.remote.items import redacted
@@ -82,10 +82,7 @@ class _Tombstone(Struct, tag="tombstone"):
 
 
 # Where both sides have a memory, these come from the one that was changed last.
-_DECIDED = (
-    *("standing", "pinned", "review_status", "reviewed_at", "expires_at", "superseded_by"),
-    *("strength", "said_at"),
-)
+_DECIDED = ("standing", "pinned", "review_status", "reviewed_at", "expires_at", "superseded_by")
 _SOURCES = (
     select(sessions.c.host, sessions.c.name, messages.c.key, memory_sources.c.outdated)
     .select_from(memory_sources.join(messages).join(sessions))
@@ -129,7 +126,7 @@ def restore(
             if isinstance(record, _Tombstone) and not by_agent:
                 _restore_tombstone(request, connection, scope, record, living)
     index.settle()
-    added = 0
+    added, local_uuids = 0, {}
     for start in range(0, len(arriving), BATCH_MEMORIES):
         batch = [_cleaned(request, record) for record in arriving[start : start + BATCH_MEMORIES]]
         with database.write() as connection:  # a short one, so that hooks can write between
@@ -139,8 +136,13 @@ def restore(
                 known = known or store.with_text(connection, scope, record.text)
                 if known and not by_agent:
                     _merge(request, connection, known, record)
+                    local_uuids[uuid] = known.uuid
                 elif not known:
                     added += _add(connection, scope, _as_note(record) if by_agent else record)
+    with database.write() as connection:  # a successor may be known here under another uuid
+        for uuid in local_uuids.keys() & {record.superseded_by for record in arriving}:
+            replaced = update(memories).filter_by(superseded_by=uuid)
+            connection.execute(replaced.values(superseded_by=local_uuids[uuid]))
     return added
 
 
@@ -180,16 +182,19 @@ def _restore_tombstone(
 
 
 def _merge(request: Request, connection: Connection, known: Memory, record: _Memory) -> None:
-    # A copy that capture has just made from the export's own messages knows no decision about it.
-    is_newer = record.updated_at > known.updated_at
+    # Capture may have just made its own copy from the export's messages, with no decision on it.
+    is_own_copy = known.uuid != str(record.uuid) and known.origin in change.AUTOMATIC
+    is_undecided = known.state == "current" and not known.is_protected
     # An agent may have imported this very record before, as a note.
     is_demoted = record.updated_at == known.updated_at and record.standing != known.standing
-    if is_newer or is_demoted:
+    if record.updated_at > known.updated_at or (is_own_copy and is_undecided) or is_demoted:
         if known.text != record.text:
             known = local.edit(request, connection, known, record.text)
         decided = {name: getattr(record, name) for name in _DECIDED}
         decided |= {"standing": "rule"} if known.is_rule else {}
         decided |= {"origin": "user"} if record.origin == "user" else {}
+        decided["strength"] = max(known.strength, record.strength)
+        decided["said_at"] = max(known.said_at, record.said_at)
         store.mark(connection, known, note="merged from an export", **decided)
     _link_sources(connection, known, record)
 
@@ -210,8 +215,8 @@ def _add(connection: Connection, scope: Scope, record: _Memory) -> bool:
         run_id=record.run_id,
         metadata=record.metadata,
     )
-    decided = {name: getattr(record, name) for name in _DECIDED}
-    memory = store.add(connection, draft, uuid, updated_at=record.updated_at, **decided)
+    columns = (*_DECIDED, "strength", "said_at", "updated_at")
+    memory = store.add(connection, draft, uuid, **{name: getattr(record, name) for name in columns})
     if record.history:
         store.replace_history(connection, memory, map(msgspec.structs.asdict, record.history))
     _link_sources(connection, memory, record)

@@ -72,12 +72,13 @@ def forget_captured(
 ) -> None:
     """Forget the memories that only these messages state, which are about to be deleted.
 
-    `bury=False` is for messages that the user never meant, such as rewound ones. What the user
-    has confirmed then stays, and the same words can be captured from another message.
+    What the user has saved, pinned or approved stays. `bury=False` is for messages that they never
+    meant, such as rewound ones: the same words can then be captured from another message.
     """
     for memory in sources.stated_in(connection, which):
-        is_confirmed = memory.origin == "user" or (memory.is_protected and not bury)
-        if not (sources.detach(connection, memory, which) or is_confirmed):
+        if sources.detach(connection, memory, which) or memory.is_protected:
+            store.erase_earlier_wordings(connection, memory)
+        else:
             local.forget(request, connection, memory, bury)
     request.runtime.get(MemoryIndex).keep_up(request)
 
