@@ -127,7 +127,10 @@ def test_files_of_secrets_are_neither_indexed_nor_shown(user):
         "k8s/db.yaml": manifest,
         "shop-4f2a.json": json.dumps({"refund": f"-----BEGIN PRIVATE KEY-----\n{key}\n"}),
     }
-    harmless = {".env.local.example": "REFUND=\n", "notes.md": f"# Refund with {token}\n\nIt works.\n"}
+    harmless = {
+        ".env.local.example": "REFUND=\n",
+        "notes.md": f"# Refund with {token}\n\nIt works.\n",
+    }
     user.repository(secrets | harmless)
 
     assert found(user, "refund quokka") == sorted(harmless)

@@ -1,6 +1,5 @@
 """Which folders a request searches, and a current snapshot of each."""
 
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +11,7 @@ from foreword.code.index.snapshot import Snapshot
 from foreword.code.sync.tree import Tree
 from foreword.code.sync.trees import Trees
 from foreword.core.request import Request
+from foreword.settings.folders import real_path
 from foreword.text.cutting import valid
 
 
@@ -76,7 +76,7 @@ def named(request: Request, entries: Sequence[str]) -> list[Target]:
         else:
             is_at_home = entry == "~" or entry.startswith("~/")
             path = request.user_home / entry[2:] if is_at_home else request.folder / entry
-            target = _local(request, Path(os.path.realpath(path)))
+            target = _local(request, Path(real_path(path)))
         targets.setdefault(target.root, target)
     return list(targets.values())
 
@@ -88,7 +88,7 @@ def rules_for(request: Request, root: Path) -> Rules:
     return Rules(
         workspace.root,
         workspace.git_folder,
-        frozenset(scope.blocked(request)),
+        frozenset(scope.blocked(request) | scope.blocked(there)),
         settings.include_text_files,
         settings.exclude_patterns,
     )

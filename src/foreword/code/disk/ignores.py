@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from foreword.code.disk import files
-from foreword.core.workspace import git
+from foreword.core.git import git
 from foreword.text.cutting import valid
 
 if TYPE_CHECKING:
