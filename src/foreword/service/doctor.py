@@ -3,8 +3,9 @@
 import os
 import shutil
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from pathlib import Path
 
 from foreword.core import git
 from foreword.core.health import Check
@@ -81,7 +82,7 @@ def _settings(request: Request) -> list[Check]:
 def _missing_folders(request: Request) -> list[Check]:
     """A mistyped folder protects nothing, but a deleted one is no fault."""
     home = request.user_home
-    named = {
+    named: dict[str, Sequence[str | Path]] = {
         "projects": load.project_folders(request.runtime.home, home, request.env),
         "blockedPaths": [expand(path, home) for path in request.settings.blocked_paths],
     }

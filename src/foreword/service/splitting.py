@@ -119,7 +119,7 @@ def _copy(connection: Connection, memory: Memory, said_there: ColumnElement[bool
         session_id=said[0].session_id,
         message_id=said[0].id,
     )
-    same = select(memories.c[_COPIED]).where(memories.c.id == memory.id)
+    same = select(*memories.c[_COPIED]).where(memories.c.id == memory.id)
     copied = connection.execute(same).one()._asdict()
     copy = store.add(connection, draft, created_at=said[0].time, strength=len(said), **copied)
     for message in said:
