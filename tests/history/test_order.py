@@ -15,7 +15,7 @@ from foreword.history.restore.recap import Recap
 from foreword.service import history, recording
 from foreword.storage.database import Database
 
-NOW = time.time()
+NOW = time.time() - 100
 
 
 def event(session, second, kind, **fields):
@@ -41,7 +41,8 @@ def test_every_order_of_arrival_gives_the_same_record(local):
         request.runtime.get(Recorder).drain(request)
         shown = history.show(request, name, all_projects=True)["messages"]
         with request.runtime.get(Database).read() as connection:
-            _, todos = Recap(connection, sessions.named(connection, "claude-code", name)).plans()
+            session = sessions.named(connection, "claude-code", name)
+            _, todos = Recap(connection, session, lambda text, *_: text).plans()
         assert [todo["text"] for todo in todos] == ["Ship"]
         records.add(tuple(message["role"] for message in shown))
     assert records == {("user", "plan", "tool", "plan", "event")}

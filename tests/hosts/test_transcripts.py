@@ -327,7 +327,9 @@ def test_opencodes_database(tmp_path):
         (Kind.TOOL, ""),
         (Kind.COMPACTED, ""),
         (Kind.SUMMARY, "Summary"),
+        (Kind.REWIND, ""),
     ]
+    assert len(batch.events[-1].rewind.kept) == len(messages)
     assert batch.events[1].tool.failed
     (task,) = read("opencode", path, batch.cursor)
     assert (task.kind, task.session, task.subagent) == (Kind.SUBAGENT, "s1", "s2")

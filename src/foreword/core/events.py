@@ -1,5 +1,6 @@
 """What happens in a session, in terms that belong to no host."""
 
+import math
 from enum import StrEnum
 from typing import Literal
 
@@ -19,7 +20,7 @@ class Kind(StrEnum):
     COMPACTING = "compacting"  # the host is about to summarise
     COMPACTED = "compacted"  # the agent has just lost its context
     SUMMARY = "summary"  # the text that the host kept in its place
-    REWIND = "rewind"  # the user took back the event `rewound_from`, and all since
+    REWIND = "rewind"  # the user undid some turns, up to this event
     END = "end"
 
 
@@ -51,6 +52,21 @@ class Question(Struct, frozen=True, omit_defaults=True):
     is_choice: bool = False  # the answer is only options that the agent offered, in its wording
 
 
+class Rewind(Struct, frozen=True, omit_defaults=True):
+    """Which turns were undone: those from one prompt on, or all but those that are `kept`."""
+
+    first_id: str = ""
+    since: float = math.inf  # that prompt's time, in case it is not stored
+    kept: list[str] | None = None  # ids of prompts, from a host that deletes the others
+    reaches_parent: bool = False  # True where the host goes on in a copy of the session
+
+
+class Parent(Struct, frozen=True, omit_defaults=True):
+    session: str
+    until: float  # the fork shares its messages up to this time
+    has_transcript: bool = False  # in the same folder, so that it can be imported later
+
+
 class Todo(Struct, omit_defaults=True):
     """An item with an `id` updates that item. Items without one are the whole list."""
 
@@ -64,6 +80,9 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     host: str
     session: str  # the host's own id
     folder: str  # where the session was started
+    # From a transcript, for when its folder is gone or was never named.
+    remote_url: str = ""
+    folder_sha256: str = ""
     cwd: str = ""  # the agent's current folder, where a hook names it
     time: float
     # The same on every delivery or reading of this event. A tool call has the host's call id,
@@ -74,7 +93,8 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     todos: list[Todo] | None = None
     question: Question | None = None  # the agent's, which this PROMPT answers
     from_guest: bool = False  # a PROMPT by someone other than the user, in a shared chat
-    rewound_from: str = ""  # the `id` of the first event that a REWIND takes back
+    rewind: Rewind | None = None
+    parent: Parent | None = None  # on what a fork took over, rather than did itself
     source: Literal["startup", "resume", "fork", "clear", "compact", ""] = ""  # of a START
     subagent: str = ""  # its id, on the events of a subagent
     compartment: str = ""  # keeps apart a host's separate agents that share a folder

@@ -13,6 +13,7 @@ from foreword.core.request import Request
 from foreword.history.checkouts import request_for_stored
 from foreword.history.entries import withheld
 from foreword.history.index import HistoryIndex
+from foreword.history.recording.clock import HOST_TIME
 from foreword.search import upkeep
 from foreword.storage import erasing
 from foreword.storage.database import Database
@@ -82,6 +83,9 @@ def expire(request: Request, scope: Collection[int] | None = None) -> None:
 def _delete(request: Request, connection: Connection, id: int, until: float = 0) -> None:
     """Nothing of the session up to its end, or up to `until`, is recorded again."""
     names = select(sessions.c.name, sessions.c.host)
+    # Its transcript has the host's times, which may run ahead of the stored ones.
+    last = select(func.max(HOST_TIME)).where(messages.c.session_id == id)
+    until = max(until, connection.scalar(last) or 0)
     _add_tombstones(
         connection, names.add_columns(func.max(sessions.c.last_at, until)).filter_by(id=id)
     )

@@ -1,7 +1,8 @@
 """The coding CLIs that Foreword hooks into. Nothing outside this package knows their names.
 
-Each host is a package of three modules: `hooks` turns payloads into events and replies into output,
-`transcript` reads past sessions, and `install` says what goes into the host's settings.
+Each host is a package of four modules: `hooks` turns payloads into events and replies into output,
+`transcript` reads past sessions, `origin` tells the user's words from the host's, and `install`
+says what goes into the host's settings.
 """
 
 import importlib
@@ -24,7 +25,15 @@ def get(name: str) -> Host:
     def events(payload: Json, delivery: Delivery) -> list[Event]:
         return with_answers(hooks.events(payload, delivery))
 
-    return Host(name, events, hooks.render, transcript.find, transcript.recognises, transcript.read)
+    return Host(
+        name=name,
+        events=events,
+        render=hooks.render,
+        transcripts=transcript.find,
+        recognises=transcript.recognises,
+        read=transcript.read,
+        classify=module(name, "origin").classify,
+    )
 
 
 def module(name: str, part: str) -> ModuleType:

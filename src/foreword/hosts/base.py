@@ -5,7 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from foreword.core.events import Batch, Event, Reply
+from foreword.core.events import Batch, Event, Kind, Reply
+from foreword.errors import ForewordError
+
+
+class UnreadFormat(ForewordError):
+    """A host's file in a format that has no reader. The message names the format."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,8 @@ class Host:
     # Whether this host wrote the file.
     recognises: Callable[[Path], bool]
     read: Reader
+    # By a text alone: who wrote it in the user's role, and the part that is worth keeping.
+    classify: Callable[[str], tuple[Kind, str]]
 
     def read_session(self, path: Path, session: str, cursor: str = "") -> Iterator[Batch]:
         return self.read(path, cursor, session)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from sqlalchemy import and_, select
+from sqlalchemy import ColumnElement, Connection, and_, select
 
 from foreword import hosts
 from foreword.core.events import Event, Kind
@@ -56,7 +56,7 @@ class CatchUp:
             self._runtime.get(Recorder).drain(request, SKIM_WAIT_SECONDS)
             if _has_transcript(request, event):
                 place = place_of(event)
-                writer = BulkWriter(request, place, SKIM_WAIT_SECONDS)
+                writer = BulkWriter(request, drop_captured, place, SKIM_WAIT_SECONDS)
                 transcripts.skim(writer, _source(event.transcript, place), deadline)
 
     def sweep(self, request: Request) -> None:
@@ -77,7 +77,7 @@ class CatchUp:
                 due = _unread(sweeper) | due  # which keeps a parent ahead of its new fork
         background, failures = self._runtime.background, []
         for (path, place), request in due.items():
-            writer = BulkWriter(request, place)
+            writer = BulkWriter(request, drop_captured, place)
             try:
                 background.checkpoint()
                 transcripts.read(writer, _source(path, place), lambda _: background.checkpoint())
@@ -88,6 +88,13 @@ class CatchUp:
             features.on_messages(request)
         if failures:
             raise failures[0]
+
+
+def drop_captured(request: Request, connection: Connection, which: ColumnElement[bool]) -> None:
+    """These messages were not the user's, or were undone. The same words may yet be said."""
+    from foreword.service.memory import forget_captured
+
+    forget_captured(request, connection, which, bury=False)
 
 
 def _unread(request: Request) -> Due:

@@ -95,13 +95,16 @@ def entry_of(request: Request, event: Event, withheld: Withheld) -> Entry | None
     return entry if entry.text else None
 
 
+def digest_of(role: Role, owner: str, text: str) -> str:
+    words = " ".join(text.split())
+    return hashlib.blake2b(f"{role} {owner} {words}".encode(), digest_size=6).hexdigest()
+
+
 def _entry(event: Event, role: Role, text: str, identity: str) -> Entry:
     # A record may give several events, and files of one session may number their records alike.
     owner = "" if role in ("tool", "plan") else event.subagent
-    words = " ".join(identity.split())
-    digest = hashlib.blake2b(f"{role} {owner} {words}".encode(), digest_size=6).hexdigest()
     key = f"{role[0]}{owner}:{event.id}".replace("\0", "")  # SQLite's JSON ends a string there
-    return Entry(key, event.time, role, text, digest)
+    return Entry(key, event.time, role, text, digest_of(role, owner, identity))
 
 
 def _spoken(request: Request, event: Event, withheld: Withheld) -> Entry:

@@ -8,6 +8,7 @@ import msgspec
 from sqlalchemy import Connection, Row, bindparam, func, insert, or_, select, update
 
 from foreword.history.entries import COMPACTION, Entry, Place
+from foreword.history.recording import clock
 from foreword.storage.lists import among
 from foreword.storage.tables.history import forgotten_sessions, messages, sessions
 
@@ -17,6 +18,7 @@ TWIN_SECONDS = 120
 SAME_MOMENT_SECONDS = 0.01
 # The key of a call that its hook gave no id for.
 _UNPAIRED = ":unpaired-"
+_READ_LATER = ("failed", clock.AHEAD)
 
 _ROW = select(*(column for column in messages.c if column.name != "text"))
 _BY_KEY = _ROW.where(
@@ -46,6 +48,7 @@ _WIDEN_SESSION = (
     .values(
         started_at=func.min(sessions.c.started_at, bindparam("first")),
         last_at=func.max(sessions.c.last_at, bindparam("last")),
+        folder=func.coalesce(bindparam("moved_to"), sessions.c.folder),
     )
 )
 # Plain SQL, since binding by name costs an import as much as the writing does.
@@ -72,7 +75,8 @@ def add(
     names = {"name": place.session, "host": place.host}
     session, forgotten_until = connection.execute(_SESSION_AND_TOMBSTONE, names).one()
     unique = {entry.key: entry for entry in entries if entry.time > (forgotten_until or -1)}
-    entries = list(unique.values())
+    entries = clock.not_in_the_future(list(unique.values()))
+    is_ahead = any(clock.AHEAD in (entry.detail or ()) for entry in entries)
     if not entries or (session is None and forgotten_until and _only_markers(entries)):
         return 0
     first, last = min(e.time for e in entries), max(e.time for e in entries)
@@ -81,7 +85,10 @@ def add(
         row = {"project_id": project, "folder": place.folder, "started_at": first, "last_at": last}
         session = connection.execute(_ADD_SESSION, names | row).lastrowid
     else:
-        connection.execute(_WIDEN_SESSION, {"session": session, "first": first, "last": last})
+        # An agent may move into a worktree, and only its hooks tell.
+        folder = place.folder if followed and entries[0].role == "user" else None
+        span = {"session": session, "first": first, "last": last, "moved_to": folder}
+        connection.execute(_WIDEN_SESSION, span)
     entries = _without_known(connection, session, entries)
     if entries and not is_new:
         entries = _without_twins(connection, session, entries, followed)
@@ -89,6 +96,8 @@ def add(
             del entries[0]
     if entries:
         _insert(connection, session, entries)
+    if is_ahead:
+        clock.restore_order(connection, session)
     return len(entries)
 
 
@@ -133,7 +142,8 @@ def _original(
     elsewhere: dict[tuple[str, str], list[Row[Any]]],
 ) -> Row[Any] | None:
     for row in elsewhere.get((entry.key, entry.digest), ()):
-        if not entry.from_hook and abs(row.time - entry.time) < SAME_MOMENT_SECONDS:
+        apart = clock.host_time(row.time, row.detail) - clock.host_time(entry.time, entry.detail)
+        if not entry.from_hook and abs(apart) < SAME_MOMENT_SECONDS:
             both = {"one": session, "other": row.session_id}
             if connection.scalar(_COUNT_PROJECTS, both) == 1:
                 return row
@@ -186,13 +196,14 @@ def _nearest(rows: list[Row[Any]], moment: float) -> Row[Any]:
 def _paired(row: Row[Any], entry: Entry) -> dict[str, Any]:
     """The transcript has the last word on order, and knows of failures that a hook cannot see."""
     read = row if entry.from_hook else entry
-    has_failed = entry.detail and entry.detail.get("failed")
+    news = {key: value for key, value in (entry.detail or {}).items() if key in _READ_LATER}
+    is_ahead = clock.AHEAD in (read.detail or ())
     return {
         "row": row.id,
         "twin_key": entry.key,
-        "time": read.time,
+        "time": min(row.time, entry.time) if is_ahead else read.time,
         "position": read.position,
-        "detail": (row.detail or {}) | {"failed": True} if has_failed else row.detail,
+        "detail": (row.detail or {}) | news or None,
     }
 
 

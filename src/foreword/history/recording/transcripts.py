@@ -19,7 +19,10 @@ from foreword.storage.tables.history import transcripts
 
 # What a restore shows of the work, as against the requests, comes from its last steps.
 SKIMMED_STEPS = 80
+# What another reader has read is read again. The number rises when stored rows need correcting.
+READER = f"{VERSION} 2"
 
+_ALWAYS_SKIMMED = (Kind.PROMPT, Kind.PLAN, Kind.REWIND)
 _FIND = select(transcripts).where(
     transcripts.c.path == bindparam("path"), transcripts.c.session == bindparam("session")
 )
@@ -61,7 +64,7 @@ def probe(connection: Connection) -> None:
 
 
 def is_read(row: Row[Any]) -> bool:
-    return (row.reader, row.stamp) == (VERSION, _stamp(Path(row.path)))
+    return (row.reader, row.stamp) == (READER, _stamp(Path(row.path)))
 
 
 def read(writer: BulkWriter, source: Source, on_batch: Callable[[Batch], object]) -> Progress:
@@ -74,7 +77,7 @@ def read(writer: BulkWriter, source: Source, on_batch: Callable[[Batch], object]
 
     def save() -> None:
         # What the settings kept out this time may be wanted once they change.
-        if writer.switched_off == switched_off:
+        if writer.switched_off == switched_off and not writer.in_withheld_turn:
             progress.read_at = time.time()
             with database.write() as connection:
                 connection.execute(_SAVE, asdict(progress))
@@ -100,7 +103,7 @@ def skim(writer: BulkWriter, source: Source, deadline: float) -> None:
     steps: deque[Numbered] = deque(maxlen=SKIMMED_STEPS)
     for batch in source.read(progress.cursor):
         for pair in enumerate(batch.events, progress.events):
-            (said if pair[1].kind in (Kind.PROMPT, Kind.PLAN) else steps).append(pair)
+            (said if pair[1].kind in _ALWAYS_SKIMMED else steps).append(pair)
         progress.events += len(batch.events)
         if time.monotonic() > deadline:
             break
@@ -111,9 +114,9 @@ def _progress(database: Database, source: Source) -> Progress:
     key = {"path": str(source.path), "session": source.session}
     with database.read() as connection:
         row = connection.execute(_FIND, key).first()
-    if row and row.reader == VERSION:
+    if row and row.reader == READER:
         return Progress(**row._asdict())
-    return Progress(str(source.path), source.session, source.host, VERSION)
+    return Progress(str(source.path), source.session, source.host, READER)
 
 
 def _stamp(path: Path) -> str:

@@ -3,23 +3,24 @@
 from msgspec.structs import replace
 
 from foreword.core.events import Event, FileUse, Kind, Reply
+from foreword.core.workspace import work_tree
 from foreword.hosts.base import Delivery
 from foreword.hosts.claude_code import HOST, subagents
-from foreword.hosts.claude_code.origin import HOST_SOURCES, classify, summary_of
-from foreword.hosts.common.fields import Json, integer, mapping, string, text_of
+from foreword.hosts.claude_code.origin import classify, summary_of
+from foreword.hosts.common.fields import Json, integer, mapping, string, text_of, user_home
 from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
 from foreword.hosts.common.tools import as_text, tool_event
 
 
 def events(payload: Json, delivery: Delivery) -> list[Event]:
-    # The payload's `cwd` follows the agent's `cd`.
-    base = base_event(HOST, payload, delivery, delivery.env.get("CLAUDE_PROJECT_DIR", ""))
+    base = base_event(HOST, payload, delivery, _folder(payload, delivery))
     match payload.get("hook_event_name"):
         case "SessionStart":
             return [start_event(base, payload)]
         case "UserPromptSubmit":
-            is_typed = payload.get("source") not in HOST_SOURCES
-            kind, text = classify(string(payload.get("prompt")), is_typed)
+            kind, text = classify(string(payload.get("prompt")), payload.get("source"))
+            if kind is Kind.PLAN:
+                base.id = f"unpaired-{base.id}"  # it is no call, so its record has another id
             base = replace(base, accepts_context=kind is Kind.PROMPT, attaches_mentions=True)
             return said(base, kind, text)
         case "PreToolUse" if payload.get("tool_name") in subagents.TOOLS:
@@ -54,6 +55,14 @@ def render(payload: Json, event: Event, reply: Reply) -> bytes:
     if event.kind is Kind.COMPACTING:
         return reply.context.encode()  # plain text joins the request for a summary
     return hook_output(payload, reply)
+
+
+def _folder(payload: Json, delivery: Delivery) -> str:
+    """The payload's `cwd` follows the agent's `cd`, and it alone follows it into a worktree."""
+    project, current = delivery.env.get("CLAUDE_PROJECT_DIR", ""), string(payload.get("cwd"))
+    if not project or project == current:
+        return project
+    return work_tree(project, current, user_home(delivery.env))
 
 
 def _tool(base: Event, payload: Json, failed: bool = False) -> Event:

@@ -3,6 +3,7 @@
 import re
 
 from foreword.core.events import Kind
+from foreword.hosts.common.envelopes import is_envelope
 
 _MACHINE_OPENINGS = (
     "<task-notification>",
@@ -19,6 +20,9 @@ _MACHINE_OPENINGS = (
     "<mcp-resource-update",
     "<mcp-polling-update",
     "<tick>",
+    "<scheduled-task",
+    "<github-webhook-activity",
+    "The user wants to clarify these questions",
     "Another Claude session sent a message",
     "A peer session sent a message",
     "<user-prompt-submit-hook>",
@@ -26,8 +30,12 @@ _MACHINE_OPENINGS = (
     "Stop hook feedback:",
     "Operation stopped by hook:",
 )
-# The last two are prompts that the agent scheduled for itself.
-HOST_SOURCES = ("system", "loop_wakeup", "schedule_wakeup")
+# As its hook and its transcript name them. Every other source is the host or the agent.
+_TYPED = ("user", "typed", "queued", "human")
+_SENT_BY_PROGRAM = (None, "sdk")  # on a person's behalf, unless the text shows otherwise
+_PLAN_OPENING = "Implement the following plan:"
+_AFTER_PLAN = "\n\nIf you need specific details from before exiting plan mode"
+_AFTER_REFUSAL = "\n\nNote: The user's next message may contain a correction"
 _SUMMARY_OPENING = "This session is being continued from a previous conversation"
 _AFTER_SUMMARY = re.compile(
     r"\n(?:If you need specific details from before|(?:Please c|C)ontinue the conversation from)"
@@ -53,9 +61,14 @@ def summary_of(text: str) -> str:
     return _AFTER_SUMMARY.split(text)[0].strip()
 
 
-def classify(text: str, is_typed: bool) -> tuple[Kind, str]:
+def plan_of(text: str) -> str:
+    """The agent's plan, which the host sends as a prompt once the user has approved it."""
+    return text.strip().removeprefix(_PLAN_OPENING).partition(_AFTER_PLAN)[0].strip()
+
+
+def classify(text: str, source: object = "user") -> tuple[Kind, str]:
     """The kind of a text in the user's role, and the part of it that is worth keeping."""
-    speaker = Kind.PROMPT if is_typed else Kind.NOTICE
+    speaker = Kind.PROMPT if source in _TYPED + _SENT_BY_PROGRAM else Kind.NOTICE
     opening = text.lstrip()
     if opening.startswith(_INTERRUPTION):
         return Kind.INTERRUPT, ""
@@ -63,6 +76,8 @@ def classify(text: str, is_typed: bool) -> tuple[Kind, str]:
         return Kind.SUMMARY, summary_of(text)
     if opening.startswith("<local-command-stdout>") and "PreCompact [" in opening:
         return Kind.NOTICE, ""  # an echo of what the hooks printed, ours among them
+    if opening.startswith(_PLAN_OPENING) and _AFTER_PLAN in opening:
+        return Kind.PLAN, plan_of(text)
     if command := _OWN_COMMAND.match(opening):
         return speaker, f"{command[1]} {command[2] or ''}".strip()  # as its hook saw it
     if opening.startswith(_MACHINE_OPENINGS):
@@ -70,4 +85,6 @@ def classify(text: str, is_typed: bool) -> tuple[Kind, str]:
     for tag in _WRAPPERS * 2:
         if opening.startswith(f"<{tag}>") and f"</{tag}>" in opening:
             text = opening = opening.partition(f"</{tag}>")[2].lstrip()
-    return speaker, text
+    if source not in _TYPED and is_envelope(text):
+        return Kind.NOTICE, text
+    return speaker, text.partition(_AFTER_REFUSAL)[0]

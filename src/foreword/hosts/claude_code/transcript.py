@@ -1,6 +1,8 @@
 """Claude Code's transcripts. The structs name only what is read, so the bulk is never built."""
 
+import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +10,11 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from foreword.core.events import Batch, Event, Kind
+from foreword.core.events import Batch, Event, Kind, Rewind
 from foreword.hosts.claude_code import HOST, config_folder
-from foreword.hosts.claude_code.origin import HOST_SOURCES, classify, summary_of
+from foreword.hosts.claude_code.origin import classify, plan_of, summary_of
 from foreword.hosts.common import jsonl
-from foreword.hosts.common.fields import Json, mapping, string, text_of
+from foreword.hosts.common.fields import Json, mapping, seconds, string, text_of
 from foreword.hosts.common.parser import BaseParser
 from foreword.hosts.common.payloads import said
 from foreword.hosts.common.tools import as_text
@@ -23,6 +25,8 @@ _BOOKKEEPING = frozenset(
     file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation
     summary tag tools-used""".split()  # noqa: SIM905
 )
+_NEVER_TYPED = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
+_COMMANDS = ("<command-name>", "<local-command-caveat>", "<bash-input>")
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _REASON_FOR_REFUSAL = "the user said:\n"
 
@@ -66,6 +70,7 @@ class Record(Struct, gc=False, rename="camel"):
     type: str = ""
     subtype: str | None = None
     uuid: str | None = None
+    parent_uuid: str | msgspec.UnsetType | None = msgspec.UNSET
     timestamp: str | float | None = None
     session_id: str | None = None
     agent_id: str | None = None
@@ -75,6 +80,7 @@ class Record(Struct, gc=False, rename="camel"):
     origin: Origin | None = None
     tool_use_result: ToolResult | list[Any] | str | float | bool | None = None
     prompt_source: str | None = None
+    plan_content: Any = None
     is_meta: bool | None = None
     is_sidechain: bool | None = None
     is_compact_summary: bool | None = None
@@ -106,6 +112,30 @@ class Parser(BaseParser[Record]):
     decoder = msgspec.json.Decoder(Record)
 
     def parse(self, record: Record) -> list[Event] | None:
+        events = self._rewind_before(record)
+        if record.uuid and not record.is_sidechain:
+            self.state["last"] = record.uuid
+            self.state["is_linked"] = "yes" if record.parent_uuid else ""
+        own = self._events(record)
+        return own if own is None else events + own
+
+    def _rewind_before(self, record: Record) -> list[Event]:
+        """No record tells of a rewind. The next prompt just has the same parent as an old one."""
+        parent = record.parent_uuid
+        if parent is msgspec.UNSET or parent == self.state.get("last") or not _opens_turn(record):
+            return []
+        if not (parent or self.state.get("is_linked")):
+            return []
+        earlier = jsonl.records_with(self.path, parent or "user", self.offset)
+        siblings = [
+            one for one in _valid(earlier) if one.parent_uuid == parent and _opens_turn(one)
+        ]
+        # A resumed session may write old records again.
+        if not siblings or record.uuid in (one.uuid for one in siblings):
+            return []
+        return self.rewind(Rewind(siblings[0].uuid or "", seconds(siblings[0].timestamp, math.inf)))
+
+    def _events(self, record: Record) -> list[Event] | None:
         if record.type in _BOOKKEEPING:
             return []
         if record.cwd:
@@ -121,8 +151,9 @@ class Parser(BaseParser[Record]):
                 return [replace(self._base(record), kind=Kind.COMPACTED)]
             case "attachment" if record.attachment and record.attachment.type == "queued_command":
                 queued = record.attachment
-                is_typed = _is_human(queued.origin) and queued.command_mode in (None, "prompt")
-                return _spoken(self._base(record), text_of(queued.prompt), is_typed)
+                mode = None if queued.command_mode == "prompt" else queued.command_mode
+                source = mode or (queued.origin.kind if queued.origin else None)
+                return _spoken(self._base(record), text_of(queued.prompt), source)
             case "system" | "attachment":
                 return []
         return None
@@ -141,8 +172,10 @@ class Parser(BaseParser[Record]):
             return events
         if record.is_compact_summary:
             return events + said(base, Kind.SUMMARY, summary_of(text))
-        is_typed = _is_human(record.origin) and record.prompt_source not in HOST_SOURCES
-        return events + self.end_all_calls() + _spoken(base, text, is_typed)
+        events += self.end_all_calls()
+        if record.plan_content:
+            return events + said(base, Kind.PLAN, plan_of(text))
+        return events + _spoken(base, text, _source(record))
 
     def _result(self, record: Record, block: Block) -> list[Event]:
         base, output, result = self._base(record), text_of(block.content), record.tool_use_result
@@ -153,7 +186,7 @@ class Parser(BaseParser[Record]):
         # An MCP server words its own errors, so it could pose as the user here.
         if call and call.failed and output.startswith(_REFUSAL) and "__" not in call.name:
             call.output, _, reason = output.partition(_REASON_FOR_REFUSAL)
-            events += said(base, Kind.PROMPT, "" if base.subagent else reason)
+            events += [] if base.subagent else _spoken(base, reason, "user")
         return events
 
     def _assistant(self, record: Record) -> list[Event]:
@@ -176,12 +209,32 @@ def _blocks(record: Record) -> list[Block]:
     return [Block("text", content)] if isinstance(content, str) else content or []
 
 
-def _is_human(origin: Origin | None) -> bool:
-    return origin is None or origin.kind == "human"
+def _valid(records: Iterator[Json]) -> Iterator[Record]:
+    for record in records:
+        with suppress(msgspec.ValidationError):
+            yield msgspec.convert(record, Record)
 
 
-def _spoken(base: Event, text: str, is_typed: bool) -> list[Event]:
-    kind, text = classify(text, is_typed or bool(base.subagent))
+def _opens_turn(record: Record) -> bool:
+    """A prompt or a command of the user's, and not a tool's result or an interruption."""
+    if record.type != "user" or record.is_sidechain or record.is_compact_summary:
+        return False
+    blocks = _blocks(record)
+    if not blocks or any(block.type == "tool_result" for block in blocks):
+        return False
+    text = "\n".join(block.text for block in blocks if block.text)
+    return classify(text, _source(record))[0] is Kind.PROMPT or text.startswith(_COMMANDS)
+
+
+def _source(record: Record) -> str | None:
+    """`origin` says who wrote it. Older records only say how it came, or say nothing."""
+    if record.origin and record.prompt_source not in _NEVER_TYPED:
+        return record.origin.kind
+    return record.prompt_source
+
+
+def _spoken(base: Event, text: str, source: str | None) -> list[Event]:
+    kind, text = classify(text, "user" if base.subagent else source)
     if kind is Kind.INTERRUPT:
         return [replace(base, kind=kind)]
     if kind is Kind.PROMPT and base.subagent:

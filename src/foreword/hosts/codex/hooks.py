@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind, Reply
 from foreword.hosts.base import Delivery
-from foreword.hosts.codex import HOST, transcript
+from foreword.hosts.codex import HOST, origin, records
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, mapping, string, text_of
 from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
@@ -22,8 +22,8 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
         case "SessionStart":
             return [start_event(base, payload)]
         case "UserPromptSubmit":
-            kind, text = transcript.classify(string(payload.get("prompt")), base)
-            return said(replace(base, accepts_context=kind is not Kind.NOTICE), kind, text)
+            spoken = origin.spoken(base, string(payload.get("prompt")))
+            return [replace(one, accepts_context=one.kind is not Kind.NOTICE) for one in spoken]
         case "PostToolUse":
             return [_tool(replace(base, accepts_context=True), payload)]
         case "Stop" | "SubagentStop":
@@ -51,7 +51,7 @@ def _tool(base: Event, payload: Json) -> Event:
         for record in jsonl.last_records(base.transcript, RECENT_BYTES, base.id.encode()):
             item = mapping(mapping(record.get("payload")).get("item"))
             if item.get("id") == base.id:
-                failed, folder = transcript.has_failed(item), transcript.folder_of(item)
+                failed, folder = records.has_failed(item), records.folder_of(item)
                 break
     return tool_event(base, name, mapping(payload.get("tool_input")), output, failed, folder)
 
@@ -67,7 +67,7 @@ def _task(base: Event) -> str:
     pattern = f"*-{glob.escape(base.session)}.jsonl"
     for parent in list(own.parent.glob(pattern)) or own.parent.glob(f"../../../*/*/*/{pattern}"):
         for record in jsonl.last_records(str(parent), RECENT_BYTES, b'spawn_agent"'):
-            call = transcript.arguments_of(mapping(record.get("payload")))
+            call = records.arguments_of(mapping(record.get("payload")))
             if call.get("task_name") == name:
                 return string(call.get("message"))
     return ""

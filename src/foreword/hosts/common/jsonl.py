@@ -30,9 +30,10 @@ def decode(data: bytes, decoder: msgspec.json.Decoder[Any] = OBJECTS) -> Any:
         return msgspec.convert(value, decoder.type)
 
 
-def first_records(path: Path) -> Iterator[Json]:
+def first_records(path: Path, start: int = 0) -> Iterator[Json]:
     """Enough of a file to tell who wrote it."""
-    with suppress(OSError), path.open("rb") as file:
+    with suppress(OSError, ValueError), path.open("rb") as file:
+        file.seek(start)
         for _ in range(SNIFFED_LINES):
             line = file.readline(SNIFFED_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
             if line.lstrip().startswith(b"{"):
@@ -40,11 +41,25 @@ def first_records(path: Path) -> Iterator[Json]:
                     yield decode(line)
 
 
-def last_records(path: str, size: int, containing: bytes) -> Iterator[Json]:
-    """The records in the last `size` bytes that contain some text, the newest first."""
+def records_with(path: Path, text: str, end: int | None = None) -> Iterator[Json]:
+    """The records before the offset `end` that have `text` as a string in them."""
+    quoted, offset = msgspec.json.encode(text), 0
+    with path.open("rb") as file:
+        for line in file:
+            if end is not None and offset >= end:
+                return
+            offset += len(line)
+            if quoted in line:
+                with suppress(ValueError, RecursionError):
+                    yield decode(line)
+
+
+def last_records(path: str, size: int, containing: bytes, end: int | None = None) -> Iterator[Json]:
+    """The records in the `size` bytes before `end` that contain some text, the newest first."""
     with suppress(OSError, ValueError), open(path, "rb") as file:
-        file.seek(max(0, file.seek(0, 2) - size))
-        tail = file.read(size)
+        end = file.seek(0, 2) if end is None else end
+        file.seek(max(0, end - size))
+        tail = file.read(min(size, end))
         end = len(tail)
         while (found := tail.rfind(containing, 0, end)) >= 0:
             end = tail.rfind(b"\n", 0, found) + 1

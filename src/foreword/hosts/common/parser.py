@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, ClassVar, Generic, NamedTuple, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from foreword.core.events import Batch, Event, Kind
+from foreword.core.events import Batch, Event, Kind, Rewind
 from foreword.errors import ForewordError
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, seconds
@@ -74,6 +74,8 @@ class BaseParser(ABC, Generic[Record]):
             host=self.host,
             session=self.state.get("session") or self.path.stem,
             folder=self.state.get("folder", ""),
+            remote_url=self.state.get("remote_url", ""),
+            folder_sha256=self.state.get("folder_sha256", ""),
             time=self.time,
             id=record_id or f"byte-{self.offset}",
             subagent=self.state.get("subagent", ""),
@@ -96,13 +98,18 @@ class BaseParser(ABC, Generic[Record]):
         """The conversation has moved on, so the open calls will get no result."""
         return [event for call_id in list(self.calls) for event in self.end_call(call_id)]
 
-    def next_line(self) -> bytes:
-        """A look ahead, for a record whose meaning depends on the one after it."""
+    def rewind(self, rewind: Rewind, stamp: object = None) -> list[Event]:
+        """Without a time of its own, it follows the last event directly."""
+        undoing = replace(self.base(None, stamp), kind=Kind.REWIND, rewind=rewind)
+        return [] if undoing.subagent else [*self.end_all_calls(), undoing]
+
+    def next_lines(self, count: int = 1) -> list[bytes]:
+        """A look ahead, for a record whose meaning depends on those after it."""
         if not self._file:
-            return b""
-        line = self._file.readline(MAX_LINE_BYTES)
-        self._file.seek(-len(line), 1)
-        return line
+            return []
+        lines = [line for _ in range(count) if (line := self._file.readline(MAX_LINE_BYTES))]
+        self._file.seek(-sum(map(len, lines)), 1)
+        return lines
 
     def batches(self, cursor: str) -> Iterator[Batch]:
         with self.path.open("rb") as file:

@@ -60,7 +60,8 @@ def _given(response: Json, question: Json, number: int) -> list[str]:
         return []
     answers = mapping(response.get("answers"))
     answers = mapping(answers.get("answers")) or answers
-    answer = answers.get(asked) or answers.get(string(question.get("id"))) or answers.get(f"{number}")
+    keys = asked, string(question.get("id")), str(number)
+    answer = next((answers[key] for key in keys if key in answers), None)
     parts = [string(answer), *strings(answer), *strings(mapping(answer).get("answers"))]
     return [*(part.removeprefix(_CODEX_NOTE) for part in parts), string(annotation.get("notes"))]
 

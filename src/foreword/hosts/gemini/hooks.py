@@ -31,11 +31,8 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
             # The file that it names need not last, either.
             return [start_event(replace(base, transcript=""), payload, accepts_context=False)]
         case "BeforeAgent":
-            text = transcript.typed_text(string(payload.get("prompt")))
-            kind = transcript.kind_of(text, base)
             asking.attaches_mentions = True
-            prompt = said(base if kind is Kind.NOTICE else asking, kind, text)
-            return _new_compaction(base) + prompt
+            return _new_compaction(base) + transcript.spoken(asking, string(payload.get("prompt")))
         case "BeforeModel":
             # The reply lasts for this request. The next tool result or prompt stores it for good.
             return _new_compaction(replace(asking, context_lasts=False))

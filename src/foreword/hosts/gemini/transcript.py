@@ -1,5 +1,8 @@
 """Gemini CLI's transcripts: a log of changes, in which a message recurs as it is filled in."""
 
+import hashlib
+import math
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -7,34 +10,19 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from foreword.core.events import Batch, Event, Kind
+from foreword.core.events import Batch, Event, Kind, Rewind
 from foreword.hosts.common import jsonl
-from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
+from foreword.hosts.common.fields import Json, mapping, mappings, seconds, string, text_of
 from foreword.hosts.common.parser import BaseParser
 from foreword.hosts.common.payloads import said
 from foreword.hosts.common.tools import tool_event
 from foreword.hosts.gemini import HOST, config_folder
+from foreword.hosts.gemini.origin import SURROUNDINGS, classify
 from foreword.text.frames import strip_injected
 
 # The host's fixed reply to a summary: the one sure sign of a compaction.
 ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 
-_ATTACHMENTS = "--- Content from referenced files ---"
-# What the host tells the model of the folder and the editor, which is not worth keeping.
-_SURROUNDINGS = (
-    "<session_context>",
-    "Here is the user's editor context",
-    "Here is a summary of changes in the user's editor context",
-)
-_MACHINE_OPENINGS = (
-    *_SURROUNDINGS,
-    "<state_snapshot>",
-    "System: Please continue.",
-    "System: Potential loop detected",
-    "[System: ",
-    "This is the Gemini CLI.",
-    "I ran the following shell command:",
-)
 _INTERRUPTED = "[The previous response was interrupted before it completed.]"
 _BAD_EXIT = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
 
@@ -57,14 +45,15 @@ def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
     return Parser(path).batches(cursor)
 
 
-def typed_text(prompt: str) -> str:
-    return strip_injected(prompt.partition(_ATTACHMENTS)[0]).strip()
-
-
-def kind_of(text: str, base: Event) -> Kind:
-    if text.startswith(_MACHINE_OPENINGS):
-        return Kind.NOTICE
-    return Kind.SUBAGENT if base.subagent else Kind.PROMPT
+def spoken(base: Event, text: str) -> list[Event]:
+    kind, text = classify(text)
+    if kind is Kind.NOTICE:
+        return (
+            []
+            if text.startswith(SURROUNDINGS)
+            else said(replace(base, accepts_context=False), kind, text)
+        )
+    return said(base, Kind.SUBAGENT if base.subagent else kind, text)
 
 
 def model_text(message: Json) -> str:
@@ -93,7 +82,9 @@ class Parser(BaseParser[Json]):
         self.state.pop("copying", None)
         if "sessionId" in record:
             self._note_header(record)
-        elif not record.keys() & {"$set", "$patch", "$rewindTo"}:
+        elif "$rewindTo" in record:
+            return self._rewind_to(string(record["$rewindTo"]))
+        elif not record.keys() & {"$set", "$patch"}:
             return None
         if "message" in self.state:  # a later list only repeats what was logged one by one
             return []
@@ -109,6 +100,9 @@ class Parser(BaseParser[Json]):
         if header.get("kind") == "subagent" and self.path.parent.name != "chats":
             self.state |= {"subagent": self.state["session"], "session": self.path.parent.name}
         self.state["folder"] = _project_root(self.path)
+        if not self.state["folder"]:  # older releases keep only the hash of its path
+            digest = self.state["folder_sha256"] = string(header.get("projectHash"))
+            self.state["folder"] = _folder_with(digest, self.path)
 
     def _message(self, message: Json) -> list[Event] | None:
         if "copying" in self.state:  # a compaction logs the messages it keeps again, as new ones
@@ -130,13 +124,17 @@ class Parser(BaseParser[Json]):
                 return []
         return None
 
+    def _rewind_to(self, first_id: str) -> list[Event]:
+        earlier = jsonl.records_with(self.path, first_id, self.offset)
+        first = next((record for record in earlier if record.get("id") == first_id), {})
+        return self.rewind(Rewind(first_id, seconds(first.get("timestamp"), math.inf)))
+
     def _user(self, base: Event, message: Json) -> list[Event]:
-        text = typed_text(text_of(message.get("displayContent") or message.get("content")))
-        if not text or text.startswith(_SURROUNDINGS):
-            return []
-        if "displayContent" not in message and f'"{ACKNOWLEDGEMENT}"'.encode() in self.next_line():
-            return said(base, Kind.SUMMARY, text)
-        return said(base, kind_of(text, base), text)
+        events = spoken(base, text_of(message.get("displayContent") or message.get("content")))
+        following = b"".join(self.next_lines())
+        if "displayContent" not in message and f'"{ACKNOWLEDGEMENT}"'.encode() in following:
+            return [replace(event, kind=Kind.SUMMARY) for event in events]
+        return events
 
     def _model(self, base: Event, message: Json) -> list[Event]:
         events = said(base, Kind.ANSWER, model_text(message).removeprefix(_INTERRUPTED))
@@ -166,4 +164,15 @@ def _project_root(transcript: Path) -> str:
     for folder in transcript.absolute().parents[1:3]:
         with suppress(OSError):
             return (folder / ".project_root").read_text("utf-8-sig", "replace").strip()
+    return ""
+
+
+def _folder_with(digest: str, transcript: Path) -> str:
+    """Of the folders in which a newer release of the host has run."""
+    for folder in transcript.absolute().parents[2:4]:
+        for file in folder.glob("*/.project_root") if folder.name == "tmp" else ():
+            with suppress(OSError):
+                root = file.read_text("utf-8-sig", "replace").strip()
+                if hashlib.sha256(os.fsencode(root)).hexdigest() == digest:
+                    return root
     return ""

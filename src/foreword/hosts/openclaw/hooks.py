@@ -10,7 +10,7 @@ from foreword.hosts.base import Delivery
 from foreword.hosts.common.fields import Json, absolute, mapping, mappings, string, text_of
 from foreword.hosts.common.payloads import launch_event, said
 from foreword.hosts.common.tools import tool_event
-from foreword.hosts.openclaw import HOST, config_folder, transcript
+from foreword.hosts.openclaw import HOST, config_folder, origin, transcript
 
 _INNER_CALL = re.compile(r"tool_search_code:([^:]+):")
 
@@ -75,10 +75,12 @@ def _prompt(base: Event, event: Json, context: Json) -> list[Event]:
     asking = replace(base, accepts_context=True)
     if base.subagent:
         return transcript.task(asking, text)
-    is_relayed = transcript.is_machine(mapping(context.get("inputProvenance")))
+    is_relayed = origin.is_machine(mapping(context.get("inputProvenance")))
     if is_relayed or context.get("trigger") not in ("user", None):
         return said(base, Kind.NOTICE, text)
-    prompt = said(asking, Kind.PROMPT, text)
+    asking.from_guest = origin.is_guest(event | context, string(context.get("sessionKey")), text)
+    kind, words = origin.classify(text)
+    prompt = said(asking if kind is Kind.PROMPT else base, kind, words)
     if event.get("messages") == []:  # `agent --local` has no event for a session's start
         start = replace(base, kind=Kind.START, source="startup", id=f"{base.id}-start")
         start.time -= 0.001  # events that were queued are replayed by time

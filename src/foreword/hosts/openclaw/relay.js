@@ -36,7 +36,9 @@ async function relay(api, hook, event, context) {
     if (sessions.size > MAX_SESSIONS) sessions.delete(sessions.keys().next().value);
     // Of the whole history, only the end is new. Custom messages are the host's, and may follow it.
     const messages = event.messages?.filter((message) => message.role !== "custom").slice(-1);
-    const reply = await ask({ hook, ctx, event: { ...event, messages } });
+    // A prompt's event names its sender, but does not say whether that is the owner.
+    const owners = ctx.senderId && api.config?.commands?.ownerAllowFrom?.map(String);
+    const reply = await ask({ hook, ctx: { ...ctx, owners }, event: { ...event, messages } });
     const { appendContext, notice } = JSON.parse(reply || "{}");
     if (notice) api.logger?.info(notice);
     return appendContext ? { appendContext } : undefined;

@@ -7,12 +7,13 @@ from sqlite3 import Connection
 
 from msgspec.structs import replace
 
-from foreword.core.events import Batch, Event, Kind
+from foreword.core.events import Batch, Event, Kind, Rewind
+from foreword.hosts.base import UnreadFormat
 from foreword.hosts.common import jsonl, sqlite
 from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
 from foreword.hosts.common.parser import MAX_LINE_BYTES, BaseParser
 from foreword.hosts.common.payloads import compaction, said
-from foreword.hosts.openclaw import HOST, config_folder
+from foreword.hosts.openclaw import HOST, config_folder, origin
 
 DATABASE = "agent/openclaw-agent.sqlite"  # in each agent's folder
 DEFAULT_AGENT = "main"
@@ -23,17 +24,12 @@ _BOOKKEEPING = (
     "custom",
     "custom_message",
     "label",
-    "leaf",
     "model_change",
     "reset",
     "session_info",
     "thinking_level_change",
 )
-# A bare command, or a built-in one with arguments. "/tmp is full" is neither.
-_SLASH_COMMAND = re.compile(
-    r"/[a-z][\w-]*\s*$|/(?:approve|compact|config|context|elevated|exec|models?|new|queue"
-    r"|reasoning|reset|session|status|subagents|think|usage|verbose)\s"
-)
+_SIDE_BRANCH = {"appendMode", "appendParentId"}  # of a leaf that the host moved for itself
 _INCOGNITO = re.compile(r":(?:dashboard|subagent):incognito-", re.IGNORECASE)
 _BEFORE_TASK, _AFTER_TASK = ("\n[Subagent Task]\n", "\n\nBegin. Execute the assigned task")
 _ROWS = """SELECT event_json, event_zstd FROM transcript_events WHERE session_id = :session
@@ -53,13 +49,19 @@ def find(env: Mapping[str, str]) -> list[Path]:
 def recognises(path: Path) -> bool:
     if sqlite.is_database(path):
         return sqlite.has_tables(path, "transcript_events")
-    return any(map(_is_ours, jsonl.first_records(path)))
+    return _is_archive(path) or any(map(_is_ours, jsonl.first_records(path)))
 
 
 def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
     if sqlite.is_database(path):
         return _read_database(path, cursor, session)
+    if _is_archive(path):
+        raise UnreadFormat("OpenClaw's compressed archives")
     return Parser(path).batches(cursor)
+
+
+def _is_archive(path: Path) -> bool:
+    return path.suffix == ".zst" and path.absolute().match("agents/*/sessions/*.jsonl*")
 
 
 def _is_ours(record: Json) -> bool:
@@ -85,10 +87,6 @@ def task(base: Event, text: str) -> list[Event]:
     """A subagent's task, without the instructions that the host puts around it."""
     own = text.rpartition(_BEFORE_TASK)[2].partition(_AFTER_TASK)[0]
     return said(base, Kind.SUBAGENT, own.strip())
-
-
-def is_machine(provenance: Json) -> bool:
-    return provenance.get("kind") in ("inter_session", "internal_system")
 
 
 def unwrapped(name: str, arguments: Json) -> tuple[str, Json]:
@@ -117,6 +115,8 @@ class Parser(BaseParser[Json]):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path)
+        # By the record before each prompt. A rewind copies the whole session, so all are read anew.
+        self._rewinds: dict[str, Rewind] = {}
         agent = path.absolute().parent.parent  # agents/<agent>/<folder>/<file>
         if agent.parent.name == "agents":
             self.state["compartment"] = compartment_of(agent.name)
@@ -132,7 +132,15 @@ class Parser(BaseParser[Json]):
         base = self.base(string(record.get("id")), record.get("timestamp"))
         match kind:
             case "message":
-                return self._message(base, mapping(record.get("message")))
+                message = mapping(record.get("message"))
+                if message.get("role") == "user":
+                    rewind = Rewind(base.id, base.time, reaches_parent=True)
+                    self._rewinds.setdefault(string(record.get("parentId")), rewind)
+                return self._message(base, message)
+            case "leaf":
+                undone = self._rewinds.get(string(record.get("targetId")))
+                is_rewind = "targetId" in record and not record.keys() & _SIDE_BRANCH
+                return self.rewind(undone) if undone and is_rewind else []
             case "compaction":
                 return compaction(base, record.get("summary"))
             case "branch_summary":
@@ -145,9 +153,11 @@ class Parser(BaseParser[Json]):
             case "user" if base.subagent:
                 return self.end_all_calls() + task(base, text)
             case "user":
-                is_host = is_machine(mapping(message.get("provenance")))
-                kind = Kind.NOTICE if is_host or _SLASH_COMMAND.match(text) else Kind.PROMPT
-                return self.end_all_calls() + said(base, kind, text)
+                if origin.is_machine(mapping(message.get("provenance"))):
+                    return self.end_all_calls() + said(base, Kind.NOTICE, text)
+                sender = mapping(message.get("__openclaw"))
+                base.from_guest = origin.is_guest(sender, self.state.get("key", ""), text)
+                return self.end_all_calls() + said(base, *origin.classify(text))
             case "assistant":
                 for part in mappings(message.get("content")):
                     if part.get("type") == "toolCall":
@@ -170,7 +180,8 @@ def _read_database(path: Path, cursor: str, only: str) -> Iterator[Batch]:
         if is_hidden(key):
             return
         parser = Parser(path)
-        parser.state |= {"session": session, "subagent": session if is_subagent(key) else ""}
+        subagent = session if is_subagent(key) else ""
+        parser.state |= {"session": session, "subagent": subagent, "key": key}
         rows = database.execute(_ROWS, {"session": session, "since": since - REREAD_ROWS})
         for text, compressed in rows:
             line = text.encode() if isinstance(text, str) else text or _decompressed(compressed)

@@ -30,6 +30,10 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
             return [launch_event(base)]
         case "session.created" if not parent:
             return [replace(base, kind=Kind.START, source="startup")]
+        case "chat.message" if (command := mapping(payload.get("command"))) and not parent:
+            # Its parts hold the text of the command or the skill, which the user did not type.
+            typed = f"/{string(command.get('command'))} {string(command.get('arguments'))}"
+            return said(asking, Kind.PROMPT, typed.strip())
         case "chat.message":
             return transcript.prompt(asking, mappings(output.get("parts")))
         case "tool.execute.after":

@@ -36,6 +36,8 @@ export const Foreword = async (plugin) => {
   const summaries = new Set();
   // The reply to a compaction, which no message holds until the next prompt.
   const restored = new Map();
+  // A command as it was typed. Its message holds only the text that it expands to.
+  const commands = new Map();
   // The host does not wait for bus events, so what follows one waits here.
   let latestEvent;
 
@@ -65,11 +67,14 @@ export const Foreword = async (plugin) => {
 
   return {
     event: safely(onEvent),
+    "command.execute.before": safely((input) => commands.set(input.sessionID, input)),
     "chat.message": safely(async (input, { message, parts }) => {
+      const command = commands.get(input.sessionID);
+      commands.delete(input.sessionID);
       restored.delete(input.sessionID);
       // An attachment's bytes are in its `url`.
       const sent = { message, parts: parts.map((part) => ({ ...part, url: undefined })) };
-      append({ ...input, id: message.id }, parts, await ask("chat.message", input, sent));
+      append({ ...input, id: message.id }, parts, await ask("chat.message", input, sent, { command }));
     }),
     "experimental.chat.messages.transform": safely(async (_, { messages }) => {
       const { info, parts } = messages.findLast((message) => message.info.role === "user");

@@ -3,18 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection, Cursor
 
 from msgspec.structs import replace
 
-from foreword.core.events import Batch, Event, Kind
+from foreword.core.events import Batch, Event, Kind, Rewind
+from foreword.errors import ForewordError
+from foreword.hosts.base import UnreadFormat
 from foreword.hosts.common import jsonl, sqlite
 from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
 from foreword.hosts.common.parser import BaseParser
 from foreword.hosts.common.payloads import said
 from foreword.hosts.common.tools import tool_event
 from foreword.hosts.opencode import HOST, data_folder, database
+from foreword.hosts.opencode.origin import classify
 
 _EXPORT = re.compile(rb'\{\s*(?:"messages":\s*\[\s*\{\s*)?"(?:info":\s*\{|parts":\s*\[)')
 _PART_TYPES = frozenset(
@@ -22,7 +26,9 @@ _PART_TYPES = frozenset(
     tool""".split()  # noqa: SIM905
 )
 _LATEST = ("part", "time_updated")
-_SESSION = "SELECT directory, parent_id FROM session WHERE id = ?"
+_OLDER_SESSIONS = ("storage/session/*/*.json", "project/*/storage/session/info/*.json")
+_SESSION = "SELECT * FROM session WHERE id = ?"
+_ALL = "SELECT id, time_created FROM message WHERE session_id = ? ORDER BY time_created, id"
 _CHANGED = "SELECT message_id FROM part WHERE session_id = ? AND coalesce(time_updated, 0) >= ?"
 _MESSAGES = f"SELECT id, id, data FROM message WHERE id IN ({_CHANGED}) ORDER BY time_created, id"
 _PARTS = f"SELECT message_id, id, data FROM part WHERE message_id IN ({_CHANGED}) ORDER BY id"
@@ -30,19 +36,41 @@ _PARTS = f"SELECT message_id, id, data FROM part WHERE message_id IN ({_CHANGED}
 
 def find(env: Mapping[str, str]) -> list[Path]:
     found = {*data_folder(env).glob("opencode*.db"), database(env)}
-    return sorted(path for path in found if path.is_file())
+    databases = sorted(path for path in found if path.is_file())
+    # A newer release copies these into its database, and leaves them where they were.
+    older = [path for pattern in _OLDER_SESSIONS for path in data_folder(env).glob(pattern)]
+    copied = {name for path in databases for name in _session_ids(path)} if older else set()
+    return databases + sorted(path for path in older if path.stem not in copied)
 
 
 def recognises(path: Path) -> bool:
     if sqlite.is_database(path):
-        return sqlite.has_tables(path, "session", "message", "part")
-    return bool(_EXPORT.match(jsonl.opening(path)))
+        return sqlite.has_tables(path, "session", "message", "part") or _is_version_2(path)
+    return _is_older_session(path) or bool(_EXPORT.match(jsonl.opening(path)))
 
 
 def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
+    if _is_older_session(path):
+        raise UnreadFormat("OpenCode's older storage/ tree")
+    if sqlite.is_database(path) and _is_version_2(path):
+        raise UnreadFormat("OpenCode 2's database")
     if sqlite.is_database(path):
         return _read_database(path, cursor, session)
     return _read_export(path, cursor)
+
+
+def _is_older_session(path: Path) -> bool:
+    return any(map(path.absolute().match, _OLDER_SESSIONS))
+
+
+def _is_version_2(path: Path) -> bool:
+    return sqlite.has_tables(path, "session_v2") and not sqlite.has_tables(path, "part")
+
+
+def _session_ids(path: Path) -> list[str]:
+    with suppress(ForewordError), sqlite.opened(path) as connection:
+        return [name for (name,) in connection.execute("SELECT id FROM session")]
+    return []
 
 
 def was_aborted(record: Json) -> bool:
@@ -53,8 +81,12 @@ def prompt(base: Event, parts: list[Json]) -> list[Event]:
     """Synthetic parts are attachments and the host's own requests; ignored ones are notices."""
     texts = (part for part in parts if part.get("type") == "text")
     typed = [part for part in texts if not (part.get("synthetic") or part.get("ignored"))]
-    base = replace(base, attaches_mentions=True)
-    return said(base, Kind.SUBAGENT if base.subagent else Kind.PROMPT, text_of(typed))
+    if base.subagent:
+        return said(base, Kind.SUBAGENT, text_of(typed))
+    own = [classify(string(part.get("text"))) for part in typed]
+    if words := "\n".join(text for kind, text in own if kind is Kind.PROMPT):
+        return said(replace(base, attaches_mentions=True), Kind.PROMPT, words)
+    return said(replace(base, accepts_context=False), Kind.NOTICE, text_of(typed))
 
 
 def call(base: Event, part: Json) -> list[Event]:
@@ -117,16 +149,30 @@ def _read_export(path: Path, cursor: str) -> Iterator[Batch]:
 
 def _read_database(path: Path, cursor: str, only: str) -> Iterator[Batch]:
     def read_since(connection: Connection, session: str, since: int, batch: Batch) -> None:
-        folder, parent = connection.execute(_SESSION, (session,)).fetchone() or ("", "")
+        found = connection.execute(_SESSION, (session,))
+        row = dict(
+            zip((column[0] for column in found.description), found.fetchone() or (), strict=False)
+        )
         parser = Parser(path)
-        parser.begin_session(session, string(folder), string(parent))
+        parser.begin_session(session, string(row.get("directory")), string(row.get("parent_id")))
         parts = defaultdict(list)
         for message, part in _rows(connection.execute(_PARTS, (session, since)), batch):
             parts[message].append(part)
         for message, info in _rows(connection.execute(_MESSAGES, (session, since)), batch):
             parser.add({"info": info, "parts": parts[message]}, batch)
+        if batch.events and (messages := connection.execute(_ALL, (session,)).fetchall()):
+            kept = _not_undone([name for name, _ in messages], string(row.get("revert")))
+            batch.events += parser.rewind(Rewind(kept=kept), None if parts else messages[-1][1])
 
     return sqlite.batches(path, cursor, Parser.version, _LATEST, only, read_since)
+
+
+def _not_undone(messages: list[str], revert: str) -> list[str]:
+    """`/undo` notes where it cuts. The next prompt deletes the messages from there on."""
+    with suppress(ValueError, RecursionError):
+        cut = jsonl.decode(revert.encode())
+        return messages[: messages.index(string(cut.get("messageID"))) + bool(cut.get("partID"))]
+    return messages
 
 
 def _rows(rows: Cursor, batch: Batch) -> Iterator[tuple[str, Json]]:

@@ -8,18 +8,23 @@ from typing import Any
 
 import msgspec
 
+from foreword import hosts
 from foreword.core.events import Event
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import sessions
+from foreword.history.checkouts import Checkouts
 from foreword.history.recording import transcripts
 from foreword.history.recording.bulk import BulkWriter
-from foreword.hosts.base import Host
+from foreword.history.recording.corrections import Corrections
+from foreword.hosts.base import Host, UnreadFormat
 from foreword.hosts.common.tools import tool_event
+from foreword.service.catchup import drop_captured
 from foreword.service.transfer import discovery
 from foreword.service.transfer.merging import Merge
 from foreword.service.transfer.report import Report
 from foreword.storage.database import Database
+from foreword.text.plurals import counted
 
 # A session in which nothing was said leaves a file no larger than this.
 BOOKKEEPING_BYTES = 5000
@@ -33,6 +38,7 @@ class Import:
         self._request = request
         self._on_progress = on_progress
         self._done = self._total = 0
+        self._checkouts = Checkouts(request)
 
     def everything(self) -> None:
         from foreword.beads import contextweave
@@ -66,6 +72,7 @@ class Import:
         # Oldest first, so that a session is read before its forks.
         sized = [(_stat(path), path.resolve(), host) for path, host in dict(found).items()]
         self._total = sum(size for (_, size), _, _ in sized)
+        unread: dict[str, list[Path]] = defaultdict(list)
         for (_, size), path, host in sorted(sized, key=lambda item: item[:2]):
             end = self._done + size
             try:
@@ -76,6 +83,8 @@ class Import:
                 else:
                     Merge(self._request, self.report).read(path, self._advance)
                 self.report.files += 1
+            except UnreadFormat as error:
+                unread[str(error)].append(path)
             except OSError as error:
                 self.report.errors.append(f"{path} cannot be read ({error.strerror or error})")
             except (ForewordError, ValueError, RecursionError) as error:
@@ -84,13 +93,26 @@ class Import:
                 with self._request.runtime.get(Database).write() as connection:
                     transcripts.probe(connection)
             self._advance(end - self._done)
+        for name, paths in unread.items():
+            self.report.warnings.append(
+                f"{name} cannot be read by this Foreword; skipped {counted(len(paths), 'file')},"
+                f" such as {paths[0]}"
+            )
+        self._correct_older_messages()
+
+    def _correct_older_messages(self) -> None:
+        """An earlier release may have stored a host's words as the user's."""
+        for host in map(hosts.get, hosts.NAMES):
+            with self._request.runtime.get(Database).write() as connection:
+                drop = partial(drop_captured, self._request, connection)
+                Corrections(connection, drop).reclassify(host.name, host.classify)
 
     def _advance(self, size: int) -> None:
         self._done += size
         self._on_progress(min(self._done, self._total), self._total)
 
     def _transcript(self, request: Request, path: Path, host: Host) -> None:
-        writer = BulkWriter(request)
+        writer = BulkWriter(request, drop_captured, checkouts=self._checkouts)
         source = transcripts.Source(path, host.name, partial(host.read, path))
         try:
             progress = transcripts.read(writer, source, lambda b: self._advance(b.bytes_read))
@@ -116,7 +138,7 @@ class Import:
         by_session: dict[tuple[str, str], list[Event]] = defaultdict(list)
         for event in contextweave.events(self._request, workspace):
             by_session[event.host, event.session].append(_unpacked(event))
-        writer = BulkWriter(self._request)
+        writer = BulkWriter(self._request, drop_captured, checkouts=self._checkouts)
         for name, events in by_session.items():
             with self._request.runtime.get(Database).read() as connection:
                 is_held = sessions.holds_other_than(connection, *name, {e.id for e in events})

@@ -1,0 +1,148 @@
+"""Putting right what is stored as someone's words, when it turns out not to be, or was undone.
+
+Indexes follow rows by their ids, so a row that changes is deleted and stored again.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, get_args
+
+from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, tuple_, update
+
+from foreword.core.events import Event, Kind, Rewind
+from foreword.history.entries import Entry, Role, digest_of
+from foreword.history.recording.clock import HOST_TIME
+from foreword.history.sessions import conversation
+from foreword.storage.lists import among
+from foreword.storage.tables.history import messages, sessions, touches
+
+# Two readings of a message agree on this much, even if one was trimmed.
+OPENING_CHARS = 200
+
+Condition = ColumnElement[bool]
+Moment = tuple[float, int]  # the host's time, and the position in its transcript
+
+_BY_PEOPLE = ("user", "guest")
+_ROLES: dict[Kind, Role] = {Kind.PROMPT: "user", Kind.PLAN: "plan"}
+_POSITION = func.coalesce(messages.c.position, 0)
+_MOMENT = tuple_(HOST_TIME, _POSITION)
+_IS_ANSWER = func.json_extract(messages.c.detail, "$.question").is_not(None)
+
+
+class Corrections:
+    def __init__(self, connection: Connection, before_deleting: Callable[[Condition], object]):
+        """`before_deleting` is given a condition on `messages`, to delete what came of them."""
+        self._connection = connection
+        self._before_deleting = before_deleting
+
+    def drop_misread(self, session: int, entries: list[Entry]) -> None:
+        """Delete what a hook or an earlier release took for a person's words, where the
+        transcript now shows another speaker or a wrapper. Its entry is then stored as new."""
+        read = {e.key[2:]: e for e in entries if e.role in (*_BY_PEOPLE, "notice", "plan")}
+        keys = [f"{role[0]}:{event_id}" for role in _BY_PEOPLE for event_id in read]
+        is_unpaired = messages.c.from_hook & messages.c.twin_key.is_(None)
+        query = select(messages).where(
+            messages.c.session_id == session,
+            messages.c.role.in_(_BY_PEOPLE),
+            _has_key(keys) | is_unpaired,
+        )
+        rows = self._connection.execute(query).all() if read else []
+        self._delete([row.id for row in rows if _is_misread(row, read)])
+
+    def reclassify(self, host: str, classify: Callable[[str], tuple[Kind, str]]) -> None:
+        """By their text alone, for the messages whose transcript is gone."""
+        query = select(messages).join(sessions)
+        query = query.where(sessions.c.host == host, messages.c.role == "user", ~_IS_ANSWER)
+        for row in self._connection.execute(query).all():
+            kind, text = classify(row.text)
+            role = _ROLES.get(kind, "notice")
+            if role != "user" or text.strip() != row.text.strip():
+                text = text or row.text
+                key, twin_key = (key and role[0] + key[1:] for key in (row.key, row.twin_key))
+                changes = {"role": role, "text": text, "key": key, "twin_key": twin_key}
+                self._store_again(row, changes | {"digest": digest_of(role, "", text)})
+
+    def rewind(self, session: Row[Any], position: int, event: Event, rewind: Rewind) -> None:
+        own = messages.c.session_id == session.id
+        whole = conversation(self._connection, session)
+        if rewind.kept is None:
+            spans = [(self._start(whole, rewind), (event.time, position))]
+        else:
+            spans = self._missing_turns(own, set(rewind.kept), event.time)
+        for start, end in spans:
+            query = select(messages).where(
+                whole if rewind.reaches_parent else own,
+                messages.c.role.not_in(("event", "rewound")),
+                (tuple_(*start) <= _MOMENT) & (tuple_(*end) > _MOMENT),
+            )
+            for row in self._connection.execute(query.order_by(messages.c.id)).all():
+                self._store_again(row, {"role": "rewound"})
+            if not rewind.reaches_parent and start[0] <= (session.forked_at or 0) < end[0]:
+                # The parent keeps those turns, but this fork no longer shares them.
+                earlier = math.nextafter(start[0], 0)
+                fork = update(sessions).filter_by(id=session.id)
+                self._connection.execute(fork.values(forked_at=earlier))
+
+    def drop_copies(self, session: int, copies: list[Event]) -> None:
+        """A fork's rows that belong to its parent, from when that was not known."""
+        keys = [f"{role[0]}{copy.subagent}:{copy.id}" for copy in copies for role in get_args(Role)]
+        query = select(messages.c.id).where(messages.c.session_id == session, _has_key(keys))
+        self._delete(list(self._connection.scalars(query)))
+
+    def _delete(self, ids: list[int]) -> None:
+        if ids:
+            self._before_deleting(among(messages.c.id, ids))
+            self._connection.execute(delete(messages).where(among(messages.c.id, ids)))
+
+    def _start(self, belongs: Condition, rewind: Rewind) -> Moment:
+        keys = [f"{role[0]}:{rewind.first_id}" for role in (*_BY_PEOPLE, "notice", "plan")]
+        query = select(HOST_TIME, _POSITION).where(belongs, _has_key(keys))
+        first = self._connection.execute(query).first()
+        return (first[0], first[1]) if first else (rewind.since, 0)
+
+    def _missing_turns(
+        self, belongs: Condition, kept: set[str], until: float
+    ) -> list[tuple[Moment, Moment]]:
+        query = select(messages.c.key, messages.c.twin_key, HOST_TIME, _POSITION).where(
+            belongs, messages.c.role == "user", messages.c.position.is_not(None), ~_IS_ANSWER
+        )
+        prompts = self._connection.execute(query.order_by(HOST_TIME, _POSITION)).all()
+        starts = [(prompt[2], prompt[3]) for prompt in prompts]
+        return [
+            (start, end)
+            for prompt, start, end in zip(
+                prompts, starts, [*starts[1:], (math.inf, 0)], strict=False
+            )
+            if (prompt.twin_key or prompt.key)[2:] not in kept and start[0] <= until
+        ]
+
+    def _store_again(self, row: Row[Any], changes: dict[str, Any]) -> None:
+        connection = self._connection
+        files = connection.execute(select(touches).filter_by(message_id=row.id)).all()
+        if row.role in _BY_PEOPLE:
+            self._before_deleting(messages.c.id == row.id)
+        connection.execute(delete(messages).filter_by(id=row.id))
+        values = row._asdict() | changes | {"id": None}
+        stored = connection.execute(insert(messages).prefix_with("OR IGNORE"), values)
+        for file in files if stored.rowcount else ():
+            connection.execute(insert(touches), file._asdict() | {"message_id": stored.lastrowid})
+
+
+def _has_key(keys: list[str]) -> Condition:
+    return among(messages.c.key, keys) | among(messages.c.twin_key, keys)
+
+
+def _is_misread(row: Row[Any], read: dict[str, Entry]) -> bool:
+    entry = read.get((row.twin_key or row.key)[2:]) or read.get(row.key[2:])
+    if entry is None:  # a hook's row, whose record has another id
+        others = (entry for entry in read.values() if entry.role != row.role)
+        return any(
+            _is_within(entry, row) and len(entry.text) > len(row.text) / 2 for entry in others
+        )
+    if entry.role != row.role:
+        return _is_within(entry, row)
+    return entry.text.strip() != row.text.strip() and entry.text in row.text
+
+
+def _is_within(entry: Entry, row: Row[Any]) -> bool:
+    return entry.text[:OPENING_CHARS] in row.text
