@@ -1,4 +1,4 @@
-import os
+import json
 import time
 from contextlib import closing
 
@@ -139,8 +139,14 @@ def test_what_unreadable_settings_held_back_comes_from_the_transcript(user):
         ("Bash", "kubectl -n shop get secret db -o yaml", "data:\n  URL: mauve", []),
         ("Bash", "cd ops && op read op://shop/db/password", "mauve", []),
         ("Bash", 'echo "$STRIPE_KEY"', "mauve", []),
+        ("Bash", "KUBECONFIG=/k sudo kubectl -o yaml get secrets", "URL: mauve", []),
+        ("Bash", "docker exec db printenv DB_PASSWORD", "mauve", []),
+        ("Bash", "ssh box 'aws --profile p ssm get-parameter --with-decryption'", "mauve", []),
+        ("Bash", "terraform output -raw db_password", "mauve", []),
+        ("mcp__sh__run", '{"command":"vault","args":["kv","get","db"]}', "mauve", []),
+        ("Read", '{"file_path":"/p/secrets/db"}', "mauve", [FileUse("/p/secrets/db")]),
     ],
-    ids=range(16),
+    ids=range(22),
 )
 def test_credential_files_however_they_are_read_or_written(local, name, given, output, files):
     assert "mauve" not in kept(local(), name, given, output, files)
@@ -154,6 +160,9 @@ def test_credential_files_however_they_are_read_or_written(local, name, given, o
         ("Bash", 'git commit -m "Refresh credentials"'),
         ("Bash", "jq '.key' data.json"),
         ("Bash", "kubectl get secrets"),
+        ("Bash", "source .env && make test"),
+        ("Bash", "grep -rn 'vault read' docs"),
+        ("Bash", "cat src/secrets/store.py"),
         ("Bash", "GH=$(gh auth token) make release"),
         ("Bash", "cat src/foreword/history.py"),
         ("Edit", '{"file_path":"/p/app.py","new_string":"load(\\".env\\")"}'),
@@ -258,21 +267,46 @@ def test_the_last_of_many_passwords_in_a_prompt_is_known_again(user):
     assert passwords[-1].encode() not in user.stored_bytes()
 
 
-def test_checksums_of_passwords_go_with_their_session_or_with_time(user):
-    user.repository()
-    prompt = "the staging password is Tr0ub4" + "dor-x9"
-    past = Session(user, "past", hooks=False, start=YEAR_AGO)
-    past.prompt(prompt)
-    user.run("import", past.path)
-    assert len(list(user.data.glob("withheld/*"))) == 1
-    user.prompt(prompt, "at-work")
-    user.run("history", "forget", "past", "at-work")
-    (kept,) = user.data.glob("withheld/*")
-    user.event("Stop", "at-work", last_assistant_message=prompt.split()[-1])
-    assert prompt.split()[-1].encode() not in user.stored_bytes()
+def test_nothing_on_the_disk_tells_one_password_from_another(user, tmp_path):
+    def traces(user, password, name):
+        user.repository()
+        session = Session(user, "s", hooks=False, start=YEAR_AGO)
+        session.prompt(f"the password is {password} <private>{name}</private>")
+        session.shell(f"./login {password}", "welcome")
+        session.answer(f"{name} got in with {password}.")
+        user.run("import", session.path)
+        lines = map(json.loads, user.run("export").stdout.splitlines())
+        rows = [(line["text"], line["digest"]) for line in lines if "digest" in line]
+        return rows, [path.read_text() for path in user.data.glob("withheld/*")]
 
-    user.run("stop")
-    os.utime(kept, (YEAR_AGO, YEAR_AGO))
-    user.prompt("ok", "later")
+    with closing(User(tmp_path / "other")) as other:
+        rows, notes = traces(user, "Summer" + "2024", "Philippa")
+        assert len(rows) == 3
+        assert (rows, notes) == traces(other, "Winter" + "1999", "Penelope")
+    user.run("history", "forget", "s")
+    assert not list(user.data.glob("withheld/*"))
+
+
+def test_the_checksums_of_an_earlier_version_are_removed(user):
+    user.repository()
+    (folder := user.data / "withheld").mkdir(parents=True)
+    (folder / "a").write_text("\nsecret 10 1234567\nprivate 1 2")
+    (folder / "b").write_text("\noff 1.0\nskipped 7654321\nsecret 10 1234567\non 2.0")
+    user.prompt("ok")
     user.settle()
-    assert not kept.exists()
+    assert {path.read_text() for path in folder.iterdir()} == {"off 1.0\nbarred 0\non 2.0"}
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("env", "HOME=/root\nDB_PASSWORD=§"),
+        ("cat .env", "DB=§"),
+        ("sudo kubectl get secret db -o jsonpath='{.data.p}' | base64 -d", "§"),
+        ("terraform output -json", '{"db": {"value": "§"}}'),
+    ],
+)
+def test_a_password_from_a_tools_output_is_known_when_it_is_used(local, command, output):
+    request, password = local(), "f3Kq9" + "ZxT2mVb"
+    assert password not in kept(request, "Bash", command, output.replace("§", password))
+    assert kept(request, "Bash", f"./run {password}", "") == "Bash: ./run [REDACTED]"

@@ -16,6 +16,7 @@ from foreword.settings.schema import Embedding
 from foreword.text.embeddings import Embedder
 
 FACT = "Users get logged out after twelve hours."
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 PARAPHRASE = "login session expiry"
 
 
@@ -26,10 +27,11 @@ def hub(user, model):
     class Handler(BaseHTTPRequestHandler):
         def do_HEAD(self):
             server.paths.append(self.path)
+            server.tokens.add(self.headers["Authorization"])
             server.is_open.wait()
             data = Path(model, self.path.partition("/resolve/")[2].partition("/")[2]).read_bytes()
             self.send_response(200)
-            self.send_header("X-Repo-Commit", "a" * 40)
+            self.send_header("X-Repo-Commit", REVISION)
             self.send_header("ETag", hashlib.sha256(data).hexdigest())
             self.send_header("Content-Length", str(len(data)))
             self.end_headers()
@@ -42,7 +44,7 @@ def hub(user, model):
             pass
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.paths, server.is_open = [], threading.Event()
+    server.paths, server.tokens, server.is_open = [], set(), threading.Event()
     threading.Thread(target=server.serve_forever, daemon=True).start()
     go_online(user, server.server_port)
     yield server
@@ -70,6 +72,7 @@ def static_model(tmp_path, model):
 
 
 def test_the_download_is_announced_and_no_hook_waits_for_it(user, hub):
+    user.env["HF_TOKEN"] = "hf_" + "ours"
     user.prompt(FACT)
     wait_for(lambda: hub.paths)
     user.prompt("And another thing.")
@@ -80,10 +83,18 @@ def test_the_download_is_announced_and_no_hook_waits_for_it(user, hub):
     hub.is_open.set()
     assert user.settle()["search"]["mode"] == "words and meaning"
     assert texts(user, PARAPHRASE)[0] == FACT
-    assert all(path.startswith("/Xenova/all-MiniLM-L6-v2/resolve/") for path in hub.paths)
+    assert all(f"/Xenova/all-MiniLM-L6-v2/resolve/{REVISION}/" in path for path in hub.paths)
+    assert hub.tokens == {None}
 
     hub.paths.clear()
     user.run("stop")
+    assert texts(user, PARAPHRASE)[0] == FACT
+
+    user.run("stop")  # a copy of another revision, as earlier versions may have fetched
+    (snapshot,) = Path(user.env["HOME"]).rglob(REVISION)
+    snapshot.rename(snapshot.with_name("earlier"))
+    (refs := snapshot.parents[1] / "refs").mkdir(exist_ok=True)
+    (refs / "main").write_text("earlier")
     assert texts(user, PARAPHRASE)[0] == FACT
     assert hub.paths == []
 

@@ -167,6 +167,10 @@ ORDINARY = [
     'fields = ["password", "password2", "token", "first_name"]',
     "Password for ana: required",
     "gzip -P 4 logs",
+    "the password for my-test-db is hashed with argon2id",
+    "fix the login page in 9fceb02d, see auth/login2.ts",
+    "var (root, label) = Make(new Vector2(18, 18));",
+    "the token's request id is 123e4567-e89b-12d3-a456-426614174000",
 ]
 
 
@@ -237,6 +241,29 @@ def test_a_quoted_password_goes_whole(secret):
 @pytest.mark.parametrize("secret", ["my_db_password", "CorrectHorse", "Xk9(mP2vLq", "x1" * 2000])
 @pytest.mark.parametrize("place", ["DB_PASSWORD=§", "  DB_PASSWORD: §\n"])
 def test_an_environment_value_that_looks_like_code(place, secret):
+    assert redact(place.replace("§", secret)) == place.replace("§", MARK)
+
+
+@pytest.mark.parametrize("secret", ["Xk(9f" + "Lq2!mZ", "two words1 more", "a;b'c<D9"])
+def test_an_environment_value_runs_to_the_end_of_its_line(secret):
+    assert redact(f"A=1\nDB_PASSWORD={secret}\nB=2") == f"A=1\nDB_PASSWORD={MARK}\nB=2"
+    assert redact("PGPASSWORD=x9y8z7 psql -h db") == f"PGPASSWORD={MARK} psql -h db"
+
+
+@pytest.mark.parametrize("secret", ["Maple" + "2031", "q8#Lm" + "2!vXz", "red-fox-" + "den-42"])
+@pytest.mark.parametrize(
+    "place",
+    [
+        "log in with ana@example.com / §",
+        "§ is the db password",
+        "I changed the root password to § yesterday",
+        "Das Passwort für die Datenbank ist §",
+        "Here is the password:\n\n§\n",
+        "name,password,role\nana,§,admin",
+        " id | password\n----+-----\n  1 | §\n",
+    ],
+)
+def test_a_password_is_known_by_a_word_nearby(place, secret):
     assert redact(place.replace("§", secret)) == place.replace("§", MARK)
 
 

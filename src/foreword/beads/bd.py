@@ -28,6 +28,7 @@ MAX_CAUSE_CHARS = 200
 # Even after a read, bd would make a backup, stage an export in git, push, or pull from Linear.
 NO_SIDE_EFFECTS = {
     "BD_BACKUP_ENABLED": "false",
+    "BD_DISABLE_METRICS": "1",
     "BD_EXPORT_AUTO": "false",
     "BD_DOLT_AUTO_PUSH": "false",
     "LINEAR_API_KEY": "",

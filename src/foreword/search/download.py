@@ -5,6 +5,8 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from foreword import client
@@ -16,6 +18,8 @@ from foreword.text.embeddings import STATIC_FILE, TOKENIZER_FILE, weights_in
 
 CONNECT_SECONDS = 5
 DOWNLOAD_SECONDS = 1800
+# Whoever controls a model's repository could otherwise change what is run here.
+REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9"}
 
 
 class Unavailable(ForewordError):
@@ -28,7 +32,9 @@ def obtain(settings: Embedding, env: Mapping[str, str]) -> Path:
         return folder
     command = [sys.executable, *client.PYTHON_FLAGS, "-m", __name__]
     command += [settings.model, settings.file, str(_cache(settings, env))]
-    quiet = {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
+    quiet = {
+        f"HF_HUB_DISABLE_{name}": "1" for name in ("TELEMETRY", "PROGRESS_BARS", "IMPLICIT_TOKEN")
+    }
     lifeline, held = os.pipe()  # the download ends when this process does
     try:
         done = subprocess.run(
@@ -56,11 +62,11 @@ def find(settings: Embedding, env: Mapping[str, str]) -> Path | None:
     if settings.model.startswith(("/", "~", ".")) or named.is_dir():
         return named
     repository = _cache(settings, env) / "--".join(["models", *settings.model.split("/")])
-    try:
-        folder = repository / "snapshots" / (repository / "refs" / "main").read_text().strip()
-    except OSError:
-        return None
-    return folder if weights_in(folder, settings.file) else None
+    revisions = [REVISIONS[settings.model]] if settings.model in REVISIONS else []
+    with suppress(OSError):
+        revisions.append((repository / "refs" / "main").read_text().strip())
+    folders = (repository / "snapshots" / revision for revision in revisions)
+    return next((folder for folder in folders if weights_in(folder, settings.file)), None)
 
 
 def is_offline(env: Mapping[str, str]) -> bool:
@@ -86,12 +92,15 @@ def _download(model: str, file: str, cache: str) -> None:
 
     # The client retries for minutes; one plain request first tells whether the hub can be reached.
     timeout = httpx2.Timeout(HF_HUB_ETAG_TIMEOUT, connect=CONNECT_SECONDS)
-    hub.get_session().head(hub.hf_hub_url(model, TOKENIZER_FILE), timeout=timeout)
+    revision = REVISIONS.get(model)
+    url = hub.hf_hub_url(model, TOKENIZER_FILE, revision=revision)
+    hub.get_session().head(url, timeout=timeout)
+    fetch = partial(hub.hf_hub_download, model, revision=revision, cache_dir=cache, token=False)
     try:
-        hub.hf_hub_download(model, file, cache_dir=cache)
+        fetch(file)
     except RemoteEntryNotFoundError:
-        hub.hf_hub_download(model, STATIC_FILE, cache_dir=cache)
-    hub.hf_hub_download(model, TOKENIZER_FILE, cache_dir=cache)
+        fetch(STATIC_FILE)
+    fetch(TOKENIZER_FILE)
 
 
 def _exit_with_parent() -> None:

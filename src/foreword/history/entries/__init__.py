@@ -13,7 +13,7 @@ from foreword.core.request import Request
 from foreword.history.entries import tools
 from foreword.history.entries.trimming import Limit, cleaned
 from foreword.history.entries.withheld import Withheld
-from foreword.text.redaction import MARK, redact
+from foreword.text.redaction import MARK, redact, secrets_in
 
 Role = Literal[
     "user", "guest", "assistant", "tool", "plan", "notice", "summary", "event", "rewound"
@@ -24,6 +24,8 @@ NOTICE = Limit(head=3000, tail=1000)
 TOOL_INPUT = Limit(head=1500, tail=300)
 TOOL_OUTPUT = Limit(head=1200, tail=1200)
 LABEL = Limit(head=1000, tail=0)
+# Asked for a password or a key, people answer with it and little else.
+BARE_ANSWER_CHARS = 100
 MAX_FILES = 200
 MAX_TODOS = 200
 
@@ -78,7 +80,7 @@ def place_of(event: Event) -> Place:
 def entry_of(request: Request, event: Event, withheld: Withheld) -> Entry | None:
     """None for an event that leaves nothing to keep."""
     if event.kind is Kind.PROMPT:
-        withheld.note_private(event.text)
+        withheld.repeats.note_private(event.text, event.transcript)
     if event.tool:
         entry = _tool(request, event, event.tool, withheld)
     elif event.todos is not None:
@@ -114,15 +116,18 @@ def _spoken(request: Request, event: Event, withheld: Withheld) -> Entry:
     if role == "summary" and withheld.has_gaps:
         return _entry(event, role, "", "")  # it retells what was not to be recorded
     text = cleaned(request, event.text, limit)
-    if role == "user" and MARK in text:
-        withheld.note_secrets(event.text[: limit.head])
+    is_bare = role == "user" and len(text) <= BARE_ANSWER_CHARS and text.count(" ") <= 2
+    if is_bare or MARK in text:
+        withheld.repeats.note_secrets(secrets_in(event.text[: limit.head], is_bare), event.time)
+    # A prompt must read the same from its hook and, a turn later, from the transcript.
+    text = withheld.repeats.mask(text, event.time if role == "user" else None)
     if role == "user" and event.from_guest:
         role = "guest"
     if not event.question:
-        return _entry(event, role, withheld.mask(text), text)
-    question = cleaned(request, event.question.text, LABEL)
-    entry = _entry(event, role, withheld.mask(text), f"{question} {text}")
-    entry.detail = {"question": withheld.mask(question)}
+        return _entry(event, role, text, text)
+    question = withheld.repeats.mask(cleaned(request, event.question.text, LABEL), event.time)
+    entry = _entry(event, role, text, f"{question} {text}")
+    entry.detail = {"question": question}
     if event.question.is_choice:
         entry.detail["choice"] = True
     return entry
@@ -130,17 +135,19 @@ def _spoken(request: Request, event: Event, withheld: Withheld) -> Entry:
 
 def _tool(request: Request, event: Event, call: ToolCall, withheld: Withheld) -> Entry:
     patterns = request.settings.redact_patterns
-    given, output = tools.keepable(call, event.folder)
+    kept = tools.keepable(call, event.folder)
     name = redacted_name(call.name, patterns)
-    given = cleaned(request, given, TOOL_INPUT)
-    heading = f"{name}: {withheld.mask(given)}"
-    output = withheld.mask(cleaned(request, output, TOOL_OUTPUT, tools.may_quote_files(call)))
+    given = cleaned(request, kept.input, TOOL_INPUT)
+    output = cleaned(request, kept.output, TOOL_OUTPUT, tools.may_quote_files(call))
+    withheld.repeats.note_secrets(tools.secrets_of(call, kept, given, output), event.time)
+    given, output = withheld.repeats.mask(given), withheld.repeats.mask(output)
+    heading = f"{name}: {given}"
     entry = _entry(event, "tool", f"{heading}\n{output}" if output else heading, name + given)
     entry.detail = {"tool": name, "output_at": len(heading) + 1}
     if call.failed:
         entry.detail["failed"] = True
     for use in call.files[:MAX_FILES]:
-        path = withheld.mask(redacted_name(_stored_path(request, use.path), patterns))
+        path = withheld.repeats.mask(redacted_name(_stored_path(request, use.path), patterns))
         entry.files[path] = entry.files.get(path, False) or (use.edited and not call.failed)
     return entry
 
@@ -148,7 +155,9 @@ def _tool(request: Request, event: Event, call: ToolCall, withheld: Withheld) ->
 def _todos(request: Request, event: Event, todos: list[Todo], withheld: Withheld) -> Entry:
     items = [
         Todo(
-            withheld.mask(cleaned(request, todo.text, LABEL)), todo.status, request.redact(todo.id)
+            withheld.repeats.mask(cleaned(request, todo.text, LABEL)),
+            todo.status,
+            request.redact(todo.id),
         )
         for todo in todos[:MAX_TODOS]
     ]

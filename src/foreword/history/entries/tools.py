@@ -3,34 +3,37 @@
 import os
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from foreword.core.events import ToolCall
-from foreword.text.redaction import holds_credentials
+from foreword.text.redaction import MARK, holds_credentials, secrets_in
+from foreword.text.redaction.commands import Prints, prints
 
 WITHHELD = "[not kept: a credential file]"
 SECRET_OUTPUT = "[not kept: a secret]"
 MAX_SCANNED_CHARS = 20_000
+MAX_ARGUMENT_CHARS = 300
 
 _OUR_TOOL = re.compile(r"(?:^|_)foreword[_.:/]", re.IGNORECASE)
 _OUR_COMMAND = re.compile(
     r"(?:^|[\n;&|(`]|\b(?:uvx|run|-m|timeout \w+|xargs|time) )[ \t]*(?:\w+=\S* +)*(?:\S*/)?"
     r"(?:foreword +(?:history|memory|remember|recall|search|export)\b|search-beads\b)"
 )
-# What these print is a secret with no name beside it. Inside `$(...)` they print nothing.
-_PRINTS_SECRETS = re.compile(
-    r"(?:^|[\n;&] ?)(?:(?:kubectl|oc) [^\n|;]{0,200}?\bsecrets?\b[^\n|;]{0,200}? (?:-o|--output)"
-    r"|aws [^\n|;]{0,200}?(?:get-secret-value|get-login-password|--with-decryption)"
-    r"|gcloud (?:secrets versions access|auth print-)|az keyvault secret show|gh auth token"
-    r"|vault (?:kv get|read)|op (?:read|item get)|pass show|sops (?:-d|--?decrypt)"
-    r"|security find-\w+-password|doppler secrets|heroku (?:auth:token|config:get)"
-    r"""|(?:printenv |echo "?\$\{?)\w*(?:PASSWORD|SECRET|TOKEN|_KEY)\}?"? *(?:$|[\n;&]))"""
-)
 _WORD = re.compile(r"""[^\s"'`;&|<>(){}\[\],=:\\]{1,300}""")
 _PLAIN_COMMAND = re.compile(r"[\w ./~*|&;-]{1,300}")
 # In quotes or in a script these are more often prose or attributes than files.
-_MAY_BE_CODE = re.compile(r"credentials|[\w.]*\.key|[\w.]+\.env", re.IGNORECASE)
+_MAY_BE_CODE = re.compile(
+    r"credentials|[\w.]*\.key|[\w.]+\.env|[\w/-]*\w/[\w-]+|\.\w*(?:pass\w*|token|secret|key)",
+    re.IGNORECASE,
+)
+# These load an env file or ask about it, and show nothing of what is in it.
+_NOT_SHOWN = re.compile(
+    r"(?:\b(?:source|ls(?: -\w+)?|check-ignore(?: -v)?|dotenv -e)|--env-file|\[ -f|test -f|[;&] \.)"
+    r"[ =][\w./~-]*\.env[\w.]*"
+)
 _PATH_ARGUMENT = re.compile(r'"(?:\w*(?:path|file|name)s?|glob|uri)": ?\[?"([^"]+)"', re.IGNORECASE)
-_COMMAND_ARGUMENT = re.compile(r'"(?:command|cmd|script)": ?"((?:[^"\\]|\\.)*)')
+_COMMAND_ARGUMENT = re.compile(r'"(?:command\w*|cmd|script)": ?\[?"((?:[^"\\]|\\.)*)')
+_ARGUMENT_LIST = re.compile(r'"(?:arg[sv]|arguments|command)": ?(\[[^\]]*)')
 # How grep, head and diff say which file the text after it comes from.
 _QUOTED_LINE = re.compile(r"([^\s:]{1,300}?)(?::|-\d+-)")
 _SECTIONS = ("diff -", "==> ")
@@ -40,19 +43,49 @@ _QUOTES_FILES = re.compile(r"grep|search|\b(?:rg|ag|ack|git|diff|head|tail|find)
 _is_credential = lru_cache(maxsize=4096)(holds_credentials)
 
 
-def keepable(call: ToolCall, folder: str) -> tuple[str, str]:
-    """The call's input and output."""
+class Keepable(NamedTuple):
+    input: str
+    output: str
+    is_suspect: bool = False  # whether the output is likely to hold secrets with no name
+
+
+def keepable(call: ToolCall, folder: str) -> Keepable:
     if _OUR_TOOL.search(call.name):
-        return "", ""
+        return Keepable("", "")
     given = call.input[:MAX_SCANNED_CHARS]
     if ("foreword" in given or "search-beads" in given) and _OUR_COMMAND.search(given):
-        return call.input, ""
-    if names := _credential_files(call, given, folder):
+        return Keepable(call.input, "")
+    shown = _NOT_SHOWN.sub("", given) if "env" in given else given
+    if names := _credential_files(call, shown, folder):
         only_reads = _PLAIN_COMMAND.fullmatch(call.input) and not any(f.edited for f in call.files)
-        return call.input if only_reads else " ".join(names), WITHHELD
-    if not given.startswith('{"') and _PRINTS_SECRETS.search(given):
-        return call.input, call.output and SECRET_OUTPUT
-    return call.input, call.output
+        return Keepable(call.input if only_reads else " ".join(names), WITHHELD, True)
+    printed = prints(_script(call, given)) if call.output else Prints.ANYTHING_ELSE
+    if printed is Prints.A_SECRET:
+        return Keepable(call.input, SECRET_OUTPUT, True)
+    return Keepable(call.input, call.output, printed is Prints.SOME_SECRETS)
+
+
+def secrets_of(call: ToolCall, kept: Keepable, given: str, output: str) -> list[str]:
+    """Those that were left out of the cleaned `given` and `output`, or are yet to be."""
+    found = []
+    if MARK in given or kept.input != call.input:
+        found += secrets_in(call.input[:MAX_SCANNED_CHARS], kept.output == WITHHELD)
+    if MARK in output or WITHHELD in output or kept.is_suspect:
+        whole = call.output
+        ends = f"{whole[:MAX_SCANNED_CHARS]}\n{whole[MAX_SCANNED_CHARS:][-MAX_SCANNED_CHARS:]}"
+        found += secrets_in(ends, kept.is_suspect)
+    return found
+
+
+def _script(call: ToolCall, given: str) -> str:
+    """An MCP tool is read as a command line: the words of its name, then its arguments."""
+    if not given.startswith('{"'):
+        return "" if given.startswith("*** Begin Patch") else given
+    if command := _COMMAND_ARGUMENT.search(given):
+        return command[1].replace("\\n", "\n") + " " + " ".join(_ARGUMENT_LIST.findall(given))
+    if call.files or not call.name.startswith("mcp"):
+        return ""
+    return f"{call.name.replace('_', ' ')} {given[:MAX_ARGUMENT_CHARS]}"
 
 
 def _credential_files(call: ToolCall, given: str, folder: str) -> list[str]:

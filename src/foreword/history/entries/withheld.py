@@ -1,43 +1,40 @@
-"""What must stay out of one session, however it turns up later.
+"""What was said in a session while recording was off, and must not come in from its transcript.
 
-The host's transcript keeps what was said while recording was off, and the assistant may repeat
-`<private>` text or a password. A small file for each such session holds times and short checksums,
-never text.
+A small file for each such session holds times and lengths: nothing to try a guess against.
 """
 
 import hashlib
 import math
 import os
-import re
-import time
 import zlib
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from foreword.core.events import Event, Kind
 from foreword.core.paths import private_folder, write_atomically
 from foreword.core.request import Request
+from foreword.core.runtime import Runtime
 from foreword.history import pauses
+from foreword.history.entries.tools import MAX_SCANNED_CHARS
 from foreword.settings.load import HELD_BACK
-from foreword.text.redaction import MARK, generated_secrets, private_texts
+from foreword.text.redaction import secrets_in
+from foreword.text.redaction.repeats import Known, Repeats
 
-MASK = "[private]"
-RUN_WORDS = 3
-LONG_WORD_CHARS = 10
-MAX_PRIVATE_WORDS = 20_000
-MAX_SECRETS = 100  # of one prompt
-# Enough to know a password again, and far too few to give a random one away.
-SECRET_BITS = 24
-# Hosts delete their transcripts after 30 days, and then nothing can repeat a session's words.
-GUESSABLE_SECONDS = 45 * 86400
 # A host stamps a prompt shortly before it runs the hook.
 HOOK_LAG_SECONDS = 0.2
 # How long the agent may have gone on after a session's last hook.
 LAST_TURN_SECONDS = 120
+MAX_REMEMBERED_SESSIONS = 500
 
-_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
-_TOKEN = re.compile(r"\w+(?:[-.@/+:]\w+)+")
+_CHECKSUMS = (b"secret", b"private")
+
+
+class Remembered:
+    """The secrets that this process has seen, for each session."""
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.of = lru_cache(MAX_REMEMBERED_SESSIONS)(lambda session: Known())
 
 
 class Withheld:
@@ -48,11 +45,9 @@ class Withheld:
     def __init__(self, request: Request, name: str) -> None:
         self._request = request
         self._path = f"{request.runtime.home}/withheld/{name}"
-        self._salt = zlib.crc32(name.encode())
         self._pauses = pauses.spans(request.runtime.home)
-        self._private: set[int] = set()
         self._skipped: set[int] = set()
-        self._secrets: dict[int, set[int]] = {}  # checksums, by the secret's length
+        self._notes: set[tuple[str, str]] = set()
         self._off: list[tuple[float, float]] = []
         self._forked_at = 0.0
         with suppress(FileNotFoundError), open(self._path) as file:
@@ -94,45 +89,10 @@ class Withheld:
             return False
         return not self._skipped or self._identity(event) not in self._skipped
 
-    def note_private(self, text: str) -> None:
-        found: set[int] = set()
-        for span in private_texts(text):
-            words = _WORD.findall(span)[:MAX_PRIVATE_WORDS]
-            runs = [words[at : at + RUN_WORDS] for at in range(max(1, len(words) - RUN_WORDS + 1))]
-            runs += [[word] for at, word in enumerate(words) if _stands_out(word, at)]
-            runs += [_WORD.findall(token)[:RUN_WORDS] for token in _TOKEN.findall(span)]
-            found.update(self._checksum(" ".join(run).lower()) for run in runs if run)
-        if new := found - self._private:
-            self._note("private", *new)
-
-    def note_secrets(self, text: str) -> None:
-        """The agent will use a password in places where nothing says that it is one."""
-        for secret in list(dict.fromkeys(generated_secrets(text)))[:MAX_SECRETS]:
-            checksum = self._secret_checksum(secret)
-            if checksum not in self._secrets.get(len(secret), ()):
-                self._note("secret", len(secret), checksum)
-
-    def mask(self, text: str) -> str:
-        """`text` without known secrets, and the runs and telling words that were private."""
-        for length, checksums in self._secrets.items():
-            for candidate in re.findall(rf"(?=(\S{{{length}}})(?![A-Za-z0-9]))", text):
-                if self._secret_checksum(candidate) in checksums:
-                    text = text.replace(candidate, MARK)
-        if not self._private:
-            return text
-        matches = list(_WORD.finditer(text))
-        words = [match[0].lower() for match in matches]
-        hidden: set[int] = set()
-        for at in range(len(words)):
-            for end in range(at + 1, min(at + RUN_WORDS, len(words)) + 1):
-                if self._checksum(" ".join(words[at:end])) in self._private:
-                    hidden.update(range(at, end))
-        parts, position = [], 0
-        for at in sorted(hidden):
-            if at - 1 not in hidden:
-                parts += [text[position : matches[at].start()], MASK]
-            position = matches[at].end()
-        return "".join(parts) + text[position:]
+    @cached_property
+    def repeats(self) -> Repeats:
+        known = self._request.runtime.get(Remembered).of(self._path)
+        return Repeats(known, self._notes, self._note)
 
     @cached_property
     def _off_anywhere(self) -> list[pauses.Span]:
@@ -148,25 +108,21 @@ class Withheld:
 
     def _skip(self, event: Event) -> None:
         if event.kind is Kind.PROMPT:
-            self.note_private(event.text)
-            self.note_secrets(event.text)
+            self.repeats.note_private(event.text, event.transcript)
+        if text := event.tool.output if event.tool else event.text:
+            self.repeats.note_secrets(secrets_in(text[:MAX_SCANNED_CHARS]), event.time)
         is_content = event.text or event.tool or event.todos
         if is_content and (identity := self._identity(event)) not in self._skipped:
-            self._note("skipped", identity)
+            self._note("barred", identity)
 
     def _identity(self, event: Event) -> int:
         """Times alone would not do: the host's clock need not be ours."""
         if event.kind in (Kind.TOOL, Kind.PLAN):
-            return self._checksum(event.id)
-        return self._checksum(" ".join(self._request.redact(event.text).split()))
+            return zlib.crc32(event.id.encode())
+        lengths = [len(word) for word in event.text.split()]
+        return zlib.crc32(f"{event.kind is Kind.PROMPT} {lengths}".encode())
 
-    def _checksum(self, text: str) -> int:
-        return zlib.crc32(text.encode(), self._salt)
-
-    def _secret_checksum(self, secret: str) -> int:
-        return self._checksum(secret) % (1 << SECRET_BITS)
-
-    def _note(self, kind: str, *values: float) -> None:
+    def _note(self, kind: str, *values: object) -> None:
         fields = [kind, *map(str, values)]
         private_folder(Path(self._path).parent)
         with open(self._path, "a") as file:
@@ -174,11 +130,7 @@ class Withheld:
         self._take(*fields)
 
     def _take(self, kind: str = "", *values: str) -> None:
-        if kind == "private":
-            self._private.update(map(int, values))
-        elif kind == "secret":
-            self._secrets.setdefault(int(values[0]), set()).add(int(values[1]))
-        elif kind == "skipped":
+        if kind == "barred":
             self._skipped.update(map(int, values))
         elif kind == "off":
             self._off.append((float(values[0]), math.inf))
@@ -187,23 +139,27 @@ class Withheld:
         elif kind == "on":
             on = float(values[0])
             self._off = [(start, min(end, on) if start <= on else end) for start, end in self._off]
+        elif values:
+            self._notes.add((kind, " ".join(values)))
 
 
 def erase_guessable(home: Path, host: str, session: str) -> None:
-    """Remove the checksums of passwords and private words, against which a guess can be tried."""
-    _erase_guessable(home / "withheld" / _file_name(host, session))
+    """Remove even the lengths of a deleted session's secrets."""
+    _erase(home / "withheld" / _file_name(host, session), (*_CHECKSUMS, b"shape", b"span", b"file"))
 
 
 def expire_guessable(home: Path) -> None:
+    """Remove the checksums that version 0.1 kept, against which a guess could be tried."""
     for path in (home / "withheld").glob("[!.]*"):
-        if time.time() - path.stat().st_mtime > GUESSABLE_SECONDS:
-            _erase_guessable(path)
+        _erase(path, _CHECKSUMS)
 
 
-def _erase_guessable(path: Path) -> None:
+def _erase(path: Path, kinds: tuple[bytes, ...]) -> None:
     with suppress(FileNotFoundError):
         status, lines = path.stat(), path.read_bytes().split(b"\n")
-        kept = [line for line in lines if line and not line.startswith((b"secret", b"private"))]
+        # That something was skipped must stay known, for a summary would retell it.
+        kept = [b"barred 0" if line.startswith(b"skipped") else line for line in lines]
+        kept = [line for line in kept if line and not line.startswith(kinds)]
         if not kept:
             path.unlink()
         elif kept != list(filter(None, lines)):
@@ -213,10 +169,3 @@ def _erase_guessable(path: Path) -> None:
 
 def _file_name(host: str, session: str) -> str:
     return hashlib.blake2b(f"{host} {session}".encode(), digest_size=12).hexdigest()
-
-
-def _stands_out(word: str, at: int) -> bool:
-    """A name, a number or a code, which gives the secret away even alone."""
-    has_digit = any(map(str.isdigit, word))
-    has_capital = any(map(str.isupper, word if at else word[1:]))
-    return len(word) >= LONG_WORD_CHARS or (len(word) > 2 and (has_digit or has_capital))

@@ -8,17 +8,19 @@ from foreword.text.redaction.patterns import Span, compiled, compiled_for_user
 
 __all__ = [
     "MARK",
-    "generated_secrets",
     "holds_credentials",
     "pattern_problem",
+    "possible_passwords",
     "private_texts",
     "redact",
+    "secrets_in",
 ]
 
 MARK = "[REDACTED]"
 _MARK = MARK.encode()
 # Removing one secret can lay bare another that was joined to it.
 MAX_PASSES = 4
+MIN_REPEATED_BYTES = 7
 MAX_REPEATED_BYTES = 200
 
 
@@ -48,14 +50,36 @@ def private_texts(text: str) -> list[str]:
     return [span.decode().strip() for span in inner if span.strip()]
 
 
-def generated_secrets(text: str) -> list[str]:
-    """The secrets that no ordinary word resembles, for keeping them out where they stand alone."""
+def secrets_in(text: str, is_suspect: bool = False) -> list[str]:
+    """The secrets that no ordinary word resembles, for keeping them out where they stand alone.
+
+    In a suspect text, such as a credential file, a word's look is enough.
+    """
+    from foreword.text.redaction import hints, values
     from foreword.text.redaction.scan import find
-    from foreword.text.redaction.values import looks_generated
 
     data = text.encode(errors="replace")
-    found = (data[start:end] for start, end in find(data) if end - start <= MAX_REPEATED_BYTES)
-    return [value.decode(errors="replace") for value in found if looks_generated(value)]
+    named = (data[start:end] for start, end in find(data) if end - start <= MAX_REPEATED_BYTES)
+    found = [
+        value
+        for value in named
+        if len(value) >= MIN_REPEATED_BYTES
+        and (values.is_memorable(value) or not values.is_word(value))
+        and (values.may_be_password(value) or values.looks_generated(value) or b" " in value)
+    ]
+    if is_suspect:
+        found += hints.unnamed(data)
+    return [value.decode(errors="replace") for value in dict.fromkeys(found)]
+
+
+def possible_passwords(text: str) -> list[str]:
+    """Each word that could be one, also without a short flag that it is joined to."""
+    from foreword.text.redaction import hints, values
+
+    data = text.encode(errors="replace")
+    words = [data[start:end] for start, end in hints.words(data, 0, len(data))]
+    words += [word[2:] for word in words if word.startswith(b"-")]
+    return [word.decode(errors="replace") for word in words if values.may_be_password(word)]
 
 
 def pattern_problem(pattern: str) -> str | None:

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from string import ascii_letters, digits
 
-from foreword.text.redaction import values
+from foreword.text.redaction import looks, values
 from foreword.text.redaction.patterns import Span, compiled, fits
 
 MIN_SECRET_BYTES = 3
@@ -17,14 +17,14 @@ MAX_JUDGED_BYTES = 512
 
 _KEY_KINDS = (
     "api|access|secret|private|auth|signing|encryption|master|account|license|app|client"
-    "|subscription|functions|pre-?shared"
+    "|subscription|functions|pre-?shared|admin|service|shared|unseal|recovery|deploy|write"
 )
 # "Password" in other languages, and its kin.
-_OTHER_WORDS = "passwort|kennwort|wachtwoord|mot.de.passe|senha|psk|seed.?phrase"
+_OTHER_WORDS = "pswd|passw|passwort|kennwort|wachtwoord|mot.de.passe|senha|psk|seed.?phrase"
 _KEYWORD = (
     r"(?:(?i:pass(?:word|wd|phrase|code)|secret|token|credentials?"
     rf"|(?:{_KEY_KINDS})[_ -]?key)(?:[A-Z0-9_-][\w-]*)?"
-    rf"|(?i:pass|pwd|\bpw|_pw|auth|salt|{_OTHER_WORDS})|_KEY|MNEMONIC)"
+    rf"|(?i:pass|pwd|\bpw|_pw|auth|salt|{_OTHER_WORDS})|_KEY|(?i:mnemonic)|_PIN)"
 )
 _CLOSER = r"""(?:\\*["'`]\]?|\*\*|(?:\x1b|\\+u001b)\[[\d;]*m)?"""
 _SEPARATOR = r"(?:: ?[\w&]+ = |[ \t]*(?::=|=>|\?=|=|:\*\*|:)[ \t]*)"
@@ -36,7 +36,8 @@ ASSIGNMENT = rf"{_KEYWORD}{_CLOSER}(?:{_SEPARATOR}|{_PAIRED})|{_FLAG} +"
 _CERTAIN = (
     r"(?i:.*(?:pass(?:word|wd|phrase|code)|secret|secret_key_base"
     rf"|(?:{_KEY_KINDS})[_ -]?key|(?:api|auth|access|refresh|bearer|bot|private)[_-]?token)\d*"
-    rf"|.*[_.-](?:pass|pwd|pw)|pwd|.*(?:{_OTHER_WORDS}))|.*(?:_TOKEN|PGPASS|SSHPASS|MNEMONIC)|TOKEN"
+    rf"|.*[_.-](?:pass|pwd|pw)|pwd|.*(?:{_OTHER_WORDS}))|.*(?:_TOKEN|PGPASS|SSHPASS|MNEMONIC)"
+    r"|TOKEN|(?:CARD|SIM|ADMIN|USER)_PIN|[A-Z_]*(?:DB|ADMIN|ROOT)PASS"
 )
 _LIKELY = r"(?i:.*(?:token|credentials?)|(?:.*[_.-])?auth)|[Pp]ass|pw"
 _HARMLESS = (
@@ -54,6 +55,14 @@ _OPENING_QUOTE = r"""[bru]?((?:\\*"){3}|\'{3}|\\*["'`])"""
 _WRAPPED = r"(?:\(?(?:\r?\n|\\+n)[ \t]*)?"  # as formatters move a long string to the next line
 _SHELL_COMMAND = r"`[\w./-]+ "
 _BARE = r"""(?:[^\s"'`\\]|\\[^nrt"'\\\s])+"""
+_LINE_START = r"(?s:.*\n)?(?:\s*\d+(?:\t|\xe2\x86\x92|:))?[ \t+-]*(?:export )?"
+_TO_LINE_END = r"""(?:[^\r\n"\\]|"\w|\\[^nr"\\\s])*"""
+# A variable that is set for one command, or a sentence about one.
+_BEFORE_COMMAND = (
+    r"\S+ (?:.* )?(?:[-&|<>(/]|\.+/|\w+=|\S+\.[a-z]{2}\b).*|.*[,;]"
+    r"|\S+ +(?:psql|pg_\w+|mysql\w*|np[mx]"
+    r"|pnpm|yarn|node|python3?|uv|make|docker|go|cargo|bundle|rails|sh|bash|is|in|and|to|for)\b.*"
+)
 
 
 class Confidence(Enum):
@@ -133,16 +142,27 @@ def _is_literal(value: bytes, name: bytes, confidence: Confidence) -> bool:
     if confidence is Confidence.CERTAIN:
         names_itself = _letters(value) in _letters(name)
         return not (names_itself or (b" " in value and fits(_MESSAGE, value)))
+    if looks.is_unmistakable(value) or fits(r"(?:[a-z]{3,8} ){11,}[a-z]+", value):
+        return True
     if confidence is Confidence.POSSIBLE:
         is_lookup = values.is_identifier(value) and fits(_LOOKUP_KEY, name)
         if is_lookup or len(value) < MIN_UNNAMED_BYTES:
             return False
     is_unbroken = confidence is Confidence.LIKELY and fits(r"[a-z]{24,}", value)
-    return is_unbroken or values.looks_generated(value)
+    is_chosen = confidence is Confidence.LIKELY and b"token" not in name.lower()
+    is_chosen = is_chosen and values.is_memorable(value)
+    return is_unbroken or is_chosen or values.looks_generated(value)
 
 
 def _letters(text: bytes) -> bytes:
     return text.lower().translate(None, b"_-. ")
+
+
+def _rest_of_line(line: bytes, start: int, confidence: Confidence) -> bytes:
+    """An env file or `env` gives a value with no quotes, whatever spaces and symbols are in it."""
+    rest: bytes = compiled(_TO_LINE_END).match(line, start).group().split(b" #")[0].rstrip()
+    is_whole = confidence is Confidence.CERTAIN and not fits(_BEFORE_COMMAND, rest)
+    return rest if is_whole else b""
 
 
 def _unquoted(
@@ -152,6 +172,12 @@ def _unquoted(
     if bare is None or bare.group().startswith((b"=", b":", b"--")):
         return None
     value = bare.group()
+    is_setting = name.isupper() and separator in (b"=", b": ") and fits(_LINE_START, before)
+    if is_setting and (rest := _rest_of_line(line, start, confidence)):
+        is_secret = _is_literal(rest, name, confidence) and not values.is_placeholder(value)
+        is_secret = is_secret and (separator == b"=" or not values.is_word(value))
+        if is_secret and not (values.is_plainly_code(value) or values.is_type(value)):
+            return start, start + len(rest)
     is_in_list = separator == b"=" and before.endswith((b"?", b"&", b";"))
     if is_in_list:  # a query string or a connection string
         value = value.split(b";" if before.endswith(b";") else b"&")[0]

@@ -1,13 +1,15 @@
-"""Secrets that run over many lines: private keys and `<private>` spans."""
+"""Secrets that run over many lines: private keys, Kubernetes Secrets, `<private>` spans."""
 
 from collections.abc import Iterator
 
+from foreword.text.redaction import values
 from foreword.text.redaction.patterns import Span, compiled, fits
 
 # The second spelling of each bracket is how Go writes it in JSON.
 PRIVATE_TAG = r"(?:<|\\u003c)\\?/?(?i:private)(?: \w+=[^<>\n]*)?(?:>|\\u003e)"
 KEY_EDGE = r"-----? ?(?:BEGIN|END) [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)? ?-----?"
 PUTTY_KEY = r"Private-Lines: \d+"
+KUBERNETES_SECRET = r"kind: Secret\b"
 
 _BASE64 = "[A-Za-z0-9+/=]"
 _BREAK = r"(?:\s|\\+[nr])"
@@ -67,6 +69,18 @@ def private_keys(data: bytes) -> Iterator[Span]:
 def putty_keys(data: bytes) -> Iterator[Span]:
     for key in compiled(rf"{PUTTY_KEY}(?:{_BREAK}+{_BASE64}{{8,}})+").finditer(data):
         yield key.span()
+
+
+def kubernetes_secrets(data: bytes) -> Iterator[Span]:
+    """Every value under a Secret's `data` is one, whatever its name."""
+    line_start = r"(?:\r?\n|\\+n)(?: *\d+(?:\t|\xe2\x86\x92)|\+)?"
+    field = rf"""{line_start} +[\w.-]+: +(?:\\*["'])?([^\r\n"'\\]+)(?:\\*["'])?"""
+    for document in compiled(r"(?s).+?(?:---(?:\r?\n|\\+n)|$)").finditer(data):
+        if compiled(KUBERNETES_SECRET).search(document[0]):
+            block = compiled(rf"\b(?:data|stringData):(?:{field})+").search(data, *document.span())
+            for found in compiled(field).finditer(data, *block.span()) if block else ():
+                if not values.is_placeholder(found[1]):
+                    yield found.span(1)
 
 
 def _is_key(body: bytes) -> bool:

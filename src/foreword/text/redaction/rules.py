@@ -53,6 +53,10 @@ def _is_random(value: bytes) -> bool:
     return _is_unguessable(value) and fits(r"(?:.*\d[A-Za-z]){3}.*|.*/.*[A-Z]{4}.*\d.*", value)
 
 
+def _is_chosen(value: bytes) -> bool:
+    return values.looks_secret(value) or (values.is_memorable(value) and not values.is_word(value))
+
+
 def _is_own(value: bytes) -> bool:
     """A plain word counts too, unless it says what state the password is in."""
     state = (
@@ -69,11 +73,15 @@ _AWS_SECRET = r"([A-Za-z0-9+/]{40})(?:[^A-Za-z0-9+/]|$)"
 _PASSWORD_FLAGS = {
     r"mysql|mysqldump|mysqladmin|mariadb|\b7z": "-p",
     r"(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore)?|twine upload": "-p ?",
-    r"sqlcmd|\b(?:un)?zip": "-P ",
+    r"sqlcmd|ipmitool|\b(?:un)?zip": "-P ",
     "redis-cli": "-a ",
     "ldap(?:search|add|modify|whoami)": "-w ",
     "smbclient": r"-U [^\s%]+%",
     r"\bhttps?": r"-a [^\s:]+:",
+    "rabbitmqctl": r"(?:add_user|change_password) \S+ ",
+    "ssh-keygen": "-N ",
+    "lftp": r"-u '?[^\s,]+,",
+    "mc alias": r"https?://\S+ \S+ ",
     "gh secret set": "(?:-b|--body)[ =]",
 }
 _WITH_PASSWORD_FLAG = "|".join(
@@ -82,14 +90,15 @@ _WITH_PASSWORD_FLAG = "|".join(
         *(f"(?:{name}){_OTHER_ARGUMENTS}{flag}" for name, flag in _PASSWORD_FLAGS.items()),
     ]
 )
+_CONNECTS = r"(?:getConnection|mysqli|_connect|PDO)\(|SecureString "
 _SECRET_NAME = "(?i:password|secret|token|api[ _-]?key)"
 # After a name: a call, the next argument, or a fallback.
 _LEADS_TO_VALUE = rf"""(?:\(|\\*["'], *|{_QUOTE}\]? (?:\|\||\?\?)=? |\[\] = )"""
 _SETS_VARIABLE = r"(?:ENV|setenv|set -\w+|#define)"
-_SETS_PASSWORD = "requirepass|rootpw|bindpw"
-_READS_PASSWORD = r"(?:sudo -S|[^\n|]*--(?:password-stdin|with-token))"
-# The patterns are matched as Latin-1, so these are their UTF-8 bytes.
-_PASSWORD_ABROAD = "[Cc]ontraseña|(?:П|п)ароль|[Hh]asło|密码|密碼|パスワード|비밀번호"
+_SETS_PASSWORD = "requirepass|masterauth|rootpw|bindpw"
+_READS_PASSWORD = (
+    r"(?:sudo -S|[^\n|]*(?:--password-stdin|--with-token|secrets? (?:put|set|create)))"
+)
 _IS = r"(?: (?:for|to|of|on) \S+(?: \S+)?)? (?:is|was)(?: now)?:? +"
 _SENTENCE_WORD = rf"""({_WORD}*[^\s"'`\\.,;:)])"""
 
@@ -125,7 +134,6 @@ RULES: tuple[Rule, ...] = (
     (rf"(?:sqlplus (?:-\w+ )*|jdbc:oracle:\w+:)\w+/({_WORD}+)@", _is_given),
     (rf"echo (?:-n )?{_ARGUMENT} ?\| ?{_READS_PASSWORD}", _is_given),
     (rf"echo {_QUOTE}[\w-]+:({_WORD}+){_QUOTE} ?\| ?(?:sudo )?chpasswd", _is_given),
-    (rf"(?:--key|add-authtoken)[ =]{_QUOTE}([\w+/=-]{{20,}})", _is_generated),
     # In code, and in files with a syntax of their own
     (
         r"(?:(?i:' identified by|(?:with|user \w+) password)|IDENTIFIED BY|PASSWORD) '([^'\n]+)'",
@@ -138,8 +146,6 @@ RULES: tuple[Rule, ...] = (
         rf"{_SECRET_NAME}:(?: [|>]-?)?{_BREAK} *({_WORD}+)(?:{_BREAK}|\\*\"|\r?$)",
         _is_unguessable,
     ),
-    (rf"(?i:password)(?: ?\| ?|\t|\\+t)`?({_WORD}+)", _is_unguessable),
-    (rf"\b(?i:key) ?[:=] ?{_QUOTE}([\w+/=]{{32,}})", _is_random),
     (rf"A[KS]IA[A-Z0-9]{{16}}[^\n]*?(?:[ ,:=\t\"']|\\t){_AWS_SECRET}", _is_random),
     (rf"(?:machine \S+|default)\s+login \S+\s+password ({_WORD}+)", _is_given),
     (r"(?i:<(?:password|secret|api_?key|token)>([^<\s]+)</)", _is_given),
@@ -147,7 +153,6 @@ RULES: tuple[Rule, ...] = (
         rf"(?:{_SETS_VARIABLE} \w*(?:PASSWORD|SECRET|TOKEN|API_KEY)|{_SETS_PASSWORD}) +{_ARGUMENT}",
         _is_credential,
     ),
-    (r"aws_(?:secret_access_key|session_token) +([\w+/=]{20,})", values.looks_generated),
     (r"""[Aa]uth=?\(\\*["'][^\s"']+["'], *\\*["']([^\s"'\\]+)""", _is_credential),
     (rf"""(?:{_SECRET_NAME}|_KEY){_LEADS_TO_VALUE}\\*["']([^\s"'\\]+)""", _is_generated),
     (rf"{_SECRET_NAME}</key>{_GAP}<string>([^<\s]+)", _is_given),
@@ -162,14 +167,8 @@ RULES: tuple[Rule, ...] = (
     (rf"(?i:pass(?:word|phrase|code)|\bpwd?){_IS}{_QUOTE}{_SENTENCE_WORD}", _is_said),
     (rf"(?i:api[ _]key|token|secret){_IS}{_QUOTE}([\w+/=-]{{13,}})", values.looks_generated),
     (rf"(?i:(?:api|secret|my|our)[ _]key(?: is)?) {_QUOTE}([\w+/=-]{{24,}})", _is_generated),
-    (rf"(?i:this key|token|secret) {_QUOTE}([\w+/=-]{{24,}})", _is_random),
     (rf"(?i:password|api key)(?:(?: [^\s:\\]+){{1,5}}:|'s| ->) +{_QUOTE}({_WORD}+)", _is_generated),
-    (
-        rf"(?:{_PASSWORD_ABROAD})(?: ?[:=]|：|是|は) ?{_QUOTE}([!#-&(-\[\]-_a-~]{{4,}})",
-        _is_credential,
-    ),
     (rf"(?i:(?:my|our|the)(?: \w+)? password){_IS}(\w+)(?:[.,;]|\r?\n|\r?$)", _is_own),
-    (rf"(?i:password) (?:to )?{_QUOTE}([A-Za-z]+[\d!@#][\w!@#$%^&*+/=-]*)", _is_credential),
 )
 # These run far along a command, so they are tried only where one of the `PROGRAMS` is named.
 COMMAND_RULES: tuple[Rule, ...] = (
@@ -177,5 +176,6 @@ COMMAND_RULES: tuple[Rule, ...] = (
     (rf"""{_CURL}(?:-u ?|--(?:proxy-)?user[ =]){_QUOTE}[^\s:"']*:({_WORD}+)""", _is_given),
     (rf"""{_CURL}(?:-u ?|--user[ =]){_QUOTE}([\w-]{{16,}}):""", values.looks_generated),
     (rf"{_CURL}(?:-b|--cookie) {_QUOTE}[\w.-]+=({_WORD}+)", values.looks_generated),
+    (rf"""(?:{_CONNECTS})(?:[^\n]*?, *\\*["']\w+\\*["'], *)?\\*["']({_WORD}+)""", _is_chosen),
 )
-PROGRAMS = rf"(?:curl|sshpass|{'|'.join(_PASSWORD_FLAGS)})[ \t]"
+PROGRAMS = rf"(?:curl|sshpass|{'|'.join(_PASSWORD_FLAGS)})[ \t]|{_CONNECTS}"

@@ -1,9 +1,10 @@
-"""Finding secrets: two fast passes pick the lines that the rules then look at."""
+"""Finding secrets: fast passes pick the lines that the rules then look at."""
 
 import re
+from bisect import bisect
 from collections.abc import Callable, Iterator
 
-from foreword.text.redaction import blocks
+from foreword.text.redaction import blocks, hints
 from foreword.text.redaction.assignments import ASSIGNMENT, assignments
 from foreword.text.redaction.patterns import Span, compiled, compiled_set
 from foreword.text.redaction.rules import COMMAND_RULES, PROGRAMS, RULES, TOKEN
@@ -12,6 +13,7 @@ _BLOCKS = (
     (blocks.PRIVATE_TAG, blocks.private_spans),
     (blocks.KEY_EDGE, blocks.private_keys),
     (blocks.PUTTY_KEY, blocks.putty_keys),
+    (blocks.KUBERNETES_SECRET, blocks.kubernetes_secrets),
 )
 _RULES = (*RULES, *COMMAND_RULES)
 _PATTERNS = tuple(pattern for pattern, _ in (*_RULES, *_BLOCKS))
@@ -50,7 +52,26 @@ def find(data: bytes) -> list[Span]:
         found += [(start + first, start + last) for first, last in spans]
     for finder in block_finders:
         found += finder(data)
-    return found
+    hinted = [span for line in _hinting_lines(data) for span in hints.hinted(data, *line)]
+    if not hinted:
+        return found
+    # Where a secret is a part of a hinted word, as in `-pSECRET` or `SECRET@db`, the rest stays.
+    starts = [start for start, _ in found + hinted]
+    starts = sorted(starts + [end for _, end in found if data[end : end + 1] == b"@"])
+    return found + [
+        (start, end) for start, end in hinted if bisect(starts, start) == bisect(starts, end - 1)
+    ]
+
+
+def _hinting_lines(data: bytes) -> set[Span]:
+    lines = set()
+    for hint in hints.HINTS:
+        end = -1
+        while end < len(data) - 1 and (hit := compiled(hint, False).search(data, end + 1)):
+            end = data.find(b"\n", hit.start())
+            end = len(data) if end < 0 else end
+            lines.add((data.rfind(b"\n", 0, hit.start()) + 1, end))
+    return lines
 
 
 def _suspect_lines(data: bytes) -> set[Span]:

@@ -1,5 +1,6 @@
 """Telling a secret from what else stands in its place: a placeholder, a name, or code."""
 
+from foreword.text.redaction import looks
 from foreword.text.redaction.patterns import compiled, fits
 
 MIN_GENERATED_BYTES = 8
@@ -38,6 +39,26 @@ _TYPE = (
 )
 _LOCATION = r"(?:~|\.\.?)?(?:/[a-z_.][\w.-]*)+/?|[a-z]+://.*"
 _IDENTIFIER = r"[0-9a-f]{40}|(?i:[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
+# What has letters and digits and is still no password.
+_FAMILIAR = "|".join(
+    (
+        r".*://.*|.*/[a-z]{3,}/.*|\w+(?:/[a-z][\w-]*)+/[a-z]{2,}",  # addresses and paths
+        r"[\w./@~$*\[\]-]*\.[a-z][a-z0-9]{0,4}(?:[:#][\w:-]+)?|\w+:\d+(?:-\d+)?",  # files, lines
+        r".*@[\w.-]+\.[a-z]{2,}(?::.*)?|@\w+.?|[a-z_]+@[a-z][a-z-]+\d?",  # people and hosts
+        r"v?\d+\.\d.*|[^.]*\d\.\d+\.\d.*|.*@[\^~v]?\d+\.[\w.-]+|[a-z-]+/[a-z-]+@v\d.*",  # versions
+        r".*-\d\.\d(?:-.*)?",  # licences
+        r"[^A-Za-z]*(?:[TZ][^A-Za-z]*)*|\d+[a-zA-Z]{0,3}(?:-[a-z]+)*",  # times and amounts
+        r"[A-Z]+-\d+|(?:[a-z/._-]*|.*/.*|PR)#\d+",  # tickets
+        r"--?[a-z][a-z0-9-]+|.*(?:::|->|\$\{|\(\)).*",  # flags and code
+        r"(?:h1:|pk_live_|pk_test_|MFkw|MIIBI|AAAA[BCE]|toolu_).*",  # public keys, sums and ids
+        r"1[Pp]assword|(?i:(?:.*(?:sha|aes|utf|base|argon|pbkdf|oauth)|md|rsa|[hr]s|u?int|float|ed)"
+        r"-?(?:[1258]|16|32|64|128|256|384|512|25519)(?:id|[_-].*)?)",  # standards
+    )
+)
+# A name says what it is for, as `db-password-prod-01` does, and a password does not.
+_ABOUT_SECRETS = (
+    r"(?i:(?:.*-)?(?:o?auth|password|secrets?|token|keys?|login|user|test|api)(?:-.*)?)"
+)
 
 
 def is_placeholder(value: bytes) -> bool:
@@ -46,12 +67,18 @@ def is_placeholder(value: bytes) -> bool:
 
 def is_code(value: bytes) -> bool:
     """An expression or a variable's name. Only for a value that stands without quotes."""
-    return fits(f"{_EXPRESSION}|{_VARIABLE}", value)
+    return fits(f"{_EXPRESSION}|{_VARIABLE}", value) and not _outweighs_code(value)
 
 
 def is_plainly_code(value: bytes) -> bool:
     """For an env file or YAML, where most odd values are just values."""
-    return fits(r"[A-Za-z_]*[(\[{].*|(?:[A-Za-z_]+\.)+[A-Za-z_]+(?:[(\[].*)?", value)
+    code = r"[A-Za-z_]*[(\[{].*|(?:[A-Za-z_]+\.)+[A-Za-z_]+\d?(?:[(\[].*)?"
+    return fits(code, value) and not _outweighs_code(value)
+
+
+def _outweighs_code(value: bytes) -> bool:
+    """A bracket turns up in a generated password too."""
+    return looks.is_strong_password(value) and not value.endswith((b"(", b"["))
 
 
 def is_type(value: bytes) -> bool:
@@ -77,3 +104,25 @@ def looks_generated(value: bytes) -> bool:
         return False
     mixed = r"\d[A-Za-z]|[A-Za-z][_-]?\d\d\d|\d{12}|(?:[a-z][A-Z]+[a-z]?[A-Z].*){2}"
     return compiled(mixed).search(value) is not None
+
+
+def may_be_password(value: bytes) -> bool:
+    """Not a plain word, nor anything else that is known to have such characters."""
+    is_chosen = fits(r"[\w\x80-\xff.-]*\d[\w\x80-\xff-]*|[A-Za-z]+(?:-[A-Za-z]+){2,}", value)
+    if is_chosen and len(value) >= looks.MIN_PASSWORD_BYTES and not is_code(value):
+        return not _is_familiar(value)
+    return looks_secret(value)
+
+
+def looks_secret(value: bytes) -> bool:
+    return (looks.is_strong_password(value) or looks.is_random(value)) and not _is_familiar(value)
+
+
+def _is_familiar(value: bytes) -> bool:
+    return fits(f"{_PLACEHOLDER}|{_FAMILIAR}", value) or is_location(value)
+
+
+def is_memorable(value: bytes) -> bool:
+    """Words and a number, or four words, as people make passwords up."""
+    made_up = r"[A-Za-z][A-Za-z-]{4,}[_.]?\d{2,4}|(?:[A-Za-z]{3,}-){3,}[A-Za-z]{3,}"
+    return fits(made_up, value) and not (_is_familiar(value) or fits(_ABOUT_SECRETS, value))
