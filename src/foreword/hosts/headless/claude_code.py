@@ -1,6 +1,7 @@
 """`claude -p`. Safe mode drops hooks, plugins and CLAUDE.md; `--bare` would drop the login too."""
 
 from pathlib import Path
+from typing import ClassVar
 
 import msgspec
 from msgspec import Struct
@@ -36,6 +37,8 @@ class _Record(Struct):
 
 class ClaudeCode(Cli):
     title, program = "Claude Code", "claude"
+    # By default it retries for minutes before it names the cause.
+    default_env: ClassVar = {"CLAUDE_CODE_MAX_RETRIES": "2"}
 
     def _ask(self, prompt: Prompt, folder: Path) -> Answer:
         model = [f"--model={self.model}"] if self.model else []

@@ -30,6 +30,7 @@ _FEATURES_OFF = (
     "computer_use",
     "tool_suggest",
     "request_permissions_tool",
+    "incremental_tools",
     "unbounded_connection_retries",
 )
 _SETTINGS = (

@@ -33,6 +33,7 @@ _ABOUT_THE_TEXT = re.compile(r"too long|context (window|length)|usage polic", re
 class Cli(ABC):
     title: ClassVar[str]
     program: ClassVar[str]
+    default_env: ClassVar[dict[str, str]] = {}
 
     model: str  # empty for the one that the user has chosen in the host
     env: Mapping[str, str] = field(repr=False, compare=False)
@@ -56,7 +57,8 @@ class Cli(ABC):
     def _ask(self, prompt: Prompt, folder: Path) -> Answer: ...
 
     def _run(self, arguments: list[str], folder: Path, text: str = "") -> CompletedProcess[bytes]:
-        env = {k: v for k, v in self.env.items() if not _SESSION_VARIABLES.fullmatch(k)}
+        env = self.default_env | dict(self.env)
+        env = {name: env[name] for name in env if not _SESSION_VARIABLES.fullmatch(name)}
         # An administrator's hooks cannot be turned off, and ours may be among them.
         env |= {"FOREWORD_DISABLED": "1", "PWD": str(folder)}
         command, deadline = [self.locate(), *arguments], time.monotonic() + ANSWER_SECONDS

@@ -24,21 +24,21 @@ _MACHINE_LINE = re.compile(
     re.VERBOSE,
 )
 
+_MAIL = r"(?:e-?mail|mail|letter|customer|vendor|ticket|memo|announcement|article|transcript)s?"
 _TEXT = (
-    r"(?:e-?mail|mail|message|letter|reply|customer|client|vendor|ticket|thread|post|article|page"
-    r"|text|notes|memo|announcement|transcript|excerpt|review|feedback|comment|readme|doc|document"
-    r"|policy|guide|prompt|plan|spec)s?"
+    rf"(?:{_MAIL}|(?:message|reply|client|thread|post|page|text|note|excerpt|review|feedback"
+    r"|comment|readme|doc|document|policy|guide|prompt|plan|spec)s?)"
 )
 # Words by which the user hands over a text, which follows or, failing that, went before.
 _HANDOVER = re.compile(
     rf"""\b(?:answer|reply\ to|respond\ to|translate|summari[sz]e|proofread|rephrase|reword
-        |make\ of|got|received|forwarded|sent(?:\ me|\ us)?|wrote)
-        \ (?:this|these|the\ (?:following|above|below))\b
+        |make\ of)\ (?:this|these|the\ (?:following|above|below))\b
+    |\b(?:got|received|forwarded|sent(?:\ me|\ us)?|wrote)\ this\b(?=.{{0,60}}(?::\s|\n))
     |\b(?:draft|write)\ (?:an?|the)\ (?:\w+\ )?(?:reply|response|answer)\b
     |\b(?:how|what)\ (?:do|should)\ (?:i|we)\ (?:answer|reply|respond)\b
-    |\b(?:here(?:'s|\ is|\ are)|the\ following)\ (?:[\w']+\ ){{0,3}}{_TEXT}\b
-    |\b(?:this|these)\ (?:\w+\ )?{_TEXT}\b(?=[^.!?\n]{{0,40}}[?:])
-    |\b{_TEXT}\ (?:below|above|from\b(?=[^.!?\n]{{0,40}}:))
+    |\b(?:here(?:'s|\ is|\ are)|the\ following|below\ is)\ (?:[\w']+\ ){{0,3}}{_TEXT}\b
+    |\b(?:this|these)\ (?:\w+\ )?(?:{_MAIL}\b(?=.{{0,40}}\n)|{_TEXT}\b(?=[^.!?\n]{{0,40}}:\s))
+    |\b{_TEXT}\ (?:below|above|from\b(?=[^.!?\n]{{0,40}}:\s))
     |(?<!\bi\ )\b(?:says?|said|wrote|writes|reads|replied|pasted|fyi)\b(?=[^.!?\n]{{0,30}}:\s)""",
     re.VERBOSE | re.IGNORECASE,
 )

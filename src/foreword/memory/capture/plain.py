@@ -49,8 +49,8 @@ _IMPLIED = _words(r"""
 """)
 _SHOUTED = re.compile(r"\b(?:MUST|ALWAYS|NEVER)\b")
 _FOR_THE_MOMENT = _words(r"""
-    \b(?:for now|right now|for the (?:moment|time being)|temporarily|(?:this|just) once)\b
-    \bthis (?:time|session|task|pr|run|chat)\b|暂时|这次|今回
+    \b(?:for now|right now|for the (?:moment|time being)|temporarily)\b
+    (?<!not just )(?<!not only )\bthis (?:once|time|session|task|pr|run|chat)\b|暂时|这次|今回
 """)
 # It points at something in the conversation, reports a fault, or is not sure of itself.
 _OF_THIS_TASK = _words(r"""
@@ -65,7 +65,8 @@ _FUNCTION_WORDS = _words(r"""
     \b(?:do|use|it|that|this|these|those|them|like|so|way|again|ever|please|ok)\b|\W
 """)
 
-_QUOTATION = re.compile(r"""(?<!\w)(?:"[^"]{25,}"|“[^”]{25,}”|«[^»]{25,}»|'[^']{25,}'(?!\w))""")
+_QUOTATION = re.compile(r"""(?<!\w)(?:"[^"]{25,}"|“[^“”]{25,}”|«[^«»]{25,}»|'[^']{25,}'(?!\w))""")
+_CODE = re.compile(r"`[^`\n]+`")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<!\betc\.)\s+|(?<=[。！？।؟])\s*"
@@ -75,6 +76,11 @@ _QUESTION = re.compile(
 )
 _RULES_HEADING = re.compile(r"\b(?:rules|conventions|preferences)\b")
 _OWN_HEADING = re.compile(r"\b(?:things?|notes?|points?|also|important|btw|ps)\W*$")
+# At the end of a line: "Is this spam?", "Have a look at this."
+_ABOUT_WHAT_FOLLOWS = _words(r"""
+    ^(?:is|are|does|what|how|should)\b.*\b(?:this|these)\b.*\?$
+    \b(?:read|look at|check|explain|handle|deal with|help with|thoughts on) (?:this|these)\W*$
+""")
 
 
 def plain_rules(message: str, declared_only: bool = False) -> list[str]:
@@ -82,8 +88,8 @@ def plain_rules(message: str, declared_only: bool = False) -> list[str]:
     text = own_text(message)
     if text.lower().startswith(("you are a", "you are the")):  # a program's prompt
         return []
-    # A quotation stays in the sentence that holds it, and starts none.
-    text = _QUOTATION.sub(lambda quoted: re.sub(r"\s", "\0", quoted[0]), text)
+    for unbroken in (_CODE, _QUOTATION):  # no sentence starts or ends inside these
+        text = unbroken.sub(lambda span: re.sub(r"\s", "\0", span[0]), text)
     found = _rules(text.split("\n"), not declared_only and len(message) <= MAX_REMARK_CHARS)
     rules = (rule.replace("\0", " ") for rule in found if len(rule) <= MAX_RULE_CHARS)
     return list(dict.fromkeys(rules))[:MAX_PER_MESSAGE]
@@ -110,6 +116,13 @@ def _rules(lines: list[str], is_remark: bool) -> Iterator[str]:
             list_prefix = ""
         elif heading and following != GAP and not _OWN_HEADING.search(plain):
             return  # it may introduce someone else's text
+        elif sentences and _introduces(sentences[-1], following):
+            return
+
+
+def _introduces(sentence: str, following: str) -> bool:
+    goes_on = following == GAP or following.lower().startswith(("and ", "also", "btw"))
+    return not goes_on and bool(_ABOUT_WHAT_FOLLOWS.search(_plain(sentence)))
 
 
 def _is_rule(sentence: str, is_remark: bool) -> bool:
@@ -127,5 +140,6 @@ def _is_rule(sentence: str, is_remark: bool) -> bool:
 
 
 def _plain(sentence: str) -> str:
-    text = _QUOTATION.sub("quotation", sentence).lower().replace("’", "'").replace("*", "").strip()
+    text = _QUOTATION.sub("quotation", sentence)[:MAX_RULE_CHARS]
+    text = text.lower().replace("’", "'").replace("*", "").strip()
     return _LEAD_IN.sub("", text, count=1)

@@ -24,6 +24,7 @@ JOB = "memory capture"
 BATCH_MESSAGES = 40
 MAX_LIVE_SESSIONS = 200
 HOOK_WAIT_SECONDS = 0.2
+MAX_HOOK_CHARS = 20_000  # a longer prompt is left to the job, and announced with the next
 
 _PROGRESS = select(capture_progress.c.message_id)
 _NEWEST = select(func.max(messages.c.id))
@@ -74,7 +75,8 @@ class CaptureWorker:
     def to_announce(self, request: Request, event: Event) -> list[Memory]:
         """The session's new rules. Those of this prompt are stored first, to be among them."""
         rules: dict[int, Memory] = {}
-        if event.kind is Kind.PROMPT and request.settings.capture and plain_rules(event.text):
+        is_short_prompt = event.kind is Kind.PROMPT and len(event.text) <= MAX_HOOK_CHARS
+        if is_short_prompt and request.settings.capture and plain_rules(event.text):
             which = {"host": event.host, "name": event.session, "time": event.time}
             with self._runtime.get(Database).read() as connection:
                 # The recorded text is redacted, and absent during a pause.

@@ -24,7 +24,7 @@ class Answer(NamedTuple):
 
 
 class Model(Protocol):
-    """Two that are equal reach the same service with the same login."""
+    """Two that are equal reach the same service, and so share its failures."""
 
     @property
     def recipient(self) -> str:
