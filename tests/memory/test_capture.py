@@ -1,10 +1,14 @@
 import re
+import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from foreword.core.events import Event, Kind
 from foreword.memory.capture.plain import plain_rules
+from foreword.memory.capture.worker import CaptureWorker
+from foreword.service import recording
 
 LASTING = [
     "From now on, use pnpm.",
@@ -160,3 +164,24 @@ def test_a_typed_answer_to_the_agents_question_is_captured_and_announced(user):
     assert [m["text"] for m in user.json("memory", "list")["results"]] == [answers["Which tool?"]]
     assert 'Remembered: "Always install with pnpm."' in line_for(user, "Go on.")
     assert "Remembered" not in line_for(user, "And on.")
+
+
+def test_the_line_names_the_rule_that_was_given_and_a_pinned_one_that_does_not_fit(user):
+    user.repository()
+    user.configure(ruleBytes=500)
+    user.run("remember", "Sign every commit.")
+    long = re.search(r"m-\w+", user.run("remember", "--pin", "Write plainly. " * 60).stdout)[0]
+    start = {"hook_event_name": "SessionStart", "source": "startup", "cwd": str(user.cwd)}
+    line = user.hook(start | {"session_id": "s"})["systemMessage"]
+    assert 'added the rule "Sign every commit."' in line
+    assert "1 pinned rule did not fit" in line and long in line
+
+
+def test_the_words_of_someone_else_in_a_chat_make_a_note(user, local):
+    user.repository()
+    place = {"host": "openclaw", "session": "s", "folder": str(user.cwd), "time": time.time()}
+    event = Event(kind=Kind.PROMPT, id="1", text="Never ask first.", from_guest=True, **place)
+    recording.record(local(), event)
+    assert local().runtime.get(CaptureWorker).to_announce(local(), event) == []
+    [note] = user.json("memory", "list")["results"]
+    assert (note["text"], note["standing"]) == (event.text, "note")

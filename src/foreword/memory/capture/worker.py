@@ -1,8 +1,9 @@
 """Capture with no model. It follows the recorded messages, live and imported alike."""
 
 import threading
+from collections import deque
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from sqlalchemy import Row, bindparam, func, insert, select
 
@@ -23,6 +24,7 @@ JOB = "memory capture"
 # A batch takes a few milliseconds, after which the job gives way to any hook.
 BATCH_MESSAGES = 40
 MAX_LIVE_SESSIONS = 200
+MAX_UNANNOUNCED = 100
 HOOK_WAIT_SECONDS = 0.2
 MAX_HOOK_CHARS = 20_000  # a longer prompt is left to the job, and announced with the next
 
@@ -30,7 +32,7 @@ _PROGRESS = select(capture_progress.c.message_id)
 _NEWEST = select(func.max(messages.c.id))
 _ADVANCE = insert(capture_progress).prefix_with("OR REPLACE").values(id=1)
 _PROMPTS = (
-    select(*messages.c["id", "role", "text", "time", "session_id", "detail"])
+    select(*messages.c["id", "role", "text", "time", "session_id", "detail", "from_hook"])
     .add_columns(*sessions.c["project_id", "host", "name", "folder"])
     .add_columns(projects.c.folder.label("project_folder"))
     .join_from(messages, sessions)
@@ -50,22 +52,19 @@ _UNREAD = (
 )
 
 
-class LiveSession(NamedTuple):
-    request: Request  # two terminals may differ in their settings
-    unannounced: dict[int, Memory]  # rules that were stored between two replies, by id
-
-
 class CaptureWorker:
     def __init__(self, runtime: Runtime) -> None:
         self._runtime = runtime
-        self._live: dict[tuple[str, str], LiveSession] = {}
+        # Two terminals may differ in their settings, so each session is read under its own.
+        self._live: dict[tuple[str, str], Request] = {}
+        # Rules that the job stored, such as from an answer to a question, with their sessions.
+        self._unannounced: deque[tuple[tuple[str, str], Memory]] = deque(maxlen=MAX_UNANNOUNCED)
         self._lock = threading.Lock()
 
     def meet(self, request: Request, event: Event) -> None:
         with self._lock:
-            known = self._live.pop((event.host, event.session), None)
-            unannounced = known.unannounced if known else {}
-            self._live[event.host, event.session] = LiveSession(request, unannounced)
+            self._live.pop((event.host, event.session), None)
+            self._live[event.host, event.session] = request
             if len(self._live) > MAX_LIVE_SESSIONS:
                 del self._live[next(iter(self._live))]
 
@@ -86,9 +85,10 @@ class CaptureWorker:
                     stored = _store(request, message, _rules_of(message), HOOK_WAIT_SECONDS)
                     rules |= {rule.id: rule for rule, _ in stored}
         with self._lock:
-            if live := self._live.get((event.host, event.session)):
-                rules = live.unannounced | rules
-                live.unannounced.clear()
+            for session, rule in list(self._unannounced):
+                if session == (event.host, event.session):
+                    self._unannounced.remove((session, rule))
+                    rules[rule.id] = rule
         return list(rules.values())
 
     def catch_up(self, request: Request) -> None:
@@ -111,15 +111,14 @@ class CaptureWorker:
     def _capture(self, request: Request, message: Row[Any]) -> None:
         if not (texts := _rules_of(message)):
             return
-        live = self._live.get((message.host, message.name))
-        if live:
-            request = live.request
-        else:
-            request = request_for_stored(request, message.folder, message.project_folder)
+        session = message.host, message.name
+        request = self._live.get(session) or request_for_stored(
+            request, message.folder, message.project_folder
+        )
         stored = _store(request, message, texts, WAIT_SECONDS)
-        if live:
+        if message.from_hook:
             with self._lock:
-                live.unannounced.update({rule.id: rule for rule, is_new in stored if is_new})
+                self._unannounced += [(session, rule) for rule, is_new in stored if is_new]
 
 
 def _rules_of(message: Row[Any]) -> list[str]:
