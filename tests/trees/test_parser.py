@@ -8,7 +8,7 @@ from support.user import wait_for
 from tree_sitter import Parser
 
 from foreword.code.syntax import grammars, skeleton, walk
-from foreword.code.syntax.process import ParserProcess
+from foreword.code.syntax.process import ParserProcess, Source
 from foreword.code.syntax.spans import Sort
 
 SAMPLES = {
@@ -57,15 +57,20 @@ def test_a_file_that_overwhelms_the_parser_is_found_by_its_lines(user):
 
 
 def test_the_parser_comes_back_after_a_limit_and_after_a_rest():
-    parser, source, expected = ParserProcess(), b"def a():\n  pass\n", [(b"a", Sort.FUNCTION, 1, 2)]
+    good, expected = Source("python", b"def a():\n  pass\n"), [(b"a", Sort.FUNCTION, 1, 2)]
+    bad, other = Source("typescript", b"a<b<c<d<\n" * 220_000), Source("python", b"b = 1\n")
+    parser = ParserProcess()
     others = set(psutil.Process().children())
     try:
-        assert parser.spans(b"a<b<c<d<\n" * 220_000, "typescript") is None
-        assert parser.spans(source, "python") == expected
+        parser.parse_ahead([good, bad, good])
+        assert [parser.spans(source) for source in (good, bad, good)] == [expected, None, expected]
+        parser.parse_ahead([other, good])
+        assert parser.spans(good) == expected
 
         [child] = set(psutil.Process().children()) - others
         child.send_signal(signal.SIGALRM)
         wait_for(lambda: child.status() == psutil.STATUS_ZOMBIE)
-        assert parser.spans(source, "python") == expected
+        parser.parse_ahead([good])
+        assert parser.spans(good) == expected
     finally:
         parser.close()

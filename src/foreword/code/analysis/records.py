@@ -2,6 +2,7 @@
 
 import re
 from array import array
+from collections.abc import Mapping
 from functools import cache
 from itertools import pairwise
 from posixpath import basename, dirname
@@ -18,7 +19,7 @@ from foreword.code.analysis.languages import is_test, kind_of, language_of, scri
 from foreword.text.tokens import words
 
 # Raise it when records change, so that indexes are rebuilt.
-FORMAT = "11"
+FORMAT = "12"
 
 _NAME_ROLES = {Sort.FUNCTION: Role.FUNCTION, Sort.TYPE: Role.TYPE, Sort.SECTION: Role.TYPE}
 _QUALIFIER = re.compile(r"\.|::?|\\")
@@ -77,11 +78,16 @@ def document(record: Record) -> tantivy.Document:
     return made
 
 
+def prepare(texts: Mapping[str, str]) -> None:
+    """Start parsing these files, by their paths, which will be analysed in this order."""
+    definitions.prepare((_source(text), _language(path, text)) for path, text in texts.items())
+
+
 def analyse(path: str, text: str) -> Record | None:
     """None for a file that is neither of a known language nor a script."""
-    if not (language := language_of(path) or script_language(text)):
+    if not (language := _language(path, text)):
         return None
-    source = text.encode(errors="replace").replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
+    source = _source(text)
     lines = source.split(b"\n")[:-1]
     found = definitions.find(source, lines, language)
     imports = prose.imports(source) if kind_of(path) == "code" else []
@@ -148,6 +154,14 @@ def short_name(name: str) -> str:
 def symbol_term(name: str) -> str:
     """Marked, to keep it apart from the plain term of the same spelling."""
     return f"={name}"
+
+
+def _language(path: str, text: str) -> str:
+    return language_of(path) or script_language(text)
+
+
+def _source(text: str) -> bytes:
+    return text.encode(errors="replace").replace(b"\r\n", b"\n").removesuffix(b"\n") + b"\n"
 
 
 def _purpose(path: str) -> str:

@@ -2,10 +2,11 @@
 
 import shutil
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 
 import tantivy
+from msgspec.structs import replace
 
 from foreword.code import analysis
 from foreword.code.disk import files
@@ -16,6 +17,8 @@ from foreword.core.paths import private_folder
 
 # Less than this does not repay starting another process.
 BYTES_A_WORKER = 1_500_000
+# The parser is sent this much at a time, so that the two processes seldom wait for each other.
+BATCH_BYTES, BATCH_FILES = 500_000, 100
 WRITER_BYTES = 64_000_000
 PARTS = "parts"
 PROGRESS = "parts/progress"
@@ -31,20 +34,16 @@ def write(
     root: Path,
     fresh: Mapping[str, Stamp],
     gone: Collection[str] = (),
-    step: Callable[[], object] = lambda: None,
+    step: Callable[[int], object] = lambda count: None,
 ) -> dict[str, File]:
     writer = index.writer(WRITER_BYTES, num_threads=1)
     for path in gone:
         writer.delete_documents_by_term("path", path)
-    written = {}
+    written: dict[str, File] = {}
     with _ONE_AT_A_TIME:
-        for path, stamp in fresh.items():
-            if (data := files.read(root, path)) is None:
-                written[path] = File(stamp, b"", "unreadable")
-            else:
-                skipped = _add(writer, path, files.text_of(path, data))
-                written[path] = File(stamp, files.digest(data), skipped)
-            step()
+        for batch in _batches(fresh):
+            written |= _write_batch(writer, root, batch)
+            step(len(batch))
     writer.commit()
     writer.wait_merging_threads()
     return written
@@ -81,7 +80,8 @@ def files_written(folder: Path) -> int:
 def _write_part(part: Path, root: Path, fresh: dict[str, Stamp], progress: Path) -> dict[str, File]:
     with progress.open("ab", buffering=0) as tally:
         by_path = dict(sorted(fresh.items()))  # so that progress is even
-        return write(segments.open_index(part), root, by_path, step=lambda: tally.write(b"."))
+        index = segments.open_index(part)
+        return write(index, root, by_path, step=lambda count: tally.write(b"." * count))
 
 
 def _assemble(folder: Path, root: Path, parts: list[Path], gone: list[str]) -> None:
@@ -94,10 +94,37 @@ def _assemble(folder: Path, root: Path, parts: list[Path], gone: list[str]) -> N
         write(segments.open_index(folder), root, {})
 
 
+def _batches(fresh: Mapping[str, Stamp]) -> Iterator[dict[str, Stamp]]:
+    batch, size = {}, 0
+    for path, stamp in fresh.items():
+        batch[path], size = stamp, size + stamp[0]
+        if size >= BATCH_BYTES or len(batch) >= BATCH_FILES:
+            yield batch
+            batch, size = {}, 0
+    yield batch
+
+
+def _write_batch(
+    writer: tantivy.IndexWriter, root: Path, batch: Mapping[str, Stamp]
+) -> dict[str, File]:
+    written, texts = {}, {}
+    for path, stamp in batch.items():
+        if (data := files.read(root, path)) is None:
+            written[path] = File(stamp, b"", "unreadable")
+            continue
+        text = files.text_of(path, data)
+        written[path] = File(stamp, files.digest(data), files.why_not_source(path, text))
+        if not written[path].skipped:
+            texts[path] = text
+    analysis.prepare(texts)
+    for path, text in texts.items():
+        if reason := _add(writer, path, text):
+            written[path] = replace(written[path], skipped=reason)
+    return written
+
+
 def _add(writer: tantivy.IndexWriter, path: str, text: str) -> str:
     """Returns why the file was left out, if it was."""
-    if reason := files.why_not_source(path, text):
-        return reason
     try:
         record = analysis.analyse(path, text)
     except Exception as error:  # one odd file must not cost the rest

@@ -1,4 +1,4 @@
-"""The parser's process: it answers each language and source on its input with their spans."""
+"""The parser's process: it reads batches of sources, and writes the spans of each in turn."""
 
 import pickle
 import resource
@@ -36,10 +36,11 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (MAX_BYTES, MAX_BYTES))
     while True:
         signal.alarm(IDLE_SECONDS)
-        language, source = pickle.load(sys.stdin.buffer)
+        batch = pickle.load(sys.stdin.buffer)
         signal.alarm(0)
-        sys.stdout.buffer.write(pickle.dumps(spans(language, source)))
-        sys.stdout.buffer.flush()
+        for language, source in batch:
+            sys.stdout.buffer.write(pickle.dumps(spans(language, source)))
+            sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":

@@ -6,7 +6,10 @@ import signal
 import subprocess
 import sys
 import threading
+from collections import deque
+from collections.abc import Iterable
 from contextlib import suppress
+from typing import NamedTuple
 
 from foreword.client import PYTHON_FLAGS
 from foreword.code.syntax.spans import Span
@@ -18,43 +21,66 @@ PARSED = frozenset({
 })  # fmt: skip
 
 
+class Source(NamedTuple):
+    language: str
+    text: bytes
+
+
 class ParserProcess:
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
+        self._unanswered: deque[Source] = deque()
         self._lock = threading.RLock()
 
-    def spans(self, source: bytes, language: str) -> list[Span] | None:
+    def parse_ahead(self, sources: Iterable[Source]) -> None:
+        """These will be asked for next, in this order. The child works while the caller does."""
+        with self._lock:
+            if parsed := [source for source in sources if source.language in PARSED]:
+                with suppress(OSError):  # asking will find that the child has gone
+                    self._send(parsed)
+
+    def spans(self, source: Source) -> list[Span] | None:
         """None without a grammar, and for a file that takes too much time or memory."""
-        if language not in PARSED:
+        if source.language not in PARSED:
             return None
         with self._lock:
             try:
-                return self._ask(source, language)
+                if not self._unanswered or self._unanswered[0] != source:
+                    self._send([source])
+                return self._receive()
             except (OSError, EOFError, pickle.UnpicklingError):
                 had_left_idle = self.close() == -signal.SIGALRM
-                return self.spans(source, language) if had_left_idle else None
+                return self.spans(source) if had_left_idle else None
 
     def close(self) -> int:
         """Returns the child's exit status."""
         child, self._child = self._child, None
+        self._unanswered.clear()
         if child is None:
             return 0
         with suppress(OSError), child:
             child.kill()
         return child.wait()
 
-    def _ask(self, source: bytes, language: str) -> list[Span] | None:
-        self._child = child = self._child or subprocess.Popen(
-            [sys.executable, *PYTHON_FLAGS, "-m", __package__],
+    def _send(self, sources: list[Source]) -> None:
+        if self._unanswered:  # it is busy with files that nobody wants any more
+            self.close()
+        self._child = self._child or subprocess.Popen(
+            [sys.executable, *PYTHON_FLAGS, "-m", "foreword.code.syntax"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-        assert child.stdin
-        assert child.stdout
-        child.stdin.write(pickle.dumps((language, source)))
-        child.stdin.flush()
-        found: list[Span] | None = pickle.load(child.stdout)
+        self._unanswered.extend(sources)
+        assert self._child.stdin
+        self._child.stdin.write(pickle.dumps(list(map(tuple, sources))))
+        self._child.stdin.flush()
+
+    def _receive(self) -> list[Span] | None:
+        assert self._child
+        assert self._child.stdout
+        found: list[Span] | None = pickle.load(self._child.stdout)
+        self._unanswered.popleft()
         return found
 
 

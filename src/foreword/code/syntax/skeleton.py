@@ -31,7 +31,7 @@ _IN_BRACES = re.compile(
 )
 _UP_TO_END = re.compile(
     rb"""
-    ( \n ([ \t]*+) def [ ] .*+ (?<![,(\\]) )
+    ( \n ([ \t]*+) (?: def [ ] .*+ (?<![,(\\]) | (?:it|test) [ ] .*+ (?<=[ ]do) ) )
     ( (?: \n (?: \2 (?: [ \t] | rescue | ensure ) .*+ | (?=\n) ) ){1,%d}+ )
     (?= \n \2 end \n )
     """

@@ -1,13 +1,15 @@
 """The named things in a file: functions, types, top-level values and sections."""
 
+from collections.abc import Iterable
+from itertools import starmap
 from typing import NamedTuple
 
 from foreword.code.analysis.definitions import keywords, sections
-from foreword.code.syntax.process import PARSER
+from foreword.code.syntax.process import PARSER, Source
 from foreword.code.syntax.spans import Sort, Span, first_line
 from foreword.text.redaction import redact
 
-__all__ = ["Definition", "Sort", "find"]
+__all__ = ["Definition", "Sort", "find", "prepare"]
 
 MAX_NAME_CHARS = 120
 # A file with more than these is no work of a person, and is cut by lines alone.
@@ -21,6 +23,11 @@ class Definition(NamedTuple):
     first: int  # lines count from 1; this one is that of the comments and decorators above
     head: int  # the line that names it
     last: int
+
+
+def prepare(files: Iterable[tuple[bytes, str]]) -> None:
+    """Start on these sources, each with its language, for which `find` will be called in turn."""
+    PARSER.parse_ahead(starmap(_for_parser, files))
 
 
 def find(source: bytes, lines: list[bytes], language: str) -> list[Definition]:
@@ -37,6 +44,10 @@ def find(source: bytes, lines: list[bytes], language: str) -> list[Definition]:
     return found
 
 
+def _for_parser(source: bytes, language: str) -> Source:
+    return Source("python" if language == "jupyter" else language, source)
+
+
 def _spelled(name: bytes, sort: Sort) -> str:
     """A name is stored and shown, and a heading or a key is free text, which may hold a secret."""
     text = name[: 10 * MAX_NAME_CHARS].decode(errors="ignore")
@@ -47,8 +58,8 @@ def _spans(source: bytes, lines: list[bytes], language: str) -> list[Span]:
     if len(lines) > MAX_LINES or language in ("config", "xml"):
         return []
     if (headed := sections.spans(lines, language)) is not None:
-        in_cells = _spans(source, lines, "python") if language == "jupyter" else []
+        in_cells = PARSER.spans(_for_parser(source, language)) or []
         return sorted(headed + in_cells, key=lambda span: span[2])
-    if (parsed := PARSER.spans(source, language)) is None:
+    if (parsed := PARSER.spans(_for_parser(source, language))) is None:
         return keywords.spans(lines)
     return keywords.with_cpp_classes(parsed, lines) if language == "cpp" else parsed
