@@ -45,7 +45,7 @@ class Bench:
 
     def issues(self) -> dict[str, float]:
         return scores.first_and_in_five([
-            (self._engine.prompt(query.text, f"issue-{number}").named, query.targets[0].path)
+            (self._engine.prompt(query.text, f"issue-{number}"), query.targets[0].path)
             for number, (_, query) in enumerate(self._asked(sets.issues(self._data)))
         ])  # fmt: skip
 
@@ -64,22 +64,6 @@ class Bench:
             "lines a result": fmean(lengths),
         }
 
-    def sessions(self) -> dict[str, float]:
-        outcomes = []
-        for session in sets.sessions(self._data, self._repositories):
-            self._enter(sets.SESSIONS_REPOSITORY, session.revision)
-            touched: set[str] = set()
-            for turn in session.turns:
-                named, shown, characters = self._engine.prompt(turn.prompt, session.name)
-                used = {use.path for use in turn.uses}
-                needed = (used & session.files) - touched
-                outcomes.append(
-                    scores.Outcome(named, [t.path for t in shown], used, needed, characters)
-                )
-                self._engine.replay(turn, session.name)
-                touched |= used
-        return scores.of_sessions(outcomes) | {"cost": fmean(o.characters for o in outcomes)}
-
     def _asked(self, subjects: list[sets.Subject]) -> Iterator[tuple[sets.Subject, sets.Query]]:
         for subject in subjects:
             self._enter(*subject[:3])
@@ -97,7 +81,7 @@ def _has_lines(results: list[sets.Target], targets: list[sets.Target]) -> bool |
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("set", choices=["search", "issues", "sessions", "lines", "meaning"])
+    parser.add_argument("set", choices=["search", "issues", "lines", "meaning"])
     parser.add_argument("data", type=Path, help="the folder of the benchmark sets")
     parser.add_argument("--repositories", type=Path, required=True, help="where clones are kept")
     parser.add_argument("--model", type=Path, help="the embedding model's folder; else words only")

@@ -1,37 +1,41 @@
-"""Fit the ranker and the gate, report how they do on examples held back, and write the weights."""
+"""Fit the ranker and the gate, report on repositories left out, and write the weights."""
 
 import argparse
 import json
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 import msgspec
-import numpy as np
 
 from benchmarks.ranking import learning, scores
 from benchmarks.ranking.examples import FOLDS, Collector, Example
 from benchmarks.ranking.repositories import Repositories
 from benchmarks.ranking.revisions import Revisions
 from benchmarks.ranking.sets import Target
-from foreword.code.ranking import gate, model
+from foreword.code.ranking import calibration, gate, model, prompt, searches
+from foreword.code.ranking.meaning import vectors
 from foreword.settings.schema import Embedding, Settings
 from foreword.text.embeddings import Embedder
 
+TOP_K = Settings().top_k
 # For `--ablate`: a pattern for the names of each group's signals.
 GROUPS = {
     "words": "chunk|words found",
-    "phrases": "phrases (found|of title)",
+    "phrases": "phrases of title",
     "file and folder names": "(file|folder) name",
     "names of definitions": "definition name",
-    "symbols, paths and frames": "symbol$|that definition|path in prompt|stack",
-    "kind of file": "^is |^prompt |depth|length",
+    "symbols, paths and frames": "symbol$|path in prompt|stack",
+    "kind of file": "^is |^prompt |depth",
     "references": "imported|mentioned by",
     "git": "commits|changes together",
-    "the session": "touched|last turn",
+    "touched files": "touched",
+    "the last turn": "last turn",
     "past sessions": "^used ",
 }
 
@@ -39,70 +43,68 @@ GROUPS = {
 class Trial(NamedTuple):
     example: Example
     paths: list[str]  # best first
-    chances: list[float]
-    given: dict[int, gate.Tier]
+    given: dict[str, gate.Tier]
+    is_weak: bool  # as a search
 
 
 def cross_validate(examples: Sequence[Example], without: Collection[str] = ()) -> list[Trial]:
-    trials: list[Trial] = []
-    for fold in range(FOLDS):
-        fitted = learning.fit([e for e in examples if e.fold != fold], without)
-        trials += [_predict(fitted, e) for e in examples if e.fold == fold]
+    fitted = [learning.fit([e for e in examples if e.fold != n], without) for n in range(FOLDS)]
+    return try_out(examples, fitted)
+
+
+def try_out(examples: Sequence[Example], by_fold: Sequence[model.Model]) -> list[Trial]:
+    """A team's gate follows its record, as it would in use."""
+    trials, records = [], defaultdict(lambda: deque(maxlen=calibration.TURNS))
+    for example in examples:
+        fitted, record, forecast = by_fold[example.fold], records[example.repository], {}
+        trial = Trial(example, [], {}, True)
+        if example.paths:
+            asked = prompt.parse(example.text)
+            prediction = fitted.predict(example.signals, example.features)
+            paths = [example.paths[number] for number in prediction.order]
+            judge = partial(gate.candidates, prediction, example.signals, example.features, asked)
+            tiers = gate.choose(judge(calibration.shift(record)), asked, TOP_K)
+            is_weak = fitted.match_chance(example.features) < searches.MATCH_CHANCE
+            trial = Trial(example, paths, {paths[at]: tier for at, tier in tiers.items()}, is_weak)
+            forecast = calibration.forecast(paths, judge())
+        if example.has_calls:
+            record.appendleft((forecast, example.wanted))
+        trials.append(trial)
     return trials
 
 
-def _predict(fitted: model.Model, example: Example) -> Trial:
-    if not example.paths:
-        return Trial(example, [], [], {})
-    order, by_file, on_topic, *_ = fitted.predict(example.signals, example.features)
-    paths = [example.paths[number] for number in order]
-    chances = [by_file[number] for number in order]
-    touched = [at for at, path in enumerate(paths) if path in example.touched]
-    given = gate.choose(chances, example.features, on_topic, Settings().top_k, touched)
-    return Trial(example, paths, chances, given)
-
-
 def measure(trials: Sequence[Trial]) -> dict[str, float]:
-    """By file, and as if no pointer were ever dropped for being a repeat."""
-    by_repository, outcomes = defaultdict(list), defaultdict(list)
-    ranked = defaultdict(list)
-    for example, paths, _, given in trials:
-        named = [paths[number] for number in given]
-        shown = [paths[number] for number, tier in given.items() if tier != "pointer"]
-        needed = example.needed if example.kind == "session" else example.wanted
-        outcomes[example.kind].append(scores.Outcome(named, shown, example.wanted, needed))
+    """By file, and as if nothing were ever dropped for being a repeat."""
+    by_kind, gains, teams = defaultdict(list), defaultdict(list), defaultdict(list)
+    for trial in trials:
+        example, paths, given, _ = trial
+        by_kind[example.kind].append(trial)
         if example.kind == "search":
-            found = scores.ndcg(
-                list(map(Target, paths)), list(map(Target, dict.fromkeys(example.wanted)))
-            )
-            by_repository[example.group].append(found)
-        elif example.kind in ("issue", "meaning"):
-            ranked[example.kind].append(
-                (named if example.kind == "issue" else paths, example.wanted[0])
-            )
-    figures = {"search NDCG": fmean(map(fmean, by_repository.values()))}
-    for kind, pairs in ranked.items():
+            targets = list(map(Target, dict.fromkeys(example.wanted)))
+            gains[example.repository].append(scores.ndcg(list(map(Target, paths)), targets))
+        elif example.kind == "session":
+            shown = [path for path, tier in given.items() if tier == "code"]
+            outcome = scores.Outcome(list(given), shown, example.wanted, example.needed)
+            teams[example.repository].append(outcome)
+    figures = {"search NDCG": fmean(map(fmean, gains.values()))}
+    for kind in "issue", "meaning":
+        pairs = [
+            (list(t.given) if kind == "issue" else t.paths, t.example.wanted[0])
+            for t in by_kind[kind]
+        ]
         figures |= {f"{kind} {k}": v for k, v in scores.first_and_in_five(pairs).items()}
-    figures |= {f"session {k}": v for k, v in scores.of_sessions(outcomes["session"]).items()}
-    figures |= {
-        f"{kind} shown": scores.of_sessions(outcomes[kind])["shown"]
-        for kind in ("search", "tiny", "tiny meaning")
-    }
-    return figures | {"unrelated answered": fmean(bool(o.named) for o in outcomes["unrelated"])}
+    by_team = list(map(scores.of_sessions, teams.values()))
+    figures |= {name: fmean(team[name] for team in by_team) for name in by_team[0]}
+    for kind in "search", "tiny", "unrelated":
+        figures[f"{kind} answered"] = fmean(bool(trial.given) for trial in by_kind[kind])
+    for kind in "search", "elsewhere":
+        figures[f"{kind} weak"] = fmean(trial.is_weak for trial in by_kind[kind])
+    return figures
 
 
-def calibration(trials: Sequence[Trial]) -> str:
-    """For real prompts: the chances given to the five best files, and how many were used."""
-    pairs = np.array([
-        (chance, path in example.wanted)
-        for example, paths, chances, _ in trials
-        if example.kind == "session"
-        for path, chance in zip(paths[:5], chances, strict=False)
-    ])  # fmt: skip
-    bins = np.digitize(pairs[:, 0], [0.05, 0.1, 0.2, 0.4, 0.6])
-    return ", ".join(
-        "{:.2f}: {:.2f}".format(*pairs[bins == n].mean(axis=0)) for n in np.unique(bins)
-    )
+def without_meaning(example: Example) -> Example:
+    signals = {n: values for n, values in example.signals.items() if n not in vectors.SIGNALS}
+    return replace(example, signals=signals, features=example.features | {"has meaning": 0})
 
 
 def report(label: str, figures: dict[str, float]) -> None:
@@ -126,10 +128,11 @@ def main() -> None:
     options = parser.parse_args()
     repositories = Repositories(options.repositories)
     revisions = Revisions(repositories, options.cache, Embedder(options.model, Embedding().file))
-    examples = Collector(options.data, repositories, revisions).collect()
+    collector = Collector(options.data, repositories, revisions)
+    found = [*collector.turns(), *collector.searches(), *collector.issues()]
+    examples = {"meaning": found, "words": list(map(without_meaning, found))}
     for name, own in examples.items():
-        report(name, measure(trials := cross_validate(own)))
-        print("  chance given and share used:", calibration(trials))
+        report(name, measure(cross_validate(own)))
     models = {name: learning.fit(own) for name, own in examples.items()}
     write(models)
     for name, pattern in GROUPS.items() if options.ablate else ():

@@ -1,124 +1,120 @@
-"""Snapshots of past revisions, made straight from git and kept, so that fitting again is quick."""
+"""Snapshots of past revisions, straight from git. What is slow to make is kept in a cache."""
 
-import hashlib
+import os
 import pickle
-import posixpath
-import shutil
 import sqlite3
-from functools import lru_cache
+import stat
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import tantivy
 
 from benchmarks.ranking.repositories import Repositories, git
 from foreword.code import analysis
-from foreword.code.disk import files
+from foreword.code.disk import files, skips
 from foreword.code.index.snapshot import Snapshot
-from foreword.code.ranking.meaning.summaries import summaries
+from foreword.code.ranking.meaning import summaries
 from foreword.code.ranking.meaning.vectors import Rows, Vectors, quantized
 from foreword.code.ranking.reader import IndexedFile
 from foreword.code.ranking.signals import history
 from foreword.code.ranking.sources import Sources
 from foreword.text.embeddings import Embedder, Vector
 
+Analysed = tuple[analysis.Record, Rows]
+
 
 class Revisions:
     def __init__(self, repositories: Repositories, cache: Path, embedder: Embedder) -> None:
-        self._repositories = repositories
-        self._cache = cache / f"format-{analysis.FORMAT}"
-        self._cache.mkdir(parents=True, exist_ok=True)
-        self._embedder = embedder
-        self._vectors = sqlite3.connect(cache / f"{embedder.identity}.db", timeout=60)
-        self._vectors.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
-            "CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector)"
+        self._repositories, self._cache, self._embedder = repositories, cache, embedder
+        cache.mkdir(parents=True, exist_ok=True)
+        self._database = sqlite3.connect(
+            cache / f"{embedder.identity}.db", 60, isolation_level=None
         )
+        self._database.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;"
+            "CREATE TABLE IF NOT EXISTS vectors (text PRIMARY KEY, vector);"
+            "CREATE TABLE IF NOT EXISTS made (key PRIMARY KEY, value)"
+        )
+        self._tree = _Tree("")
 
     def load(self, repository: str, revision: str, root: str = ".") -> Sources:
-        folder = self._cache / hashlib.sha1(f"{revision} {root}".encode()).hexdigest()
-        clone = self._repositories.path(repository)
-        if not (folder / "rest").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            index = tantivy.Index(analysis.schema(), str(folder))
-            texts = _write(index, _contents(clone, revision, root))
-            commits = history.commits(clone, revision, "" if root == "." else root)
-            (folder / "rest").write_bytes(pickle.dumps((texts, commits)))
-        texts, commits = pickle.loads((folder / "rest").read_bytes())
-        if not (rows := folder / self._embedder.identity).exists():
-            rows.write_bytes(pickle.dumps(self._rows(texts)))
-        index = tantivy.Index(analysis.schema(), str(folder))
-        return self._sources(index, pickle.loads(rows.read_bytes()), commits)
+        """It is good until the next call. Revisions of one repository share what did not change."""
+        clone, root = self._repositories.path(repository), root.removeprefix(".")
+        if self._tree.name != repository:
+            self._tree = _Tree(repository)
+        self._tree.update(
+            _blobs(clone, f"{revision}:{root}"),
+            lambda path, blob: self.cached(
+                f"{analysis.FORMAT} {summaries.FORMAT} {path} {blob}",
+                lambda: self._analyse(path, self._repositories.read(repository, blob)),
+            ),
+        )
+        commits = self.cached(f"{revision} {root}", lambda: history.commits(clone, revision, root))
+        return self._sources(self._tree, commits)
 
     def in_memory(self, contents: dict[str, bytes]) -> Sources:
-        index = tantivy.Index(analysis.schema())
-        return self._sources(index, self._rows(_write(index, contents)), [])
+        tree = _Tree("")
+        tree.update(
+            dict.fromkeys(contents, ""), lambda path, _: self._analyse(path, contents[path])
+        )
+        return self._sources(tree, [])
 
-    def lines(self, repository: str, revision: str, root: str, path: str) -> list[bytes]:
-        name = f"{revision}:{posixpath.normpath(f'{root}/{path}')}"
-        return git(self._repositories.path(repository), "show", name).split(b"\n")
+    def cached(self, key: str, make: Callable[[], Any]) -> Any:
+        if row := self._database.execute("SELECT value FROM made WHERE key = ?", [key]).fetchone():
+            return pickle.loads(row[0])
+        value = make()
+        self._database.execute("REPLACE INTO made VALUES (?, ?)", [key, pickle.dumps(value)])
+        return value
 
-    def embed(self, texts: list[str], max_tokens: int = 128) -> Vector:
-        rows = []
-        for text in texts:
-            key = f"{max_tokens} {text}".encode(errors="replace")
-            row = self._vectors.execute(
-                "SELECT vector FROM vectors WHERE text = ?", [key]
-            ).fetchone()
-            if row is None:
-                row = [self._embedder.encode([text], max_tokens).astype(np.float16).tobytes()]
-                with self._vectors:
-                    self._vectors.execute("REPLACE INTO vectors VALUES (?, ?)", [key, row[0]])
-            rows.append(np.frombuffer(row[0], np.float16))
-        return np.array(rows, np.float32)
+    def embed(self, text: str, max_tokens: int = 128) -> Vector:
+        key = f"{max_tokens} {text}".encode(errors="replace")
+        row = self._database.execute("SELECT vector FROM vectors WHERE text = ?", [key]).fetchone()
+        if row is None:
+            row = [self._embedder.encode([text], max_tokens).astype(np.float16).tobytes()]
+            self._database.execute("REPLACE INTO vectors VALUES (?, ?)", [key, row[0]])
+        return np.frombuffer(row[0], np.float16).astype(np.float32)
 
-    def _rows(self, texts: dict[str, list[str]]) -> dict[str, Rows]:
-        return {path: Rows.of(quantized(self.embed(own))) for path, own in texts.items()}
+    def _analyse(self, path: str, data: bytes) -> Analysed | None:
+        status = os.stat_result((stat.S_IFREG, 0, 0, 0, 0, 0, len(data), 0, 0, 0))
+        if skips.for_file(str(self._cache), path, status):
+            return None
+        text = files.text_of(path, data)
+        if files.why_not_source(path, text) or not (record := analysis.analyse(path, text)):
+            return None
+        texts = summaries.summaries(path, text, IndexedFile(analysis.document(record)).definitions)
+        return record, Rows.of(quantized(np.array(list(map(self.embed, texts)))))
 
-    def _sources(
-        self, index: tantivy.Index, rows: dict[str, Rows], commits: list[history.Task]
-    ) -> Sources:
-        index.reload()
-        snapshot = Snapshot(self._cache, index.searcher, dict.fromkeys(rows, b""), self._cache)
+    def _sources(self, tree: "_Tree", commits: list[history.Task]) -> Sources:
+        rows = dict(tree.rows)
+        snapshot = Snapshot(self._cache, tree.index.searcher, dict.fromkeys(rows, b""), self._cache)
         return Sources(snapshot, history.History(commits), Vectors(self._embedder.identity, rows))
 
 
-def _write(index: tantivy.Index, contents: dict[str, bytes]) -> dict[str, list[str]]:
-    """Returns each file's summaries."""
-    writer, texts = index.writer(num_threads=1), {}
-    for path, data in contents.items():
-        if analysed := _analysed(path, data):
-            writer.add_document(analysis.document(analysed[0]))
-            texts[path] = analysed[1]
-    writer.commit()
-    writer.wait_merging_threads()
-    return texts
+class _Tree:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.index = tantivy.Index(analysis.schema())
+        self.rows: dict[str, Rows] = {}
+        self._blobs: dict[str, str] = {}
+
+    def update(self, blobs: dict[str, str], analyse: Callable[[str, str], Analysed | None]) -> None:
+        writer = self.index.writer(num_threads=1)
+        for path, _ in self._blobs.items() - blobs.items():
+            writer.delete_documents_by_term("path", path)
+            self.rows.pop(path, None)
+        for path, blob in sorted(blobs.items() - self._blobs.items()):
+            if analysed := analyse(path, blob):
+                writer.add_document(analysis.document(analysed[0]))
+                self.rows[path] = analysed[1]
+        writer.commit()
+        writer.wait_merging_threads()
+        self.index.reload()
+        self._blobs = blobs
 
 
-def _contents(clone: Path, revision: str, root: str) -> dict[str, bytes]:
-    tree = revision if root == "." else f"{revision}:{root}"
-    blobs = {}
-    for line in git(clone, "ls-tree", "-r", "-z", tree).decode(errors="replace").split("\0")[:-1]:
-        about, path = line.split("\t", 1)
-        if about.startswith("100") and analysis.kind_of(path) == "code":
-            blobs[path] = about.split()[2]
-    output = git(clone, "cat-file", "--batch", stdin="\n".join(blobs.values()).encode())
-    sources, position = {}, 0
-    for path in blobs:
-        start = output.index(b"\n", position) + 1
-        size = int(output[position:start].split()[2])
-        sources[path], position = output[start : start + size], start + size + 1
-    return sources
-
-
-@lru_cache(maxsize=6000)
-def _analysed(path: str, data: bytes) -> tuple[analysis.Record, list[str]] | None:
-    text = files.decode(data)
-    if len(data) > files.MAX_FILE_BYTES or files.why_not_source(path, text):
-        return None
-    record = analysis.analyse(path, text)
-    return record and (
-        record,
-        summaries(path, text, IndexedFile(analysis.document(record)).definitions),
-    )
+def _blobs(clone: Path, tree: str) -> dict[str, str]:
+    listing = git(clone, "ls-tree", "-r", "-z", tree).decode(errors="replace").split("\0")[:-1]
+    entries = (line.split("\t", 1) for line in listing if line.startswith("100"))
+    return {path: about.split()[2] for about, path in entries if analysis.kind_of(path)}

@@ -18,7 +18,6 @@ class Outcome(NamedTuple):
     shown: Sequence[str]
     used: Collection[str]
     needed: Collection[str]
-    characters: int = 0
 
 
 def ndcg(results: Sequence[Target], targets: Sequence[Target]) -> float:
@@ -48,9 +47,11 @@ def first_and_in_five(pairs: Sequence[tuple[Sequence[str], str]]) -> dict[str, f
 
 def of_sessions(outcomes: Sequence[Outcome]) -> dict[str, float]:
     needy = [outcome for outcome in outcomes if outcome.needed]
-    showing = [outcome for outcome in outcomes if outcome.shown]
+    replies = [[path in o.used for path in o.named] for o in outcomes if o.named] or [[False]]
     return {
-        "named": fmean(not set(o.named[:CUTOFF]).isdisjoint(o.needed) for o in needy),
+        "named": fmean(not set(o.named).isdisjoint(o.needed) for o in needy),
         "shown": fmean(not set(o.shown).isdisjoint(o.needed) for o in needy),
-        "useful": fmean([not set(o.shown).isdisjoint(o.used) for o in showing] or [0]),
+        "on target": fmean(map(any, replies)),
+        "items used": fmean(is_used for reply in replies for is_used in reply),
+        "shown files used": fmean([path in o.used for o in outcomes for path in o.shown] or [0]),
     }

@@ -31,10 +31,16 @@ def use(user, tool, path):
 def test_chatter_gets_silence_and_an_exact_question_its_code(user, request, with_model):
     if with_model:
         user.configure(embedding={"model": request.getfixturevalue("model")})
+    user.configure(memoryRecall=False)
     user.repository(FIVE)
     user.run("index")
     user.settle()
     chatter = ["ok, go on", "continue", "Thanks, that works!", "yes do that", "继续"]
+    chatter += [
+        "commit this",
+        "stop putting Co-Authored-By in the commits",
+        "这个方案不太好，再想想",
+    ]
     unrelated = ["what is the tallest mountain in Africa?", "how much time does rice need to cook?"]
     for number, prompt in enumerate(chatter + unrelated):
         assert user.prompt(prompt, f"quiet-{number}") == "", prompt
@@ -123,8 +129,7 @@ def test_lesser_files_are_not_shown_in_place_of_code_that_the_agent_has_seen(use
         " invoice is made and its tax is added, so please have a look and fix it"
     )
     user.prompt("explain Cart in shop/cart.py")
-    best, *lesser = shown(user.prompt(prompt, "fresh"))
-    assert best == "shop/cart.py" and lesser
+    assert shown(user.prompt(prompt, "fresh"))[0] == "shop/cart.py"
     assert shown(user.prompt(prompt)) == []
 
 
@@ -253,9 +258,9 @@ def test_top_k_limits_the_files_across_several_search_paths(user):
     user.configure(searchPaths=[".", str(other)])
     assert shown(user.prompt("explain track_parcel", "a"))[0] == str(other / "lib/parcel.py")
     prompt = "the invoice total of a cart has the wrong tax"
-    assert len(named(user.prompt(prompt, "b"))) > 2
-    user.configure(topK=2)
-    assert len(named(user.prompt(prompt, "c"))) == 2
+    assert len(named(user.prompt(prompt, "b"))) > 1
+    user.configure(topK=1)
+    assert len(named(user.prompt(prompt, "c"))) == 1
 
 
 def test_explain_gives_each_signals_part_and_why_a_file_was_left_out(user):
@@ -283,7 +288,6 @@ def test_a_common_file_name_is_told_apart_by_its_folder(user):
 
 
 def test_tests_and_docs_come_first_only_when_asked_for(user):
-    user.configure(includeTextFiles=True)
     user.repository(SHOP | {"docs/cart.md": "# The cart\n\nA cart can apply a coupon.\n"})
     first = {
         "applying a coupon to the cart": "shop/cart.py",

@@ -1,29 +1,40 @@
 """The gate's rules, on given chances, so that they hold whatever the weights are."""
 
-import math
+from foreword.code.ranking import calibration, gate, prompt
+from foreword.code.ranking.gate import Candidate
 
-from foreword.code.ranking import gate
-
-
-def tiers(chances, words=8, on_topic=0.8, seen=(), **features):
-    usual = dict.fromkeys(("issue", "follow-up", "has symbol", "has path"), 0.0)
-    features = usual | {"words": math.log1p(words)} | features
-    return list(gate.choose(chances, features, on_topic, 8, seen=seen).values())
+REQUEST = prompt.parse("fix the total")
+ISSUE = prompt.parse("The total is wrong\n" + "It adds the coupon twice. " * 10)
 
 
-def test_a_direct_question_gets_code_at_a_chance_where_a_vague_prompt_gets_pointers():
-    assert tiers([0.25, 0.02]) == ["pointer", "pointer"]
-    assert tiers([0.25, 0.02], on_topic=0.99) == ["code", "pointer"]
-    assert tiers([0.25, 0.02], **{"has symbol": 1.0}) == ["code", "pointer"]
-    assert tiers([0.25, 0.02], words=30, on_topic=0.99) == ["pointer", "pointer"]
+def tiers(candidates, asked=REQUEST, seen=()):
+    candidates = [c if isinstance(c, Candidate) else Candidate(c) for c in candidates]
+    return gate.choose(candidates, asked, 8, seen)
 
 
-def test_seen_lines_are_no_reason_to_show_other_files():
-    assert tiers([0.6, 0.1]) == ["code", "glimpse"]
-    assert tiers([0.6, 0.1], seen=[0]) == ["pointer", "pointer"]
+def test_likely_files_get_code_plausible_ones_a_pointer_and_long_shots_nothing():
+    assert tiers([0.8, 0.2, 0.05]) == {0: "code", 1: "pointer"}
+    assert tiers([0.25, 0.25]) == {0: "pointer", 1: "pointer"}
+    assert tiers([0.2, 0.05]) == {}
 
 
-def test_an_issue_gets_five_files_however_unlikely_unless_it_is_off_topic():
-    assert tiers([0.01] * 9, words=80) == []
-    assert tiers([0.01] * 9, words=80, issue=1.0) == ["pointer"] * 5
-    assert tiers([0.01] * 9, words=80, issue=1.0, on_topic=0.1) == []
+def test_what_is_named_comes_however_unlikely():
+    assert tiers([0.05, Candidate(0.01, is_named=True)]) == {1: "code"}
+
+
+def test_what_the_agent_knows_is_no_reason_to_speak_of_other_files():
+    assert tiers([0.8, 0.2], seen=[0]) == {}
+    assert tiers([Candidate(0.3, is_touched=True), 0.2]) == {}
+
+
+def test_an_issue_gets_its_five_best_files_in_order_unless_none_is_plausible():
+    assert tiers([0.1] + [0.01] * 8, ISSUE) == dict.fromkeys(range(5), "pointer")
+    assert list(tiers([0.1, 0.8, 0.01], ISSUE).values()) == ["code", "code", "pointer"]
+    assert tiers([0.01] * 9, ISSUE) == {}
+
+
+def test_the_record_moves_the_gate_by_its_weight_and_the_latest_turns_count_most():
+    miss, hit = ({"a.py": 0.6}, ["b.py"]), ({"a.py": 0.6}, ["a.py"])
+    assert calibration.shift([]) == calibration.shift([({}, ["a.py"])]) == 0
+    assert calibration.shift([miss] * 20) < calibration.shift([miss] * 2) < 0
+    assert calibration.shift([hit] * 20 + [miss] * 20) > calibration.shift([miss] * 20 + [hit] * 20)

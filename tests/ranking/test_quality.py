@@ -69,13 +69,13 @@ def test_a_whole_definition_is_given_where_it_fits(search):
     assert (hit.lines, hit.symbol) == ((14, 17), "refresh_session")
 
 
-def test_a_long_function_gives_its_best_part_and_its_signature(user, search):
+def test_a_long_function_gives_its_best_part_and_says_whose_it_is(user, search):
     steps = [f"    step_{number}()\n" for number in range(400)]
     steps[300] = "    recalibrate_gyroscope()\n"
     user.write({"launch.py": "def launch(rocket):\n" + "".join(steps)})
     hit = search("recalibrate the gyroscope")[0]
     assert hit.lines[0] <= 302 <= hit.lines[1] < hit.lines[0] + 150
-    assert hit.signature == (1, "def launch(rocket):")
+    assert (hit.symbol, hit.whole) == ("launch", (1, 401))
 
 
 def test_a_stray_word_in_a_licence_does_not_make_it_the_place(user, search):

@@ -60,6 +60,8 @@ def search(
     elif not results:
         print("No code matches.", file=sys.stderr)
     else:
+        if all(result["is_weak"] for result in results):
+            print("Nothing matches well. These are the nearest:\n")
         for result in results:
             _show(result)
 

@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from foreword.code.analysis import language_of
+from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking import Hit
+from foreword.code.ranking.uses import Uses
 from foreword.context.agent import Agent
 from foreword.context.turn import Item, Turn
 from foreword.text import frames
@@ -16,42 +18,57 @@ from foreword.text.cutting import byte_size, cut
 CODE_SHARE = 0.35
 MIN_CODE_BYTES = 200
 MAX_SYMBOL_BYTES = 80
+QUOTED_USES = 6  # in one file
+USES_SCORE, USES_REASON = 0.5, {"uses a named symbol": 1.0}
+ALREADY_INJECTED = "already injected in this session"
 
 
 def item(turn: Turn, root: Path, hit: Hit, is_shown: bool) -> Item:
     """Code whose very first line is too long becomes a pointer."""
     request, (first, last) = turn.request, hit.lines
     file = f"{root}/{hit.path}"
-    name = frames.one_line(file.removeprefix(f"{request.workspace.root}/"))
+    name, symbol = _name(turn, file), _brief(turn, hit.symbol)
     room = max(MIN_CODE_BYTES, int(CODE_SHARE * request.settings.max_bytes))
     tier: Literal["code", "pointer"] = "code"
     if is_shown and (kept := _lines_within(hit.text, room)):
-        last = min(last, first + len(kept) - 1)
-        pieces = [(first, last, content := "\n".join(kept))]
-        if hit.signature and byte_size(hit.signature[1]) < MIN_CODE_BYTES:
-            pieces.insert(0, (hit.signature[0], hit.signature[0], hit.signature[1]))
-        text = "\n".join(
-            f"### {name}:{start}-{end} (score: {hit.score:.2f})\n"
-            + frames.fenced(request.redact(code), language_of(hit.path))
-            for start, end, code in pieces
-        )
+        last, content = min(last, first + len(kept) - 1), "\n".join(kept)
+        code = frames.fenced(request.redact(content), language_of(hit.path))
+        text = f"### {name}:{first}-{last} (score: {hit.score:.2f})\n{code}"
+        if hit.whole:
+            text += f"\nThat is a part of {symbol}, lines {hit.whole[0]}-{hit.whole[1]}."
     else:
         tier, content = "pointer", hit.text
-        symbol = cut(frames.one_line(hit.symbol), MAX_SYMBOL_BYTES)
         text = f"- {name}:{first}-{last} {symbol}".rstrip()
     key = f"{tier} {_digest(content)} {_digest(file)} {hit.version} {first} {last}"
-    symbols = (hit.symbol,) if hit.symbol else ()
+    symbols = (symbol,) if symbol else ()
     label = f"{name}:{first}-{last}"
     return Item(tier, key, text, hit.score, label, file, (first, last), symbols, hit.why)
 
 
+def uses_item(turn: Turn, snapshot: Snapshot, uses: Uses, given: Iterable[Item]) -> Item | None:
+    """A pointer to each line, unless the code that is `given` has it."""
+    file = f"{snapshot.root}/{uses.path}"
+    shown = [i.lines for i in given if i.lines and i.tier == "code" and i.path == file]
+    lines = [(n, line) for n, line in uses.lines if not any(a <= n <= b for a, b in shown)]
+    if not lines:
+        return None
+    name, quoted, rest = _name(turn, file), lines[:QUOTED_USES], lines[QUOTED_USES:]
+    text = "\n".join(f"- {name}:{n}-{n} {_brief(turn, line.strip())}" for n, line in quoted)
+    if rest:
+        text += " (and lines " + cut(", ".join(str(n) for n, _ in rest), MAX_SYMBOL_BYTES) + ")"
+    label = f"{name}:{lines[0][0]}-{lines[-1][0]}"
+    return Item("pointer", f"uses {_digest(text)}", text, USES_SCORE, label, file, why=USES_REASON)
+
+
 def why_needless(agent: Agent, new: Item, offered: Iterable[Item]) -> str:
     """Empty if the item would tell the agent something new."""
-    _, content, file, *_ = new.key.split()
     keys = [*agent.told, *(item.key for item in offered)]
+    if new.lines is None:
+        return ALREADY_INJECTED if new.key in keys else ""
+    _, content, file, *_ = new.key.split()
     if any(_repeats(new.key, key) for key in keys if content in key or file in key):
-        return "already injected in this session"
-    if new.path and new.lines and agent.holds(new.path, new.lines):
+        return ALREADY_INJECTED
+    if new.path and agent.holds(new.path, new.lines):
         return "the agent has read these lines"
     return ""
 
@@ -65,6 +82,14 @@ def _repeats(new_key: str, old_key: str) -> bool:
     shared = min(int(last), int(high)) - max(int(first), int(low)) + 1
     is_mostly = (old_file, old_version) == (file, version) and 2 * shared > int(last) - int(first)
     return old_content == content or is_mostly
+
+
+def _name(turn: Turn, file: str) -> str:
+    return frames.one_line(file.removeprefix(f"{turn.request.workspace.root}/"))
+
+
+def _brief(turn: Turn, text: str) -> str:
+    return cut(frames.one_line(turn.request.redact(text)), MAX_SYMBOL_BYTES)
 
 
 def _lines_within(text: str, room: int) -> list[str]:

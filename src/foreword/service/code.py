@@ -3,6 +3,7 @@
 import math
 import os
 import time
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -10,7 +11,6 @@ from foreword.code import ranking, report, semble, targets
 from foreword.code.disk import clones
 from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking import Hit
-from foreword.code.ranking.signals.past_turns import PastTurns
 from foreword.code.report import Report
 from foreword.code.sync.trees import Trees
 from foreword.code.targets import Target
@@ -19,6 +19,9 @@ from foreword.core.health import Check
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.service.operations import operation
+
+if TYPE_CHECKING:
+    from foreword.code.ranking.track_record import TrackRecords
 
 MAX_TOP_K = 1000
 
@@ -31,6 +34,7 @@ class Result(Struct):
     content: str
     symbol: str
     root: str  # the folder or URL
+    is_weak: bool  # nothing matches well, and this is merely among the nearest
 
 
 @operation
@@ -95,10 +99,11 @@ def on_start(request: Request) -> None:
 
 def on_event(request: Request, event: Event) -> None:
     settings = request.settings
-    if not settings.code_recall or event.kind not in (Kind.START, Kind.TOOL, Kind.ANSWER):
+    if not settings.code_recall:
         return
-    if event.kind is not Kind.TOOL:
-        request.runtime.get(PastTurns).refresh(request)
+    _track_records(request).observe(request, event)
+    if event.kind not in (Kind.START, Kind.TOOL, Kind.ANSWER):
+        return
     if event.kind is not Kind.START:
         request.runtime.get(Trees).expect_edits(request.workspace.root)
     elif not settings.bootstrap_enabled:
@@ -106,6 +111,10 @@ def on_event(request: Request, event: Event) -> None:
     else:
         name = f"warm-up of {request.workspace.root}"
         request.runtime.background.submit(name, lambda: _warm_up(request))
+
+
+def on_messages(request: Request) -> None:
+    _track_records(request).refresh_all()
 
 
 def status(request: Request) -> dict[str, object]:
@@ -130,6 +139,13 @@ def checks(request: Request) -> list[Check]:
         cure = 'install Semble, set semblePath, or set "engine": "foreword"'
         return [Check("code", "fault", "Semble was not found, so no code is recalled", cure)]
     return [_check(report.of(request, target)) for target in targets.configured(request)]
+
+
+def _track_records(request: Request) -> "TrackRecords":
+    # Imported here so that a first build need not wait for SQLAlchemy to load.
+    from foreword.code.ranking.track_record import TrackRecords
+
+    return request.runtime.get(TrackRecords)
 
 
 def _check(found: Report) -> Check:
@@ -191,7 +207,15 @@ def _check_top_k(top_k: int) -> None:
 
 def _results(request: Request, target: Target, hits: list[Hit]) -> list[Result]:
     return [
-        Result(hit.path, *hit.lines, hit.score, request.redact(hit.text), hit.symbol, target.name)
+        Result(
+            hit.path,
+            *hit.lines,
+            score=hit.score,
+            content=request.redact(hit.text),
+            symbol=request.redact(hit.symbol),
+            root=target.name,
+            is_weak=hit.is_weak,
+        )
         for hit in hits
     ]
 

@@ -14,7 +14,7 @@ from foreword.core.request import Request
 
 NAMES = ("code", "recording", "search", "memory", "remote", "beads")
 # These build on the history, and also have `on_messages`.
-_HISTORY_READERS = ("search", "memory")
+_HISTORY_READERS = ("code", "search", "memory")
 
 
 class Feature(Protocol):

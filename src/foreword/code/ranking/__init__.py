@@ -10,8 +10,10 @@ meaning/   adds signals from embeddings, once there are any
 model      weighs the signals, and gives each file's probability of use
 gate       decides what a hook shows, points to or leaves out
 lines      picks the lines of a file
+uses       finds the lines that use a named symbol
 
-`sources` loads commits and vectors in the background. `searches` serves the commands and MCP.
+`sources` loads commits and vectors in the background. `track_record` loads a project's past
+turns, by which `calibration` moves the gate. `searches` serves the commands and MCP.
 """
 
 from foreword.code.index.snapshot import Snapshot

@@ -2,67 +2,84 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from foreword.code.ranking.model import Features, is_named
+from foreword.code.ranking.model import Features, Prediction, sigmoid
+from foreword.code.ranking.prompt import Prompt
+from foreword.code.ranking.signals import Signals
 
-Tier = Literal["code", "glimpse", "pointer"]  # a glimpse is code too, but only a few lines
+Tier = Literal["code", "pointer"]
 
-# A prompt that is less likely than this to be about the code gets nothing.
+# A prompt that is less likely than this to be about the project gets only what it names.
 TOPIC_CHANCE = 0.5
-PLAINLY_TOPIC_CHANCE = 0.95
-SHORT_WORDS = 20
+SURE_SYMBOL = 0.5  # the signal for a name that is surely code, and that one or two files define
+# The share of a prompt's words that a file must have: one of the kind that is asked for,
+# and any at all if the prompt is in another script.
+KIND_WORDS, FOREIGN_WORDS = 0.5, 0.3
 
-# The rest are probabilities of use. Code is shown if one of the best files is likely to be used.
-MAX_SHOWN = 8
-SHOWING_CHANCE = 0.465
-ANSWERING_CHANCE = 0.22  # the same, for a direct question
-CODE_CHANCE, BEST_CODE_CHANCE = 0.5, 0.3  # for more than a glimpse
-SPEAKING_CHANCE = 0.05  # of the best file; below it, the block is not worth its frame
-MIN_CHANCE = 0.018
-# Of the best chance: beside a file that is nearly sure, a long shot is noise.
-MIN_SHARE = 0.025
-GLIMPSE_CHANCE, GLIMPSE_SHARE = 0.05, 0.1  # the same two, for code rather than a pointer
-# Where an issue points seems surer than it is, so it always gets this many files.
-ISSUE_FILES = 5
+# The rest are probabilities of use.
+SPEAKING_CHANCE = 0.33  # that any file of the reply is used
+POINTER_CHANCE = 0.12
+CODE_CHANCE = 0.4
+MAX_SHOWN = 3
+# Where an issue points seems surer than it is, so it gets this many files unless none is plausible.
+ISSUE_FILES, ISSUE_CHANCE = 5, 0.05
+
+
+class Candidate(NamedTuple):
+    chance: float
+    is_named: bool = False  # outright, by the prompt
+    is_touched: bool = False  # the agent knows of it, and needs no pointer
+
+
+def candidates(
+    prediction: Prediction, signals: Signals, features: Features, prompt: Prompt, shift: float = 0
+) -> list[Candidate]:
+    """In the order of their rank. `shift` is what the project's record adds to the log odds."""
+    is_named = signals["path in prompt"] == 1
+    best = prediction.order[0]
+    is_named[best] |= bool(signals["path in prompt"][best])  # of several files of that name
+    if prompt.is_request:
+        is_named |= signals["defines symbol"] >= SURE_SYMBOL
+        is_of_kind = signals["prompt asks for its kind"] * signals["share of words found"]
+        is_named[best] |= is_of_kind[best] >= KIND_WORDS
+    is_on_topic = prediction.on_topic >= TOPIC_CHANCE or is_named.any()
+    # The model of meaning knows only English, and finds all text in another script alike.
+    is_unknown = features["foreign script"] > 0.5 and features["share in one file"] < FOREIGN_WORDS
+    chances = sigmoid(prediction.log_odds + shift) * (is_named | (is_on_topic and not is_unknown))
+    columns = chances, is_named, signals["already touched"] > 0
+    return list(map(Candidate, *(column[prediction.order].tolist() for column in columns)))
 
 
 def choose(
-    chances: Sequence[float],
-    features: Features,
-    on_topic: float,
-    top_k: int,
-    touched: Collection[int] = (),
-    seen: Collection[int] = (),
+    candidates: Sequence[Candidate], prompt: Prompt, top_k: int, seen: Collection[int] = ()
 ) -> dict[int, Tier]:
-    """Files are known by their position in `chances`, which fall.
+    """Files are known by their position in `candidates`, which are in the order of their rank.
 
-    One that the agent has `touched` needs no pointer. One whose lines it has `seen` is no reason to
-    show the rest.
+    One whose lines the agent has `seen` is no reason to speak of the rest.
     """
-    owed = ISSUE_FILES if features["issue"] else 0
-    if on_topic < TOPIC_CHANCE or (chances[0] < SPEAKING_CHANCE and not owed):
-        return {}
-    is_direct = _is_direct(chances, features, on_topic)
-    unseen = [chance for at, chance in enumerate(chances[:MAX_SHOWN]) if at not in seen]
-    any_used = 1 - math.prod(1 - chance for chance in unseen)
-    is_showing = any_used >= (ANSWERING_CHANCE if is_direct else SHOWING_CHANCE)
-    least = max(MIN_CHANCE, MIN_SHARE * chances[0])
-    least_shown = max(GLIMPSE_CHANCE, GLIMPSE_SHARE * chances[0])
-    chosen: dict[int, Tier] = {}
-    for at, chance in enumerate(chances):
-        if len(chosen) == top_k or (chance < least and len(chosen) >= owed):
-            break
-        if is_showing and at < MAX_SHOWN and chance >= least_shown:
-            is_answer = at == 0 and (is_direct or chance >= BEST_CODE_CHANCE)
-            chosen[at] = "code" if is_answer or chance >= CODE_CHANCE else "glimpse"
-        elif at not in touched:
-            chosen[at] = "pointer"
-    return chosen
+    chances = [candidate.chance for candidate in candidates]
+    named = [at for at, candidate in enumerate(candidates) if candidate.is_named]
+    likely = [
+        at
+        for at, candidate in enumerate(candidates)
+        if candidate.chance >= (CODE_CHANCE if candidate.is_touched else POINTER_CHANCE)
+    ]
+    likely.sort(key=lambda at: -chances[at])
+    if 1 - math.prod(1 - chances[at] for at in likely[:top_k] if at not in seen) < SPEAKING_CHANCE:
+        likely = []
+    is_issue = prompt.is_issue and max(chances) >= ISSUE_CHANCE
+    best = range(min(ISSUE_FILES, len(chances))) if is_issue else ()
+    chosen = list(dict.fromkeys([*best, *named, *likely]))[:top_k]
 
-
-def _is_direct(chances: Sequence[float], features: Features, on_topic: float) -> bool:
-    """A short prompt that is plainly about the code, or that names one file or its symbol."""
-    is_plain = on_topic >= PLAINLY_TOPIC_CHANCE and not features["follow-up"]
-    is_exact = is_named(features) and chances[0] > 2 * sum(chances[1:MAX_SHOWN])
-    return features["words"] < math.log1p(SHORT_WORDS) and (is_plain or is_exact)
+    shown = [at for at in likely if chances[at] >= CODE_CHANCE and (at in best or not is_issue)]
+    if prompt.is_request:
+        shown = [*named[:1], *shown]
+    elif is_issue and shown:  # code stands above pointers, and the best file must come first
+        shown = [0, *shown]
+    shown = list(dict.fromkeys(shown))[:MAX_SHOWN]
+    return {
+        at: "code" if at in shown else "pointer"
+        for at in sorted(chosen)
+        if at in shown or not candidates[at].is_touched
+    }

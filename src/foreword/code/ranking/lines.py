@@ -31,7 +31,6 @@ class Place(NamedTuple):
 class Excerpt(NamedTuple):
     lines: tuple[int, int]
     text: str
-    signature: tuple[int, str] | None  # where the definition opens above the lines
 
 
 def locate(
@@ -77,9 +76,8 @@ def around(file: IndexedFile, line: int, max_lines: int) -> Place:
 
 def excerpt(text: str, place: Place) -> Excerpt:
     """The lines of a place less blank ones at its ends, and with some context if they are few."""
-    first, last, owner = place
-    needed = max(last, owner.last if owner else 0) + MIN_LINES
-    all_lines = _without_keys(text).removesuffix("\n").split("\n", needed)
+    first, last, _ = place
+    all_lines = _without_keys(text).removesuffix("\n").split("\n", last + MIN_LINES)
     while first < last and not all_lines[first - 1].strip():
         first += 1
     while first < last and not all_lines[last - 1].strip():
@@ -87,9 +85,7 @@ def excerpt(text: str, place: Place) -> Excerpt:
     if last - first + 1 < MIN_LINES:
         last = min(first + MIN_LINES - 1, len(all_lines))
         first = max(last - MIN_LINES + 1, 1)
-    signature = _signature(all_lines, owner) if owner and owner.head < first else None
-    above = signature if signature and signature[0] < first else None
-    return Excerpt((first, last), "\n".join(all_lines[first - 1 : last]), above)
+    return Excerpt((first, last), "\n".join(all_lines[first - 1 : last]))
 
 
 def _without_keys(text: str) -> str:
@@ -100,13 +96,6 @@ def _without_keys(text: str) -> str:
     for start, end in sorted(private_keys(data), reverse=True):
         data = data[:start] + MARK.encode() + b"\n" * data.count(b"\n", start, end) + data[end:]
     return data.decode(errors="replace")
-
-
-def _signature(all_lines: list[str], definition: Definition) -> tuple[int, str]:
-    """The line that has its name, which decorators may stand above."""
-    name, opening = short_name(definition.name), range(definition.head, definition.last + 1)
-    number = next((n for n in opening[:MAX_COMMENT_LINES] if name in all_lines[n - 1]), opening[0])
-    return number, all_lines[number - 1]
 
 
 def _owner(file: IndexedFile, line: int) -> Definition | None:

@@ -1,4 +1,4 @@
-"""The fitted weights: a linear ranker, and two logistic models that give probabilities.
+"""The fitted weights: a linear ranker, and logistic models that give probabilities.
 
 `python -m benchmarks.ranking.fit` writes them.
 """
@@ -22,37 +22,36 @@ PROMPT_KINDS = ("short", "paraphrase", "long", "one word", "follow-up")
 SHORT_WORDS, LONG_WORDS = 9, 73
 # The share of a short prompt's words that one file has, from a paraphrase to a literal prompt.
 LITERAL_SHARES = 0.45, 0.65
-EXACT = 0.69  # the signal for a name that is surely code, and that one file defines
-NAMED_TOPIC = 0.9
 
 
 class Prediction(NamedTuple):
     order: list[int]  # the candidates, best first
-    chances: list[float]  # for each candidate, that the agent uses it
-    on_topic: float  # the chance that the prompt is about this code at all
+    shares: Floats  # for each candidate, that it is the best answer
+    log_odds: Floats  # for each candidate, that the agent uses it
+    on_topic: float  # the chance that the prompt is about this project's files at all
     names: list[str]  # of the signals
     parts: Floats  # of the ranker's scores, by signal and candidate
 
 
 class Model(msgspec.Struct):
     ranker: dict[str, list[float]]  # by signal and kind of prompt
-    topic: dict[str, float]  # is the prompt about this code at all?
+    topic: dict[str, float]  # is the prompt about this project's files at all?
     use: dict[str, float]  # if so, will the agent use this file?
+    match: dict[str, float]  # does any file answer this search?
 
     def predict(self, signals: Signals, features: Features) -> Prediction:
         names = [name for name in self.ranker if name in signals]
         weights = np.array([self.ranker[name] for name in names]) @ blend(features)
         parts = np.array([signals[name] for name in names]) * weights[:, None]
         scores = parts.sum(axis=0)
-        # The topic model knows only English, but a file's name says as much in any language.
-        on_topic = max(float(_logistic(self.topic, features)), NAMED_TOPIC * is_named(features))
-        chances = _logistic(self.use, {**features, **softmax(scores)}) * on_topic
-        order = np.argsort(-scores, kind="stable")
-        return Prediction(order.tolist(), chances.tolist(), on_topic, names, parts)
+        inputs = use_inputs(signals, features, scores)
+        order = np.argsort(-scores, kind="stable").tolist()
+        on_topic = float(sigmoid(_weighted(self.topic, features)))
+        shares, log_odds = np.asarray(inputs["share"]), _weighted(self.use, inputs)
+        return Prediction(order, shares, log_odds, on_topic, names, parts)
 
-
-def is_named(features: Features) -> bool:
-    return max(features["has symbol"], features["has path"]) >= EXACT
+    def match_chance(self, features: Features) -> float:
+        return float(sigmoid(_weighted(self.match, features)))
 
 
 def blend(features: Features) -> Floats:
@@ -65,9 +64,13 @@ def blend(features: Features) -> Floats:
     return np.append(fresh, follow_up)
 
 
-def softmax(scores: Floats) -> dict[str, Floats]:
+def use_inputs(signals: Signals, features: Features, scores: Floats) -> dict[str, float | Floats]:
     log_share = scores - np.logaddexp.reduce(scores)
-    return {"log of share": log_share, "share": np.exp(log_share)}
+    return {**features, **signals, "log of share": log_share, "share": np.exp(log_share)}
+
+
+def sigmoid(log_odds: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-np.clip(log_odds, -50, 50))))
 
 
 @cache
@@ -80,6 +83,6 @@ def _ramp(value: float, low: float, high: float) -> float:
     return min(max((value - low) / (high - low), 0), 1)
 
 
-def _logistic(weights: Mapping[str, float], inputs: Mapping[str, float | Floats]) -> Floats:
-    total = sum(weight * inputs.get(name, 1.0) for name, weight in weights.items())  # 1: the bias
-    return np.asarray(1 / (1 + np.exp(-np.clip(total, -50, 50))))
+def _weighted(weights: Mapping[str, float], inputs: Mapping[str, float | Floats]) -> Floats:
+    terms = (weight * inputs[name] for name, weight in weights.items() if name in inputs)
+    return np.asarray(sum(terms, weights["bias"]))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from foreword.code.ranking.kinds import KINDS, Kind
 from foreword.text import tokens
 
 MAX_TERMS = 1000
@@ -29,17 +30,39 @@ CHATTER = frozenset(
     bitte danke ja weiter gracias sí vale merci oui да спасибо 继续 好的 谢谢 はい ありがとう
     """)
 )
+# Words for how work is handed in. They name code too, so only by themselves do they say nothing.
+PROCESS = frozenset(
+    tokens.terms("""
+    amend author branch change cherry checkout co commit everything force git main master merge
+    message open origin pick pr pull push put rebase request squash stash trailer upstream
+    """)
+)
 QUESTION_WORDS = frozenset(tokens.terms("how where which what explain"))
 _REFERRING = frozenset(
     tokens.terms("about also else it now same that them there these they this those")
 )
 
 _PATH = re.compile(
-    r"(?<![\w./\\@+-])([\w./\\@+-]{1,300}\.[A-Za-z][A-Za-z0-9]{0,9})(?![A-Za-z0-9_])"
+    r"(?<![\w./\\@+-])([\w./\\@+-]{0,300}\.[A-Za-z][A-Za-z0-9]{0,9})(?![A-Za-z0-9_])"
     r'(?:(?:", line |:|#L|\()(\d{1,7})(?:, in (\w+))?)?'
 )
+# Files that go by a name with no suffix, or whose suffix nobody says.
+_BARE_NAME = re.compile(
+    r"(?<![\w./@-])(@[\w/-]{1,200}|(?:[\w.-]{1,80}/){0,9}"
+    r"(?:[A-Z][a-z]+file|CONTRIBUTING|LICENSE|(?i:readme|changelog|dockerfile|makefile)))"
+    r"(?![\w/-]|\.\w)"
+)
+_THIS_FOLDER = re.compile(
+    r"(?i)\b(?:this|current) (?:package|folder|directory|dir|crate|module|app|service|library)\b"
+)
+_USES_WANTED = re.compile(
+    r"(?i)\b(?:renam\w+|everywhere|callers?|call sites?|usages?|uses|used|calls|called|references"
+    r"|signature)\b"
+)
+_RENAMED = re.compile(r"(?i)\b(rename|callers of|usages of) (?=\w+(?: to |\W*$))")
+_COMMAND = re.compile(r"\s*/([\w:-]+)(?!\S)")
 # Chinese, Japanese and Korean put no space before a path.
-_GLUED = re.compile("(?<=[\u2e80-\ud7ff])(?=[A-Za-z@])")
+_GLUED = re.compile("(?<=[\u2e80-\ud7ff])(?=[A-Za-z@])|(?<=[A-Za-z])(?=[\u2e80-\ud7ff])")
 # A word that may be code: it follows ` or ., has a capital or an underscore, or is called.
 _IDENTIFIER = re.compile(
     r"(?:(?<!\w)([`.])|\b(?=[a-z0-9]{0,80}+[A-Z_(]))([A-Za-z_]\w{1,80})\b(\(?)", re.ASCII
@@ -62,6 +85,7 @@ class Mention(NamedTuple):
     path: str  # as written, with forward slashes
     line: int  # 0 where none was given
     function: str
+    is_reference: bool = False  # written `@path`, which some hosts replace with the file
 
 
 @dataclass(frozen=True)
@@ -77,9 +101,15 @@ class Prompt:
     mentions: list[Mention]  # in the order of the text
     innermost_frame_last: bool  # as in Python's traces; most languages put it first
     stands_alone: bool  # a question that refers to nothing said before
+    is_request: bool  # a short text
     is_issue: bool  # a long text under a title
     wants_tests: bool
     wants_docs: bool
+    wants_uses: bool  # of the symbols that it names
+    wanted_kinds: list[Kind]
+    means_this_folder: bool  # "this package"
+    command: str  # the name of the slash command that it starts with
+    foreign_share: float  # of its terms, those that are not in Latin letters
 
 
 def parse(text: str, literally: bool = False) -> Prompt:
@@ -87,11 +117,15 @@ def parse(text: str, literally: bool = False) -> Prompt:
     title = text.lstrip()[:TITLE_CHARS].partition("\n")[0].rstrip()
     word_count, sequence = tokens.count_words(text), tokens.terms(text)
     terms = _emphasis(sequence)
-    if CHATTER.issuperset(terms) and "`" not in text and "()" not in text:
+    is_question = len(terms) > 1 and sequence[0] in QUESTION_WORDS
+    topical = terms.keys() - CHATTER
+    is_talk = not topical or (topical <= PROCESS and not is_question and not literally)
+    if is_talk and "`" not in text and "()" not in text and not _PATH.search(text):
         terms = dict.fromkeys(terms or sequence, 1.0) if literally else {}
     is_request = word_count <= REQUEST_WORDS
     has_title = len(title.split()) <= TITLE_WORDS and not title.endswith((".", ":"))
-    is_question = len(terms) > 1 and sequence[0] in QUESTION_WORDS
+    # A prompt of one word is a name, whatever its shape. So is what is to be renamed.
+    quoted = _RENAMED.sub(r"\1 `", text) if is_request else text
     return Prompt(
         word_count=word_count,
         terms=terms,
@@ -100,14 +134,19 @@ def parse(text: str, literally: bool = False) -> Prompt:
         title_terms=frozenset(tokens.terms(title)),
         prose_terms=frozenset(tokens.terms(f"{title} {_PASTED.sub('', text)}")),
         compounds=[term for term in _compounds(title) if term not in terms][:MAX_COMPOUNDS],
-        # A prompt of one word is a name, whatever its shape.
-        symbols=_symbols(text if word_count > 1 else re.sub(r"\W+", " `", f" {text}")),
-        mentions=_mentions(text),
+        symbols=_symbols(quoted if word_count > 1 else re.sub(r"\W+", " `", f" {text}")),
+        mentions=mentions(text, title if is_request else ""),
         innermost_frame_last="most recent call last" in text or "\nE  " in text,
         stands_alone=is_question and _REFERRING.isdisjoint(sequence),
+        is_request=is_request,
         is_issue=has_title and not is_request,
         wants_tests=is_request and bool(_TESTS_WANTED.search(title)),
         wants_docs=is_request and bool(_DOCS_WANTED.search(title)),
+        wants_uses=is_request and bool(_USES_WANTED.search(text)),
+        wanted_kinds=[kind for kind in KINDS if is_request and kind.asked.search(title)],
+        means_this_folder=is_request and bool(_THIS_FOLDER.search(text)),
+        command=command[1] if (command := _COMMAND.match(text)) else "",
+        foreign_share=sum(not term.isascii() for term in terms) / (len(terms) or 1),
     )
 
 
@@ -119,12 +158,19 @@ def _emphasis(sequence: list[str]) -> dict[str, float]:
     }
 
 
-def _mentions(text: str) -> list[Mention]:
-    found = dict.fromkeys(
-        Mention(path.replace("\\", "/").lstrip("@"), int(line or 0), function)
-        for path, line, function in _PATH.findall(text if text.isascii() else _GLUED.sub(" ", text))
-    )
-    return list(found)
+def mentions(text: str, request: str = "") -> list[Mention]:
+    """Only in a short `request` is a bare name such as README likely to be the point."""
+    found = _PATH.findall(_spaced(text))
+    found += [(name, "", "") for name in _BARE_NAME.findall(_spaced(request))]
+    mentions = [
+        Mention(path.replace("\\", "/").lstrip("@"), int(line or 0), function, path[0] == "@")
+        for path, line, function in found
+    ]
+    return list(dict.fromkeys(mentions))
+
+
+def _spaced(text: str) -> str:
+    return text if text.isascii() else _GLUED.sub(" ", text)
 
 
 def _symbols(text: str) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """A prompt as one index knows it: weighted terms, defined symbols and existing paths."""
 
 import math
+from posixpath import join, normpath
 
 import numpy as np
 
@@ -17,8 +18,11 @@ EDGE_FILES = 10
 
 
 class Query:
-    def __init__(self, reader: Reader, prompt: Prompt, max_terms: int = MAX_TERMS) -> None:
-        self.prompt = prompt
+    def __init__(
+        self, reader: Reader, prompt: Prompt, folder: str = "", max_terms: int = MAX_TERMS
+    ) -> None:
+        """Relative paths start at `folder`, where they lead to a file from there."""
+        self.prompt, self.folder = prompt, folder
         emphasis = {
             term: value * (TITLE_EMPHASIS if term in prompt.title_terms else 1)
             for term, value in prompt.terms.items()
@@ -42,6 +46,7 @@ class Query:
         }
         self.paths: dict[str, float] = {}
         self.frames: dict[str, Mention] = {}  # each file's last mention with a line, latest last
+        self.references: set[str] = set()  # the files that are named as `@path`
         self._resolve(reader, prompt.mentions)
 
     def named_files(self) -> list[str]:
@@ -54,10 +59,18 @@ class Query:
         resolved: dict[str, list[str]] = {}
         for mention in mentions:
             if mention.path not in resolved and len(self.paths) < MAX_PATHS:
-                resolved[mention.path] = reader.resolve(mention.path)
+                resolved[mention.path] = reader.resolve(mention.path, self.folder)
             paths = resolved.get(mention.path, [])
             for path in paths if len(paths) <= MAX_NAMESAKES else ():
                 self.paths[path] = max(self.paths.get(path, 0), 1 / len(paths))
+                if mention.is_reference and _leads_to(mention.path, self.folder, path):
+                    self.references.add(path)
                 if mention.line:
                     self.frames.pop(path, None)
                     self.frames[path] = mention
+
+
+def _leads_to(written: str, folder: str, path: str) -> bool:
+    """Whether a host, which tries no other place, finds the file."""
+    is_absolute = written.startswith("/")
+    return written.endswith(f"/{path}") if is_absolute else normpath(join(folder, written)) == path

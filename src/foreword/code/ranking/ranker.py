@@ -4,7 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from foreword.code.ranking import lines, model, retrieval
+from foreword.code.ranking import calibration, gate, lines, retrieval
+from foreword.code.ranking.model import Model, Prediction, load
 from foreword.code.ranking.prompt import Prompt
 from foreword.code.ranking.query import Query
 from foreword.code.ranking.reader import Reader
@@ -21,7 +22,7 @@ NAMED_IN_HAND = 4
 MIN_COSINE = 0.2
 MATCHING = ("share of words found", "abbreviated file name", "defines symbol", "path in prompt")
 FAINT = 0.3  # a best chunk with less than this many of the prompt's terms
-SYMBOL_WEIGHT = 0.8  # of a definition that is named outright, beside the words in its name
+SYMBOL_WEIGHT = 1.2  # of a definition that is named outright, beside the words in its name
 MIN_REASON = 0.05
 
 NO_SESSION = Session()
@@ -32,12 +33,12 @@ class Hit:
     path: str  # from the root of its tree
     lines: tuple[int, int]  # first and last, counted from 1
     score: float  # from 0 to 1
-    symbol: str  # the definition that the lines belong to, or ""
+    symbol: str  # the definition that the lines belong to, or ""; not yet redacted
     text: str  # those lines, fresh from the disk and not yet redacted
-    why: dict[str, float] = field(default_factory=dict)  # each signal's part in the score
+    why: dict[str, float] = field(default_factory=dict)  # each signal's part in the rank
     version: str = "-"  # changes with the file's content
-    # The number and text of the line that opens the definition, where that is above `lines`.
-    signature: tuple[int, str] | None = None
+    whole: tuple[int, int] | None = None  # the lines of that definition, where it opens above these
+    is_weak: bool = False  # a search's nearest result, where nothing matches well
 
 
 class Ranking:
@@ -52,14 +53,14 @@ class Ranking:
         extra: int = 0,
     ) -> None:
         self.snapshot, vectors = sources.snapshot, sources.vectors
-        reader = Reader(sources.snapshot)
-        self._query = query = Query(reader, prompt)
+        self.reader = reader = Reader(sources.snapshot)
+        self.query = query = Query(reader, prompt, session.folder)
         is_follow_up = (session.touched or session.last_answer) and not prompt.stands_alone
-        last_turn = session.last_turn(reader) if is_follow_up else None
+        self._last_turn = last_turn = session.last_turn(reader) if is_follow_up else None
         in_hand = [*session.latest, *query.named_files()[:NAMED_IN_HAND]]
         past = history.scores(sources.commits, session.past_turns, query.emphasis, in_hand)
 
-        found = retrieval.by_words(reader, query, extra)
+        found = retrieval.by_words(reader, query, session.changed, extra)
         if last_turn:
             found += retrieval.by_session(reader, session, last_turn)
         paths = [*query.named_files(), *(path for s in past.values() for path in s.best())]
@@ -69,29 +70,38 @@ class Ranking:
             paths += vectors.nearest(vector, retrieval.BY_MEANING)
         by_path = {file.path: file for file in found}
         by_path |= {file.path: file for file in reader.files(set(paths) - by_path.keys())}
-        self.paths = sorted(by_path.keys() - session.held)
+        self.paths = sorted(session.eligible(by_path, query))
         if not self.paths:
             return
 
         self._candidates = candidates = Candidates([by_path[path] for path in self.paths])
-        self._words = self._last_words = WordMatches(query, candidates)
+        self._words = WordMatches(query, candidates)
         self._symbols = SymbolMatches(query, candidates)
         self.signals = signals = self._words.signals() | self._symbols.signals()
         signals |= files.kinds(prompt, candidates)
         fit = signals["words in all chunks"] + signals["words in file name"]
         signals |= files.references(reader, candidates, fit)
         signals |= {name: scores.of(self.paths) for name, scores in past.items()}
-        if last_turn:
-            self._last_words = WordMatches(last_turn, candidates)
-            signals |= session.signals(candidates, self._last_words)
+        signals |= session.signals(candidates, last_turn)
         if vectors and vector is not None:
             signals |= vectors.signals(vector, self.paths)
-        followed = session if last_turn else None
-        self.features = features.of(self._words, signals, reader.size, followed)
+        self.features = features.of(self._words, signals, reader.size, session, bool(last_turn))
+
+    @property
+    def model(self) -> Model:
+        return load("meaning of file" in self.signals)
 
     @cached_property
-    def prediction(self) -> model.Prediction:
-        return model.load("meaning of file" in self.signals).predict(self.signals, self.features)
+    def prediction(self) -> Prediction:
+        return self.model.predict(self.signals, self.features)
+
+    def judged(self, shift: float = 0) -> list[gate.Candidate]:
+        """As the gate sees them, in the order of their rank."""
+        prompt = self.query.prompt
+        return gate.candidates(self.prediction, self.signals, self.features, prompt, shift)
+
+    def forecast(self) -> calibration.Forecast:
+        return calibration.forecast([self.paths[n] for n in self.prediction.order], self.judged())
 
     def is_match(self, number: int) -> bool:
         """Whether the prompt itself speaks for the file, and not just its kind or its history."""
@@ -99,28 +109,28 @@ class Ranking:
         is_near = cosines is not None and cosines[number] >= MIN_COSINE
         return is_near or any(self.signals[name][number] for name in MATCHING)
 
-    def hit(self, number: int, max_lines: int) -> Hit | None:
+    def hit(self, number: int, max_lines: int, score: float) -> Hit | None:
         """None if the file is empty, or no longer what was indexed."""
         path, prediction = self.paths[number], self.prediction
         if not (text := self.snapshot.read(path)):
             return None
         place = self.locate(number, max_lines)
-        excerpt = lines.excerpt(text, place)
+        excerpt, owner = lines.excerpt(text, place), place.owner
         parts = zip(prediction.names, prediction.parts[:, number].round(2).tolist(), strict=True)
         return Hit(
             path=path,
             lines=excerpt.lines,
-            score=prediction.chances[number],
-            symbol=place.owner.name if place.owner else "",
+            score=score,
+            symbol=owner.name if owner else "",
             text=excerpt.text,
             why={name: part for name, part in parts if abs(part) >= MIN_REASON},
             version=self.snapshot.files[path].hex(),
-            signature=excerpt.signature,
+            whole=(owner.head, owner.last) if owner and owner.head < excerpt.lines[0] else None,
         )
 
     def locate(self, number: int, max_lines: int) -> lines.Place:
         """By the last turn's words, where the prompt's say little of the file."""
-        candidates, query = self._candidates, self._query
+        candidates, query = self._candidates, self.query
         is_faint = self.signals["words in best chunk"][number] * len(query.terms) < FAINT
         words = self._last_words if is_faint else self._words
         chunks = candidates.chunks.of_file(words.by_chunk, number)
@@ -128,3 +138,7 @@ class Ranking:
         names = of_file(words.by_definition) + SYMBOL_WEIGHT * of_file(self._symbols.by_definition)
         mention = query.frames.get(self.paths[number])
         return lines.locate(candidates.files[number], chunks, names, mention, max_lines)
+
+    @cached_property
+    def _last_words(self) -> WordMatches:
+        return WordMatches(self._last_turn, self._candidates) if self._last_turn else self._words

@@ -4,14 +4,14 @@ import math
 import threading
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from posixpath import basename
+from posixpath import basename, dirname, join, normpath, splitext
 from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
 from tantivy import DocAddress, Document, Occur, Query
 
-from foreword.code.analysis import kind_of, schema
+from foreword.code.analysis import is_prose, schema
 from foreword.code.analysis.definitions import Definition
 from foreword.code.analysis.forward_index import hash_of, spelled
 from foreword.code.analysis.records import Outline
@@ -76,7 +76,7 @@ class Reader:
         self._counts = _COUNTS.setdefault(snapshot, {})
         if len(self._counts) > MAX_CACHED_COUNTS:
             self._counts.clear()
-        purposes = [spelled(hash_of(purpose)) for purpose in ("main", "test")]
+        purposes = [spelled(hash_of(purpose)) for purpose in ("main", "test", "text")]
         written = sum(snapshot.searcher.doc_freq("purpose", purpose) for purpose in purposes)
         self._has_deleted = written > self.size
 
@@ -94,7 +94,7 @@ class Reader:
         return math.log(1 + (self.size - count + 0.5) / (count + 0.5))
 
     def best(self, query: Query, limit: int, purpose: str = "") -> list[IndexedFile]:
-        """By BM25. The purpose is "main" or "test"; with none, files of both."""
+        """By BM25. The purpose is "main", "test" or "text"; with none, any file."""
         if purpose:
             only = Query.const_score_query(_term("purpose", purpose, "basic"), 0)
             query = query.and_must_match(only)
@@ -102,16 +102,22 @@ class Reader:
 
     def files(self, paths: Iterable[str]) -> list[IndexedFile]:
         if known := [path for path in paths if path in self.snapshot.files]:
-            return self._load(Query.term_set_query(schema(), "path", known), len(known))
+            return self._load(at_paths(known), len(known))
         return []
 
-    def resolve(self, written: str) -> list[str]:
-        """The files that a path in a prompt may mean: those that share the most of its end."""
-        if written in self.snapshot.files:
-            return [written]
+    def resolve(self, written: str, folder: str) -> list[str]:
+        """The files that a path in a prompt may mean.
+
+        That is the one in `folder` or the nearest above, else those that share the most of its end.
+        """
         name = basename(written).lower()
-        if kind_of(name) is None or not self.count("filename", name):
+        if not self.count("filename", name):
             return []
+        if "." not in name:
+            return self._resolve_bare(written, folder)
+        for place in _places(written, folder):
+            if place in self.snapshot.files:
+                return [place]
         steps = written.split("/")
         tails = ["/".join(steps[start:]) for start in range(len(steps))]
         if len(steps) > 1 and (whole := [t for t in tails[:-1] if t in self.snapshot.files]):
@@ -119,13 +125,28 @@ class Reader:
         query = _term("filename", name, "basic")
         if self.count("filename", name) > MAX_NAMESAKES:
             # Only those in a folder of the right name are loaded.
-            folder = tokens.terms("".join(steps[-2:-1]))[:1] or [""]
-            query = query.and_must_match(_term("title", folder[0], "basic"))
+            parent = tokens.terms("".join(steps[-2:-1]) or basename(folder))[:1] or [""]
+            query = query.and_must_match(_term("title", parent[0], "basic"))
         paths = [file.path for file in self._load(query, 10 * MAX_NAMESAKES)]
+        paths = [path for path in paths if path.startswith(f"{folder}/")] or paths
         for tail in tails:
             if ending := [p for p in paths if f"/{p}".lower().endswith(f"/{tail}".lower())]:
                 return ending
         return []
+
+    def _resolve_bare(self, written: str, folder: str) -> list[str]:
+        """A name without a suffix may be that of a document which has one."""
+        query = _term("filename", basename(written).lower(), "basic")
+        places = _places(written, folder)
+        # A monorepo has more of these than are loaded, so the usual spellings are looked up too.
+        usual = [join(dirname(place), f"{basename(place).upper()}.md") for place in places]
+        found = [file.path for file in self._load(query, 4 * MAX_NAMESAKES)]
+        found += [path for path in [*places, *usual] if path in self.snapshot.files]
+        by_name = {(splitext(p)[0] if is_prose(p) else p).lower(): p for p in found}
+        nearest = [by_name[place] for place in map(str.lower, places) if place in by_name]
+        return nearest[:1] or [
+            path for name, path in by_name.items() if name.endswith(f"/{written.lower()}")
+        ]
 
     def _load(self, query: Query, limit: int) -> list[IndexedFile]:
         hits = self.snapshot.searcher.search(query, limit, count=False).hits
@@ -139,6 +160,16 @@ def any_of(**fields: Mapping[str, float]) -> Query:
         for field, terms in fields.items()
         for term, boost in terms.items()
     ])  # fmt: skip
+
+
+def at_paths(paths: Iterable[str]) -> Query:
+    return Query.term_set_query(schema(), "path", list(paths))
+
+
+def _places(written: str, folder: str) -> list[str]:
+    """Where a path leads from `folder`, and from each folder above it."""
+    above = _places(written, dirname(folder)) if folder else []
+    return [normpath(join(folder, written)), *above]
 
 
 def _term(field: str, term: str, detail: str = "freq") -> Query:

@@ -1,5 +1,6 @@
-"""The searches of the commands and of MCP, which have no gate and always give their best."""
+"""The searches of the commands and of MCP, which give their best and say if it is weak."""
 
+from dataclasses import replace
 from functools import partial
 
 from foreword.code.analysis.records import split_lines
@@ -14,6 +15,7 @@ from foreword.search.model import embed_query
 
 RESULT_LINES = 80
 USUAL_TOP_K = 10
+MATCH_CHANCE = 0.4  # that any file answers; below it, the results are marked as weak
 
 
 def search(request: Request, snapshot: Snapshot, text: str, top_k: int, but: str = "") -> list[Hit]:
@@ -22,11 +24,14 @@ def search(request: Request, snapshot: Snapshot, text: str, top_k: int, but: str
     embed = partial(embed_query, request, text, wait=True)
     parsed = prompt.parse(text, literally=True)
     ranking = Ranking(sources, parsed, embed, extra=max(0, top_k - USUAL_TOP_K))
-    hits: list[Hit] = []
-    for number in ranking.prediction.order if ranking.paths else ():
+    if not ranking.paths:
+        return []
+    chance, hits = ranking.model.match_chance(ranking.features), list[Hit]()
+    for number in ranking.prediction.order:
         is_wanted = len(hits) < top_k and ranking.is_match(number) and ranking.paths[number] != but
-        if is_wanted and (hit := ranking.hit(number, RESULT_LINES)):
-            hits.append(hit)
+        score = chance * float(ranking.prediction.shares[number])
+        if is_wanted and (hit := ranking.hit(number, RESULT_LINES, score)):
+            hits.append(replace(hit, is_weak=chance < MATCH_CHANCE))
     return hits
 
 

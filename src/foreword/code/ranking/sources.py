@@ -29,6 +29,7 @@ class Sources:
     snapshot: Snapshot
     commits: History = field(default_factory=History)
     vectors: Vectors | None = None
+    changed: frozenset[str] = frozenset()  # on this branch, committed or not
 
 
 class _Tree:
@@ -36,6 +37,7 @@ class _Tree:
         self.latest = weakref.ref(snapshot)  # it goes when its tree is unloaded
         self.head: bytes | None = None
         self.commits = History()
+        self.changed: frozenset[str] = frozenset()
         self.store: Store | None = None
         self.vectors: Vectors | None = None
 
@@ -59,11 +61,15 @@ class SourceLoader:
         if wait and tree.head is None:
             _read_commits(tree)
         # Loading the model takes a while, and is of no use until there are vectors.
-        embedder = model.get(request, wait and any(snapshot.folder.glob("vectors-*")))
+        is_of_use = not wait or any(snapshot.folder.glob("vectors-*"))
+        embedder = model.get(request, wait) if is_of_use else model.loaded(request)
         vectors = tree.vectors
         if embedder and not (vectors and vectors.identity == embedder.identity):
             vectors = Store(snapshot.folder, embedder).vectors(snapshot) if wait else None
-        return Sources(snapshot, tree.commits, vectors if embedder else None)
+        return Sources(snapshot, tree.commits, vectors if embedder else None, tree.changed)
+
+    def latest(self, root: Path) -> Snapshot | None:
+        return tree.latest() if (tree := self._trees.get(root)) else None
 
     def has_vectors(self, root: Path) -> bool:
         return bool((tree := self._trees.get(root)) and tree.vectors)
@@ -114,4 +120,6 @@ def _read_commits(tree: _Tree) -> None:
             head = git(snapshot.root, "rev-parse", "--quiet", "--verify", "HEAD")
             if head and head != tree.head:
                 tree.commits = History(history.commits(snapshot.root))
+            if head:
+                tree.changed = history.changes(snapshot.root)
         tree.head = head

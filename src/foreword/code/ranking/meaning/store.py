@@ -18,7 +18,7 @@ from foreword.code.ranking.meaning.vectors import Bytes, Rows, Vectors, quantize
 from foreword.code.ranking.reader import Reader
 from foreword.core.paths import private_folder
 from foreword.core.workers import workers
-from foreword.search.embedding import Encode, encode_here, encode_in
+from foreword.search.encoding import Encode, encode_here, encode_in
 from foreword.text.embeddings import Embedder
 
 # A very large tree gets vectors for this many files, tests last, and fewer for each file.

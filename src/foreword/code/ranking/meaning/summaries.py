@@ -3,14 +3,14 @@
 import re
 from posixpath import dirname
 
-from foreword.code.analysis import language_of, prose
+from foreword.code.analysis import kind_of, language_of, prose
 from foreword.code.analysis.definitions import Definition, Sort
 from foreword.code.analysis.languages import is_test
 from foreword.code.analysis.records import split_lines, stem_of
 from foreword.text import tokens
 
 # Raise it when summaries change, so that vectors are made again.
-FORMAT = "1"
+FORMAT = "2"
 
 FILE_WORDS, HEADER_WORDS, DEFINITION_WORDS = 56, 28, 28
 MAX_DEFINITIONS = 20
@@ -28,11 +28,13 @@ _KEYWORDS = frozenset(
 
 
 def summaries(path: str, text: str, definitions: list[Definition]) -> list[str]:
-    """The file's comes first. Tests are many and seldom looked for by meaning, so that is all."""
+    """The file's comes first. For tests, prose and configuration that is all."""
+    title = f"{' '.join(dirname(path).split('/')[-2:])} {stem_of(path)}"
+    if kind_of(path) == "text":
+        return [_plain(f"{title} {text[:READ_CHARS]}", HEADER_WORDS)]
     lines = split_lines(text)
     named = [d for d in definitions if d.sort in (Sort.FUNCTION, Sort.TYPE)]
     by_weight = sorted(named, key=lambda d: (d.name.startswith("_"), d.first - d.last))
-    title = f"{' '.join(dirname(path).split('/')[-2:])} {stem_of(path)}"
     header = _plain(_header(path, lines, named), HEADER_WORDS)
     names = " ".join(d.name for d in by_weight[:FILE_WORDS]) or text[:READ_CHARS]
     found = [_plain(f"{title} {header} {names}", FILE_WORDS)]

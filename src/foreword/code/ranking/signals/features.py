@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from foreword.code.analysis.forward_index import Role
-from foreword.code.ranking.prompt import CHATTER, QUESTION_WORDS
+from foreword.code.ranking.prompt import CHATTER, PROCESS, QUESTION_WORDS
 from foreword.code.ranking.signals import Signals
 from foreword.code.ranking.signals.session import Session
 from foreword.code.ranking.signals.words import WordMatches
@@ -26,9 +26,8 @@ _PROGRAMMING = frozenset(
 
 
 def of(
-    words: WordMatches, signals: Signals, files: int, followed: Session | None
+    words: WordMatches, signals: Signals, files: int, session: Session, is_follow_up: bool
 ) -> dict[str, float]:
-    """`followed` is the session, if the prompt is a follow-up."""
     query, prompt = words.query, words.query.prompt
     sequence = prompt.sequence or [""]
     opening = sequence[:OPENING_TERMS]
@@ -38,6 +37,7 @@ def of(
         "one word": float(prompt.word_count == 1),
         "issue": float(prompt.is_issue),
         "chatter": sum(term in CHATTER for term in sequence) / len(sequence),
+        "about process": len(PROCESS & prompt.terms.keys()) / (len(prompt.terms) or 1),
         "personal": sum(term in _PERSONAL for term in sequence) / len(sequence),
         "about programming": float(not _PROGRAMMING.isdisjoint(opening)),
         "about us": float(not _OURS.isdisjoint(opening)),
@@ -48,12 +48,14 @@ def of(
         "share in one file": best["share of words found"] * query.known_share,
         "has key words": math.log1p(words.most_key_words(Role.BODY)),
         "has key words in names": math.log1p(words.most_key_words(*_NAME_ROLES)),
-        "has phrases": best["phrases found"],
+        "has phrases": best["phrases of title or error"],
         "has file name": best["whole file name"],
         "has symbol": min(best["defines symbol"], 1),
         "has path": best["path in prompt"],
         "has meaning": best.get("meaning of best part", 0.0),
         "files": math.log1p(min(files, MANY_FILES)),
-        "follow-up": float(bool(followed)),
-        "files touched": math.log1p(len(followed.touched) if followed else 0),
+        "foreign script": prompt.foreign_share,
+        "paths named": math.log1p(len(query.paths)),
+        "follow-up": float(is_follow_up),
+        "earlier prompts": math.log1p(session.earlier_prompts),
     }

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foreword.code.analysis.forward_index import Role, hashes_of
-from foreword.code.analysis.languages import is_test, kind_of
+from foreword.code.analysis.languages import is_prose, is_test, kind_of
 from foreword.code.analysis.records import stem_of
 from foreword.code.ranking.prompt import Prompt
 from foreword.code.ranking.reader import Reader
@@ -37,13 +37,16 @@ class Name(NamedTuple):
 
     term: str  # testratelimit, as other files would have it
     parts: tuple[str, ...]  # test, rate, limit
-    kinds: tuple[bool, ...]  # a test, documentation, an example, vendored
+    kinds: tuple[bool, ...]  # a test, documentation, configuration, an example or vendored
 
 
 @lru_cache(CACHED_NAMES)
 def name_of(path: str) -> Name:
     parts = tokens.parts("_".join(_WORD.findall(stem_of(path))))
-    kinds = is_test(path), kind_of(path) == "text", _EXAMPLE.search(path), _VENDORED.search(path)
+    is_docs = is_prose(path)
+    is_configuration = kind_of(path) == "text" and not is_docs
+    is_aside = (not is_docs and _EXAMPLE.search(path)) or _VENDORED.search(path)
+    kinds = is_test(path), is_docs, is_configuration, is_aside
     term = tokens.stem("".join(parts) or "_")
     return Name(term, tuple(map(tokens.stem, parts)), tuple(map(bool, kinds)))
 
@@ -55,18 +58,20 @@ def subject_of(path: str) -> str:
 
 def kinds(prompt: Prompt, candidates: Candidates) -> Signals:
     rows = [name_of(path).kinds for path in candidates.paths]
-    test, docs, example, vendored = np.array(rows, np.float64).T
+    test, docs, configuration, aside = np.array(rows, np.float64).T
+    paths = candidates.paths
+    is_asked = [any(kind.path.search(path) for kind in prompt.wanted_kinds) for path in paths]
     return {
         "is a test file": test,
         "is documentation": docs,
-        "is an example": example,
-        "is vendored or old": vendored,
+        "is configuration": configuration,
+        "is an example or vendored": aside,
         "folder depth": np.log1p([path.count("/") for path in candidates.paths]),
-        "file length": np.log([file.outline.chunk_starts[-1] for file in candidates.files]),
         "prompt mentions tests": test * ("test" in prompt.prose_terms),
         "prompt asks for tests": test * prompt.wants_tests,
         "prompt asks for docs": docs * prompt.wants_docs,
-        "is a test file for an issue": test * prompt.is_issue,
+        "prompt asks for its kind": np.array(is_asked, np.float64),
+        "is no source file for an issue": np.maximum(test, docs + configuration) * prompt.is_issue,
     }
 
 

@@ -16,6 +16,7 @@ from foreword.text import tokens
 MAX_COMMITS = 500
 # More files than this are an import or a reformatting, and say nothing about any one of them.
 MAX_FILES = 30
+MAX_CHANGES = 100  # the same, for a whole branch
 MAX_TEXT_CHARS = 400
 HALF_LIFE = 3  # in tasks
 BEST_FILES = 5
@@ -36,7 +37,7 @@ class History:
     """Its scores have a value for each of `paths`, and then a zero for any other file."""
 
     def __init__(self, newest_first: Iterable[Task] = ()) -> None:
-        tasks = [task for task in newest_first if 0 < len(task.paths) <= MAX_FILES]
+        tasks = [task for task in newest_first if len(task.paths) <= MAX_FILES]
         self._count = len(tasks)
         self._by_term: dict[str, list[int]] = defaultdict(list)
         self._by_path: dict[str, list[int]] = defaultdict(list)
@@ -50,17 +51,25 @@ class History:
         sizes = np.array(list(map(len, self._by_path.values())), np.intp)
         self._files = np.repeat(np.arange(len(sizes)), sizes)
         self._ages = np.array([age for ages in self._by_path.values() for age in ages], np.intp)
-        self._path_norms = 1 / np.sqrt([len(task.paths) for task in tasks])
+        self._path_norms = 1 / np.sqrt([len(task.paths) or 1 for task in tasks])
         self._term_norms = 1 / np.sqrt([len(task.terms) + 3 for task in tasks])
         self.recent = np.sqrt(self._by_file(0.5 ** (np.arange(self._count) / HALF_LIFE)))
 
     def similar(self, terms: Mapping[str, float]) -> Floats:
+        return np.log1p(self._by_file(self._likeness(terms)))
+
+    def share_of_similar(self, terms: Mapping[str, float]) -> Floats:
+        """Of the tasks with words like these, how many had the file. A few count for little."""
+        likeness = self._likeness(terms)
+        return np.sqrt(self._by_file(likeness / self._path_norms) / (likeness.sum() + 3))
+
+    def _likeness(self, terms: Mapping[str, float]) -> Floats:
         likeness = np.zeros(self._count)
         for term, emphasis in terms.items():
             if ages := self._by_term.get(term):
                 likeness[ages] += emphasis * math.log(1 + self._count / len(ages))
         likeness *= self._term_norms / math.sqrt(sum(terms.values()) + 1)
-        return np.log1p(self._by_file(likeness**3))
+        return np.asarray(likeness**3)
 
     def together_with(self, paths: Collection[str]) -> Floats:
         shared = np.zeros(self._count)
@@ -93,10 +102,21 @@ def scores(
     return {
         "in similar commits": Scores(commits, relative(commits.similar(terms))),
         "changes together": Scores(commits, commits.together_with(in_hand)),
-        "used for similar prompts": Scores(turns, turns.similar(terms)),
-        "used together": Scores(turns, turns.together_with(in_hand)),
+        "used for similar prompts": Scores(turns, turns.share_of_similar(terms)),
         "used recently": Scores(turns, turns.recent),
     }
+
+
+def changes(folder: Path) -> frozenset[str]:
+    """The files that differ from where the branch began, committed or not."""
+    trunks = ["refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master"]
+    trunks += ["refs/heads/main", "refs/heads/master"]
+    found = git(folder, "for-each-ref", "--format=%(objectname)", *trunks).decode().split()
+    base = git(folder, "merge-base", "HEAD", *found).decode().strip() if found else ""
+    listing = git(folder, "diff-index", "--name-only", "--relative", "-z", base or "HEAD", "--")
+    listing += git(folder, "ls-files", "--others", "--exclude-standard", "-z")
+    paths = os.fsdecode(listing).split("\0")[:-1]
+    return frozenset(paths if len(paths) <= MAX_CHANGES else ())
 
 
 def commits(folder: Path, revision: str = "HEAD", root: str = "") -> list[Task]:

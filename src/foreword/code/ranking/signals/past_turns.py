@@ -1,26 +1,32 @@
 """Which files the agent used for which prompts, in a repository's latest recorded sessions."""
 
+from typing import NamedTuple
+
 from sqlalchemy import bindparam, func, select
 
-from foreword.code.ranking.signals.history import MAX_TEXT_CHARS, History, Task
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
-from foreword.core.workspace import Workspace
 from foreword.history import projects
 from foreword.storage.database import Database
 from foreword.storage.lists import among
 from foreword.storage.tables.history import messages, sessions, touches
 
 MAX_SESSIONS = 200
-MAX_TOUCHES = 3000
-MAX_PROJECTS = 16
-DELAY_SECONDS = 0.05
+MAX_CALLS = 6000
+PROMPT_CHARS = 6000
+
+
+class PastTurn(NamedTuple):
+    session: int
+    time: float
+    prompt: str
+    paths: list[str]
+
 
 _asked = messages.alias()
 _PROMPT = (
     select(_asked.c.id)
     .where(_asked.c.session_id == messages.c.session_id, _asked.c.role == "user")
-    .where(_asked.c.time <= messages.c.time)
+    .where(_asked.c.time <= messages.c.time, _asked.c.detail["question"].as_string().is_(None))
     .order_by(_asked.c.time.desc())
     .limit(1)
     .scalar_subquery()
@@ -31,50 +37,29 @@ _LATEST_SESSIONS = (
     .order_by(sessions.c.last_at.desc())
     .limit(MAX_SESSIONS)
 )
-_TOUCHES = (
-    select(_PROMPT, touches.c.path)
-    .select_from(touches.join(messages))
+_LATEST_CALLS = (
+    select(messages.c.id)
     .where(messages.c.role == "tool", messages.c.session_id.in_(_LATEST_SESSIONS))
     .order_by(messages.c.time.desc())
-    .limit(MAX_TOUCHES)
+    .limit(MAX_CALLS)
+)
+_USES = (
+    select(_PROMPT, touches.c.path)
+    .select_from(messages.outerjoin(touches))
+    .where(messages.c.id.in_(_LATEST_CALLS))
+    .distinct()
 )
 
 
-class PastTurns:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self._loaded: dict[tuple[Workspace, str], History] = {}
-
-    def of(self, request: Request) -> History:
-        """What is loaded now, which at first is nothing."""
-        if (turns := self._loaded.get(_key(request))) is None:
-            self.refresh(request)
-        return turns or History()
-
-    def refresh(self, request: Request) -> None:
-        name = f"reading of past turns in {request.workspace.root}"
-        self._runtime.background.submit(name, lambda: self._load(request), DELAY_SECONDS)
-
-    def _load(self, request: Request) -> None:
-        self._runtime.background.checkpoint()
-        turns = History(_read(request))
-        if len(self._loaded) >= MAX_PROJECTS:
-            self._loaded.clear()
-        self._loaded[_key(request)] = turns
-
-
-def _key(request: Request) -> tuple[Workspace, str]:
-    return request.workspace, request.compartment
-
-
-def _read(request: Request) -> list[Task]:
-    paths: dict[int, dict[str, None]] = {}
+def read(request: Request) -> list[PastTurn]:
+    """Newest first. A turn without recorded tool calls is left out: it may have had some."""
+    paths: dict[int, list[str]] = {}
     scope = projects.scope(request)
     with request.runtime.get(Database).read() as connection:
-        for prompt, path in connection.execute(_TOUCHES, {"projects": scope}):
-            paths.setdefault(prompt, {})[path] = None
-        opening = func.substr(messages.c.text, 1, MAX_TEXT_CHARS)
-        rows = connection.execute(select(messages.c.id, opening).where(among(messages.c.id, paths)))
-        texts = {id: text for id, text in rows}  # noqa: C416
-    request.runtime.background.checkpoint()
-    return [Task.of(texts.get(prompt, ""), list(used)) for prompt, used in paths.items()]
+        for prompt, path in connection.execute(_USES, {"projects": scope}):
+            paths.setdefault(prompt, []).extend([path] if path else [])
+        opening = func.substr(messages.c.text, 1, PROMPT_CHARS)
+        prompts = select(messages.c.id, messages.c.session_id, messages.c.time, opening)
+        found = prompts.where(among(messages.c.id, paths)).order_by(messages.c.time.desc())
+        rows = connection.execute(found).all()
+    return [PastTurn(session, time, text, paths[id]) for id, session, time, text in rows]

@@ -7,9 +7,11 @@ import numpy as np
 from foreword.code.analysis.forward_index import Role, hashes_of
 from foreword.code.analysis.records import symbol_term
 from foreword.code.ranking.query import Query
-from foreword.code.ranking.signals import Floats, Signals, relative
+from foreword.code.ranking.signals import Floats, Signals
 from foreword.code.ranking.signals.postings import Candidates, Matches
 from foreword.text import tokens
+
+SPELLED_OUT = 0.7  # how sure it is that two words mean the name that they make together
 
 
 class SymbolMatches:
@@ -20,20 +22,23 @@ class SymbolMatches:
 
     @cached_property
     def by_definition(self) -> Floats:
-        """How surely the prompt names each definition."""
-        sureness = np.array([self._query.prompt.symbols[name] for name in self._query.symbols])
-        return self._matches.by_part(Role.SYMBOL, self._candidates.definitions, sureness)
+        """How surely the prompt names each definition, also as "the routes command"."""
+        prompt, definitions = self._query.prompt, self._candidates.definitions
+        sureness = np.array([prompt.symbols[name] for name in self._query.symbols])
+        exact = self._matches.by_part(Role.SYMBOL, definitions, sureness)
+        spelled_out = Matches(self._candidates, hashes_of(prompt.compounds))
+        weights = np.full(len(prompt.compounds), SPELLED_OUT)
+        in_words = [
+            spelled_out.by_part(r, definitions, weights) for r in (Role.FUNCTION, Role.TYPE)
+        ]
+        return np.asarray(np.max([exact, *in_words], axis=0))
 
     def signals(self) -> Signals:
-        query, candidates, definitions = self._query, self._candidates, self._candidates.definitions
-        named = self._matches.by_part(Role.SYMBOL, definitions, self._weights)
-        sizes = definitions.best_in_file(named * np.log1p(definitions.sizes))
+        query, candidates = self._query, self._candidates
         frames = list(query.frames)[:: -1 if query.prompt.innermost_frame_last else 1]
         nearness = {path: 1 / depth for depth, path in enumerate(frames, 1)}
         return {
             "defines symbol": np.log1p((self._matches.counts[Role.SYMBOL] > 0) @ self._weights),
-            "size of that definition": relative(sizes),
-            "uses symbol": uses(query, candidates),
             "path in prompt": candidates.look_up(query.paths),
             "in stack trace": candidates.look_up(nearness),
         }

@@ -64,17 +64,13 @@ class WordMatches:
         in_name, in_folder = counts[Role.NAME] > 0, counts[Role.FOLDER] > 0
         positions = {term: at for at, term in enumerate(prompt.terms, 1)}
         early = shares(query.weights / [positions.get(term, math.inf) for term in query.terms])
-        in_text = in_headline = phrases(candidates, prompt.sequence)
-        if prompt.headline != prompt.sequence:
-            in_headline = phrases(candidates, prompt.headline)
         abbreviated, whole_name = _file_names(candidates, query)
         return {
             "words in best chunk": candidates.chunks.best_in_file(self.by_chunk),
             "words in all chunks": self.by_file(),
             "share of words found": ((body > 0) | in_name | in_folder) @ query.weights,
             "first words found": body / (body + FIRST_WORDS_K1) @ early,
-            "phrases found": in_text,
-            "phrases of title or error": in_headline,
+            "phrases of title or error": phrases(candidates, prompt.headline),
             "words in definition name": relative(
                 candidates.definitions.best_in_file(self.by_definition)
             ),
