@@ -1,13 +1,12 @@
 """Code recall, from nothing, beside Semble."""
 
 import itertools
-import os
-import shutil
 import statistics
 import time
 
 import psutil
 
+from benchmarks.speed import cold_index
 from benchmarks.speed.hooks import REST_SECONDS
 from benchmarks.speed.timing import compare, report, seconds
 
@@ -16,23 +15,14 @@ IDLE_SECONDS = 20
 
 
 def measure(user, prompts, semble) -> None:
-    query, env = next(prompts), {"SEMBLE_MODEL_NAME": os.environ.get("SEMBLE_MODEL_NAME", "")}
-
-    def from_nothing(command):
-        user.close()
-        for cache in (user.data / "indexes", user.home / ".cache/semble"):
-            shutil.rmtree(cache, ignore_errors=True)
-        return seconds(lambda: user.execute([command, "search", query, "."], env=env))
-
     if semble:
-        theirs = statistics.median(from_nothing(semble) for _ in range(COLD_RUNS))
-        report("Semble, nothing to first answer", f"{theirs:.1f} s")
+        cold_index.compare(user, semble, COLD_RUNS)
+        env = cold_index.semble_env()
         ask = lambda: user.execute([semble, "search", next(prompts), "."], env=env)  # noqa: E731
+        ask()  # its index was removed for the last cold run
         compare("Semble, one search", ask, runs=5)
-    ours = statistics.median(from_nothing("foreword") for _ in range(COLD_RUNS))
-    report(
-        "nothing to first answer", f"{ours:.1f} s", f"{theirs / ours:.1f}x sooner" if semble else ""
-    )
+    ours = statistics.median(cold_index.first_search(user, "foreword")[0] for _ in range(COLD_RUNS))
+    report("nothing to first answer, with prose and configuration", f"{ours:.1f} s")
     report("then, vectors for search by meaning", f"{seconds(user.wait_until_idle):.0f} s")
 
     numbers, missed = itertools.count(), []

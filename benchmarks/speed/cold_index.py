@@ -19,6 +19,10 @@ from benchmarks.speed.timing import InstalledUser, report, seconds
 QUERY = "parse a header and report the error"
 
 
+def semble_env() -> dict[str, str]:
+    return {"SEMBLE_MODEL_NAME": os.environ.get("SEMBLE_MODEL_NAME", "")}
+
+
 def cpu_seconds(user) -> float:
     """Of the commands that have ended, and of the daemon with its workers."""
     total = sum(os.times()[2:4])
@@ -33,13 +37,13 @@ def first_search(user, program: str) -> tuple[float, float]:
     user.close()
     for cache in (user.data / "indexes", user.home / ".cache/semble"):
         shutil.rmtree(cache, ignore_errors=True)
-    env = {"SEMBLE_MODEL_NAME": os.environ.get("SEMBLE_MODEL_NAME", "")}
     before = cpu_seconds(user)
-    wall = seconds(lambda: user.execute([program, "search", QUERY, "."], env=env))
+    wall = seconds(lambda: user.execute([program, "search", QUERY, "."], env=semble_env()))
     return wall, cpu_seconds(user) - before
 
 
 def compare(user, semble: str, runs: int) -> None:
+    user.configure(includeTextFiles=False)
     rows = [(*first_search(user, semble), *first_search(user, "foreword")) for _ in range(runs)]
     their_wall, their_cpu, wall, cpu = map(statistics.median, zip(*rows, strict=True))
     report(
@@ -48,6 +52,7 @@ def compare(user, semble: str, runs: int) -> None:
         *(f"{wall:.2f} s", f"{their_wall:.2f} s", f"{their_wall / wall:.1f}x"),
         *(f"{cpu:.2f} s", f"{their_cpu:.2f} s", f"{their_cpu / cpu:.1f}x"),
     )
+    user.configure(includeTextFiles=None)
 
 
 def main() -> None:
@@ -59,7 +64,6 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         user = InstalledUser(scratch, str(options.model.resolve()))
-        user.configure(includeTextFiles=False)
         try:
             report("Repository", "Files", "Foreword", "Semble", "Ratio", "CPU", "Semble's", "Ratio")
             for repository in options.repositories:

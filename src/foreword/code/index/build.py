@@ -15,8 +15,8 @@ from foreword.code.index import segments
 from foreword.code.index.plan import Plan
 from foreword.core.paths import private_folder
 
-# Less than this does not repay starting another process.
-BYTES_A_WORKER = 1_500_000
+# Less than this does not repay starting another worker, with its parser.
+BYTES_A_WORKER = 4_000_000
 # The parser is sent this much at a time, so that the two processes seldom wait for each other.
 BATCH_BYTES, BATCH_FILES = 500_000, 100
 WRITER_BYTES = 64_000_000
