@@ -124,6 +124,7 @@ def test_files_of_secrets_are_neither_indexed_nor_shown(user):
         "deploy/prod.env": "REFUND=quokka\n",
         "config/credentials.json": '{"refund": "quokka"}\n',
         "secrets/db.yaml": "refund: quokka\n",
+        "secrets/eu/prod/api/notes.md": "# Refund\n\nquokka\n",
         "k8s/db.yaml": manifest,
         "shop-4f2a.json": json.dumps({"refund": f"-----BEGIN PRIVATE KEY-----\n{key}\n"}),
     }

@@ -26,6 +26,8 @@ _GENERATED_ENDINGS = (
     *(".min.js", ".min.mjs", ".min.css", "-min.js", ".bundle.js", ".pb.go", ".pb.cc", ".pb.h"),
     *("_pb2.py", "_pb2_grpc.py", ".g.dart", ".freezed.dart", ".Designer.cs"),
 )
+# Only source code there is taken to be about secrets, rather than to hold them.
+_IN_SECRETS = re.compile(r"(?i)(?:^|/)\.?secrets/")
 _LOCK_FILE = re.compile(r"(?:[.-]lock|shrinkwrap)\.(?:json|ya?ml|toml|hcl)$")
 
 
@@ -52,12 +54,13 @@ def for_file(root: str, path: str, status: os.stat_result) -> str:
         return "not a regular file"
     if valid(path) != path:
         return "name is not UTF-8"
-    if holds_credentials(path):
+    is_text = analysis.kind_of(path) == "text"
+    if holds_credentials(path) or (is_text and _IN_SECRETS.search(path)):
         return "holds credentials"
     if path.endswith(_GENERATED_ENDINGS):
         return "generated"
     if _LOCK_FILE.search(path):
         return "lock file"
-    if analysis.kind_of(path) == "text" and translations.is_translation(root, path):
+    if is_text and translations.is_translation(root, path):
         return "translation"
     return "too large" if status.st_size > files.max_bytes(path) else ""
