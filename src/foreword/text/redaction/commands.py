@@ -46,14 +46,14 @@ _ONLY_SECRETS = (
 )
 _SOME_SECRETS = (
     (_SECRET,),
-    (r"env|printenv|/proc/\S+/environ|vault|pwgen|mkpasswd|htpasswd|genkey",),
+    (r"env|printenv|/proc/\S+/environ|vault|pwgen|mkpasswd|htpasswd",),
     ("terraform|tofu|terragrunt|pulumi|cdk", "output|show|state|console"),
     (
         f"{_CLOUD}|helm|compose|docker-compose",
         r"config|\S+-configuration|values|variables|vars|appsettings",
     ),
     ("docker|podman", "inspect"),
-    ("openssl", "rand"),
+    (r"rand|\S*(?:gen\w*[-_:.]?key|key[-_:.]?gen|randombytes|/urandom)\S*",),
     ("base64", "-d|--decode"),
 )
 # These take such words as text to look for or to write, or as names of source files.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from foreword.text.redaction import looks, values
 from foreword.text.redaction.patterns import Span, compiled, fits
 
-NEAR_BYTES = 80
+NEAR_BYTES = 120
 MIN_KEY_BYTES = 16
 MIN_HEX_KEY_BYTES = 20
 MAX_PASSWORD_BYTES = 24
@@ -25,6 +25,7 @@ PASSWORD = (
 )
 _LOGIN = (
     r"(?i:\b(?:creds?|credentials?|(?:log|sign)(?:g?ed|g?ing)?[ -]?[io]n(?:to)?|wi-?fi)\b)"
+    r"|\bPIN\b|(?i:(?:recovery|backup|access|unlock|door|security) (?:code|key|phrase))|登录|ログイン"
     r"|\w@[a-z.-]+`? ?/ ?|\b(?:admin|root)`? ?/ "
 )
 # Weaker still, but enough for a value that looks like nothing else.
@@ -38,15 +39,21 @@ _KEY = (
     r"|[a-z](?:Secret|Token|Key))(?:\b|_)"
     r"|[Ss]chlüssel|[Cc]lé|ключ|токен|密钥|令牌|キー"
 )
+# A command that puts a value into a store of secrets or into a service's settings.
+_STORES = (
+    r"\b(?:secrets?(?:manager)?|kv|vault|ssm|keyring|config|env|variables?|vars|appsettings|item)"
+    r"[ :](?:put|set|add|create|write|update|patch|edit)\b|from-literal|set-env|env-vars"
+)
 _PERSONAL = f"{PASSWORD}|{_LOGIN}|{_ACCOUNT}"
 _STREWN = r"\d[A-Za-z+/_-]+\d+[A-Za-z]|[a-z][A-Z]+[a-z]?[A-Z]+[a-z]?[A-Z]"
 _CHOSEN = r"[A-Za-z][A-Za-z][^\s\w]?\d|\d[^\s\w]?[A-Za-z][A-Za-z]|-[a-z]+-[a-z]+-"
 # Each picks the lines that have a cue and something for it to be about. As one, they are slow.
 HINTS = (
     rf"(?:{_PERSONAL})[^\n]*(?:{_CHOSEN})|(?:{PASSWORD}|requirepass)(?:[^\n]*:|\W*\n|s? *[|\t,]|  )"
-    rf"|(?:{_CHOSEN})[^\n]*(?:{PASSWORD}|{_LOGIN}|unlock)|\| *pass *\|",
+    rf"|(?:{_CHOSEN})[^\n]*(?:{PASSWORD}|{_LOGIN}|unlock)|\| *pass *\||PIN\b|(?:ery|up) code",
     rf"(?:{_KEY})(?:[^\n]*|[^\n]*\n[\s`]*\S*)(?:{_STREWN})|(?i:secret|token|api.key) *[|\t]"
-    rf"|(?:{_STREWN})\S* (?:(?:is|was|as|for)\b|\()|[a-z]_(?:live|test|prod|sk|pat)_\w*\d",
+    rf"|(?:{_STREWN})[^\n]*(?i: key| token| secret)|{_STORES}| -[pP] ?\S*[A-Za-z]\S*\d"
+    r"|[a-z]_(?:live|test|prod|sk|pat)_\w*\d",
     r"[A-Z]\w*\d\w*[!#$%^&@]|\d\w*[A-Z]\w*[!#$%^&@]|\w[!#$%^&@][\w!#$%^&*@]*(?:[A-Z]\w*\d|\d\w*[A-Z])"
     r"|[A-Z]\w*[!#$%^&@]\w*\d|\d[a-z]*[!#$%^&@]\w*[A-Z]",
 )
@@ -81,7 +88,14 @@ _JOINING = rf"""(?:'?s)?{_QUOTE}:?(?:{_PLAIN_WORD}){{0,9}}[\s"'`*\\(:=>/\x80-\xf
 _TAKES_PASSWORD = rf"{PASSWORD}|(?i:\bpass\b|\bauth |secret put \w+|from-literal|--secret-\w+)"
 # Too long for a product and its version, such as `postgres15`.
 _MADE_UP = r"[A-Z][a-z]+\d{4}|[A-Za-z]{9,}\d\d+|(?:[A-Za-z]+-){3,}\d+|(?:[A-Z][a-z]+-){2}\d+"
-_NAMES_A_PERSON = r"(?i:user(?:name)?|login|account|owner|author|\bas|\bby| -u)\W*$|/$"
+_NAMES_A_PERSON = (
+    r"(?i:user(?:name)?|login|account|owner|author|\bas|\bby| -u)\W*[ \"`]$|[A-Z]\w*/$"
+)
+_REFERENCE = r"[A-Za-z]+#\d{1,3}:?"
+_IS_A_CODE = re.compile(rb"\d{6,12}|(?=.*\d)\w{4,6}(?:-\w{4,6})+").fullmatch
+_NAMES_A_CODE = r"\bPIN\b|(?i:passcode|(?:recovery|backup) (?:code|key)s?)"
+_SENTENCE_START = r"(?:[^.!?\\]|[.!?]+[^\s.!?\\])*[.!?]*$"
+_SENTENCE_END = r"(?:[^.!?\\]|[.!?][^\s\\])*"
 _CELL_BREAK = re.compile(rb"\||\t|,|  +|\xe2\x94\x82")
 _SECRET_COLUMN = r"(?i:[\w ]*(?:password|passwd|secret|token|(?:api|access)[ _]?key)|pass|pwd?)"
 
@@ -89,8 +103,6 @@ _SECRET_COLUMN = r"(?i:[\w ]*(?:password|passwd|secret|token|(?:api|access)[ _]?
 def hinted(data: bytes, start: int, end: int) -> Iterator[Span]:
     """The secrets in one line, and those that it announces below."""
     for first, last in words(data, start, end):
-        if not values.may_be_password(data[first:last]):
-            continue
         before = data[max(start, first - NEAR_BYTES) : first]
         if _is_hinted(data[first:last], before, data[last : min(end, last + NEAR_BYTES)]):
             yield first, last
@@ -120,8 +132,8 @@ def unnamed(data: bytes) -> Iterator[bytes]:
         yield lone
     for start, end in words(data, 0, len(data)):
         value, before = data[start:end], data[max(0, start - NEAR_BYTES) : start]
-        is_an_id = fits(r"[a-z0-9]{1,19}|[a-z0-9]+-[a-z0-9-]+", value)
-        is_an_id = is_an_id and not _has(r"[A-Z]{3}(?:=|: +)$", before)
+        is_an_id = fits(r"[a-z0-9]{1,19}|[0-9a-f]{40}|[a-z0-9]+-[a-z0-9-]+", value)
+        is_an_id = is_an_id and not _has(r"[A-Z]{3}\W+$|(?i:key|value)\W+$", before)
         if not fits(r"""(?s:|[\r\n"'\\].*|  .*| \|.*)""", data[end : end + 2]):
             continue  # it is part of a sentence or an address
         is_field = values.is_memorable(value) and _has(
@@ -132,10 +144,53 @@ def unnamed(data: bytes) -> Iterator[bytes]:
 
 
 def _is_hinted(value: bytes, before: bytes, after: bytes) -> bool:
-    if _has(_PUBLIC, before):
+    if _IS_A_CODE(value) and _has(rf"(?:{_NAMES_A_CODE}){_JOINING}", before):
+        return True
+    if not values.may_be_password(value) or _has(_PUBLIC, before):
         return False
+    return (
+        _is_beside_a_cue(value, before, after)
+        or _is_in_a_sentence(value, before, after)
+        or _is_an_argument(value, before)
+    )
+
+
+def _is_in_a_sentence(value: bytes, before: bytes, after: bytes) -> bool:
+    """People put a cue anywhere in the sentence, but code has one on every other line."""
+    start = compiled(_SENTENCE_START).search(before).group()
+    sentence = start + b" " + compiled(_SENTENCE_END).match(after).group()
+    if _has(r"[{}=;]|\w\(", sentence) or not _has(r"[a-z]\W* \W*[a-z]+\W* |[\xe3-\xed]", sentence):
+        return False
+    if looks.is_random(value) and len(value) >= MIN_HEX_KEY_BYTES:
+        return not values.is_identifier(value) and _has(f"{PASSWORD}|{_LOGIN}|{_KEY}", sentence)
+    is_a_name = _has(_NAMES_A_PERSON, before) or after.startswith((b"@", b" / "))
+    return _is_shaped(value) and not is_a_name and _has(f"{PASSWORD}|{_LOGIN}", sentence)
+
+
+def _is_an_argument(value: bytes, before: bytes) -> bool:
+    if _has(r""" -[pP] ?\\*["']?$""", before) and not _has(r"mkdir|cargo|claude", before):
+        return _is_shaped(value) and not _has(r"^[a-z]+(?:-[a-z]+)?-?\d+$", value)
+    is_stored = _has(
+        rf"""(?:{_STORES})[^;&|]*(?:=|-(?:value|string|body|data) |<<< |["'])\W*$""", before
+    )
+    is_last = _has(rf"(?:{_STORES})(?: \S+)* [A-Z_]+ $", before)
+    return (is_stored or is_last) and (values.looks_secret(value) or _is_shaped(value))
+
+
+def _is_shaped(value: bytes) -> bool:
+    """Like a password, and unlike the names of things."""
+    if looks.is_random(value):
+        return value.isalnum() and not value.islower()
+    is_leet = fits(r"[A-Za-z]+(?:[-_]?\d+[a-z]{2,}){2,}\d*|(?:[A-Z][a-z]+[-_.]?){2,}\d\d+", value)
+    is_made_up = fits(_MADE_UP, value) and values.is_memorable(value)
+    return (
+        is_leet or is_made_up or (looks.is_strong_password(value) and not fits(_REFERENCE, value))
+    )
+
+
+def _is_beside_a_cue(value: bytes, before: bytes, after: bytes) -> bool:
     if looks.is_strong_password(value):
-        if fits(r"[A-Za-z]+#\d\d?:?", value):  # more often a reference
+        if fits(_REFERENCE, value):
             return _is_said_of(f"{PASSWORD}|{_LOGIN}", before, after)
         is_named = _has(_PERSONAL, before + b" " + after) or _is_said_of(_KEY, before, after)
         return is_named or looks.is_unmistakable(value)
@@ -176,7 +231,7 @@ def _is_said_of(cue: str, before: bytes, after: bytes) -> bool:
 
 def _is_given_plainly(value: bytes, before: bytes, after: bytes) -> bool:
     """Such a word is more often a name, as in "the password for my-test-db"."""
-    if _has(PASSWORD, value):
+    if _has(rf"{PASSWORD}|^[a-z]+-\d$", value):
         return False
     introduction = rf"(?:{PASSWORD}|\b(?:is|to|be|now|ist|est?)|'s|[:=>]|是|は|：) ?{_QUOTE}$"
     return _has(introduction, before) or after.startswith((b" is the", b" as the"))

@@ -57,6 +57,11 @@ def _is_chosen(value: bytes) -> bool:
     return values.looks_secret(value) or (values.is_memorable(value) and not values.is_word(value))
 
 
+def _is_second(value: bytes) -> bool:
+    """The string after a user's name may as well be a host or a version."""
+    return values.may_be_password(value) or values.looks_generated(value)
+
+
 def _is_own(value: bytes) -> bool:
     """A plain word counts too, unless it says what state the password is in."""
     state = (
@@ -91,6 +96,7 @@ _WITH_PASSWORD_FLAG = "|".join(
     ]
 )
 _CONNECTS = r"(?:getConnection|mysqli|_connect|PDO)\(|SecureString "
+_TAKES_A_LOGIN = r"[Aa]uth(?:=|enticat[a-z]+(?:Token)?)?|[Cc]redentials?(?:\.create)?|Token|Client"
 _SECRET_NAME = "(?i:password|secret|token|api[ _-]?key)"
 # After a name: a call, the next argument, or a fallback.
 _LEADS_TO_VALUE = rf"""(?:\(|\\*["'], *|{_QUOTE}\]? (?:\|\||\?\?)=? |\[\] = )"""
@@ -153,7 +159,7 @@ RULES: tuple[Rule, ...] = (
         rf"(?:{_SETS_VARIABLE} \w*(?:PASSWORD|SECRET|TOKEN|API_KEY)|{_SETS_PASSWORD}) +{_ARGUMENT}",
         _is_credential,
     ),
-    (r"""[Aa]uth=?\(\\*["'][^\s"']+["'], *\\*["']([^\s"'\\]+)""", _is_credential),
+    (rf"""(?:{_TAKES_A_LOGIN})\(\\*["'][^\s"']+["'], *\\*["']([^\s"'\\]+)""", _is_second),
     (rf"""(?:{_SECRET_NAME}|_KEY){_LEADS_TO_VALUE}\\*["']([^\s"'\\]+)""", _is_generated),
     (rf"{_SECRET_NAME}</key>{_GAP}<string>([^<\s]+)", _is_given),
     (rf"{_SECRET_NAME}&quot;: ?&quot;(\S+?)&quot;", _is_credential),

@@ -8,12 +8,14 @@ MIN_GENERATED_BYTES = 8
 _REFERENCE = (
     r"\$[{(].*|\$[A-Z_][A-Z0-9_]*|\$[a-z_][A-Za-z_]*(?:(?:->|[.:\[]).*)?|\$\d|%[A-Za-z_]+%"
     r"|%(?:\(\w+\))?[a-z]|#?\{.*\}|\{\{.*|<[^>]*>?|\[[A-Za-z_ ]*\]|__\w+__|_[a-z]+_[a-z_]+|\^?\[.*\][+*].*|op://.*|ENC\[.*"
-    r"|[A-Z]+(?:_[A-Z]+)+"
+    r"|[A-Z]+(?:_[A-Z]+)+|\$[A-Z_]+/.*|[\w:-]*\$\{.*|\\\(.*|\?[A-Za-z_]+|\*\*[a-z-]+\**|[a-z]+\*\*"
 )
 _FILLER = (
     r"[^A-Za-z0-9\x80-\xff]*|.*(?:\*\*\*|\.\.\.|\xe2\x80\xa6|\xe2\x80\xa2)|x+"
     r"|.*[_-]xxx[x_-]*"
     r"|(?:.*_)?your[_ -].*|.*[_ -]here|.*(?:redacted|placeholder)\]?"
+    r"|(?:[a-z]+[_-])*(?:test|token|access|refresh|fake|mock|invalid|dummy)(?:[_-][a-z]+)*"
+    r"|\d{4}-\d\d-\d\dT[\d:.]+Z?|all|pwd?"
     r"|(?:change|replace)[_-]?(?:me|this|it)"
     r"|none|null|nil|true|false|undefined|yes|no|on|off|todo|tbd|n/a|foo|bar|test|example|dummy"
     r"|unset|disabled|enabled|value|empty"
@@ -25,6 +27,7 @@ _MEMBER = r"(?:[?!]?\.|->|::)"
 _EXPRESSION = (
     rf"&?[(\[{{].*|[&*!]*{_NAME}(?:{_MEMBER}{_NAME})*!?(?:[(\[{{].*|<[A-Za-z][\w,.<>\[\]]*)"
     rf"|[&*!]*[A-Za-z_$@]+\d?(?:{_MEMBER}[A-Za-z_]+\d*)+[!?]?|[&*!@:][A-Za-z_]+"
+    r"|\.[a-z]\w+\(.*|[a-z_]{3}\w*(?:::\w+)+|[A-Z][a-z]+<[\w:]+>"
 )
 _SECRET_WORD = "pass|passwd|password|pwd?|secret|token|key"
 # Such as `new_password1`, `apiKey` or `DB_PASSWORD`.
