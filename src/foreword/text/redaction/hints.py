@@ -25,7 +25,8 @@ PASSWORD = (
 )
 _LOGIN = (
     r"(?i:\b(?:creds?|credentials?|(?:log|sign)(?:g?ed|g?ing)?[ -]?[io]n(?:to)?|wi-?fi)\b)"
-    r"|\bPIN\b|(?i:(?:recovery|backup|access|unlock|door|security) (?:code|key|phrase))|登录|ログイン"
+    r"|\bPIN\b|(?i:(?:recovery|backup|access|unlock|door|security) (?:code|key|phrase))"
+    r"|登录|ログイン"
     r"|\w@[a-z.-]+`? ?/ ?|\b(?:admin|root)`? ?/ "
 )
 # Weaker still, but enough for a value that looks like nothing else.
