@@ -1,7 +1,11 @@
 """The user's rules reach every context, as instructions."""
 
-import pytest
+import uuid
 
+import pytest
+from support.chats import import_chat, write_chat
+
+from foreword.context.agent import LONG_AGO
 from foreword.context.budget import MEMORY_INTRODUCTION, RULE_INTRODUCTION
 
 PUSH = "Never push to main."
@@ -19,6 +23,11 @@ def remember(user, *arguments):
 
 def start(user, session="s1", source="startup"):
     return user.event("SessionStart", session, source=source)
+
+
+def act(user, tool, **arguments):
+    call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": str(uuid.uuid4())}
+    return user.event("PostToolUse", **call)
 
 
 def given(context):
@@ -69,3 +78,60 @@ def test_an_edit_or_a_replacement_comes_with_the_next_prompt_of_a_running_sessio
     user.run("memory", "edit", rule["id"], "Indent with four spaces.")
     assert given(user.prompt("ok, go on")) == ["Indent with four spaces."]
     assert user.prompt("and again") == ""
+    remember(user, "--replaces", rule["id"], "Let the formatter decide.")
+    assert given(user.prompt("ok, go on")) == ["Let the formatter decide."]
+
+
+def test_a_rule_that_did_not_fit_comes_once_with_the_action_that_it_bears_on(user):
+    user.configure(ruleBytes=0)
+    for text in (RUFF, "Never import moment.js; it bloats the bundle."):
+        remember(user, text)
+    assert start(user) == act(user, "Bash", command="ls -la") == ""
+    assert act(user, "Read", file_path="ruff_commit.md") == ""
+    assert given(act(user, "Bash", command="git commit -m 'Add dates'")) == [RUFF]
+    assert act(user, "Bash", command="git commit --amend") == ""
+    edit = {"file_path": "dates.js", "old_string": "", "new_string": "import moment from 'moment'"}
+    assert "bloats the bundle" in act(user, "Edit", **edit)
+
+
+def test_a_rule_given_long_ago_comes_once_more_with_its_action(user):
+    remember(user, PUSH)
+    assert given(start(user)) == [PUSH]
+    assert act(user, "Bash", command="git push origin main") == ""
+    for _ in range(LONG_AGO):
+        act(user, "Read", file_path="notes.md")
+    assert given(act(user, "Bash", command="git push origin main")) == [PUSH]
+    assert act(user, "Bash", command="git push origin main") == ""
+
+
+@pytest.mark.parametrize("with_model", [False, True])
+def test_a_rule_does_not_fade_because_its_subject_is_common(user, model, with_model):
+    if with_model:
+        user.configure(embedding={"model": model})
+    tests = "Run tests with uv run --frozen pytest."
+    for text in (RUFF, tests):
+        remember(user, text)
+    for number in range(12):
+        write_chat(user, f"day-{number}", "run the tests", "They pass.", "commit this", "Done.")
+    user.run("import", user.folder / "chats")
+    user.settle()
+    assert given(user.prompt("commit this")) == [RUFF]
+    assert given(user.prompt("run the tests")) == [tests]
+
+
+def test_a_later_remark_is_quoted_beside_its_rule_until_the_rule_is_approved(user):
+    rule, remark = (
+        "Always use monkeypatch in tests.",
+        "scratch the monkeypatch rule, mock.patch is fine",
+    )
+    mention = "add a test for the loader and fake the clock with monkeypatch"
+    import_chat(user, "monday", f"{rule} {PUSH}", "Noted.", remark, "Ok.", mention, "Done.")
+    user.settle()
+    for context in (start(user, "start"), user.prompt("Write tests with monkeypatch", "prompt")):
+        beside = context.partition(f"{rule}\n")[2].splitlines()[0]
+        assert beside.startswith("  For reference")
+        assert beside.endswith(f'"{remark}"')
+        assert context.count("For reference") == 1
+    [found] = user.json("memory", "search", "monkeypatch")["results"]
+    user.run("memory", "approve", found["id"])
+    assert remark not in start(user, "later").partition("<relevant-memories>")[2]

@@ -13,6 +13,8 @@ MAX_REMEMBERED = 2000
 RECENT_PROMPTS = 8
 RECENT_TEXT_CHARS = 8000
 MAX_RANGES = 50
+# After this many steps, a rule lies far enough back in the context to be given once more.
+LONG_AGO = 50
 ONE_READ = (1, 2000)  # where the hosts' read tools stop
 
 
@@ -31,6 +33,8 @@ class Agent(Struct, omit_defaults=True):
     step: int = 0  # how many events of any kind
     # Emptied by a compaction:
     told: dict[str, int] = {}  # the key of each injected item, and the turn
+    rule_steps: dict[str, int] = {}  # the step at which each rule was given, if only once
+    memories_recalled: int = 0  # by relevance
     lines_held: dict[str, Held] = {}  # what it read or edited, by `_digest`
     # What is due at the first event whose reply reaches the model.
     owed: Literal["start", "clear", "restore", ""] = ""
@@ -77,12 +81,22 @@ class Agent(Struct, omit_defaults=True):
             return False
         return any(first <= lines[0] and lines[1] <= last for first, last in held.ranges)
 
-    def note_told(self, key: str) -> None:
+    def is_old(self, key: str) -> bool:
+        """Whether it is a rule that was given once, and long ago."""
+        return self.step - self.rule_steps.get(key, self.step) >= LONG_AGO
+
+    def note_told(self, key: str, is_rule: bool = False) -> None:
+        if key in self.told:
+            self.rule_steps.pop(key, None)
+        elif is_rule:
+            self.rule_steps[key] = self.step
         self.told[key] = self.turn
+        _keep_latest(self.rule_steps)
         _keep_latest(self.told)
 
     def forget_context(self) -> None:
-        self.told, self.lines_held = {}, {}
+        self.told, self.rule_steps, self.lines_held = {}, {}, {}
+        self.memories_recalled = 0
 
     def _note_use(self, use: FileUse) -> None:
         path = os.path.realpath(use.path)

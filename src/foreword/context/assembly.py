@@ -2,10 +2,11 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 from foreword.context import budget, injections, notices, restore, rules
 from foreword.context.agents import Agents
-from foreword.context.recall import recall
+from foreword.context.recall import recall, recall_for_action
 from foreword.context.turn import Item, Turn
 from foreword.core.events import Event, Kind, Reply
 from foreword.core.request import Request
@@ -33,27 +34,26 @@ class Assembly:
         self._milliseconds = 0.0
 
     def reply(self) -> Reply:
-        event, settings = self._event, self._request.settings
+        event, agent, settings = self._event, self._agent, self._request.settings
         if not event.accepts_context:
             return Reply()
         if event.kind is Kind.COMPACTING:
             return Reply(restore.summary_instructions(self._turn) if settings.restore else "")
         is_asking = event.kind in (Kind.PROMPT, Kind.SUBAGENT)
-        if event.kind is Kind.TOOL and not (self._agent.rules_due or self._agent.owed == "restore"):
-            return Reply()
+        is_due = event.kind is not Kind.TOOL or agent.rules_due or agent.owed == "restore"
         if not event.context_lasts:
-            self._agent.told.clear()
+            agent.told, agent.memories_recalled = {}, 0
 
-        due = self._due_rules(is_asking)
+        due = self._due_rules(is_asking) if is_due else None
         items = list(due.items) if due else []
         room = settings.max_bytes - byte_size(budget.render(items)) - 1
-        restored = self._owed_block(int(room * (1 - RESERVED_SHARE)) if is_asking else room)
-        if is_asking and self._turn.prompt:
-            known = {item.key for item in items}
-            items += [item for item in self._recalled() if item.key not in known]
+        room = int(room * (1 - RESERVED_SHARE)) if is_asking else room
+        restored = self._owed_block(room) if is_due else ""
+        recalled = self._recalled({item.key for item in items})
+        items += recalled
         room = settings.max_bytes - (byte_size(restored) + 1 if restored else 0)
-        recalled, self._items = budget.fit(items, room)
-        self._text = "\n".join(filter(None, (restored, recalled)))
+        blocks, self._items = budget.fit(items, room)
+        self._text = "\n".join(filter(None, (restored, blocks)))
 
         # The client has given up by now, so the agent was told nothing.
         if time.monotonic() > self._due:
@@ -62,11 +62,10 @@ class Assembly:
             return Reply()
         # What is shown only for the rest of a turn is given for good with the next prompt.
         if event.context_lasts or is_asking:
-            self._agent.owed = ""
+            agent.owed = "" if is_due else agent.owed
             if due:
-                self._agent.rules_due, self._agent.last_change = False, due.last_change
-            for item in self._items:
-                self._agent.note_told(item.key)
+                agent.rules_due, agent.last_change = False, due.last_change
+            self._note_given(recalled)
         self._milliseconds = (time.time() - event.time) * 1000
         unfit = due.unfit if due else []
         return Reply(self._text, notices.notice(self._turn, bool(restored), self._items, unfit))
@@ -80,28 +79,40 @@ class Assembly:
                 )
             injections.mark_used(self._request, self._event)
 
+    def _note_given(self, recalled: list[Item]) -> None:
+        for item in self._items:
+            self._agent.note_told(item.key, item.tier == "rule")
+        sources = {item.label for item in recalled if item in self._items and not item.path}
+        self._agent.memories_recalled += len(sources)
+
     def _due_rules(self, is_asking: bool) -> rules.Rules | None:
         """None if they cannot be read, and then they stay due."""
         agent, settings = self._agent, self._request.settings
         if not settings.memory_recall:
-            return rules.Rules([], [], agent.last_change or 0)
+            return rules.Rules([], [], agent.last_change)
         is_start = agent.rules_due or not self._event.context_lasts
         is_shared = is_asking or agent.owed == "restore"
         max_bytes = int(settings.max_bytes * (SHARE_FOR_RULES if is_shared else 1))
-        with self._request.runtime.log.guard("rules"):
+        with self._request.guard("rules"):
             return rules.due(self._turn, is_start, max_bytes)
         return None
 
     def _owed_block(self, max_bytes: int) -> str:
         if self._agent.owed and self._request.settings.restore and not self._event.subagent:
-            with self._request.runtime.log.guard("restore"):
+            with self._request.guard("restore"):
                 return restore.block(self._turn, max_bytes)
         return ""
 
-    def _recalled(self) -> list[Item]:
-        request, prompt = self._request, self._turn.prompt
+    def _recalled(self, given: set[str]) -> list[Item]:
+        """`given` holds the keys of what is in this reply already."""
+        request, turn = self._request, replace(self._turn, given=given)
+        if self._event.kind is Kind.TOOL:
+            return recall_for_action(turn).items
+        if self._event.kind not in (Kind.PROMPT, Kind.SUBAGENT) or not turn.prompt:
+            return []
         if request.settings.debug:
-            request.debug("start", query=request.redact(prompt)[:200], queryLength=len(prompt))
-        offer = recall(self._turn)
+            query = request.redact(turn.prompt)[:200]
+            request.debug("start", query=query, queryLength=len(turn.prompt))
+        offer = recall(turn)
         request.debug("offered", items=[item.label for item in offer.items], notes=offer.notes)
         return offer.items

@@ -1,62 +1,166 @@
-"""What was decided earlier, as the lines of `<relevant-memories>`."""
+"""The memories that bear on a prompt, or on an edit or a command that the agent has just made."""
 
-import os
-import re
-import time
+import math
+from collections.abc import Callable
+from functools import cached_property
 
-from foreword.context.memory_items import of_memory
+from sqlalchemy import Connection
+
+from foreword.context import memory_items
 from foreword.context.turn import Item, Offer, Turn
-from foreword.history import projects
-from foreword.memory import remote
-from foreword.memory.recall.selection import Asking, CodeName, Note, Selection
-from foreword.memory.records import fingerprint
-from foreword.memory.relevance import MAX_PROMPT_CHARS
-from foreword.text.frames import one_line
+from foreword.core.events import Kind
+from foreword.history import projects, sessions
+from foreword.history.index import SPOKEN, HistoryIndex
+from foreword.memory import local, remote, store, withdrawn
+from foreword.memory.recall import actions, code_names, excerpts, fitted, prose, remarks, search
+from foreword.memory.recall.code_names import CodeName
+from foreword.memory.recall.instructions import Instructions
+from foreword.memory.recall.signals import Query
+from foreword.memory.remote import Recalled
+from foreword.search.model import Model, embed_query
+from foreword.search.source import Filter
+from foreword.storage.database import Database
 
 MAX_CODE_ITEMS = 3
+MAX_REMOTE_EMBEDDED = 5
+BELOW_GATE = "not close enough to the prompt"
 
-# A plain word such as `run` names too many things, and so does `__init__`.
-_DISTINCTIVE_NAME = re.compile(r"(?!__\w+__).*(?:\w[_.]\w|[a-z][A-Z])")
-
-
-class LookUp:
-    """Making one starts the search of the remote store, and `offer` takes in its answer."""
-
-    def __init__(self, turn: Turn) -> None:
-        request, event, self._turn = turn.request, turn.event, turn
-        project = projects.find(request)
-        repository = project.key if project else request.workspace.remote
-        self._from_remote = remote.begin(request, turn.prompt, repository, turn.deadline)
-        # A subagent has none of its session's context.
-        session = None if event.subagent else (event.host, event.session)
-        prompt = turn.prompt[:MAX_PROMPT_CHARS]
-        asking = Asking(prompt, session, turn.agent.compacted_at, turn.explain)
-        self._selection = Selection(request, asking)
-
-    def offer(self, code: list[Item]) -> Offer:
-        """What was decided about the `code` that the prompt led to counts too."""
-        notes = self._selection.notes(_names_in(code), self._from_remote)
-        items = [_item(note) for note in notes if not note.objection]
-        offer = Offer([item for item in items if item.key not in self._turn.agent.told])
-        if self._turn.explain:
-            offer.passed_over = [(_item(note), note.objection) for note in notes if note.objection]
-        return offer
+RemoteAnswer = Callable[[], list[Recalled]]
 
 
-def _item(note: Note) -> Item:
-    if note.memory:
-        return of_memory(note.memory, note.verdict.why, note.verdict.score, note.text)
-    date = time.strftime("%Y-%m-%d", time.localtime(note.time))
-    label = one_line(note.label)
-    speaker = f", {note.speaker}" if note.speaker else ""
-    line = f"- {date} ({label}{speaker}) {one_line(note.text)}"
-    key = fingerprint(note.text)[:16]
-    return Item("memory", key, line, note.verdict.score, label, why=note.verdict.why)
+def ask_remote(turn: Turn) -> RemoteAnswer:
+    """Start the search of the remote store. What this returns waits for its answer."""
+    project = projects.find(turn.request)
+    repository = project.key if project else turn.request.workspace.remote
+    return remote.begin(turn.request, turn.prompt, repository, turn.deadline)
 
 
-def _names_in(code: list[Item]) -> list[CodeName]:
-    """The files and symbols that the prompt led to."""
+def for_prompt(turn: Turn, code: list[Item], from_remote: RemoteAnswer) -> Offer:
+    """What was decided about the `code` that the prompt led to counts too."""
     best = code[:MAX_CODE_ITEMS]
-    names = [CodeName(*reversed(os.path.split(item.path))) for item in best if item.path]
-    names += [CodeName(part) for item in best for name in item.symbols for part in name.split(".")]
-    return [name for name in dict.fromkeys(names) if _DISTINCTIVE_NAME.match(name.word)]
+    paths = [item.path for item in best if item.path]
+    names = code_names.of(paths, [symbol for item in best for symbol in item.symbols])
+    with turn.request.runtime.get(Database).read() as connection:
+        selection = Selection(turn, connection)
+        selection.add_memories(turn.prompt, names)
+        selection.add_remote(from_remote())
+        selection.add_excerpts()
+    return selection.offer
+
+
+def for_action(turn: Turn) -> Offer:
+    call = turn.event.tool
+    if not (call and (text := actions.query_for(call, str(turn.request.workspace.root)))):
+        return Offer()
+    with turn.request.runtime.get(Database).read() as connection:
+        selection = Selection(turn, connection)
+        selection.add_memories(text, code_names.of(use.path for use in call.files if use.edited))
+    return selection.offer
+
+
+class Selection:
+    """Gathers what passes the gate and is news to the agent."""
+
+    def __init__(self, turn: Turn, connection: Connection) -> None:
+        self.offer = Offer()
+        self._turn, self._request, self._connection = turn, turn.request, connection
+
+    def add_memories(self, text: str, names: list[CodeName]) -> None:
+        least = -math.inf if self._turn.explain else self._bar(is_rule=True)
+        matches = search.ranked(self._request, self._connection, text, names, least)
+        for memory, part, verdict in matches:
+            item = memory_items.of_memory(memory, verdict, part)
+            # A reminder is worth less than a rule that the agent lacks, and gets no leeway.
+            is_reminder = self._turn.event.kind is Kind.TOOL and self._turn.agent.is_old(item.key)
+            if verdict.margin < self._bar(memory.is_rule and not is_reminder):
+                self._pass_over(item, BELOW_GATE)
+            elif not is_reminder and self._is_known(part, memory.is_rule):
+                self._pass_over(item, "the agent has it, or the project's instructions say it")
+            elif len(self.offer.items) >= search.MAX_MEMORIES:
+                self._pass_over(item, "other memories are closer")
+            elif self._own_session is None or not search.is_stated_in(
+                self._connection, memory, self._own_session, self._turn.agent.compacted_at
+            ):
+                remark = remarks.latest(
+                    self._request, self._connection, memory, self._turn.event.time
+                )
+                aside = memory_items.aside_of(remark)
+                self.offer.items.append(memory_items.of_memory(memory, verdict, part, aside))
+
+    def add_remote(self, recalled: list[Recalled]) -> None:
+        """The server's scores have no fixed scale, so its memories face the same gate as ours."""
+        if not recalled:
+            return
+        request, prompt, scope = self._request, self._turn.prompt, local.scope_of(self._request)
+        embedder, vector = request.runtime.get(Model).get(request), embed_query(request, prompt)
+        retired = withdrawn.load(self._connection, scope, min(found.time for found in recalled))
+        query, room = Query(prompt), search.MAX_MEMORIES
+        for at, found in enumerate(recalled):
+            cosine = None
+            if embedder and vector is not None and at < MAX_REMOTE_EMBEDDED:
+                cosine = float(embedder.encode([found.text])[0] @ vector)
+            verdict = search.judge(query, found.text, cosine)
+            item = memory_items.of_quote(found.label, "", found.time, found.text, verdict)
+            if not room or verdict.margin < self._bar(is_rule=False):
+                self._pass_over(item, BELOW_GATE)
+            elif (
+                self._is_known(found.text)
+                or retired.covers(found.text, found.time)
+                or store.with_text(self._connection, scope, found.text)
+            ):
+                self._pass_over(item, "this machine has it, or you withdrew it")
+            else:
+                self.offer.items.append(item)
+                room -= 1
+
+    def add_excerpts(self) -> None:
+        if not (scope := local.scope_of(self._request)).project_ids:
+            return
+        history, prompt = self._request.runtime.get(HistoryIndex), self._turn.prompt
+        own = () if self._own_session is None else (self._own_session,)
+        where = Filter(scope.project_ids, kinds=SPOKEN, not_groups=own)
+        hits = history.for_prompt(self._request, prompt, where, excerpts.HITS)
+        query = Query(prompt, excerpts.shares_in(history.words(fresh=False).prose))
+        matches = excerpts.ranked(self._connection, query, hits)
+        reader = excerpts.Reader(self._connection, history, scope, where, query)
+        found = reader.excerpts(matches, self._bar(is_rule=False))
+        for session, quotes, verdict in found:
+            label = memory_items.session_label(session)
+            for _, role, time, text in quotes:
+                news = " ".join(part for part in prose.sentences(text) if not self._is_known(part))
+                if news and not self._is_known(news):
+                    self.offer.items.append(memory_items.of_quote(label, role, time, news, verdict))
+        if matches and not found:
+            passage, verdict = matches[0]
+            item = memory_items.of_quote("the nearest session", "", passage.row.time, "", verdict)
+            self._pass_over(item, BELOW_GATE if verdict.margin < 0 else "it settles nothing")
+
+    def _bar(self, is_rule: bool) -> float:
+        return fitted.load().allowance.bar(is_rule, self._turn.agent.memories_recalled)
+
+    def _is_known(self, text: str, is_rule: bool = False) -> bool:
+        """What the agent has only for reference is still news as a rule."""
+        keys = {memory_items.key_of(text, True), memory_items.key_of(text, is_rule)}
+        return (
+            any(key in self._turn.agent.told or key in self._turn.given for key in keys)
+            or any(item.key in keys for item in self.offer.items)
+            or text in self._turn.prompt
+            or self._instructions.say(text)
+        )
+
+    def _pass_over(self, item: Item, reason: str) -> None:
+        if self._turn.explain:
+            self.offer.passed_over.append((item, reason))
+
+    @cached_property
+    def _instructions(self) -> Instructions:
+        return Instructions(self._request.workspace.root, self._request.folder)
+
+    @cached_property
+    def _own_session(self) -> int | None:
+        """A subagent has none of its session's context."""
+        event = self._turn.event
+        own = (
+            None if event.subagent else sessions.named(self._connection, event.host, event.session)
+        )
+        return int(own.id) if own else None

@@ -1,33 +1,56 @@
 """Memories and excerpts, as the lines of `<relevant-memories>`."""
 
+import re
 import time
 
 from foreword.context.turn import Item
+from foreword.memory.recall.fitted import Verdict
+from foreword.memory.recall.remarks import Remark
 from foreword.memory.records import Memory, fingerprint
 from foreword.text.frames import one_line
 
+_UUID_REST = re.compile(r"(?<=^[0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 
-def of_memory(
-    memory: Memory, why: dict[str, float], score: float = 1, text: str = "", aside: str = ""
-) -> Item:
+
+def of_memory(memory: Memory, verdict: Verdict, text: str = "", aside: str = "") -> Item:
     """`text` is the part to give of a long one. `aside` goes under it, on a line of its own."""
     summary = one_line(text or memory.text)
-    line = f"- {date(memory.said_at)} ({memory.label}) {summary}"
+    line = f"- {_date(memory.said_at)} ({memory.label}) {summary}"
     return Item(
         "rule" if memory.is_rule else "memory",
-        key_of(memory, text),
+        key_of(summary, memory.is_rule),
         f"{line}\n  {aside}" if aside else line,
-        score,
+        verdict.score,
         memory.label,
-        why=why,
+        why=verdict.why,
         summary=summary,
     )
 
 
-def key_of(memory: Memory, text: str = "") -> str:
+def of_quote(label: str, speaker: str, said_at: float, text: str, verdict: Verdict) -> Item:
+    """Reference that is not stored as a memory here: an excerpt, or a teammate's memory."""
+    label, text = one_line(label), one_line(text)
+    line = f"- {_date(said_at)} ({', '.join(filter(None, (label, speaker)))}) {text}"
+    return Item("memory", key_of(text, False), line, verdict.score, label, why=verdict.why)
+
+
+def aside_of(remark: Remark | None) -> str:
+    if remark is None:
+        return ""
+    return (
+        f"For reference, the user said later ({_date(remark.time)});"
+        f' weigh whether it takes the rule back: "{one_line(remark.text)}"'
+    )
+
+
+def session_label(name: str) -> str:
+    return f"session {_UUID_REST.sub('', name)[:60]}"
+
+
+def key_of(text: str, is_rule: bool) -> str:
     """A note that has become a rule is news."""
-    return fingerprint(f"{memory.standing} {text or memory.text}")[:16]
+    return fingerprint(f"rule: {text}" if is_rule else text)[:16]
 
 
-def date(seconds: float) -> str:
+def _date(seconds: float) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(seconds))

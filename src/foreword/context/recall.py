@@ -4,28 +4,31 @@ from collections.abc import Callable
 
 from foreword.context import code, memories
 from foreword.context.turn import Offer, Turn
+from foreword.history.restore.quoting import is_filler
 from foreword.search.model import begin_embedding
+from foreword.text.tokens import query_terms
 
 
 def recall(turn: Turn) -> Offer:
     settings = turn.request.settings
     if len(turn.prompt) < settings.min_query_length:
         return Offer(notes=["the prompt is shorter than minQueryLength"])
+    has_topic = not is_filler(turn.prompt) and bool(query_terms(turn.prompt[:200]))
 
     # The model and the remote store work while code is ranked.
-    look_up = None
-    with turn.request.runtime.log.guard("look-up"):
+    from_remote: memories.RemoteAnswer = list
+    with turn.request.guard("look-up"):
         if settings.code_recall or settings.memory_recall:
             begin_embedding(turn.request, turn.prompt)
-        if settings.memory_recall:
-            look_up = memories.LookUp(turn)
+        if settings.memory_recall and has_topic:
+            from_remote = memories.ask_remote(turn)
 
     from_code = _ask(turn, "code recall", settings.code_recall, lambda: code.offer(turn))
     from_memory = _ask(
         turn,
         "memory recall",
         settings.memory_recall,
-        lambda: (look_up or memories.LookUp(turn)).offer(from_code.items),
+        lambda: memories.for_prompt(turn, from_code.items, from_remote) if has_topic else Offer(),
     )
     return Offer(
         from_code.items + from_memory.items,
@@ -34,9 +37,14 @@ def recall(turn: Turn) -> Offer:
     )
 
 
+def recall_for_action(turn: Turn) -> Offer:
+    is_on = turn.request.settings.memory_recall
+    return _ask(turn, "memory recall", is_on, lambda: memories.for_action(turn))
+
+
 def _ask(turn: Turn, source: str, is_on: bool, offer: Callable[[], Offer]) -> Offer:
     if not is_on:
         return Offer(notes=[f"{source} is switched off"])
-    with turn.request.runtime.log.guard(source):
+    with turn.request.guard(source):
         return offer()
     return Offer(notes=[f"{source} failed; run `foreword doctor`"])

@@ -1,6 +1,7 @@
 """What a source is asked, and what it offers."""
 
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -23,6 +24,7 @@ class Turn:
     agent: Agent
     deadline: float  # for waiting, on `time.monotonic()`
     explain: bool = False  # also fill `Offer.passed_over`
+    given: Collection[str] = ()  # the keys of items that the reply holds already
 
     @classmethod
     def of(

@@ -9,14 +9,15 @@ from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.memory import change, local, store
 from foreword.memory.index import MemoryIndex, within
+from foreword.memory.recall.search import judge
+from foreword.memory.recall.signals import Query
 from foreword.memory.records import Memory, Scope
-from foreword.memory.relevance import Question
 from foreword.storage.database import Database
 from foreword.storage.tables.memory import memories
 
 # A search shows more than a prompt is given, but not whatever happens to be nearest.
-MIN_SEARCH_SCORE = 0.25
-MIN_CLOSE_SCORE = 0.4
+MIN_SEARCH_SCORE = 0.2
+MIN_CLOSE_SCORE = 0.5
 MAX_CLOSE_RULES = 3
 
 Condition = ColumnElement[bool]
@@ -81,7 +82,7 @@ def search(
     wait_for_model: bool = True,
 ) -> list[Scored]:
     """Current memories, best first."""
-    index, question = request.runtime.get(MemoryIndex), Question(query)
+    index, question = request.runtime.get(MemoryIndex), Query(query)
     where = within(Scope() if scope == "global" else local.scope_of(request))
     where = where._replace(scopes=None) if everywhere and scope != "global" else where
     meaning = index.meaning(request, query, wait=wait_for_model)
@@ -91,7 +92,7 @@ def search(
     best: dict[int, Scored] = {}
     with request.runtime.get(Database).read() as connection:
         for found, passage, cosine in index.found(connection, hits):
-            score = question.judge(passage.text, cosine).score
+            score = judge(question, passage.text, cosine).score
             memory = change.current_form(connection, found)
             if not memory or (scope == "project" and not memory.project_id):
                 continue

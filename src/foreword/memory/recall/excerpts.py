@@ -1,172 +1,143 @@
-"""Recalling from earlier sessions what capture did not make a memory of."""
+"""Recalling from earlier sessions what no memory holds."""
 
-from itertools import islice
+from collections import defaultdict
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from foreword.core.request import Request
 from foreword.history.index import SPOKEN, HistoryIndex
-from foreword.memory.index import MemoryIndex
-from foreword.memory.language import cues
-from foreword.memory.language.relations import relation
-from foreword.memory.recall import quotes, threads
-from foreword.memory.recall.leads import MIN_QUOTED_WEIGHT, Lead, by_session, remarks_in
-from foreword.memory.recall.staleness import Staleness
+from foreword.memory import withdrawn
+from foreword.memory.recall import fitted, prose, threads
+from foreword.memory.recall.fitted import Verdict
+from foreword.memory.recall.signals import Query, Share, Signals, terms_of, terms_of_all
 from foreword.memory.recall.threads import Exchange, Quote
-from foreword.memory.records import Memory, Scope
-from foreword.memory.relevance import Question, Verdict
+from foreword.memory.records import Scope
 from foreword.search.index import Hit
-from foreword.search.source import Filter
+from foreword.search.source import Filter, Passage
+from foreword.search.words import Words
 from foreword.storage.tables.history import sessions
 
-MAX_THREADS_TRIED = 4
-# Checking that a thread still holds is the costly part, and is done for this many.
+HITS = 10
+# Added to the size of a history, since a short one says little about which words are common.
+PADDING = 300
 MAX_EXCERPTS = 2
-RUNNER_UP_SHARE = 0.85
-MAX_CLOSE_LEADS = 3
-MAX_AMENDMENTS = 4
-AMENDMENT_HITS = 8
-MAX_REVERSED_EXCHANGES = 3
-# The cosine of words between an amendment and the thread that it amends.
-AMENDED_LIKENESS = 0.18
-DECISION_WORDS = 0.2
-# An account of earlier work is quoted only if it is about the very same thing.
-WORK_SCORE = 0.58
-WORK_WORDS = 0.35
+MAX_SESSIONS_READ = 6
+# A later session may amend an excerpt if the cosine of their words reaches this.
+SEQUEL_LIKENESS = 0.18
+SEQUEL_KEYWORDS = 32
 
 _SESSION_NAME = select(sessions.c.name).where(sessions.c.id == bindparam("id"))
+
+
+class Match(NamedTuple):
+    """A session, by the passage at which to start reading it."""
+
+    passage: Passage
+    verdict: Verdict
 
 
 class Excerpt(NamedTuple):
     session: str  # the host's own id
     quotes: list[Quote]
     verdict: Verdict
-    replacements: list[Memory]  # what holds in place of the stale part
 
 
-class Excerpts:
-    def __init__(
-        self, request: Request, connection: Connection, scope: Scope, question: Question
-    ) -> None:
-        self._history = request.runtime.get(HistoryIndex)
-        self._memories = request.runtime.get(MemoryIndex)
-        self._connection = connection
-        self._scope = scope
-        self._question = question
-        self._asked = set(question.weights)
+def compare_sessions(query: Query, hits: list[Hit]) -> list[tuple[Passage, Signals]]:
+    """Each session's nearest passage, and the signals of all its passages together."""
+    # The words of an order tell nothing new, though those of a question may be its answer.
+    if not prose.is_question(query.text):
+        hits = [hit for hit in hits if not terms_of(hit.passage.text) <= query.terms]
+    groups = _by_session(hits)
+    rare = [query.rare_words(terms_of_all(hit.passage.text for hit in group)) for group in groups]
+    gate, compared = fitted.load().memory, []
+    for at, group in enumerate(groups):
+        each = [(h.passage, query.compare(h.passage.text, h.cosine, h.crowd)) for h in group]
+        nearest, signals = max(each, key=lambda pair: gate.judge(pair[1]).margin)
+        if "meaning" in signals:
+            signals["meaning"] = max(other.get("meaning", 0) for _, other in each)
+        signals["rare words"] = rare[at]
+        # One other session may be its sequel. More mean that the words are the project's own.
+        signals["rare words elsewhere"] = sorted([0, 0, *rare[:at], *rare[at + 1 :]])[-2]
+        signals["not in English"] = not query.is_english
+        compared.append((nearest, signals))
+    return compared
 
-    def best(self, found: list[Lead], own_session: int | None) -> list[Excerpt]:
-        """The nearest, and another that is nearly as near unless it is the same matter's past."""
-        chosen: list[Excerpt] = []
-        rivals = [lead.hit for lead in found]
-        # Bare requests, however near, must not use up the tries.
-        worthy = (
-            lead
-            for lead in found
-            if lead.verdict.passes and (lead.is_remark or self._is_answered(lead))
-        )
-        checked = 0
-        for lead in islice(worthy, MAX_THREADS_TRIED):
-            if checked == MAX_EXCERPTS or (chosen and not _is_runner_up(lead, chosen[0], found)):
-                break
-            if not (thread := self._worth_quoting(lead)):
+
+def ranked(connection: Connection, query: Query, hits: list[Hit]) -> list[Match]:
+    """A plain statement by the user is as good as a note, and faces the gate of one."""
+    gates, matches = fitted.load(), []
+    for passage, signals in compare_sessions(query, hits):
+        verdict, as_note = gates.session.judge(signals), gates.memory.judge(signals)
+        if verdict.margin < 0 <= as_note.margin and threads.is_statement(connection, passage):
+            verdict = as_note
+        matches.append(Match(passage, verdict))
+    return sorted(matches, key=lambda match: (-match.verdict.margin, -match.passage.row.time))
+
+
+def _by_session(hits: list[Hit]) -> list[list[Hit]]:
+    groups = defaultdict(list)
+    for hit in hits:
+        groups[hit.passage.row.group].append(hit)
+    return list(groups.values())
+
+
+class Reader(NamedTuple):
+    connection: Connection
+    history: HistoryIndex
+    scope: Scope
+    where: Filter
+    query: Query
+
+    def excerpts(self, matches: list[Match], bar: float) -> list[Excerpt]:
+        """Of the best match, and of what came of it later or else of the next best."""
+        found: dict[object, Excerpt] = {}
+        waiting = [match for match in matches if match.verdict.margin >= bar][:MAX_SESSIONS_READ]
+        while waiting and len(found) < MAX_EXCERPTS:
+            passage, verdict = waiting.pop(0)
+            if passage.row.group in found or not (quotes := self._quotes(passage, self.query)):
                 continue
-            checked += 1
-            excerpt = self._quoted(lead, thread, rivals, own_session)
-            if excerpt and not any(self._adds_nothing(excerpt, other) for other in chosen):
-                chosen.append(excerpt)
-        return chosen
+            found[passage.row.group] = self._excerpt(passage, quotes, verdict)
+            if len(found) == 1 and (sequel := self._sequel(passage, quotes)):
+                found[sequel[0].row.group] = self._excerpt(*sequel, verdict)
+        return sorted(found.values(), key=lambda excerpt: excerpt.quotes[0].time)
 
-    def _adds_nothing(self, excerpt: Excerpt, first: Excerpt) -> bool:
-        if excerpt.session == first.session or not (excerpt.quotes and first.quotes):
-            return True
-        text = " ".join(quote.text for quote in first.quotes)
-        likeness = Question(text, self._question.share).likeness(threads.terms_of(excerpt.quotes))
-        return likeness >= AMENDED_LIKENESS and excerpt.quotes[0].time < first.quotes[0].time
+    def _excerpt(self, passage: Passage, quotes: list[Quote], verdict: Verdict) -> Excerpt:
+        name = self.connection.scalar(_SESSION_NAME, {"id": passage.row.group})
+        return Excerpt(name or "", quotes, verdict)
 
-    def _quoted(
-        self, lead: Lead, thread: list[Exchange], rivals: list[Hit], own_session: int | None
-    ) -> Excerpt | None:
-        hit = lead.hit
-        for _ in range(MAX_AMENDMENTS):
-            if not (amendment := self._amendment(thread, rivals)):
-                break
-            hit, thread = amendment
-            if hit.passage.row.group == own_session:
-                return Excerpt("", [], lead.verdict, [])
-        staleness = Staleness(self._connection, self._memories, self._scope, thread)
-        fresh = staleness.sift(thread[:1])
-        # Only what replaces the matter itself is told, and not what replaces an aside.
-        replacements = list(staleness.replacements.values())
-        fresh += staleness.sift(thread[1:])
-        chosen = quotes.settling(fresh, self._asked, self._question.mass).quotes
-        if not (chosen or replacements):
-            return None
-        name = self._connection.scalar(_SESSION_NAME, {"id": hit.passage.row.group})
-        return Excerpt(name or "", chosen, lead.verdict, replacements)
+    def _quotes(self, passage: Passage, query: Query) -> list[Quote]:
+        exchanges = threads.read(self.connection, passage)
+        if not any(exchange.answer for exchange in exchanges):  # a bare request settles nothing
+            return []
+        since = min(quote.time for exchange in exchanges for side in exchange for quote in side)
+        retired = withdrawn.load(self.connection, self.scope, since)
+        return threads.settling([_still_holding(part, retired) for part in exchanges], query)
 
-    def _worth_quoting(self, lead: Lead) -> list[Exchange]:
-        """Most of a session is work that was asked for and done, which settles nothing."""
-        is_answered = not lead.is_remark or self._is_answered(lead)
-        thread = self._thread(lead.hit, self._asked)
-        settled, is_decision = quotes.settling(thread, self._asked, self._question.mass)
-        overlap = self._question.judge(" ".join(quote.text for quote in settled), None).why
-        if is_answered and overlap["shared"] >= MIN_QUOTED_WEIGHT:
-            is_same_work = lead.verdict.score >= WORK_SCORE and overlap["words"] >= WORK_WORDS
-            if is_same_work or (is_decision and overlap["words"] >= DECISION_WORDS):
-                return thread
-        if lead.is_remark and settled:
-            return thread if is_decision else thread[:1]
-        return []
-
-    def _is_answered(self, lead: Lead) -> bool:
-        return threads.is_answered(self._connection, lead.hit.passage)
-
-    def _thread(self, hit: Hit, matter: set[str]) -> list[Exchange]:
-        return threads.read(self._connection, hit.passage, matter, self._question.mass)
-
-    def _amendment(
-        self, thread: list[Exchange], rivals: list[Hit]
-    ) -> tuple[Hit, list[Exchange]] | None:
-        """A later thread that overrules this one. It may share no word with the prompt."""
-        told = [quote for exchange in thread for quote in exchange]
-        terms = {term for quote in told for term in quote.terms}
-        query = self._question.keywords(threads.terms_of([told[-1], *threads.said_in(told)]))
-        after = max(quote.time for quote in told) + 1e-6
-        where = Filter(self._scope.project_ids, kinds=SPOKEN, since=after)
-        found = self._history.search(query, None, where, AMENDMENT_HITS)
-        found += [hit for hit in rivals if where.allows(hit.passage.row)]
-        # A discussion can be amended by another, in any words. One remark needs a plain sign.
-        is_discussion = len(thread) > 1
-        for rank, hits in enumerate(by_session(found)):
-            reversal = next((hit for hit in hits if _reverses(hit, thread)), None)
-            is_marked = any(cues.OVERRULING.search(cues.plain(hit.passage.text)) for hit in hits)
-            if reversal or is_marked or (is_discussion and rank == 0):
-                hit = reversal or min(hits, key=lambda hit: hit.passage.row.time)
-                later = self._thread(hit, terms)
-                if later and (reversal or self._amends(later, terms)):
-                    return hit, later
+    def _sequel(self, passage: Passage, quotes: list[Quote]) -> tuple[Passage, list[Quote]] | None:
+        """A later session on the same matter, which may share no word with the prompt."""
+        terms = threads.terms_in(quotes)
+        keywords = self.query.keywords(terms, SEQUEL_KEYWORDS)
+        others = (*self.where.not_groups, passage.row.group)
+        later = self.where._replace(kinds=SPOKEN, not_groups=others, since=quotes[-1].time)
+        for hits in _by_session(self.history.search(keywords, None, later, HITS))[:2]:
+            start = min((hit.passage for hit in hits), key=lambda found: found.row.time)
+            sequel = self._quotes(start, Query(keywords, self.query.share))
+            if self.query.likeness(terms, threads.terms_in(sequel)) >= SEQUEL_LIKENESS:
+                return start, sequel
         return None
 
-    def _amends(self, later: list[Exchange], terms: set[str]) -> bool:
-        text = " ".join(quote.text for exchange in later for quote in exchange)
-        plain = cues.plain(text)
-        if not (cues.OVERRULING.search(plain) or cues.ABANDONING.search(plain)):
-            return False
-        return Question(text, self._question.share).likeness(terms) >= AMENDED_LIKENESS
+
+def _still_holding(exchange: Exchange, retired: withdrawn.Withdrawn) -> Exchange:
+    """An answer repeats its prompt in other words, so it goes if the prompt loses anything."""
+
+    def stripped(quotes: list[Quote]) -> list[Quote]:
+        rest = (q._replace(text=retired.strip(q.text, q.time, q.message_id)) for q in quotes)
+        return [quote for quote in rest if quote.text]
+
+    prompt = stripped(exchange.prompt)
+    return Exchange(prompt, stripped(exchange.answer) if prompt == exchange.prompt else [])
 
 
-def _is_runner_up(lead: Lead, first: Excerpt, leads: list[Lead]) -> bool:
-    """Where many sessions are about as near, the second tells no more than the fifth."""
-    least = RUNNER_UP_SHARE * first.verdict.score
-    near = sum(least <= other.verdict.score <= first.verdict.score for other in leads)
-    return lead.verdict.score >= least and near <= MAX_CLOSE_LEADS
-
-
-def _reverses(hit: Hit, thread: list[Exchange]) -> bool:
-    """One sentence can overrule a short exchange, but not a discussion of many points."""
-    if len(thread) > MAX_REVERSED_EXCHANGES:
-        return False
-    earlier = [s for part in thread for quote in threads.said_in(part) for s in quote.sentences]
-    return any(relation(old, new) == "supersedes" for new in remarks_in(hit) for old in earlier)
+def shares_in(words: Words) -> Share:
+    size = words.size + PADDING
+    return lambda term: words.frequency(term) / size

@@ -30,7 +30,7 @@ def in_order(connection: Connection, scope: Scope) -> list[Memory]:
 
 def last_change(connection: Connection) -> int:
     """A number that grows with every change to any memory."""
-    return connection.execute(_LAST_CHANGE).scalar_one()
+    return int(connection.execute(_LAST_CHANGE).scalar_one())
 
 
 def changed(connection: Connection, scope: Scope, after: int) -> list[Memory]:

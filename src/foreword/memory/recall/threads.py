@@ -1,22 +1,32 @@
-"""Reading an earlier conversation from where a matter was raised, for as long as it stays on it."""
+"""Reading an earlier conversation, and choosing the passages that settle its matter.
 
-from collections.abc import Callable, Collection, Iterator
+A search finds where a matter was raised. It is settled further on: in the user's replies, and in
+the last thing that the assistant says about it. Proposals in between may have been turned down.
+"""
+
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from sqlalchemy import Connection, Double, Integer, bindparam, func, select
 
+from foreword.history.index import SPOKEN
 from foreword.history.sessions import IN_ORDER
-from foreword.memory.language import cues, prose
-from foreword.memory.language.vocabulary import topic_terms
+from foreword.memory.recall import prose
+from foreword.memory.recall.signals import Query, terms_of, terms_of_all
 from foreword.search.source import Passage
 from foreword.storage.tables.history import messages
 
 MAX_MESSAGES = 30
 MAX_MESSAGE_CHARS = 3000
-MAX_QUOTE_CHARS = 900
-# The talk has moved on after this many exchanges that share too little with the matter.
+MAX_STATEMENT_CHARS = 500
+MAX_EXCERPT_CHARS = 1700
+MAX_CLOSING_CHARS = 1200
+# Two texts are on one matter if their shared words weigh this much; a rare word weighs 1.
+SAME_MATTER = 1.5
+# The talk has moved on after this many exchanges on other matters.
 MAX_STRAYS = 3
-MIN_SHARED_WEIGHT = 2.0
+# A closing passage has at least this share of the matter's words that the fullest one has.
+CLOSING_SHARE = 0.3
 
 _AT = bindparam("time", type_=Double)
 _IN_SESSION = messages.c.session_id == bindparam("session")
@@ -28,99 +38,115 @@ _FROM = 1 + (messages.c.id == bindparam("hit")).cast(Integer) * bindparam("offse
 _THREAD = (
     select(messages.c.id, messages.c.role, messages.c.time)
     .add_columns(func.substr(messages.c.text, _FROM, MAX_MESSAGE_CHARS))
-    .where(_IN_SESSION, messages.c.role.in_(["user", "assistant"]))
+    .where(_IN_SESSION, messages.c.role.in_(SPOKEN))
     .where(messages.c.time >= func.coalesce(_LAST_PROMPT.scalar_subquery(), _AT))
     .order_by(*IN_ORDER)
     .limit(MAX_MESSAGES)
 )
-_ANSWER = (
-    select(messages.c.id)
-    .where(_IN_SESSION, messages.c.role == "assistant", messages.c.time >= _AT)
-    .limit(1)
+_NEXT_ROLES = (
+    select(messages.c.role)
+    .where(_IN_SESSION, messages.c.time >= _AT, messages.c.id != bindparam("hit"))
+    .where(messages.c.role.in_([*SPOKEN, "tool"]))
+    .order_by(*IN_ORDER)
+    .limit(2)
 )
-
-# How much it means that two texts share these terms.
-Mass = Callable[[Collection[str]], float]
 
 
 class Quote(NamedTuple):
-    """A paragraph of prose."""
+    """A paragraph of a message."""
 
-    message: int
+    message_id: int
     role: str
     time: float
-    sentences: tuple[str, ...]
-    terms: frozenset[str]
+    text: str
 
     @property
-    def text(self) -> str:
-        return " ".join(self.sentences)
-
-    def of(self, sentences: list[str]) -> "Quote":
-        terms = frozenset(topic_terms(" ".join(sentences)))
-        return self._replace(sentences=tuple(sentences), terms=terms)
+    def terms(self) -> frozenset[str]:
+        return terms_of(self.text)
 
 
-# A prompt and its answers.
-Exchange = list[Quote]
+class Exchange(NamedTuple):
+    prompt: list[Quote]
+    answer: list[Quote]
 
 
-def read(connection: Connection, hit: Passage, matter: set[str], mass: Mass) -> list[Exchange]:
+def read(connection: Connection, hit: Passage) -> list[Exchange]:
     """From the exchange that holds the hit."""
-    kept: list[Exchange] = []
-    strays: list[Exchange] = []
-    matter = matter | set(topic_terms(hit.text))
-    for exchange in _exchanges(connection, hit):
-        strays.append(exchange)
-        if not kept or mass(terms_of(exchange) & matter) >= MIN_SHARED_WEIGHT or _amends(exchange):
-            kept, strays = kept + strays, []
-            matter |= terms_of(said_in(exchange)) | exchange[-1].terms
-        elif len(strays) == MAX_STRAYS:
-            break
-    return kept
-
-
-def is_answered(connection: Connection, hit: Passage) -> bool:
-    place = {"session": hit.row.group, "time": hit.row.time}
-    return hit.row.kind == "assistant" or connection.scalar(_ANSWER, place) is not None
-
-
-def said_in(quotes: list[Quote]) -> list[Quote]:
-    """The user's part."""
-    return [quote for quote in quotes if quote.role == "user"]
-
-
-def terms_of(quotes: list[Quote]) -> set[str]:
-    return {term for quote in quotes for term in quote.terms}
-
-
-def _exchanges(connection: Connection, hit: Passage) -> Iterator[Exchange]:
     offset = hit.start if hit.end > MAX_MESSAGE_CHARS else 0
     place = {"session": hit.row.group, "time": hit.row.time, "hit": hit.row.id, "offset": offset}
-    exchange: Exchange = []
+    exchanges: list[Exchange] = []
     for id, role, time, text in connection.execute(_THREAD, place).all():
-        if role == "user" and exchange:
-            yield exchange
-            exchange = []
-        exchange += map(Quote(id, role, time, (), frozenset()).of, _paragraphs(text))
-    if exchange:
-        yield exchange
+        if role == "user" or not exchanges:
+            exchanges.append(Exchange([], []))
+        side = exchanges[-1].prompt if role == "user" else exchanges[-1].answer
+        side += [Quote(id, role, time, " ".join(part)) for part in prose.paragraphs(role, text)]
+    return exchanges
 
 
-def _paragraphs(text: str) -> list[list[str]]:
-    groups: list[list[str]] = [[]]
-    size = 0
-    for line in prose.lines(text):
-        is_break = not line and size and not groups[-1][-1].endswith(":")
-        for sentence in prose.sentences_of_line(line) if line else [""]:
-            if is_break or size + len(sentence) > MAX_QUOTE_CHARS:
-                groups.append([])
-                size = 0
-            if sentence:
-                groups[-1].append(sentence)
-                size += len(sentence)
-    return list(filter(None, groups))
+def is_statement(connection: Connection, hit: Passage) -> bool:
+    """Whether the user only told the agent something: it answered, and set to no work."""
+    row = hit.row
+    if row.kind != "user" or len(row.text) > MAX_STATEMENT_CHARS or prose.is_question(row.text):
+        return False
+    place = {"session": row.group, "time": row.time, "hit": row.id}
+    roles = connection.scalars(_NEXT_ROLES, place).all()
+    return "assistant" in roles[:1] and "tool" not in roles
 
 
-def _amends(exchange: Exchange) -> bool:
-    return any(cues.OVERRULING.search(cues.plain(quote.text)) for quote in said_in(exchange))
+def settling(exchanges: list[Exchange], query: Query) -> list[Quote]:
+    """In the order in which they were said."""
+    thread = _on_the_matter(exchanges, query)
+    closed_at, closing = _closing(thread, query)
+    gist = query.terms | terms_in(closing)
+
+    def bearing(quote: Quote) -> float:
+        return query.weight(quote.terms & gist)
+
+    # The user's next words may turn the closing passage down, and need share no word with it.
+    last_words = [quote for exchange in exchanges[closed_at + 1 :][:1] for quote in exchange.prompt]
+    last_words += [q for e in exchanges[closed_at + 2 :] for q in e.prompt if bearing(q) >= 1]
+    earlier = [q for e in thread[: closed_at + 1] for q in e.prompt if bearing(q) > 0]
+    wanted = [*last_words[:1], *closing, *last_words[1:], *sorted(earlier, key=bearing)[::-1]]
+    chosen, room = set(), MAX_EXCERPT_CHARS
+    for quote in wanted:
+        if len(quote.text) <= room:
+            chosen.add(quote)
+            room -= len(quote.text)
+    return [
+        q for exchange in exchanges for q in (*exchange.prompt, *exchange.answer) if q in chosen
+    ]
+
+
+def terms_in(quotes: Iterable[Quote]) -> frozenset[str]:
+    return terms_of_all(quote.text for quote in quotes)
+
+
+def _on_the_matter(exchanges: list[Exchange], query: Query) -> list[Exchange]:
+    matter, length = query.terms, 0
+    for at, (prompt, answer) in enumerate(exchanges):
+        if at == 0 or query.weight(terms_in(prompt + answer) & matter) >= SAME_MATTER:
+            matter |= terms_in(prompt + answer[-1:])
+            length = at + 1
+        elif at + 1 - length == MAX_STRAYS:
+            break
+    return exchanges[:length]
+
+
+def _closing(thread: list[Exchange], query: Query) -> tuple[int, list[Quote]]:
+    """Of the last answer that is about the matter: its place, its fullest passage and its last."""
+    matter = query.terms | terms_in(quote for exchange in thread for quote in exchange.prompt)
+    # However far the talk drifts, what closes it must touch what opened it.
+    opening = query.terms | terms_in(thread[0].prompt)
+    weights = {
+        quote: query.weight(quote.terms & matter)
+        for exchange in thread
+        for quote in exchange.answer
+        if query.weight(quote.terms & opening) >= 1
+    }
+    enough = max(SAME_MATTER, CLOSING_SHARE * max(weights.values(), default=0))
+    for at in reversed(range(len(thread))):
+        if passages := [quote for quote in thread[at].answer if weights.get(quote, 0) >= enough]:
+            fullest, last = max(passages, key=weights.__getitem__), passages[-1]
+            is_both = last != fullest and len(fullest.text + last.text) <= MAX_CLOSING_CHARS
+            return at, [last, fullest] if is_both else [last]
+    return len(thread) - 1, []

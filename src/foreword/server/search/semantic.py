@@ -5,9 +5,9 @@ from functools import lru_cache
 from sqlalchemy import Connection, select
 
 from foreword.mcp.recency import by_recency
-from foreword.memory.language.vocabulary import PAIR_WEIGHT, topic_terms
+from foreword.memory.recall.search import judge
+from foreword.memory.recall.signals import Query, terms_of
 from foreword.memory.records import Memory
-from foreword.memory.relevance import Question
 from foreword.search.source import Filter, Label
 from foreword.server import access, serializers
 from foreword.server.backend import Backend
@@ -24,6 +24,7 @@ MAX_QUERY_CHARS = 4000
 FEWEST_CANDIDATES = 16
 # With no word in common, a lower cosine is chance.
 MIN_COSINE = 0.25
+MIN_RARE_WORDS = 0.2  # more than two everyday words reach
 # Recall's score knows nothing of which words are rare in this store, such as a ticket's number.
 BM25_SHARE = 0.3
 
@@ -60,21 +61,21 @@ def _where(connection: Connection, caller: Caller, body: Search) -> Filter:
     return Filter(scopes(caller, body), groups, [body.user_id] if body.user_id else None)
 
 
-def _shares_a_topic(question: Question, passage: str) -> bool:
+def _shares_a_topic(question: Query, passage: str) -> bool:
     """One everyday word of a longer prompt does not count: hooks inject whatever is found."""
     if question.text.strip().casefold() in passage.casefold():
         return True
-    enough = min(PAIR_WEIGHT, question.mass(question.weights) / 2)
-    return question.shared(topic_terms(passage)) >= enough > 0
+    enough = min(MIN_RARE_WORDS, question.rare_words(question.terms) / 3)
+    return question.rare_words(terms_of(passage)) >= enough > 0
 
 
 def _ranked(query: str, near: list[Near]) -> list[tuple[Memory, float]]:
-    question = Question(query)
+    question = Query(query)
     best_bm25 = max((found.bm25 for found in near), default=0) or 1
     scores: dict[int, tuple[float, Memory]] = {}
     for memory, passage, bm25, cosine in near:
         if (cosine or 0) >= MIN_COSINE or (bm25 and _shares_a_topic(question, passage)):
-            relevance = question.judge(passage, cosine).score
+            relevance = judge(question, passage, cosine).score
             score = (1 - BM25_SHARE) * relevance + BM25_SHARE * bm25 / best_bm25
             if score >= scores.get(memory.id, (0,))[0]:
                 scores[memory.id] = score, memory
