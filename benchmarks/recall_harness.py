@@ -50,6 +50,8 @@ def import_chats(user: User, chats: list[list[tuple[str, str]]]) -> None:
 
 
 def memories_for(user: User, prompt: str, session: str) -> str:
+    """What the first prompt of a session adds to its start."""
+    user.event("SessionStart", session, source="startup")
     _, tag, rest = user.prompt(prompt, session).partition("<relevant-memories>")
     return tag + rest
 

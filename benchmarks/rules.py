@@ -1,37 +1,30 @@
-"""Recall of short rules, written by a model for this benchmark and also used to set the gate.
+"""Whether the rules that real users stated are captured, and reach a later session.
 
-Usage: python -m benchmarks.rules [--model FOLDER]
+Usage: python -m benchmarks.rules DATA_FOLDER --repositories FOLDER [--only OWNER/NAME]
 
-Each rule is said in a session of its own. Every other rule's prompts count as unrelated to it.
+It runs the scorer that comes with the data, `rules.py`, against this checkout's program.
 """
 
 import argparse
-import csv
-import statistics
-import tempfile
+import subprocess
+import sys
 from pathlib import Path
 
-from benchmarks.recall_harness import import_chats, memories_for, scratch_user
+from support.user import BIN
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", help="the embedding model's folder; without it, words only")
-    arguments = parser.parse_args()
-    with Path(__file__).with_suffix(".tsv").open() as file:
-        titles, *rows = csv.reader(file, delimiter="\t")
-    rules = [row[0] for row in rows]
-    with tempfile.TemporaryDirectory() as scratch, scratch_user(scratch, arguments.model) as user:
-        import_chats(user, [[("user", rule), ("assistant", "Noted.")] for rule in rules])
-        print(f"captured: {len(user.json('memory', 'list')['results'])} of {len(rules)}")
-        user.configure(recording=False)
-        for column in (1, 2):
-            blocks = [
-                memories_for(user, row[column], f"{column}-{n}") for n, row in enumerate(rows)
-            ]
-            found = [rule in block for rule, block in zip(rules, blocks, strict=True)]
-            others = sum(rule in block for rule in rules for block in blocks) - sum(found)
-            print(f"{titles[column]}: {statistics.mean(found):.2f} recalled, with {others} others")
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--repositories", required=True, help="holds OWNER+NAME/repo")
+    parser.add_argument("--foreword", default=BIN / "foreword", help="the program to measure")
+    parser.add_argument("--only", help="one repository")
+    parser.add_argument("--learn", metavar="CONFIG", help="settings under which to run `learn`")
+    arguments = vars(parser.parse_args())
+    data = arguments.pop("data")
+    files = [data / name for name in ("rules.py", "team-sessions.tsv", "rules.jsonl")]
+    options = [f"--{name}={value}" for name, value in arguments.items() if value]
+    sys.exit(subprocess.call([sys.executable, *files, *options]))
 
 
 if __name__ == "__main__":
