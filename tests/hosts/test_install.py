@@ -309,7 +309,7 @@ def test_the_offer_to_import(user, is_terminal):
     user.write({".claude/projects/-project/s1.jsonl": payloads.lines(records)})
     user.repository()
     ends = pty.openpty() if is_terminal else os.pipe()[::-1]
-    os.write(ends[0], b"y\n")
+    os.write(ends[0], b"y\nn\nn\n")  # import, but learn nothing
     command = [BIN / "foreword", "install", "claude-code"]
     subprocess.run(command, stdin=ends[1], env=user.env, cwd=user.cwd, check=True, timeout=120)
     for end in ends:

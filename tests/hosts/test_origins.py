@@ -36,6 +36,7 @@ def typed(events):
         ("claude-code", PLAN, None),
         ("claude-code", f"<build-watcher>{RULE}</build-watcher>", None),
         ("claude-code", "Implement the following plan: tidy up", ...),
+        ("claude-code", "<task_description>Tidy up</task_description>", ...),
         ("claude-code", "<my-button>Go</my-button> is too small", ...),
         ("codex", f"<recommended_plugins>{RULE}</recommended_plugins>", None),
         ("codex", "<task_description>Tidy up</task_description>", ...),

@@ -45,7 +45,7 @@ def search(
     top_k
         How many messages to give.
     role
-        Only user, assistant, tool, plan, summary or notice messages.
+        Only user, guest, assistant, tool, plan, summary, notice or rewound messages.
     """
     if not query:
         raise ForewordError("there is nothing to search for; give some words, or use `list`")
@@ -117,6 +117,8 @@ def show(
     for message in answer["messages"]:
         marks = [mark for mark in ("subagent", "failed") if message.get(mark)]
         print(f"{_when(message['time'])}  {', '.join([message['role'], *marks])}")
+        if question := message.get("question"):
+            print(f"  (asked: {printable(' '.join(question.split()))})")
         print(*(f"  {line}" for line in printable(message["text"]).split("\n")), "", sep="\n")
 
 

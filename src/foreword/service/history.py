@@ -197,5 +197,6 @@ def _described(connection: Connection, ids: Iterable[int]) -> list[dict[str, Any
 def _shown(message: Row[Any], files: list[str]) -> dict[str, Any]:
     detail = message.detail or {}
     shown = {"role": message.role, "text": message.text, "time": times.iso(message.time)}
-    shown |= {key: detail[key] for key in ("tool", "failed", "subagent", "todos") if key in detail}
+    keys = ("tool", "failed", "subagent", "todos", "question")
+    shown |= {key: detail[key] for key in keys if key in detail}
     return shown | {"id": message.id} | ({"files": files} if files else {})

@@ -141,6 +141,8 @@ def _is_misread(row: Row[Any], read: dict[str, Entry]) -> bool:
         )
     if entry.role != row.role:
         return _is_within(entry, row)
+    if row.text.startswith("/"):  # a command, of which the transcript may keep only the arguments
+        return False
     return entry.text.strip() != row.text.strip() and entry.text in row.text
 
 

@@ -1,20 +1,17 @@
-"""Claude Code's transcripts. The structs name only what is read, so the bulk is never built."""
+"""Claude Code's transcripts."""
 
-import math
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import msgspec
-from msgspec import Struct
 from msgspec.structs import replace
 
-from foreword.core.events import Batch, Event, Kind, Rewind
-from foreword.hosts.claude_code import HOST, config_folder
+from foreword.core.events import Batch, Event, Kind
+from foreword.hosts.claude_code import HOST, branches, config_folder
 from foreword.hosts.claude_code.origin import classify, plan_of, summary_of
+from foreword.hosts.claude_code.records import Block, Record, ToolResult
 from foreword.hosts.common import jsonl
-from foreword.hosts.common.fields import Json, mapping, seconds, string, text_of
+from foreword.hosts.common.fields import Json, mapping, string, text_of
 from foreword.hosts.common.parser import BaseParser
 from foreword.hosts.common.payloads import said
 from foreword.hosts.common.tools import as_text
@@ -25,66 +22,8 @@ _BOOKKEEPING = frozenset(
     file-history-snapshot last-prompt mode permission-mode pr-link progress queue-operation
     summary tag tools-used""".split()  # noqa: SIM905
 )
-_NEVER_TYPED = ("system", "loop_wakeup", "schedule_wakeup", "poll_event")
-_COMMANDS = ("<command-name>", "<local-command-caveat>", "<bash-input>")
 _REFUSAL = "The user doesn't want to proceed with this tool use."
 _REASON_FOR_REFUSAL = "the user said:\n"
-
-
-class Block(Struct, gc=False):
-    type: str = ""
-    text: str | None = None
-    id: str | None = None
-    name: str | None = None
-    input: Any = None
-    tool_use_id: str | None = None
-    content: Any = None
-    is_error: bool | None = None
-
-
-class Message(Struct, gc=False):
-    content: str | list[Block] | None = None
-
-
-class Origin(Struct, gc=False):
-    kind: str = "human"
-
-
-class Attachment(Struct, gc=False, rename="camel"):
-    type: str = ""
-    prompt: Any = None
-    origin: Origin | None = None
-    command_mode: str | None = None
-
-
-class ToolResult(Struct, gc=False, rename="camel", omit_defaults=True):
-    """Of a call that asked the user something."""
-
-    answers: Any = None
-    annotations: Any = None
-    response: Any = None
-    afk_timeout_ms: Any = None
-
-
-class Record(Struct, gc=False, rename="camel"):
-    type: str = ""
-    subtype: str | None = None
-    uuid: str | None = None
-    parent_uuid: str | msgspec.UnsetType | None = msgspec.UNSET
-    timestamp: str | float | None = None
-    session_id: str | None = None
-    agent_id: str | None = None
-    cwd: str | None = None
-    message: Message | str | None = None
-    attachment: Attachment | None = None
-    origin: Origin | None = None
-    tool_use_result: ToolResult | list[Any] | str | float | bool | None = None
-    prompt_source: str | None = None
-    plan_content: Any = None
-    is_meta: bool | None = None
-    is_sidechain: bool | None = None
-    is_compact_summary: bool | None = None
-    is_api_error_message: bool | None = None
 
 
 def find(env: Mapping[str, str]) -> list[Path]:
@@ -112,28 +51,10 @@ class Parser(BaseParser[Record]):
     decoder = msgspec.json.Decoder(Record)
 
     def parse(self, record: Record) -> list[Event] | None:
-        events = self._rewind_before(record)
-        if record.uuid and not record.is_sidechain:
-            self.state["last"] = record.uuid
-            self.state["is_linked"] = "yes" if record.parent_uuid else ""
-        own = self._events(record)
-        return own if own is None else events + own
-
-    def _rewind_before(self, record: Record) -> list[Event]:
-        """No record tells of a rewind. The next prompt just has the same parent as an old one."""
-        parent = record.parent_uuid
-        if parent is msgspec.UNSET or parent == self.state.get("last") or not _opens_turn(record):
-            return []
-        if not (parent or self.state.get("is_linked")):
-            return []
-        earlier = jsonl.records_with(self.path, parent or "user", self.offset)
-        siblings = [
-            one for one in _valid(earlier) if one.parent_uuid == parent and _opens_turn(one)
-        ]
-        # A resumed session may write old records again.
-        if not siblings or record.uuid in (one.uuid for one in siblings):
-            return []
-        return self.rewind(Rewind(siblings[0].uuid or "", seconds(siblings[0].timestamp, math.inf)))
+        undone = branches.undone_by(record, self.state, self.path, self.offset)
+        rewind = self.rewind(undone) if undone else []
+        events = self._events(record)
+        return events if events is None else rewind + events
 
     def _events(self, record: Record) -> list[Event] | None:
         if record.type in _BOOKKEEPING:
@@ -143,9 +64,9 @@ class Parser(BaseParser[Record]):
         if record.session_id:
             self.state["session"] = record.session_id
         match record.type:
-            case "user" if _content(record) is not None:
+            case "user" if record.content is not None:
                 return self._user(record)
-            case "assistant" if _content(record) is not None:
+            case "assistant" if record.content is not None:
                 return self._assistant(record)
             case "system" if record.subtype == "compact_boundary":
                 return [replace(self._base(record), kind=Kind.COMPACTED)]
@@ -165,9 +86,9 @@ class Parser(BaseParser[Record]):
         return base
 
     def _user(self, record: Record) -> list[Event]:
-        base, blocks = self._base(record), _blocks(record)
+        base, blocks = self._base(record), record.blocks
         events = [e for b in blocks if b.type == "tool_result" for e in self._result(record, b)]
-        text = "\n".join(block.text for block in blocks if block.text)
+        text = record.text
         if not text or record.is_meta:
             return events
         if record.is_compact_summary:
@@ -175,7 +96,7 @@ class Parser(BaseParser[Record]):
         events += self.end_all_calls()
         if record.plan_content:
             return events + said(base, Kind.PLAN, plan_of(text))
-        return events + _spoken(base, text, _source(record))
+        return events + _spoken(base, text, record.source)
 
     def _result(self, record: Record, block: Block) -> list[Event]:
         base, output, result = self._base(record), text_of(block.content), record.tool_use_result
@@ -190,47 +111,14 @@ class Parser(BaseParser[Record]):
         return events
 
     def _assistant(self, record: Record) -> list[Event]:
-        base, blocks = self._base(record), _blocks(record)
-        text = "\n".join(block.text for block in blocks if block.text)
+        base, blocks = self._base(record), record.blocks
+        text = record.text
         events = said(base, Kind.NOTICE if record.is_api_error_message else Kind.ANSWER, text)
         for block in blocks:
             if block.type == "tool_use":
                 name, arguments = string(block.name), mapping(block.input)
                 self.begin_call(base, block.id or "", name, arguments, record.cwd or "")
         return events
-
-
-def _content(record: Record) -> str | list[Block] | None:
-    return record.message.content if isinstance(record.message, Message) else record.message
-
-
-def _blocks(record: Record) -> list[Block]:
-    content = _content(record)
-    return [Block("text", content)] if isinstance(content, str) else content or []
-
-
-def _valid(records: Iterator[Json]) -> Iterator[Record]:
-    for record in records:
-        with suppress(msgspec.ValidationError):
-            yield msgspec.convert(record, Record)
-
-
-def _opens_turn(record: Record) -> bool:
-    """A prompt or a command of the user's, and not a tool's result or an interruption."""
-    if record.type != "user" or record.is_sidechain or record.is_compact_summary:
-        return False
-    blocks = _blocks(record)
-    if not blocks or any(block.type == "tool_result" for block in blocks):
-        return False
-    text = "\n".join(block.text for block in blocks if block.text)
-    return classify(text, _source(record))[0] is Kind.PROMPT or text.startswith(_COMMANDS)
-
-
-def _source(record: Record) -> str | None:
-    """`origin` says who wrote it. Older records only say how it came, or say nothing."""
-    if record.origin and record.prompt_source not in _NEVER_TYPED:
-        return record.origin.kind
-    return record.prompt_source
 
 
 def _spoken(base: Event, text: str, source: str | None) -> list[Event]:

@@ -179,7 +179,7 @@ class RecordParser(BaseParser[Json]):
         if not texts or (isinstance(kinds, list) and "user.text" not in kinds):
             return []
         whole = "\n".join(texts)
-        bare = "\n".join(text for text in texts if not is_envelope(text))
+        bare = "\n".join(text for text in texts if not is_envelope(text, "_"))
         shown = [self._was_shown(text) for text in (whole, bare)]
         if shown[0] or (bare and (shown[1] or not self._shows_prompts())):
             return self._once(origin.spoken(base, whole if shown[0] else bare), "seen")

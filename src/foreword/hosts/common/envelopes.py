@@ -2,14 +2,16 @@
 
 import re
 
-# No HTML element has a name like `task-notification` or `recommended_plugins`.
-_OPENING = re.compile(r"<([a-z]+(?:[_-][a-z]+)+)(?:\s[^<>]*)?>", re.IGNORECASE)
+_OPENING = re.compile(r"<([a-z][\w-]*)(?:\s[^<>]*)?>")
 
 
-def is_envelope(text: str) -> bool:
-    """Whether nothing stands outside such tags. For text that the host has not marked."""
+def is_envelope(text: str, separator: str = "-") -> bool:
+    """Whether nothing stands outside such tags. For text that the host has not marked.
+
+    Unlike HTML's, their names have several words, which each host joins with its own `separator`.
+    """
     rest = text.strip()
-    while opening := _OPENING.match(rest):
+    while (opening := _OPENING.match(rest)) and separator in opening[1]:
         _, closing, rest = rest.partition(f"</{opening[1]}>")
         if not closing:
             return False

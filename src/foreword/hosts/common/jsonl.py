@@ -2,8 +2,10 @@
 
 import codecs
 import json
+import math
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +14,7 @@ import msgspec
 from foreword.hosts.common.fields import Json
 from foreword.text.cutting import repaired
 
+MAX_LINE_BYTES = 64 * 1024 * 1024
 OPENING_BYTES = 4096
 SNIFFED_LINES = 50
 SNIFFED_LINE_BYTES = 1_000_000
@@ -41,17 +44,16 @@ def first_records(path: Path, start: int = 0) -> Iterator[Json]:
                     yield decode(line)
 
 
-def records_with(path: Path, text: str, end: int | None = None) -> Iterator[Json]:
+def records_with(path: Path, text: str, end: float = math.inf) -> Iterator[Json]:
     """The records before the offset `end` that have `text` as a string in them."""
-    quoted, offset = msgspec.json.encode(text), 0
-    with path.open("rb") as file:
-        for line in file:
-            if end is not None and offset >= end:
-                return
-            offset += len(line)
-            if quoted in line:
-                with suppress(ValueError, RecursionError):
-                    yield decode(line)
+    quoted = msgspec.json.encode(text)
+    return _decoded(line for line in _lines(path, end) if quoted in line)
+
+
+def records_from(path: Path, text: str, end: float) -> Iterator[Json]:
+    """The first of those, and every record after it."""
+    quoted = msgspec.json.encode(text)
+    return _decoded(dropwhile(lambda line: quoted not in line, _lines(path, end)))
 
 
 def last_records(path: str, size: int, containing: bytes, end: int | None = None) -> Iterator[Json]:
@@ -72,3 +74,15 @@ def opening(path: Path) -> bytes:
     with suppress(OSError), path.open("rb") as file:
         return file.read(OPENING_BYTES).removeprefix(codecs.BOM_UTF8).lstrip()
     return b""
+
+
+def _lines(path: Path, end: float) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while file.tell() < end and (line := file.readline(MAX_LINE_BYTES)):
+            yield line
+
+
+def _decoded(lines: Iterator[bytes]) -> Iterator[Json]:
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            yield decode(line)

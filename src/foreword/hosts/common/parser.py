@@ -16,11 +16,11 @@ from foreword.core.events import Batch, Event, Kind, Rewind
 from foreword.errors import ForewordError
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, seconds
+from foreword.hosts.common.jsonl import MAX_LINE_BYTES
 from foreword.hosts.common.questions import with_answers
 from foreword.hosts.common.tools import tool_event
 
 BATCH_BYTES = 2_000_000
-MAX_LINE_BYTES = 64 * 1024 * 1024
 MAX_DOCUMENT_BYTES = 512 * 1024 * 1024
 FINGERPRINT_BYTES = 256
 # A call that has had no result for this long will never get one.

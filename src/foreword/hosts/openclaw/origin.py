@@ -32,7 +32,7 @@ _MACHINE_OPENINGS = (
 )
 # The host adds this line to every turn that it starts by the clock, whatever the turn's words.
 _SCHEDULED = re.compile(r"^Current time: \w+day, .+\(.+\)", re.MULTILINE)
-_LABEL = r"[^\n]{1,120}(?:\(untrusted[^)\n]*\):|⟦openclaw:ctx⟧)"
+_LABEL = r"[^\n]{1,120}(?:\(untrusted(?: metadata|, [^)\n]*)\):|⟦openclaw:ctx⟧)"
 # What the host puts before a person's words: events, blocks of metadata, a sender and a time.
 _PREFIX = re.compile(
     r"\s*(?:System(?: \(untrusted\))?: \[[^\n]*"

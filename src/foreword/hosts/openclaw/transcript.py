@@ -11,7 +11,7 @@ from foreword.core.events import Batch, Event, Kind, Rewind
 from foreword.hosts.base import UnreadFormat
 from foreword.hosts.common import jsonl, sqlite
 from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
-from foreword.hosts.common.parser import MAX_LINE_BYTES, BaseParser
+from foreword.hosts.common.parser import BaseParser
 from foreword.hosts.common.payloads import compaction, said
 from foreword.hosts.openclaw import HOST, config_folder, origin
 
@@ -197,6 +197,6 @@ def _decompressed(data: bytes | None) -> bytes:
     import zstandard
 
     try:
-        return zstandard.ZstdDecompressor().stream_reader(data or b"").read(MAX_LINE_BYTES)
+        return zstandard.ZstdDecompressor().stream_reader(data or b"").read(jsonl.MAX_LINE_BYTES)
     except zstandard.ZstdError:
         return data or b""
