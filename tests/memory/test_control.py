@@ -88,6 +88,17 @@ def test_an_agent_writes_notes_and_leaves_rules_to_the_user(user):
     assert user.json("memory", "review")["results"] == []
 
 
+def test_a_later_remark_is_offered_for_review_until_the_rule_is_approved(user):
+    rule = remember(user, "Always use monkeypatch in tests, never mock.patch.")
+    remark = "scratch the monkeypatch rule, mock.patch is fine"
+    user.prompt(remark)
+    user.settle()
+    assert "memory review" in user.run("memory", "list").stderr
+    assert remark in user.run("memory", "review").stdout
+    user.run("memory", "approve", rule["id"])
+    assert user.json("memory", "review")["results"] == []
+
+
 def test_a_fast_clock_does_not_date_a_rule_in_the_future(user):
     import_chat(user, "ahead", RULE, "Noted.", start=time.time() + 30 * 86_400)
     user.settle()

@@ -1,26 +1,17 @@
 """How memories change. Wording retires nothing: a caller must name the memory that is replaced."""
 
 import time
-from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import msgspec
 from sqlalchemy import Connection
 
 from foreword.memory import conflicts, sources, store, withdrawn
-from foreword.memory.records import Draft, Memory, Scope
+from foreword.memory.records import Draft, Memory
 from foreword.storage.tables.memory import memories
 
 AUTOMATIC = ("capture", "llm")
 MAX_SUCCESSORS = 100
-
-
-class Match(NamedTuple):
-    memory: Memory
-    cosine: float | None = None  # None without the model, or before the vector is made
-
-
-Finder = Callable[[Connection, Scope, str], list[Match]]
 
 
 class Learned(NamedTuple):

@@ -16,6 +16,7 @@ from foreword.memory import conflicts, local, lookup, remote, sources, store, vi
 from foreword.memory.capture.worker import CaptureWorker
 from foreword.memory.index import MemoryIndex
 from foreword.memory.lookup import ScopeName, State
+from foreword.memory.recall import remarks
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Scope, Standing
 from foreword.memory.remote import team
 from foreword.memory.remote.items import columns_of, redacted
@@ -28,6 +29,7 @@ from foreword.text.plurals import counted
 
 MAX_LIMIT = 100_000
 MAX_SEARCH_LIMIT = 1000
+MAX_REVIEWED_RULES = 200  # each costs a search of the history
 
 Json = dict[str, Any]
 
@@ -204,11 +206,17 @@ def get(request: Request, id: str, everywhere: bool = False) -> Json:
 def pairs(request: Request, everywhere: bool = False) -> Json:
     """Memories for the user to review, each with the newer memory or the remark that doubts it."""
     visible = lookup.visible(request, everywhere)
+    are_rules = [lookup.visible(request), store.is_current(), memories.c.standing == "rule"]
     results = []
     with request.runtime.get(Database).read() as connection:
         for pair in conflicts.unresolved(connection, visible):
             memory, newer = views.described(connection, list(pair))
             results.append(memory | {"conflict": newer, "remark": None})
+        rules, _ = lookup.page(connection, are_rules, MAX_REVIEWED_RULES)
+        found = remarks.about(request, connection, rules)
+        doubted = [rule for rule in rules if rule.id in found]
+        for rule, memory in zip(doubted, views.described(connection, doubted), strict=True):
+            results.append(memory | {"conflict": None, "remark": found[rule.id]._asdict()})
     return {"results": results}
 
 
