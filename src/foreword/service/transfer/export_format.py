@@ -104,6 +104,9 @@ def redacted(request: Request, message: Message) -> Message:
             return list(map(clean, value))
         return redacted_name(value, patterns) if isinstance(value, str) else value
 
-    message.text, message.detail = request.redact(message.text), clean(message.detail)
+    text = request.redact(message.text)
+    if text != message.text:
+        message.digest = ""  # it could confirm a guess at what has just been removed
+    message.text, message.detail = text, clean(message.detail)
     message.files = {clean(path): edited for path, edited in message.files.items()}
     return message
