@@ -10,7 +10,7 @@ from foreword.memory.capture.pasted import GAP, own_text
 
 MAX_RULE_CHARS = 500
 MAX_PER_MESSAGE = 20
-# A longer message specifies one task, so only what it declares to be lasting is taken.
+# A longer message, like a slash command, specifies one task: only what it declares is taken.
 MAX_REMARK_CHARS = 1000
 MIN_WORDS = 3
 
@@ -38,12 +38,12 @@ _IDIOM = _words(r"""
 """)
 _IMPLIED = _words(r"""
     \b(?:we|you|should|must) (?:always|never)\b(?! \w+ed\b)|\b(?:is|are) (?:always|never) \w+ed in\b
-    \b(?:we|you) must\b(?! have\b| be\b)|\b(?:should|must) ?(?:not|n'?t)\b(?! it\b| we\b)
+    \b(?:we|you) must\b(?! have\b| be\b)|\b(?:should|must) ?(?:not|n'?t)\b (?!it\b|we\b)\w
     ^(?:all|every|any|each)\b.*\b(?:should|must|has to|have to)\b
     (?:^|[,;] |- )(?:always|never|don'?t|do not|avoid) \w+ (?!the \w+(?: \w+)?\W*$)\w
     ^stop \w+ing \w|\b(?:i|we) (?:don'?t|do not) want\b(?! the\b)|^(?:i|we) prefer\b
     ^(?:whenever|every time|each time) (?:you|we) (?!are\b|can\b)|\bbefore (?:every|each)\b
-    ^(?:make sure|ensure)\b.*\b(?:every|always|never|before|after)\b
+    ^(?:make sure|ensure)\b.*\b(?:always|never|before|after)\b
     ^we (?:only )?use\b.*\b(?:for|not)\b|^only use\b|\bshould be\b.*\bby default\b
     每次.*都|(?<!要)不要|必须|必ず|항상
 """)
@@ -56,7 +56,7 @@ _FOR_THE_MOMENT = _words(r"""
 _OF_THIS_TASK = _words(r"""
     \b(?:this(?! (?:repo|project|codebase))|these|those|here|above|now|yet|today|still|anything)\b
     ^(?:\S+ ){0,3}(?:it|that|they|them)\b|\b(?:it|that)\W*$|, just\b|#?\b\d+\W*$
-    \b(?:don'?t|do not) (?:need|know|care|worry|think|see|understand|have|forget)\b
+    \b(?:don'?t|do not) (?:need|know|care|worry|think|see|understand|have|forget|like|just)\b
     \b(?:make|change|edit|modify|write) any\b
     \b(?:maybe|perhaps|probably|might|why|seems?|fails?|crash(?:es)?|wrong|bug)\b
     [这那先吗]|为什么
@@ -90,7 +90,8 @@ def plain_rules(message: str, declared_only: bool = False) -> list[str]:
         return []
     for unbroken in (_CODE, _QUOTATION):  # no sentence starts or ends inside these
         text = unbroken.sub(lambda span: re.sub(r"\s", "\0", span[0]), text)
-    found = _rules(text.split("\n"), not declared_only and len(message) <= MAX_REMARK_CHARS)
+    is_task = len(message) > MAX_REMARK_CHARS or message.startswith("/")
+    found = _rules(text.split("\n"), is_remark=not (is_task or declared_only))
     rules = (rule.replace("\0", " ") for rule in found if len(rule) <= MAX_RULE_CHARS)
     return list(dict.fromkeys(rules))[:MAX_PER_MESSAGE]
 
