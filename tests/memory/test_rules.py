@@ -50,6 +50,8 @@ def test_rules_come_in_order_at_a_start_after_a_compaction_and_to_a_subagent(use
     assert user.prompt("Push to main") == start(user, source="resume") == ""
     assert given(start(user, source="compact")) == expected
     assert given(user.event("SubagentStart", agent_id="a1", agent_type="Explore")) == expected
+    user.settle()
+    assert "rules" in user.run("stats").stdout
 
 
 def test_rules_stay_within_their_budget_and_a_giant_costs_only_itself(user):

@@ -7,7 +7,7 @@ from cyclopts import Parameter, validators
 from foreword.cli.common import AsJson, Flag, print_json
 from foreword.daemon import link
 
-TIER_NAMES = {"code": "code shown", "pointer": "pointers", "memory": "memories"}
+TIER_NAMES = {"code": "code shown", "pointer": "pointers", "rule": "rules", "memory": "memories"}
 
 
 def stats(

@@ -53,7 +53,9 @@ def summary(request: Request, days: int = 30, all_projects: bool = False) -> dic
     return {
         "days": days,
         **_totals(rows),
-        "tiers": [tier | {"used": None} if tier["tier"] == "memory" else tier for tier in tiers],
+        "tiers": [
+            tier | {"used": None} if tier["tier"] in ("rule", "memory") else tier for tier in tiers
+        ],
         "by_day": [{"day": day, **_totals(by_day[day])} for day in sorted(by_day)],
     }
 
