@@ -33,6 +33,7 @@ TEXT = {
     "README.md": "# Refund\n",
     "guide/zh/only.md": "# Refund 退款\n",
     ".github/workflows/ci.yml": "jobs:\n  refund:\n    runs-on: linux\n",
+    "Shop.csproj": "<Project>\n" + '  <Compile Include="Refund.cs" />\n' * 400,
     "go.mod": "module refund\n",
     "app.toml.example": "[refund]\n",
     "locales/en.json": '{"refund": "Refund"}\n',

@@ -129,7 +129,8 @@ def _holds_credentials(text: str, language: str) -> bool:
 def _is_dump(text: str, language: str) -> bool:
     if language == "sql":
         return text.count("\nINSERT INTO ") >= MIN_DUMP_LINES
-    if language not in _MAY_BE_DATA:
+    is_manifest = "<project" in text[:HEADER_CHARS].lower()  # Maven's and MSBuild's are repetitive
+    if language not in _MAY_BE_DATA or is_manifest:
         return False
     if len(text) > MAX_HANDWRITTEN_CHARS:
         return True

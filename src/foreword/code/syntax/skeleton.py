@@ -19,10 +19,12 @@ _NO_FUNCTION = (
 # Each pattern has three groups: a function's signature, its indentation and its body.
 _IN_BRACES = re.compile(
     rb"""
+    # Words up to a parenthesis, perhaps more lines of parameters, and the opening brace.
     ( \n ([ \t]*+) (?:pub\(\w+\)[ ])?+
       (?: (?!%b) \w++ | [ \t:<>,*&\[\]~?$] )++ \( (?!function\b) [^\n{};"'`]*+
       (?: \n \2 (?: [ \t)] | where ) [^\n{};"'`]*+ ){0,%d}+
       (?<!=>[ ]) (?: \n \2 )? \{ )
+    # Deeper lines, blank ones, directives and labels, up to the closing brace.
     ( (?: \n (?: \2 [ \t] .*+ | (?=\n) | \#.*+ | \w++:(?=\n) ) ){1,%d}+ )
     (?= \n \2 \} )
     """
@@ -43,6 +45,7 @@ _INDENTED = re.compile(
     ( \n ([ \t]*+) (?:async[ ])? def [ ] [^\n#]*+
       (?: (?<!:) \n \2 [ \t)] [^\n#]*+ ){0,%d}+ (?<=:) )
     ( (?: \n++ \2 [ \t] .*+ ){1,%d}+ )
+    # The end of the file, or after blank lines and comments a statement that is no deeper.
     (?= \s*+ \Z | (?: \n [ \t]*+ (?:\#.*+)? (?=\n) )*+ \n (?!\2[ \t]) [ \t]*+ [\w@] )
     """
     % (MAX_SIGNATURE_LINES, WRAPPER_LINES),
