@@ -5,6 +5,7 @@ The weaker the look, the stronger and the closer the word has to be.
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from foreword.text.redaction import looks, values
 from foreword.text.redaction.patterns import Span, compiled, fits
@@ -48,16 +49,25 @@ _STORES = (
 _PERSONAL = f"{PASSWORD}|{_LOGIN}|{_ACCOUNT}"
 _STREWN = r"\d[A-Za-z+/_-]+\d+[A-Za-z]|[a-z][A-Z]+[a-z]?[A-Z]+[a-z]?[A-Z]"
 _CHOSEN = r"[A-Za-z][A-Za-z][^\s\w]?\d|\d[^\s\w]?[A-Za-z][A-Za-z]|-[a-z]+-[a-z]+-"
-# Each picks the lines that have a cue and something for it to be about. As one, they are slow.
-HINTS = (
-    rf"(?:{_PERSONAL})[^\n]*(?:{_CHOSEN})|(?:{PASSWORD}|requirepass)(?:[^\n]*:|\W*\n|s? *[|\t,]|  )"
-    rf"|(?:{_CHOSEN})[^\n]*(?:{PASSWORD}|{_LOGIN}|unlock)|\| *pass *\||PIN\b|(?:ery|up) code",
-    rf"(?:{_KEY})(?:[^\n]*|[^\n]*\n[\s`]*\S*)(?:{_STREWN})|(?i:secret|token|api.key) *[|\t]"
-    rf"|(?:{_STREWN})[^\n]*(?i: key| token| secret)|{_STORES}| -[pP] ?\S*[A-Za-z]\S*\d"
-    r"|[a-z]_(?:live|test|prod|sk|pat)_\w*\d",
-    r"[A-Z]\w*\d\w*[!#$%^&@]|\d\w*[A-Z]\w*[!#$%^&@]|\w[!#$%^&@][\w!#$%^&*@]*(?:[A-Z]\w*\d|\d\w*[A-Z])"
-    r"|[A-Z]\w*[!#$%^&@]\w*\d|\d[a-z]*[!#$%^&@]\w*[A-Z]",
+_ALONG = r"(?:[^\n\\]|\\[^n\n])*"  # the same line, also in escaped text
+_SYMBOL = "[!#$%^&@]"
+_PASSWORD_HINTS = (
+    rf"(?:{_PERSONAL}){_ALONG}(?:{_CHOSEN})",
+    rf"(?:{_CHOSEN}){_ALONG}(?:{PASSWORD}|{_LOGIN}|unlock)",
+    rf"(?:{PASSWORD}|requirepass)(?:{_ALONG}:|\W*\n|s? *[|\t,]|  )",
+    r"\| *pass *\||PIN\b|(?:ery|up) code",
 )
+_OTHER_HINTS = (
+    rf"(?:{_KEY}){_ALONG}(?:\n[\s`]*\S*)?(?:{_STREWN})",
+    rf"(?:{_STREWN}){_ALONG}(?i: key| token| secret)",
+    r"(?i:secret|token|api.key) *[|\t]|[a-z]_(?:live|test|prod|sk|pat)_\w*\d",
+    rf"{_STORES}| -[pP] ?\S*[A-Za-z]\S*\d",
+    # A capital, a digit and a symbol, in any order.
+    rf"(?:[A-Z]\w*\d|\d\w*[A-Z])\w*{_SYMBOL}|\w{_SYMBOL}[\w!#$%^&*@]*(?:[A-Z]\w*\d|\d\w*[A-Z])",
+    rf"[A-Z]\w*{_SYMBOL}\w*\d|\d[a-z]*{_SYMBOL}\w*[A-Z]",
+)
+# They pick the lines that have a cue and something for it to be about. As one, they are slow.
+HINTS = ("|".join(_PASSWORD_HINTS), "|".join(_OTHER_HINTS))
 
 # Escapes, colours, tags and plain words, which are passed over in one step.
 _BREAK = (
@@ -117,13 +127,17 @@ def words(data: bytes, start: int, end: int) -> Iterator[Span]:
     for word in _WORD.finditer(data, start, end):
         if not (word[1] and len(word[1]) <= MAX_WORD_BYTES and _IS_VARIED(word[1])):
             continue
-        whole = _LABEL.fullmatch(data, *word.span())
-        if whole and looks.is_strong_password(whole[1]):
-            yield whole.span(1)
-            continue
-        for part in _PART.finditer(data, *word.span()):
-            if value := _VALUE.fullmatch(data, *part.span()):
-                yield value.span(1)
+        for first, last in _values_in(word[1]):
+            yield word.start() + first, word.start() + last
+
+
+@lru_cache(maxsize=4096)
+def _values_in(word: bytes) -> list[Span]:
+    whole = _LABEL.fullmatch(word)
+    if whole and looks.is_strong_password(whole[1]):
+        return [whole.span(1)]
+    parts = (_VALUE.fullmatch(word, *part.span()) for part in _PART.finditer(word))
+    return [value.span(1) for value in parts if value]
 
 
 def unnamed(data: bytes) -> Iterator[bytes]:
@@ -271,6 +285,8 @@ def _in_columns(data: bytes, start: int, end: int) -> Iterator[Span]:
         end = len(data) if end < 0 else end
         row = _cells(line := data[start:end])
         if len(row) == len(heading):
+            if fits(_SECRET_COLUMN, row[columns[0]]):
+                return  # another heading, which has its own turn
             for value in (row[at] for at in columns if _is_given(row[at])):
                 at = start + line.rfind(value)
                 yield at, at + len(value)

@@ -1,5 +1,7 @@
 """Telling a secret from what else stands in its place: a placeholder, a name, or code."""
 
+from functools import lru_cache
+
 from foreword.text.redaction import looks
 from foreword.text.redaction.patterns import compiled, fits
 
@@ -109,6 +111,7 @@ def looks_generated(value: bytes) -> bool:
     return compiled(mixed).search(value) is not None
 
 
+@lru_cache(maxsize=4096)
 def may_be_password(value: bytes) -> bool:
     """Not a plain word, nor anything else that is known to have such characters."""
     is_chosen = fits(r"[\w\x80-\xff.-]*\d[\w\x80-\xff-]*|[A-Za-z]+(?:-[A-Za-z]+){2,}", value)
