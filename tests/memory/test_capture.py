@@ -112,6 +112,7 @@ def test_orders_chatter_and_pasted_text_are_not_kept(text):
         f"Hi Bob,\n{ORDER}\nBest regards,\nAnn\n\n",
         "I got this error twice. Can you restyle this page? ",
         "Can you fix this?\n",
+        "Fix the lint rules:\n1. drop E501\n2. don't touch vendored files\n",
         "Hey,\nfix this bug. ",
         "Two things:\n- fix the build\n- ",
         "Move the parser to its own package and update the imports. " * 30,

@@ -74,7 +74,9 @@ _SENTENCE_END = re.compile(
 _QUESTION = re.compile(
     r"[?？؟][\W_]*$|^¿|^(?:can|could|should|shall|do|does|is|are) (?:we|you|i)\b"
 )
-_RULES_HEADING = re.compile(r"\b(?:rules|conventions|preferences)\b")
+_RULES_HEADING = re.compile(
+    r"(?:^\W*|\b(?:our|my|some|few|ground|house|team) (?:\w+ )?)(?:rules|conventions|preferences)\b"
+)
 _OWN_HEADING = re.compile(r"\b(?:things?|notes?|points?|also|important|btw|ps)\W*$")
 # At the end of a line: "Is this spam?", "Have a look at this."
 _ABOUT_WHAT_FOLLOWS = _words(r"""
@@ -115,6 +117,8 @@ def _rules(lines: list[str], is_remark: bool) -> Iterator[str]:
                 yield list_prefix + _SENTENCE_END.split(following)[0]
         elif _RULES_HEADING.search(plain):
             list_prefix = ""
+        elif heading.endswith(":") and _BULLET.match(following):
+            is_remark = False  # the steps of a task
         elif heading and following != GAP and not _OWN_HEADING.search(plain):
             return  # it may introduce someone else's text
         elif sentences and _introduces(sentences[-1], following):
