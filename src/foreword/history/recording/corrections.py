@@ -103,18 +103,18 @@ class Corrections:
     def _missing_turns(
         self, belongs: Condition, kept: set[str], until: float
     ) -> list[tuple[Moment, Moment]]:
+        """A prompt after `until` may be missing only because this copy of the session is old."""
         query = select(messages.c.key, messages.c.twin_key, HOST_TIME, _POSITION).where(
             belongs, messages.c.role == "user", messages.c.position.is_not(None), ~_IS_ANSWER
         )
         prompts = self._connection.execute(query.order_by(HOST_TIME, _POSITION)).all()
-        starts = [(prompt[2], prompt[3]) for prompt in prompts]
-        return [
-            (start, end)
-            for prompt, start, end in zip(
-                prompts, starts, [*starts[1:], (math.inf, 0)], strict=False
-            )
-            if (prompt.twin_key or prompt.key)[2:] not in kept and start[0] <= until
-        ]
+        spans = []
+        end: Moment = (math.inf, 0)
+        for key, twin_key, moment, position in reversed(prompts):
+            if (twin_key or key)[2:] not in kept and moment <= until:
+                spans.append(((moment, position), end))
+            end = moment, position
+        return spans
 
     def _store_again(self, row: Row[Any], changes: dict[str, Any]) -> None:
         connection = self._connection

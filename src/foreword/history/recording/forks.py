@@ -11,15 +11,12 @@ from foreword.storage.tables.history import forgotten_sessions, sessions
 
 def link(connection: Connection, project: int, place: Place, parent: Parent) -> bool:
     """False where this project will not have the parent, so the fork must keep its copy."""
-    forgotten = select(forgotten_sessions).filter_by(host=place.host)
-    if connection.scalar(forgotten.filter_by(name=parent.session).limit(1)):
+    if _is_forgotten(connection, place.host, parent.session):
         return True
     stored = named(connection, place.host, parent.session)
     if not (stored.project_id == project if stored else parent.has_transcript):
         return False
-    if parent.session == place.session or connection.scalar(
-        forgotten.filter_by(name=place.session)
-    ):
+    if parent.session == place.session or _is_forgotten(connection, place.host, place.session):
         return True
     for name in (parent.session, place.session):  # the parent may be read later
         times = {"started_at": parent.until, "last_at": parent.until}
@@ -31,3 +28,8 @@ def link(connection: Connection, project: int, place: Place, parent: Parent) -> 
     fork = update(sessions).filter_by(host=place.host, name=place.session)
     connection.execute(fork.values(parent_id=parent_id.scalar_subquery(), forked_at=forked_at))
     return True
+
+
+def _is_forgotten(connection: Connection, host: str, name: str) -> bool:
+    query = select(forgotten_sessions.c.until).filter_by(host=host, name=name)
+    return connection.scalar(query) is not None

@@ -19,8 +19,8 @@ from foreword.storage.tables.history import transcripts
 
 # What a restore shows of the work, as against the requests, comes from its last steps.
 SKIMMED_STEPS = 80
-# What another reader has read is read again. The number rises when stored rows need correcting.
-READER = f"{VERSION} 2"
+# Raise it when stored rows need correcting: all is then read again, as after a new release.
+REVISION = 2
 
 _ALWAYS_SKIMMED = (Kind.PROMPT, Kind.PLAN, Kind.REWIND)
 _FIND = select(transcripts).where(
@@ -64,7 +64,7 @@ def probe(connection: Connection) -> None:
 
 
 def is_read(row: Row[Any]) -> bool:
-    return (row.reader, row.stamp) == (READER, _stamp(Path(row.path)))
+    return (row.reader, row.stamp) == (_reader(), _stamp(Path(row.path)))
 
 
 def read(writer: BulkWriter, source: Source, on_batch: Callable[[Batch], object]) -> Progress:
@@ -114,9 +114,13 @@ def _progress(database: Database, source: Source) -> Progress:
     key = {"path": str(source.path), "session": source.session}
     with database.read() as connection:
         row = connection.execute(_FIND, key).first()
-    if row and row.reader == READER:
+    if row and row.reader == _reader():
         return Progress(**row._asdict())
-    return Progress(str(source.path), source.session, source.host, READER)
+    return Progress(str(source.path), source.session, source.host, _reader())
+
+
+def _reader() -> str:
+    return f"{VERSION} {REVISION}"
 
 
 def _stamp(path: Path) -> str:
