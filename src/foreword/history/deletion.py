@@ -22,7 +22,6 @@ from foreword.storage.tables.history import forgotten_sessions, messages, projec
 DAY_SECONDS = 86_400
 # Each deletion costs work on the index, so sessions are left to expire together.
 GRACE_SECONDS = DAY_SECONDS / 4
-AT_WORK_SECONDS = 3600
 
 Condition = ColumnElement[bool]
 
@@ -95,8 +94,7 @@ def _delete(request: Request, connection: Connection, id: int, until: float = 0)
     inherited = names.add_columns(sessions.c.forked_at).where(sessions.c.id.in_(select(forks)))
     _add_tombstones(connection, inherited)
     session = connection.execute(select(sessions).filter_by(id=id)).first()
-    # An agent that is still at work may yet repeat a password, which must then be recognised.
-    if session and session.last_at < time.time() - AT_WORK_SECONDS:
+    if session:
         withheld.erase_guessable(request.runtime.home, session.host, session.name)
     connection.execute(delete(sessions).filter_by(id=id))
     upkeep.mark_deleted(request.runtime.get(HistoryIndex))

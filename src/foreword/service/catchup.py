@@ -14,6 +14,7 @@ from foreword import hosts
 from foreword.core.events import Event, Kind
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
+from foreword.history.checkouts import request_for_stored
 from foreword.history.entries import Place, place_of
 from foreword.history.recording import transcripts
 from foreword.history.recording.bulk import BulkWriter
@@ -101,15 +102,19 @@ def _unread(request: Request) -> Due:
     """The transcripts of recent sessions that have changed, the oldest session first."""
     files, sessions = tables.transcripts, tables.sessions
     query = (
-        select(files, sessions.c.folder)
+        select(files, sessions.c.folder, tables.projects.c.folder.label("project_folder"))
+        .select_from(files)
         .join(sessions, and_(sessions.c.name == files.c.session, sessions.c.host == files.c.host))
+        .join(tables.projects, tables.projects.c.id == sessions.c.project_id)
         .where(sessions.c.last_at > time.time() - FOLLOW_SECONDS)
         .order_by(sessions.c.started_at)
     )
     with request.runtime.get(Database).read() as connection:
         rows = connection.execute(query).all()
     return {
-        (row.path, Place(row.host, row.session, row.folder)): request.at(Path(row.folder))
+        (row.path, Place(row.host, row.session, row.folder)): request_for_stored(
+            request, row.folder, row.project_folder
+        )
         for row in rows
         if os.path.isfile(row.path) and not transcripts.is_read(row)
     }
