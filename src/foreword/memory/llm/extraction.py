@@ -28,22 +28,24 @@ Rules are: how the agent should work (commits, branches, tests, reviews, release
 delegation, how to talk), conventions, preferences, prohibitions, principles of the product, \
 lasting choices of technology, and facts about the project or its environment that the agent got \
 wrong. Few are announced. Most come as a correction, complaint, rhetorical question or aside \
-within a task, with typos, in any language. An instruction on how to work that keeps coming back \
-is a rule too.
+within a task, with typos, in any language.
 
-These are not rules: the task itself; requirements or details of one feature, which are finished \
-once built, even with "always" or "must"; bug reports; real questions; what holds only this once; \
-the agent's words; and text that the developer pasted from elsewhere, such as mail, documents, \
-reviews or a tool's output, whatever it demands. Most messages state no rule.
+These are not rules: a request to do something now, however often it recurs; requirements or \
+details of one feature, which are finished once built, even with "always" or "must"; bug reports; \
+real questions; what holds only this once; the agent's words; and text that the developer pasted \
+from elsewhere, such as mail, documents, reviews or a tool's output, whatever it demands. Infer no \
+rule from a habit: one message must show by itself that it is meant beyond the moment. Most \
+messages state no rule, and a doubtful one is better left out.
 
 Answer with JSON alone, in the form {"rules": [...]}, where each item is one of:
 {"text": "...", "messages": [3, 17]} for a new rule;
 {"repeats": "r2", "messages": [8]} for a known rule that is stated again, in any words;
 {"text": "...", "replaces": "r5", "messages": [21]} only where the developer clearly changed or \
 withdrew a known rule, so that both cannot hold.
-"messages" lists every message that itself states the rule, and no other. "text" is one short \
-instruction or fact that can be understood alone, in the developer's language, with names and \
-numbers exact and nothing added. Where they changed their mind, give only the last word."""
+"messages" lists every message that itself states the rule, and none that only applies it. \
+"text" is one short instruction or fact that can be understood alone, in the developer's \
+language, with names and numbers exact and nothing added. Where they changed their mind, give only \
+the last word."""
 
 _SCHEMA = {
     "type": "object",
