@@ -1,6 +1,7 @@
 """Turning a transcript into batches of events, from where the last reading stopped."""
 
 import json
+import re
 import time
 import zlib
 from abc import ABC, abstractmethod
@@ -188,4 +189,6 @@ def _fingerprint(file: BinaryIO, end: int) -> int:
     """Tells a file that grew from one that was replaced."""
     start = max(0, end - FINGERPRINT_BYTES)
     file.seek(start)
-    return zlib.crc32(file.read(end - start))
+    tail = file.read(end - start)
+    # Mostly its layout: a full checksum could confirm a guess at a password in it.
+    return zlib.crc32(re.sub(rb'[^\s",:{}]', b"x", tail), zlib.crc32(tail) & 0xF)
