@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Executable, bindparam, or_, select, union
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, or_, select, true, union
 
 from foreword.memory import store, tombstones
 from foreword.memory.records import Scope
@@ -12,7 +12,6 @@ from foreword.memory.tombstones import Tombstone
 from foreword.storage.tables.memory import memories, memory_sources, memory_tombstones
 
 _AFTER_SENTENCE = re.compile(r"(?<=[.!?]\s)|(?<=[\n。！？])")
-_IS_RETIRED = or_(memories.c.superseded_by.is_not(None), memories.c.review_status == "rejected")
 
 
 class Withdrawn(NamedTuple):
@@ -51,6 +50,12 @@ def fingerprints(connection: Connection, scope: Scope) -> set[str]:
     return withdrawn - set(connection.scalars(stored.where(store.is_current())))
 
 
+def _is_retired(scope: Scope) -> ColumnElement[bool]:
+    """Worded so that SQLite looks up the few retired rows, and not all of the scope's."""
+    is_retired = or_(memories.c.superseded_by > "", memories.c.review_status == "rejected")
+    return is_retired & scope.sees(memories).is_(true())
+
+
 @lru_cache(maxsize=64)
 def _retired(scope: Scope) -> Executable:
     successor = memories.alias()
@@ -58,14 +63,14 @@ def _retired(scope: Scope) -> Executable:
         select(*memories.c["text", "fingerprint", "said_at", "updated_at"])
         .add_columns(successor.c.created_at.label("replaced_at"))
         .outerjoin_from(memories, successor, successor.c.uuid == memories.c.superseded_by)
-        .where(scope.sees(memories), _IS_RETIRED, memories.c.updated_at >= bindparam("since"))
+        .where(_is_retired(scope), memories.c.updated_at >= bindparam("since"))
     )
 
 
 @lru_cache(maxsize=64)
 def _messages(scope: Scope) -> Executable:
     link = memory_sources.c
-    retired = select(memories.c.uuid).where(scope.sees(memories), _IS_RETIRED)
+    retired = select(memories.c.uuid).where(_is_retired(scope))
     buried = select(memory_tombstones.c.memory).where(scope.sees(memory_tombstones))
     return union(
         select(link.message_id).where(link.memory.in_(retired)),

@@ -20,7 +20,7 @@ memories = Table(
     Column("pinned", Boolean, nullable=False),
     Column("strength", Integer, nullable=False),  # how often it was said
     Column("superseded_by", Text, index=True),  # a uuid
-    Column("review_status", Text),  # unreviewed, approved, rejected or stale
+    Column("review_status", Text, index=True),  # unreviewed, approved, rejected or stale
     Column("expires_at", Double),
     Column("created_at", Double, nullable=False),  # when it was first said
     Column("said_at", Double, nullable=False),  # and last

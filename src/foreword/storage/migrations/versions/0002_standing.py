@@ -37,7 +37,8 @@ def upgrade() -> None:
         "memories", sa.Column("standing", sa.Text(), nullable=False, server_default="note")
     )
     op.add_column("memories", sa.Column("reviewed_at", sa.Double()))
-    op.create_index(op.f("ix_memories_superseded_by"), "memories", ["superseded_by"])
+    for column in ("superseded_by", "review_status"):
+        op.create_index(op.f(f"ix_memories_{column}"), "memories", [column])
     op.create_table(
         "memory_sources",
         sa.Column("memory", sa.Text(), nullable=False),
