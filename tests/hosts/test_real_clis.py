@@ -79,17 +79,31 @@ def test_code_memory_and_restored_block_reach_the_model(user, start, kind):
     assert user.run("doctor", check=False).returncode == 0
 
 
-def test_a_rule_reaches_the_next_session_and_its_amendment_the_one_after(user, start):
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini, OpenClaw, OpenCode])
+def test_a_rule_comes_with_the_command_that_it_governs(user, start, kind):
+    user.configure(ruleBytes=0)
+    user.run("remember", "Run git status with --porcelain, never the long form.")
+    cli = start(kind)
+    request = cli.say("Hello.", cli.shell("git status"))
+    assert "--porcelain" not in json.dumps(cli.model.requests[0])
+    assert "--porcelain" in "".join(blocks(request, "relevant-memories"))
+    user.run("import")
+    assert user.settle()["faults"] == []
+    (session,) = user.json("history", "list")["sessions"]
+    assert "--porcelain" not in user.run("history", "show", "--", session["session"]).stdout
+
+
+def test_a_rule_opens_the_next_session_and_its_amendment_stands_beside_it(user, start):
     start(ClaudeCode).say(RULE)
     user.settle()
     second = start(ClaudeCode)
-    assert "5 cents" in "".join(blocks(second.say(QUESTION), "relevant-memories"))
-    second.say("Change of plan: always round partial refunds down to the nearest 10 cents instead.")
+    assert "5 cents" in "".join(blocks(second.say("Hello."), "relevant-memories"))
+    second.say("From now on, round partial refunds down to the nearest 10 cents instead.")
     user.settle()
 
-    memories = "".join(blocks(start(ClaudeCode).say(QUESTION), "relevant-memories"))
+    memories = "".join(blocks(start(ClaudeCode).say("Hello."), "relevant-memories"))
     assert "10 cents" in memories
-    assert "5 cents" not in memories
+    assert "5 cents" in memories
 
 
 def test_claude_code_calls_the_mcp_server(start):

@@ -87,9 +87,8 @@ def test_an_interrupted_upgrade_keeps_its_backup_and_goes_on(user, tmp_path, mon
     assert query(path, "SELECT text FROM messages WHERE role = 'user'") == [("Keep this.",)]
 
 
-@pytest.mark.parametrize("revision", migrations.REVISIONS)
-def test_a_database_of_an_earlier_release_still_answers(user, revision):
-    dump = Path(__file__).with_name("databases") / f"{revision}.sql"
+@pytest.mark.parametrize("dump", sorted(Path(__file__).parent.glob("databases/*.sql")))
+def test_a_database_of_an_earlier_release_still_answers(user, dump):
     with closing(sqlite3.connect(user.data / "foreword.db")) as connection:
         connection.executescript(dump.read_text())
     user.repository(remote="https://example.com/team/api.git")

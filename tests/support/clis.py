@@ -17,7 +17,7 @@ WINDOW = 200_000
 
 
 class Cli:
-    name = program = ""
+    name = program = shell_tool = ""
 
     def __init__(self, user, model):
         assert shutil.which(self.program), "run .ci/install-hosts; put .tools/hosts/bin on PATH"
@@ -39,6 +39,11 @@ class Cli:
         self.is_new = False
         return json.dumps(self.model.requests[-1], ensure_ascii=False)
 
+    def shell(self, command):
+        self.add_settings(".claude/settings.json", {"permissions": {"allow": ["Bash"]}})
+        self.add_settings(".gemini/settings.json", {"tools": {"allowed": ["run_shell_command"]}})
+        return Step(tool=self.shell_tool, arguments={"command": command})
+
     def run(self, *arguments, stdin=""):
         command = [self.program, *arguments]
         return self.user.execute(command, env=self.env, stdin=stdin, timeout=TURN_SECONDS).stdout
@@ -53,6 +58,7 @@ class Cli:
 
 class ClaudeCode(Cli):
     name, program = "claude-code", "claude"
+    shell_tool = "Bash"
 
     def configure(self):
         self.env |= {
@@ -134,6 +140,7 @@ class Codex(Cli):
 
 class Gemini(Cli):
     name = program = "gemini"
+    shell_tool = "run_shell_command"
 
     def configure(self):
         quiet = {
@@ -164,6 +171,7 @@ class Gemini(Cli):
 
 class OpenClaw(Cli):
     name = program = "openclaw"
+    shell_tool = "exec"
     mode = ("--local",)
 
     def configure(self):
@@ -227,6 +235,7 @@ class OpenClaw(Cli):
 
 class OpenCode(Cli):
     name = program = "opencode"
+    shell_tool = "bash"
 
     def configure(self):
         provider = {
