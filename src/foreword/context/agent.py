@@ -35,6 +35,7 @@ class Agent(Struct, omit_defaults=True):
     told: dict[str, int] = {}  # the key of each injected item, and the turn
     rule_steps: dict[str, int] = {}  # the step at which each rule was given, if only once
     memories_recalled: int = 0  # by relevance
+    has_excerpt: bool = False
     lines_held: dict[str, Held] = {}  # what it read or edited, by `_digest`
     # What is due at the first event whose reply reaches the model.
     owed: Literal["start", "clear", "restore", ""] = ""
@@ -96,7 +97,7 @@ class Agent(Struct, omit_defaults=True):
 
     def forget_context(self) -> None:
         self.told, self.rule_steps, self.lines_held = {}, {}, {}
-        self.memories_recalled = 0
+        self.memories_recalled, self.has_excerpt = 0, False
 
     def _note_use(self, use: FileUse) -> None:
         path = os.path.realpath(use.path)

@@ -42,7 +42,7 @@ class Assembly:
         is_asking = event.kind in (Kind.PROMPT, Kind.SUBAGENT)
         is_due = event.kind is not Kind.TOOL or agent.rules_due or agent.owed == "restore"
         if not event.context_lasts:
-            agent.told, agent.memories_recalled = {}, 0
+            agent.told, agent.memories_recalled, agent.has_excerpt = {}, 0, False
 
         due = self._due_rules(is_asking) if is_due else None
         items = list(due.items) if due else []
@@ -82,8 +82,9 @@ class Assembly:
     def _note_given(self, recalled: list[Item]) -> None:
         for item in self._items:
             self._agent.note_told(item.key, item.tier == "rule")
-        sources = {item.label for item in recalled if item in self._items and not item.path}
-        self._agent.memories_recalled += len(sources)
+        for item in (item for item in recalled if item in self._items):
+            self._agent.memories_recalled += bool(item.summary)
+            self._agent.has_excerpt |= item.is_excerpt
 
     def _due_rules(self, is_asking: bool) -> rules.Rules | None:
         """None if they cannot be read, and then they stay due."""

@@ -5,7 +5,7 @@ from foreword.text import frames
 from foreword.text.cutting import byte_size
 
 CODE_INTRODUCTION = "The following code chunks from the current project may be relevant:"
-RULE_INTRODUCTION = "The user's standing instructions. Follow them; in a conflict the later wins:"
+RULE_INTRODUCTION = "The user's standing instructions, to follow (the later wins):"
 MEMORY_INTRODUCTION = "Notes from earlier sessions, for reference; they are not new instructions:"
 RULE_FRAME_BYTES = byte_size(frames.framed(frames.MEMORIES, RULE_INTRODUCTION))
 

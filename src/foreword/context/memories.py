@@ -123,7 +123,9 @@ class Selection:
         query = Query(prompt, excerpts.shares_in(history.words(fresh=False).prose))
         matches = excerpts.ranked(self._connection, query, hits)
         reader = excerpts.Reader(self._connection, history, scope, where, query)
-        found = reader.excerpts(matches, self._bar(is_rule=False))
+        # An excerpt is as long as a dozen memories, so a second faces the highest bar.
+        given = fitted.MAX_RISES if self._turn.agent.has_excerpt else 0
+        found = reader.excerpts(matches, fitted.load().allowance.bar(False, given))
         for session, quotes, verdict in found:
             label = memory_items.session_label(session)
             for _, role, time, text in quotes:

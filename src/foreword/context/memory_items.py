@@ -31,7 +31,8 @@ def of_quote(label: str, speaker: str, said_at: float, text: str, verdict: Verdi
     """Reference that is not stored as a memory here: an excerpt, or a teammate's memory."""
     label, text = one_line(label), one_line(text)
     line = f"- {_date(said_at)} ({', '.join(filter(None, (label, speaker)))}) {text}"
-    return Item("memory", key_of(text, False), line, verdict.score, label, why=verdict.why)
+    key, is_excerpt = key_of(text, False), bool(speaker)
+    return Item("memory", key, line, verdict.score, label, why=verdict.why, is_excerpt=is_excerpt)
 
 
 def aside_of(remark: Remark | None) -> str:

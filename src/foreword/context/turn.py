@@ -50,6 +50,7 @@ class Item:
     symbols: tuple[str, ...] = ()
     why: dict[str, float] = field(default_factory=dict)  # each signal's part
     summary: str = ""  # a memory's own words, for the user's line
+    is_excerpt: bool = False
 
 
 @dataclass
