@@ -12,6 +12,7 @@ from foreword.core.events import Kind
 from foreword.history import projects, sessions
 from foreword.history.index import SPOKEN, HistoryIndex
 from foreword.memory import local, remote, store, withdrawn
+from foreword.memory.index import MemoryIndex, within
 from foreword.memory.recall import actions, code_names, excerpts, fitted, prose, remarks, search
 from foreword.memory.recall.code_names import CodeName
 from foreword.memory.recall.instructions import Instructions
@@ -64,10 +65,15 @@ class Selection:
     def __init__(self, turn: Turn, connection: Connection) -> None:
         self.offer = Offer()
         self._turn, self._request, self._connection = turn, turn.request, connection
+        self._scope = local.scope_of(turn.request)
+        words = turn.request.runtime.get(MemoryIndex).latest_words()
+        self._stored = words.count(within(self._scope).scopes)
 
     def add_memories(self, text: str, names: list[CodeName]) -> None:
+        if not self._stored:
+            return
         least = -math.inf if self._turn.explain else self._bar(is_rule=True)
-        matches = search.ranked(self._request, self._connection, text, names, least)
+        matches = search.ranked(self._request, self._connection, self._scope, text, names, least)
         for memory, part, verdict in matches:
             item = memory_items.of_memory(memory, verdict, part)
             # A reminder is worth less than a rule that the agent lacks, and gets no leeway.
@@ -91,7 +97,7 @@ class Selection:
         """The server's scores have no fixed scale, so its memories face the same gate as ours."""
         if not recalled:
             return
-        request, prompt, scope = self._request, self._turn.prompt, local.scope_of(self._request)
+        request, prompt, scope = self._request, self._turn.prompt, self._scope
         embedder, vector = request.runtime.get(Model).get(request), embed_query(request, prompt)
         retired = withdrawn.load(self._connection, scope, min(found.time for found in recalled))
         query, room = Query(prompt), search.MAX_MEMORIES
@@ -114,7 +120,7 @@ class Selection:
                 room -= 1
 
     def add_excerpts(self) -> None:
-        if not (scope := local.scope_of(self._request)).project_ids:
+        if not (scope := self._scope).project_ids:
             return
         history, prompt = self._request.runtime.get(HistoryIndex), self._turn.prompt
         own = () if self._own_session is None else (self._own_session,)
@@ -138,7 +144,8 @@ class Selection:
             self._pass_over(item, BELOW_GATE if verdict.margin < 0 else "it settles nothing")
 
     def _bar(self, is_rule: bool) -> float:
-        return fitted.load().allowance.bar(is_rule, self._turn.agent.memories_recalled)
+        given = self._turn.agent.memories_recalled
+        return fitted.load().allowance.bar(is_rule, given, self._stored)
 
     def _is_known(self, text: str, is_rule: bool = False) -> bool:
         """What the agent has only for reference is still news as a rule."""

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 FILE = Path(__file__).with_suffix(".json")
 MAX_RISES = 12  # so that a close match passes however long the session is
+FULL_LEEWAY_SIZE = 200  # in a much larger store, chance alone would fill the leeway
 
 
 class Verdict(Struct, frozen=True):
@@ -39,9 +40,10 @@ class Allowance(Struct):
     rule_leeway: float  # how far below the bar a rule may fall
     rise: float  # of the bar, for each memory that the agent has been given
 
-    def bar(self, is_rule: bool, given: int) -> float:
-        """The margin that a memory needs."""
-        return self.rise * min(given, MAX_RISES) - self.rule_leeway * is_rule
+    def bar(self, is_rule: bool, given: int, stored: int = 0) -> float:
+        """The margin that a memory needs, among so many that are stored."""
+        leeway = self.rule_leeway * FULL_LEEWAY_SIZE / max(stored, FULL_LEEWAY_SIZE)
+        return self.rise * min(given, MAX_RISES) - leeway * is_rule
 
 
 class Fitted(Struct):

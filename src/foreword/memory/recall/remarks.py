@@ -16,8 +16,10 @@ from foreword.memory.recall.signals import Query, Signals, terms_of
 from foreword.memory.records import Memory
 from foreword.search.source import Filter
 from foreword.storage.tables.history import messages, sessions
+from foreword.text.cutting import cut
 
-CANDIDATES = 20
+CANDIDATES = 10
+MAX_MESSAGE_CHARS = 3000
 MAX_REMARK_CHARS = 300
 
 # One signal among several. Nothing is retired by it: it only helps to choose what is quoted.
@@ -66,27 +68,38 @@ def latest(
 
 
 def compare(rule: Query, message: str) -> Iterator[tuple[str, Signals]]:
-    """Each part of the message that could be a remark. A repeat of the rule's words is none."""
-    for paragraph in prose.paragraphs("user", message[: 10 * MAX_REMARK_CHARS]):
-        for text in _windows(paragraph):
-            if terms_of(text) & rule.terms and text.casefold() not in rule.text.casefold():
-                signals = rule.compare(text, None)
-                signals["speaks of a change"] = bool(_CHANGE.search(text))
-                signals["is a question"] = prose.is_question(text)
-                signals["message length"] = math.log1p(len(message) / MAX_REMARK_CHARS)
-                yield text, signals
+    """Each sentence on the rule's subject, with its quotation. A repeat of the rule is none."""
+    for sentence, quotation in _sentences(message[:MAX_MESSAGE_CHARS]):
+        if terms_of(sentence) & rule.terms and sentence.casefold() not in rule.text.casefold():
+            signals = rule.compare(sentence, None)
+            del signals["query length"]  # a long rule is taken back in as few words as a short one
+            signals["rare words"] = rule.rare_words(terms_of(sentence))
+            signals["speaks of a change"] = bool(_CHANGE.search(sentence))
+            signals["a change is near"] = bool(_CHANGE.search(quotation))
+            signals["is a question"] = prose.is_question(sentence)
+            signals["message length"] = math.log1p(len(message) / MAX_REMARK_CHARS)
+            yield quotation, signals
 
 
 @lru_cache(maxsize=2048)
 def _remark_in(message: str, rule: str) -> str:
-    gate = fitted.load().remark
-    judged = ((gate.judge(signals).margin, text) for text, signals in compare(Query(rule), message))
-    margin, text = max(judged, default=(-1, ""))
+    gate, compared = fitted.load().remark, compare(_query(rule), message)
+    margin, text = max(((gate.judge(s).margin, text) for text, s in compared), default=(-1, ""))
     return text if margin >= 0 else ""
 
 
-def _windows(sentences: list[str]) -> list[str]:
-    """A short paragraph whole; of a longer one, each sentence with the next."""
-    if len(whole := " ".join(sentences)) <= MAX_REMARK_CHARS:
-        return [whole]
-    return [" ".join(sentences[at : at + 2])[:MAX_REMARK_CHARS] for at in range(len(sentences))]
+_query = lru_cache(maxsize=256)(Query)
+
+
+@lru_cache(maxsize=256)
+def _sentences(message: str) -> list[tuple[str, str]]:
+    """Each with what to quote for it: its paragraph, or of a long one, it and the next sentence."""
+    found = []
+    for paragraph in prose.paragraphs("user", message):
+        whole = " ".join(paragraph)
+        for at, sentence in enumerate(paragraph):
+            quotation = (
+                whole if len(whole) <= MAX_REMARK_CHARS else " ".join(paragraph[at : at + 2])
+            )
+            found.append((sentence, cut(quotation, MAX_REMARK_CHARS)))
+    return found

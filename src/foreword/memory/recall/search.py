@@ -5,13 +5,13 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, select
 
 from foreword.core.request import Request
-from foreword.memory import change, local
+from foreword.memory import change
 from foreword.memory.index import MemoryIndex, within
 from foreword.memory.recall import code_names, fitted
 from foreword.memory.recall.code_names import CodeName
 from foreword.memory.recall.fitted import Verdict
 from foreword.memory.recall.signals import Query
-from foreword.memory.records import Memory
+from foreword.memory.records import Memory, Scope
 from foreword.storage.tables.history import messages
 from foreword.storage.tables.memory import memory_sources
 from foreword.text.cutting import ELLIPSIS
@@ -41,13 +41,16 @@ def judge(query: Query, text: str, cosine: float | None, background: float = 0) 
 
 
 def ranked(
-    request: Request, connection: Connection, text: str, names: list[CodeName], least: float
+    request: Request,
+    connection: Connection,
+    scope: Scope,
+    text: str,
+    names: list[CodeName],
+    least: float,
 ) -> list[Match]:
     """Those in force with at least that margin. A replaced memory leads to its successor."""
     index = request.runtime.get(MemoryIndex)
-    if not index.latest_words().size:
-        return []
-    query, where = Query(text), within(local.scope_of(request))
+    query, where = Query(text), within(scope)
     hits = index.for_prompt(request, text, where, HITS)
     judged = [(judge(query, hit.passage.text, hit.cosine, hit.crowd), hit) for hit in hits]
     judged += [(NAMES_THE_CODE, hit) for hit in code_names.hits(index, names, where)]
