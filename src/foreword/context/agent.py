@@ -66,7 +66,7 @@ class Agent(Struct, omit_defaults=True):
                 self.owed = "start"
         elif event.kind is Kind.SUBAGENT:
             self.rules_due = True
-        elif event.kind is Kind.PROMPT:
+        elif event.kind is Kind.PROMPT or (event.kind is Kind.PLAN and event.accepts_context):
             self.turn += 1
             prompt = strip_injected(event.text)[:RECENT_TEXT_CHARS]
             self.prompts = [*self.prompts, prompt][-RECENT_PROMPTS:]

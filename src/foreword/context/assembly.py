@@ -17,6 +17,8 @@ from foreword.text.cutting import byte_size
 SHARE_FOR_RULES = 0.6
 # Of the rest, what a restored block leaves for the prompt's own recall.
 RESERVED_SHARE = 0.25
+# A plan accepts context only where it is the approved one, sent in place of a prompt.
+_ASKING = (Kind.PROMPT, Kind.PLAN, Kind.SUBAGENT)
 
 
 class Assembly:
@@ -39,7 +41,7 @@ class Assembly:
             return Reply()
         if event.kind is Kind.COMPACTING:
             return Reply(restore.summary_instructions(self._turn) if settings.restore else "")
-        is_asking = event.kind in (Kind.PROMPT, Kind.SUBAGENT)
+        is_asking = event.kind in _ASKING
         is_due = event.kind is not Kind.TOOL or agent.rules_due or agent.owed == "restore"
         if not event.context_lasts:
             agent.told, agent.memories_recalled, agent.has_excerpt = {}, 0, False
@@ -109,7 +111,7 @@ class Assembly:
         request, turn = self._request, replace(self._turn, given=given)
         if self._event.kind is Kind.TOOL:
             return recall_for_action(turn).items
-        if self._event.kind not in (Kind.PROMPT, Kind.SUBAGENT) or not turn.prompt:
+        if self._event.kind not in _ASKING or not turn.prompt:
             return []
         if request.settings.debug:
             query = request.redact(turn.prompt)[:200]
