@@ -37,7 +37,7 @@ AGAINST = {
 # The share of the unrelated examples of each kind that must get nothing. These set the bars.
 MEMORY_SILENCE = {"unrelated": 0.85}
 SESSION_SILENCE = {"unrelated": 0.99, "own history": 0.85}
-REMARK_SILENCE = {"touches on": 0.94, "real prompt": 0.999}
+REMARK_SILENCE = {"touches on": 0.95, "real prompt": 0.9995}
 # Of rules that did not fit into a start: the share that must come when needed, and how many a real
 # session may get on average.
 RULES_DELIVERED, RULES_A_SESSION = 0.68, 9
@@ -133,7 +133,7 @@ def cross_validate(
             right = mean(any(c.is_wanted for c in found) for found in passed)
             print(
                 f"{title} {name}, {len(passed)} x {kind}:"
-                f" the right one passes {right:.3f}, any passes {mean(map(bool, passed)):.3f}"
+                f" the right one passes {right:.3f}, any passes {mean(map(bool, passed)):.4f}"
             )
     if delivered:
         print(f"rules that come with their prompt or action: {mean(delivered):.3f}")

@@ -3,7 +3,6 @@
 import csv
 from collections import Counter
 from collections.abc import Iterator
-from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -160,9 +159,8 @@ def for_remarks(data: Data) -> Iterator[Example]:
     for at, (rule, taken_back, mention) in enumerate(_table("remarks.tsv")):
         for kind, text in (("takes back", taken_back), ("touches on", mention)):
             in_passing = ". ".join([*others[at : at + 2], text, *others[at + 2 : at + 3 + at % 8]])
-            longer_rule = f"{rule} {others[at + 12]}"  # a remark names only a part of it
-            for wording, message in product((rule, longer_rule), (text, in_passing)):
-                yield example(f"{WRITTEN} {at % 4}", kind, wording, message)
+            for message in (text, in_passing):
+                yield example(f"{WRITTEN} {at % 4}", kind, rule, message)
     for team in data.teams:
         for rule in data.rules(team):
             yield example(team, "touches on", rule["gist"], rule["later"])

@@ -73,7 +73,6 @@ def compare(rule: Query, message: str) -> Iterator[tuple[str, Signals]]:
         if terms_of(sentence) & rule.terms and sentence.casefold() not in rule.text.casefold():
             signals = rule.compare(sentence, None)
             del signals["query length"]  # a long rule is taken back in as few words as a short one
-            signals["rare words"] = rule.rare_words(terms_of(sentence))
             signals["speaks of a change"] = bool(_CHANGE.search(sentence))
             signals["a change is near"] = bool(_CHANGE.search(quotation))
             signals["is a question"] = prose.is_question(sentence)
