@@ -21,7 +21,8 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
             kind, text = classify(string(payload.get("prompt")), payload.get("source"))
             if kind is Kind.PLAN:
                 base.id = f"unpaired-{base.id}"  # it is no call, so its record has another id
-            base = replace(base, accepts_context=kind is Kind.PROMPT, attaches_mentions=True)
+            is_task = kind in (Kind.PROMPT, Kind.PLAN)
+            base = replace(base, accepts_context=is_task, attaches_mentions=True)
             return said(base, kind, text)
         case "PreToolUse" if payload.get("tool_name") in subagents.TOOLS:
             subagents.expect(base, payload.get("tool_input"))
