@@ -17,6 +17,11 @@ LASTING = [
     "Never embed fonts.",
     "Always run `ruff check . && mypy` first, not just this time.",
     "Always pass the tenant id.",
+    "Always bind to 0.0.0.0:8080.",
+    "Never push to main, ok?",
+    "Never commit secrets, not even temporarily.",
+    "From now on, can you use pnpm?",
+    "Fix the bug, and from now on run ruff.",
     "Please always run mypy before you commit.",
     "Remember that the staging database listens on port 5433.",
     "Remember: refunds above 500 euros need approval from finance.",
@@ -74,6 +79,13 @@ PASTED = [
     f"What do you think of this mail?\n{ORDER}",
     f"Please summarise the text below\n\n{ORDER}",
     f"Is this spam?\n\n{ORDER}",
+    f"Can you answer this customer?\n---\n{ORDER}\n---",
+    f"Can you reply to her?\n\n{ORDER}",
+    f"Translate to German\n\n{ORDER}",
+    f"Is the following phishing?\n{ORDER}",
+    f"Implement this GitHub issue.\n\n{ORDER}",
+    f"I got an email from our supplier. {ORDER}",
+    f"---------- Forwarded message ---------\n{ORDER}",
     f"Have a look at this.\nWe moved. {ORDER}",
     f"Please handle this email.\n\n{ORDER}",
     f"Look what came in\n\nHello,\n{ORDER}",
@@ -112,6 +124,11 @@ def test_orders_chatter_and_pasted_text_are_not_kept(text):
         f"Hi Bob,\n{ORDER}\nBest regards,\nAnn\n\n",
         "I got this error twice. Can you restyle this page? ",
         "Can you fix this?\n",
+        "You are always forgetting it. ",
+        "You are a bit slow. ",
+        "Write a response handler for uploads. ",
+        "Summarize this PR. ",
+        "+1. ",
         "Fix the lint rules:\n1. drop E501\n2. don't touch vendored files\n",
         "Hey,\nfix this bug. ",
         "Two things:\n- fix the build\n- ",
@@ -151,6 +168,25 @@ def test_the_prompts_own_line_says_what_was_remembered_and_how_to_undo_it(user):
     assert "Remembered" not in line_for(user, "Always sign your commits.")
     user.settle()
     assert user.json("memory", "list")["results"] == []
+
+
+def test_typing_a_rule_again_follows_what_became_of_it(user):
+    user.repository()
+    rejected, expired, everywhere = "Never use lodash.", "Never deploy.", "Always be brief."
+    id = user.json("remember", rejected)["results"][0]["id"]
+    user.run("memory", "reject", id)
+    user.run("remember", "--expires", "2020-01-01", expired)
+    user.run("remember", "--global", everywhere)
+    assert f"stays rejected (to keep it: `foreword memory approve {id}`)" in line_for(
+        user, rejected
+    )
+    assert f'Remembered: "{expired}"' in line_for(user, expired)
+    line_for(user, everywhere)
+    user.settle()
+    current = [
+        (m["text"], m["scope"], m["strength"]) for m in user.json("memory", "list")["results"]
+    ]
+    assert current == [(everywhere, "global", 2), (expired, "project", 2)]
 
 
 def test_a_typed_answer_to_the_agents_question_is_captured_and_announced(user):

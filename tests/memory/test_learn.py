@@ -74,6 +74,13 @@ def test_the_model_replaces_what_was_captured_but_not_what_was_saved_by_hand(use
     assert "Deploy with Docker." in conflict
 
 
+def test_a_rule_that_was_captured_already_can_replace_another(user, api):
+    import_chat(user, "a", "Always use npm.", "", "From now on, use pnpm.")
+    api.rules = [{"repeats": "r1", "replaces": "r2", "messages": [2]}]
+    user.run("learn", "--yes")
+    assert list(rules(user)) == ["From now on, use pnpm."]
+
+
 def test_a_forgotten_rule_and_a_project_without_capture_are_not_sent(user, api):
     import_chat(user, "a", "Fix the build. Never use lodash.")
     user.settle()

@@ -27,14 +27,21 @@ def notice(turn: Turn, restored: bool, items: list[Item], unfit: Sequence[Item] 
 def _remembered(turn: Turn) -> str:
     if turn.event.subagent:
         return ""
-    rules = turn.request.runtime.get(CaptureWorker).to_announce(turn.request, turn.event)
+    stated = turn.request.runtime.get(CaptureWorker).to_announce(turn.request, turn.event)
+    rules = [rule for rule in stated if rule.state == "current"]
     named = [
         f"{_quoted(rule.text)} (undo: `foreword memory forget {rule.label}`)"
         for rule in rules[:MAX_NAMED]
     ]
     if len(rules) > MAX_NAMED:
         named.append(f"and {len(rules) - MAX_NAMED} more (see `foreword memory list`)")
-    return f"Remembered: {', '.join(named)}." if named else ""
+    lines = [f"Remembered: {', '.join(named)}."] if named else []
+    lines += [
+        f"{_quoted(rule.text)} stays rejected (to keep it: `foreword memory approve {rule.label}`)."
+        for rule in stated
+        if rule.state == "rejected"
+    ][:MAX_NAMED]
+    return " ".join(lines)
 
 
 def _added(restored: bool, items: list[Item]) -> str:

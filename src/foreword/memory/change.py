@@ -1,5 +1,6 @@
 """How memories change. Wording retires nothing: a caller must name the memory that is replaced."""
 
+import math
 import time
 from typing import Literal, NamedTuple
 
@@ -7,7 +8,7 @@ import msgspec
 from sqlalchemy import Connection
 
 from foreword.memory import conflicts, sources, store, withdrawn
-from foreword.memory.records import Draft, Memory
+from foreword.memory.records import Draft, Memory, Scope
 from foreword.storage.tables.memory import memories
 
 AUTOMATIC = ("capture", "llm")
@@ -24,7 +25,7 @@ class Learned(NamedTuple):
 def learn(connection: Connection, draft: Draft, replaces: Memory | None = None) -> Learned:
     """Add a memory, or count a repeat of the one that has the same text."""
     draft = _not_in_future(draft)
-    if known := store.with_text(connection, draft.scope, draft.text):
+    if known := _with_same_text(connection, draft):
         learned = Learned("repeated", repeat(connection, known, draft))
     elif _is_withdrawn(connection, draft):
         return Learned("forgotten")
@@ -66,6 +67,8 @@ def repeat(connection: Connection, memory: Memory, draft: Draft) -> Memory:
         memory = store.mark(connection, memory, review_status=review, expires_at=expiry)
     if draft.standing == "note":
         return memory
+    if draft.origin in AUTOMATIC and draft.said_at > (memory.expires_at or math.inf):
+        memory = store.mark(connection, memory, expires_at=None)
     origin = "user" if draft.origin == "user" else memory.origin
     pinned = memory.pinned or draft.pinned
     memory = store.mark(connection, memory, standing="rule", origin=origin, pinned=pinned)
@@ -94,6 +97,15 @@ def current_form(connection: Connection, memory: Memory) -> Memory | None:
 
 def _not_in_future(draft: Draft) -> Draft:
     return msgspec.structs.replace(draft, said_at=min(draft.said_at, time.time()))
+
+
+def _with_same_text(connection: Connection, draft: Draft) -> Memory | None:
+    """Typing a global rule again in a project makes no copy, which would outlive the rule."""
+    known = store.with_text(connection, draft.scope, draft.text)
+    if known or draft.origin not in AUTOMATIC:
+        return known
+    known = store.with_text(connection, Scope(user_id=draft.scope.user_id), draft.text)
+    return known if known and known.is_rule and known.state == "current" else None
 
 
 def _is_withdrawn(connection: Connection, draft: Draft) -> bool:

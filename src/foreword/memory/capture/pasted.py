@@ -15,7 +15,7 @@ _TAGGED = re.compile(
     r"^<([A-Za-z][\w-]{2,40})(?: [^<>\n]{0,200})?>.*?(?:</\1>|\Z)", re.MULTILINE | re.DOTALL
 )
 _MACHINE_LINE = re.compile(
-    r"""\s*(?:[✓✔✗>$|│╰├└⎿⏺❯{}+]|//|/\*|<[/!\w]|===|---
+    r"""\s*(?:[✓✔✗>|│╰├└⎿⏺❯{}]|\$\ |\+(?!1\b)|//|/\*|<[/!\w]|===|---
     |\[?\d{4}[-/]\d\d[-/]\d\d|\[?\d\d?:\d\d|\[(?!Image)[\w:. -]{1,30}\]\s
     |(?:npm\ )?(?:ERR|ERROR|WARN|WARNING|INFO|DEBUG|TRACE|FATAL|FAIL|FAILED|PASS|E\ \ )\b
     |(?:\w*(?:Error|Exception|Warning)|error|warning|hint|fatal|panic|remote)(?:\[\w+\])?:
@@ -24,17 +24,21 @@ _MACHINE_LINE = re.compile(
     re.VERBOSE,
 )
 
+_OPENS_WITH_WORDS = re.compile(r"\s*[A-Za-z]+,? [A-Za-z]+ ")
+
 _MAIL = r"(?:e-?mail|mail|letter|customer|vendor|ticket|memo|announcement|article|transcript)s?"
 _TEXT = (
     rf"(?:{_MAIL}|(?:message|reply|client|thread|post|page|text|note|excerpt|review|feedback"
     r"|comment|readme|doc|document|policy|guide|prompt|plan|spec)s?)"
 )
+_IN_THE_PROJECT = r"(?:pr|diff|commit|branch|repo|file|module|function|class|session)s?\b"
 # Words by which the user hands over a text, which follows or, failing that, went before.
 _HANDOVER = re.compile(
     rf"""\b(?:answer|reply\ to|respond\ to|translate|summari[sz]e|proofread|rephrase|reword
-        |make\ of)\ (?:this|these|the\ (?:following|above|below))\b
+        |make\ of)\ (?:this|these|the\ (?:following|above|below))\b(?!\ {_IN_THE_PROJECT})
     |\b(?:got|received|forwarded|sent(?:\ me|\ us)?|wrote)\ this\b(?=.{{0,60}}(?::\s|\n))
-    |\b(?:draft|write)\ (?:an?|the)\ (?:\w+\ )?(?:reply|response|answer)\b
+    |\b(?:got|received)\ an?\ (?:e-?mail|letter)\b
+    |\b(?:draft|write)\ (?:an?|the)\ (?:\w+\ )?(?:reply|response|answer)\b(?!\ (?!to\b|for\b)\w)
     |\b(?:how|what)\ (?:do|should)\ (?:i|we)\ (?:answer|reply|respond)\b
     |\b(?:here(?:'s|\ is|\ are)|the\ following|below\ is)\ (?:[\w']+\ ){{0,3}}{_TEXT}\b
     |\b(?:this|these)\ (?:\w+\ )?(?:{_MAIL}\b(?=.{{0,40}}\n)|{_TEXT}\b(?=[^.!?\n]{{0,40}}:\s))
@@ -44,13 +48,15 @@ _HANDOVER = re.compile(
 )
 _END_OF_HANDOVER = re.compile(r"[.!?:](?=\s)|\n|\Z")
 _LETTER_START = re.compile(
-    r"^(?:(?:From|Subject|Von|Betreff|De|Objet|Asunto): |On .{5,80} wrote:$"
-    r"|(?P<greeting>Dear|Hi|Hello|Hey|Hallo|Bonjour|Hola|Olá)\b[\w .]{0,30}[,!]$"
+    r"^ {0,3}(?:(?:From|Subject|Von|Betreff|De|Objet|Asunto): |On .{5,80} wrote:$"
+    r"|[- ]*(?:Begin f|F)orwarded message\b"
+    r"|(?P<greeting>Dear|Hi|Hello|Hey|Hallo|Bonjour|Hola|Olá)\b(?! Claude| Codex| Gemini)"
+    r"[\w .]{0,30}[,!]$"
     r"|[\w .]{2,30} \[?\d\d?:\d\d(?: ?[AP]M)?\]?$)",  # the last is a chat's "Ann 10:32"
     re.MULTILINE,
 )
 _LETTER_END = re.compile(
-    r"^(?:(?:\w+ )?regards|best(?: wishes)?|(?:many )?thanks|thank you|cheers|(?:yours )?sincerely)"
+    r"^ {0,3}(?:(?:\w+ )?(?:regards|thanks|sincerely)|best(?: wishes)?|thank you|cheers)"
     r",\s*\w.{0,40}$(?:\n.+)*",
     re.MULTILINE | re.IGNORECASE,
 )
@@ -58,23 +64,24 @@ _LETTER_END = re.compile(
 
 def own_text(message: str) -> str:
     """The message, with `GAP` on a line in place of each pasted passage."""
-    text = "\n".join(strip_injected(message).removeprefix("\ufeff").splitlines())
+    text = "\n".join(map(str.rstrip, strip_injected(message).removeprefix("\ufeff").splitlines()))
     text = _TAGGED.sub(f"\n{GAP}\n", _FENCED.sub(f"\n{GAP}\n", text))
-    text = "\n".join(line.strip() if _is_prose(line) else GAP for line in text.split("\n"))
+    text = "\n".join(map(_prose_or_gap, _without_letter(text).split("\n")))
     kept: list[str] = []
-    for line in _without_handed_over(_without_letter(text)).split("\n"):
+    for line in _without_handed_over(text).split("\n"):
         if line and (line != GAP or kept[-1:] != [GAP]):
             kept.append(line)
     return "\n".join(kept)
 
 
-def _is_prose(line: str) -> bool:
-    if _MACHINE_LINE.match(line):
-        return not line.strip()
+def _prose_or_gap(line: str) -> str:
     visible = "".join(line.split())
-    if not visible.isascii():  # many scripts write vowels as marks, which are not letters
-        return any(map(str.isalpha, visible))
-    return sum(map(str.isalpha, visible)) >= MIN_LETTER_SHARE * len(visible)
+    if not (letters := sum(map(str.isalpha, visible))):
+        return ""  # a divider or a date may open a pasted text, which a gap would end
+    # Many scripts write vowels as marks, which are not letters.
+    is_wordy = not visible.isascii() or letters >= MIN_LETTER_SHARE * len(visible)
+    is_prose = (is_wordy or _OPENS_WITH_WORDS.match(line)) and not _MACHINE_LINE.match(line)
+    return line.strip() if is_prose else GAP
 
 
 def _without_letter(text: str) -> str:

@@ -23,7 +23,8 @@ def _words(alternatives: str) -> re.Pattern[str]:
 _LEAD_IN = re.compile(r"(?:(?:and|also|but|so|please|ok|okay|oh|btw|yes|no(?=,))\b\W*)*")
 _DECLARED = _words(r"""
     ^(?:always|never|remember|keep in mind|going forward|as a rule|for future reference)\b
-    ^in (?:the )?future\b(?!,? (?:we|i|it)\b)|(?:^|, )from (?:now|here|today) on\b|from now on\W*$
+    ^in (?:the )?future\b(?!,? (?:we|i|it)\b)|from now on\W*$
+    (?:^|[,;] |\band )from (?:now|here|today) on\b
     ^(?:new |house |team )?(?:rule|convention|policy|decision):
     ^(?:our|the team's) (?:rule|convention|policy) is\b|^we(?:'ve| have)? (?:decided|agreed)\b
     ^(?:ab (?:jetzt|sofort)|von nun an|merke? dir|niemals|désormais|dorénavant|ne jamais|toujours)\b
@@ -33,8 +34,8 @@ _DECLARED = _words(r"""
 """)
 # "Never mind", "Never seen that", "Always fails", "Remember when ..."
 _IDIOM = _words(r"""
-    ^never ?mind|^remember (?:when|how|what|me)\b|^always (?:the|an?|so|good|nice|happy)\b
-    ^(?:always|never) (?:\w+[^e]ed(?<!embed)|\w+[^sua]s|been|seen|saw|heard|had|got|said|knew)\b
+    ^never ?mind|^remember (?:when|how|what|me)\b(?!.*: )|^always (?:the|an?|so|good|nice|happy)\b
+    ^(?:always|never) (?:\w+[^e]ed(?<!embed)|\w+[^suai]s|been|seen|saw|heard|had|got|said|knew)\b
 """)
 _IMPLIED = _words(r"""
     \b(?:we|you|should|must) (?:always|never)\b(?! \w+ed\b)|\b(?:is|are) (?:always|never) \w+ed in\b
@@ -49,8 +50,9 @@ _IMPLIED = _words(r"""
 """)
 _SHOUTED = re.compile(r"\b(?:MUST|ALWAYS|NEVER)\b")
 _FOR_THE_MOMENT = _words(r"""
-    \b(?:for now|right now|for the (?:moment|time being)|temporarily)\b
-    (?<!not just )(?<!not only )\bthis (?:once|time|session|task|pr|run|chat)\b|暂时|这次|今回
+    (?<!even )(?<!["'`])\b(?:for now|right now|for the (?:moment|time being)|temporarily)\b
+    (?<!even )(?<!not just )(?<!not only )\bthis (?:once|time|session|task|pr|run|chat)\b
+    暂时|这次|今回
 """)
 # It points at something in the conversation, reports a fault, or is not sure of itself.
 _OF_THIS_TASK = _words(r"""
@@ -74,6 +76,11 @@ _SENTENCE_END = re.compile(
 _QUESTION = re.compile(
     r"[?？؟][\W_]*$|^¿|^(?:can|could|should|shall|do|does|is|are) (?:we|you|i)\b"
 )
+# These ask nothing, although they end in a question mark.
+_POLITE_ORDER = _words(r"""
+    ^from now on,? (?:can|could|would|will) (?:you|we)\b|, (?:ok|okay|understood|got it|please)\?$
+""")
+_PROGRAMS_PROMPT = re.compile(r"you are (?:an?|the) (?!bit\b|little\b)", re.IGNORECASE)
 _RULES_HEADING = re.compile(
     r"(?:^\W*|\b(?:our|my|some|few|ground|house|team) (?:\w+ )?)(?:rules|conventions|preferences)\b"
 )
@@ -82,13 +89,16 @@ _OWN_HEADING = re.compile(r"\b(?:things?|notes?|points?|also|important|btw|ps)\W
 _ABOUT_WHAT_FOLLOWS = _words(r"""
     ^(?:is|are|does|what|how|should)\b.*\b(?:this|these)\b.*\?$
     \b(?:read|look at|check|explain|handle|deal with|help with|thoughts on) (?:this|these)\W*$
+    ^(?:(?:can|could|would) you |please |help me )*(?:answer|reply|respond|translate|proofread)\b
+    \b(?:the following|below|wrote to (?:me|us))\b|^(?:\w+ ){0,2}(?:e-?mail|letter|thoughts)\W*$
+    \bthis (?:\w+ )?(?:paragraph|description|text|message)\W*$|^(?:implement|add|put) this\b
 """)
 
 
 def plain_rules(message: str, declared_only: bool = False) -> list[str]:
     """The rules that a message of the user's states, in its own words."""
     text = own_text(message)
-    if text.lower().startswith(("you are a", "you are the")):  # a program's prompt
+    if _PROGRAMS_PROMPT.match(text):
         return []
     for unbroken in (_CODE, _QUOTATION):  # no sentence starts or ends inside these
         text = unbroken.sub(lambda span: re.sub(r"\s", "\0", span[0]), text)
@@ -110,7 +120,8 @@ def _rules(lines: list[str], is_remark: bool) -> Iterator[str]:
         sentences = _SENTENCE_END.split(line)
         is_heading = line.startswith("#") or line.rstrip("*").endswith((":", "："))
         heading = sentences.pop() if is_heading else ""
-        yield from (sentence for sentence in sentences if _is_rule(sentence, is_remark))
+        rules = [sentence for sentence in sentences if _is_rule(sentence, is_remark)]
+        yield from rules
         if _DECLARED.search(plain := _plain(heading)):
             list_prefix = f"{heading} "  # "Never:" must stay with its items
             if following != GAP and not _BULLET.match(following):
@@ -121,7 +132,7 @@ def _rules(lines: list[str], is_remark: bool) -> Iterator[str]:
             is_remark = False  # the steps of a task
         elif heading and following != GAP and not _OWN_HEADING.search(plain):
             return  # it may introduce someone else's text
-        elif sentences and _introduces(sentences[-1], following):
+        elif sentences and sentences[-1] not in rules and _introduces(sentences[-1], following):
             return
 
 
@@ -132,7 +143,8 @@ def _introduces(sentence: str, following: str) -> bool:
 
 def _is_rule(sentence: str, is_remark: bool) -> bool:
     text = _plain(sentence)
-    if _QUESTION.search(text) or _FOR_THE_MOMENT.search(text) or _IDIOM.search(text):
+    is_question = _QUESTION.search(text) and not _POLITE_ORDER.search(text)
+    if is_question or _FOR_THE_MOMENT.search(text) or _IDIOM.search(text):
         return False
     if _DECLARED.search(text):
         return bool(_FUNCTION_WORDS.sub("", _DECLARED.sub("", text)))

@@ -129,7 +129,7 @@ def _rules_of(message: Row[Any]) -> list[str]:
 def _store(
     request: Request, message: Row[Any], texts: list[str], wait: float
 ) -> list[tuple[Memory, bool]]:
-    """The rules in force among them, and whether each is new. Doing it again changes nothing."""
+    """Those in force or rejected, and whether each is new. Doing it again changes nothing."""
     if not (request.settings.enabled and request.settings.capture):
         return []
     drafts = [
@@ -151,5 +151,7 @@ def _store(
     return [
         (memory, result.outcome == "added")
         for result in results
-        if (memory := result.memory) and message.role == "user" and memory.state == "current"
+        if (memory := result.memory)
+        and message.role == "user"
+        and memory.state in ("current", "rejected")
     ]

@@ -82,14 +82,13 @@ def _store(
     """While the model was reading, the user may have forgotten a message or changed a rule."""
     stored = select(messages.c.id).where(messages.c.id.in_(m.id for m in finding.sources))
     remaining = set(connection.scalars(stored))
-    drafts = [_draft(finding.text, scope, m) for m in finding.sources if m.id in remaining]
-    if not drafts:
+    # A known rule may replace another: its message was captured before the model read it.
+    text = finding.repeats.text if finding.repeats else finding.text
+    drafts = [_draft(text, scope, m) for m in finding.sources if m.id in remaining]
+    if not drafts or (finding.repeats and not _unchanged(connection, finding.repeats)):
         return
-    if finding.repeats:
-        learned = Learned("repeated", _unchanged(connection, finding.repeats))
-    else:
-        replaces = finding.replaces and _unchanged(connection, finding.replaces)
-        learned = local.learn(request, connection, drafts[0], replaces)
+    replaces = finding.replaces and _unchanged(connection, finding.replaces)
+    learned = local.learn(request, connection, drafts[0], replaces)
     if (memory := learned.memory) and memory.state == "current":
         for draft in drafts:
             memory = change.repeat(connection, memory, draft)
