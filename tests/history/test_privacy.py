@@ -310,3 +310,9 @@ def test_a_password_from_a_tools_output_is_known_when_it_is_used(local, command,
     request, password = local(), "f3Kq9" + "ZxT2mVb"
     assert password not in kept(request, "Bash", command, output.replace("§", password))
     assert kept(request, "Bash", f"./run {password}", "") == "Bash: ./run [REDACTED]"
+
+
+def test_a_known_password_is_known_in_a_url(local):
+    request = local()
+    kept(request, "Bash", "env", "DB_PASSWORD=Xk(9f" + "Lq2!mZ")
+    assert kept(request, "Bash", "get h/?p=Xk%289fLq2%21mZ", "") == "Bash: get h/?p=[REDACTED]"

@@ -36,6 +36,8 @@ PASSWORD_PLACES = [
     "tool --password=§",
     "mysql -u root -p§ app",
     "curl -s -u ana:§ https://example.com",
+    "curl -fsu ana:§ https://example.com",
+    "LDAP_BINDPW=§",
     "sshpass -p '§' ssh box",
     "CREATE USER ana WITH PASSWORD '§';",
     "machine example.com login ana password §",
@@ -109,6 +111,9 @@ TOKEN_PLACES = [
     "?next=%2F%3Ftoken%3D§%26a",
 ]
 ORDINARY = [
+    "The login job uses checkout@v4 and then sets the password.",
+    "The password is read in [compose.yml:12](deploy/compose.yml#L12) at the start.",
+    "password = Types.float32",
     'password = request.form["password"]',
     "token: str",
     "password: Optional[str] = None",
@@ -248,18 +253,23 @@ def test_an_environment_value_that_looks_like_code(place, secret):
     assert redact(place.replace("§", secret)) == place.replace("§", MARK)
 
 
-@pytest.mark.parametrize("secret", ["Xk(9f" + "Lq2!mZ", "two words1 more", "a;b'c<D9"])
+@pytest.mark.parametrize(
+    "secret", ["Xk(9f" + "Lq2!mZ", "two words1 more", "a;b'c<D9", "Rt[4(kV$8 x"]
+)
 def test_an_environment_value_runs_to_the_end_of_its_line(secret):
     assert redact(f"A=1\nDB_PASSWORD={secret}\nB=2") == f"A=1\nDB_PASSWORD={MARK}\nB=2"
     assert redact("PGPASSWORD=x9y8z7 psql -h db") == f"PGPASSWORD={MARK} psql -h db"
 
 
-@pytest.mark.parametrize("secret", ["Maple" + "2031", "q8#Lm" + "2!vXz", "red-fox-" + "den-42"])
+@pytest.mark.parametrize(
+    "secret", ["Maple" + "2031", "q8#Lm" + "2!vXz", "red-fox-" + "den-42", "Amber." + "heron52"]
+)
 @pytest.mark.parametrize(
     "place",
     [
         "log in with ana@example.com / §",
         "§ is the db password",
+        '{"element": "Password box", "ref": "e3", "text": "§"}',
         "If **§** does not work, ping me and I will reset your password.",
         "heroku config:set PARTNER=§ -a shop",
         'new NetworkCredential("ana", "§")',

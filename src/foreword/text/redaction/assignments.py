@@ -20,7 +20,10 @@ _KEY_KINDS = (
     "|subscription|functions|pre-?shared|admin|service|shared|unseal|recovery|deploy|write"
 )
 # "Password" in other languages, and its kin.
-_OTHER_WORDS = "pswd|passw|passwort|kennwort|wachtwoord|mot.de.passe|senha|psk|seed.?phrase"
+_OTHER_WORDS = (
+    "pswd|passw|passwort|kennwort|wachtwoord|mot.de.passe|senha|psk|seed.?phrase"
+    "|(?:bind|root|admin|db)pw"
+)
 _KEYWORD = (
     r"(?:(?i:pass(?:word|wd|phrase|code)|secret|token|credentials?"
     rf"|(?:{_KEY_KINDS})[_ -]?key)(?:[A-Z0-9_-][\w-]*)?"
@@ -57,6 +60,8 @@ _SHELL_COMMAND = r"`[\w./-]+ "
 _BARE = r"""(?:[^\s"'`\\]|\\[^nrt"'\\\s])+"""
 _LINE_START = r"(?s:.*\n)?(?:\s*\d+(?:\t|\xe2\x86\x92|:))?[ \t+-]*(?:export )?"
 _TO_LINE_END = r"""(?:[^\r\n"\\]|"\w|\\[^nr"\\\s])*"""
+# Code closes its brackets, or breaks the line after one.
+_NEVER_CLOSED = r"""[^)\]}"']*\d[^)\]}"']*[^)\]}"'(\[{]"""
 # A variable that is set for one command, or a sentence about one.
 _BEFORE_COMMAND = (
     r"\S+ (?:.* )?(?:[-&|<>(/]|\.+/|\w+=|\S+\.[a-z]{2}\b).*|.*[,;]"
@@ -176,7 +181,8 @@ def _unquoted(
     if is_setting and (rest := _rest_of_line(line, start, confidence)):
         is_secret = _is_literal(rest, name, confidence) and not values.is_placeholder(value)
         is_secret = is_secret and (separator == b"=" or not values.is_word(value))
-        if is_secret and not (values.is_plainly_code(value) or values.is_type(value)):
+        is_code = values.is_plainly_code(value) and not fits(_NEVER_CLOSED, rest)
+        if is_secret and not (is_code or values.is_type(value)):
             return start, start + len(rest)
     is_in_list = separator == b"=" and before.endswith((b"?", b"&", b";"))
     if is_in_list:  # a query string or a connection string

@@ -116,6 +116,11 @@ FORMATS = (
     Format("LangSmith", r"lsv2_(?:pt|sk)_\w{20,}", f"lsv2_pt_{_hex(32)}_{_hex(10)}"),
     Format("Linear", rf"lin_(?:api|oauth)_{_ALNUM}{{20,}}", "lin_api_" + _mixed(40)),
     Format("LlamaCloud", rf"llx-{_ALNUM}{{40,}}", "llx-" + _mixed(48)),
+    Format(
+        "Mapbox",
+        rf"[st]k\.eyJ{_URLSAFE}{{20,}}\.{_URLSAFE}{{20,}}",
+        f"sk.eyJ{_mixed(60)}.{_mixed(22)}",
+    ),
     Format("Mailchimp", rf"{_HEX}{{32}}-us\d+", _hex(32) + "-us14"),
     Format("Mailgun", rf"key-{_HEX}{{32}}\b", "key-" + _hex(32)),
     Format("MaxMind", rf"{_ALNUM}{{6}}_{_ALNUM}{{29}}_mmk", f"{_mixed(6)}_{_mixed(29)}_mmk"),

@@ -22,7 +22,7 @@ MAX_TABLE_ROWS = 200
 PASSWORD = (
     r"(?i:pass(?:word|wd|phrase|code|wort|ord)|\bpwd?\b|kennwort|wachtwoord|mot.de.passe|\bmdp\b"
     r"|senha|salasana|parola)|[Cc]ontraseña|[Cc]lave|(?:П|п)арол(?:ь|я|ем)"
-    r"|[Hh]as(?:ł|l)o|[Ll]ösenord|(?:Ş|ş)ifre|密码|密碼|口令|パスワード|비밀번호"
+    r"|[Hh]as(?:ł|l)o|[Ll]ösenord|(?:Ş|ş)ifre|密码|密碼|口令|パスワード|비밀번호|[Mm]ật khẩu"
 )
 _LOGIN = (
     r"(?i:\b(?:creds?|credentials?|(?:log|sign)(?:g?ed|g?ing)?[ -]?[io]n(?:to)?|wi-?fi)\b)"
@@ -36,8 +36,8 @@ _ACCOUNT = (
     r"|vpn|sudo|ssh-keygen|openssl)\b|assword)|(?:Auth|Credentials?)\(| -[uU] "
 )
 _KEY = (
-    r"(?:(?:\b|_)(?i:(?:api|access|app)?(?:secret|token|key)s?|auth|bearer|credentials?|jwt|pat"
-    r"|vault login|cookie|licen[cs]e|hmac|pepper|sessionid|jeton|chave|cipher|fernet)"
+    r"(?:(?:\b|_)(?i:(?:api|access|app|auth)?(?:secret|token|key)s?|auth|bearer|credentials?|jwt|pat"
+    r"|vault login|cookie|licen[cs]e|hmac|pepper|sessionid|jeton|chave|cipher|fernet|totp)"
     r"|[a-z](?:Secret|Token|Key))(?:\b|_)"
     r"|[Ss]chlüssel|[Cc]lé|ключ|токен|密钥|令牌|キー"
 )
@@ -98,7 +98,10 @@ _PLAIN_WORD = rf" {_QUOTE}[A-Za-z'@.()\x80-\xff-]+{_QUOTE},?| \d:"
 _JOINING = rf"""(?:'?s)?{_QUOTE}:?(?:{_PLAIN_WORD}){{0,9}}[\s"'`*\\(:=>/\x80-\xff-]*$"""
 _TAKES_PASSWORD = rf"{PASSWORD}|(?i:\bpass\b|\bauth |secret put \w+|from-literal|--secret-\w+)"
 # Too long for a product and its version, such as `postgres15`.
-_MADE_UP = r"[A-Z][a-z]+\d{4}|[A-Za-z]{9,}\d\d+|(?:[A-Za-z]+-){3,}\d+|(?:[A-Z][a-z]+-){2}\d+"
+_MADE_UP = (
+    r"[A-Z][a-z]+\d{4}|[A-Za-z]{9,}\d\d+|(?:[A-Za-z]+-){3,}\d+|(?:[A-Z][a-z]+-){2}\d+"
+    f"|{values.TWO_WORDS}"
+)
 _NAMES_A_PERSON = (
     r"(?i:user(?:name)?|login|account|owner|author|\bas|\bby| -u)\W*[ \"`]$|[A-Z]\w*/$"
 )

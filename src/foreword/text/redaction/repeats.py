@@ -11,6 +11,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
 from foreword.text.redaction import MARK, possible_passwords, private_texts
 
@@ -18,7 +19,7 @@ MASK = "[private]"
 RUN_WORDS = 3
 LONG_WORD_CHARS = 10
 MAX_PRIVATE_WORDS = 20_000
-MAX_SECRETS = 1000  # of one session
+MAX_SECRETS = 2000  # of one session
 
 _WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W_\u3040-\u9fff\uac00-\ud7af]+")
 _TOKEN = re.compile(r"\w+(?:[-.@/+:]\w+)+")
@@ -48,7 +49,8 @@ class Repeats:
         known = self._known.secrets
         for secret in secrets:
             if MARK not in secret and (secret in known or len(known) < MAX_SECRETS):
-                known[secret] = min(time, known.get(secret, time))
+                for form in (secret, quote(secret, safe="", errors="replace")):  # as in a URL
+                    known[form] = min(time, known.get(form, time))
                 self._note("shape", _shape(secret))
 
     def note_private(self, prompt: str, transcript: str) -> None:

@@ -168,7 +168,12 @@ RULES: tuple[Rule, ...] = (
         _is_credential,
     ),
     (rf"\w:[56]432:[\w*-]+:[\w-]+:({_WORD}+)", _is_generated),  # a line of .pgpass
+    (  # a browser's tool names a field, and then gives what to type in it
+        r"""[^\s]": ?\\*"[^"\n]*(?i:password)[^{}\n]*?"(?:text|value)\\*": ?\\*"([^\s"\\]+)""",
+        _is_chosen,
+    ),
     # In prose
+    (rf"(?i:(?:seed|recovery) phrase|mnemonic){_IS}((?:[a-z]{{3,8}} ){{11,}}[a-z]+)", _is_given),
     (rf"""(?i:password|passphrase){_IS}\\*["'`]([^\n"'`\\]+)""", _is_given),
     (rf"(?i:pass(?:word|phrase|code)|\bpwd?){_IS}{_QUOTE}{_SENTENCE_WORD}", _is_said),
     (rf"(?i:api[ _]key|token|secret){_IS}{_QUOTE}([\w+/=-]{{13,}})", values.looks_generated),
@@ -179,8 +184,8 @@ RULES: tuple[Rule, ...] = (
 # These run far along a command, so they are tried only where one of the `PROGRAMS` is named.
 COMMAND_RULES: tuple[Rule, ...] = (
     (rf"(?:{_WITH_PASSWORD_FLAG}){_ARGUMENT}", _is_given),
-    (rf"""{_CURL}(?:-u ?|--(?:proxy-)?user[ =]){_QUOTE}[^\s:"']*:({_WORD}+)""", _is_given),
-    (rf"""{_CURL}(?:-u ?|--user[ =]){_QUOTE}([\w-]{{16,}}):""", values.looks_generated),
+    (rf"""{_CURL}(?:-[a-zA-Z]*u ?|--(?:proxy-)?user[ =]){_QUOTE}[^\s:"']*:({_WORD}+)""", _is_given),
+    (rf"""{_CURL}(?:-[a-zA-Z]*u ?|--user[ =]){_QUOTE}([\w-]{{16,}}):""", values.looks_generated),
     (rf"{_CURL}(?:-b|--cookie) {_QUOTE}[\w.-]+=({_WORD}+)", values.looks_generated),
     (rf"""(?:{_CONNECTS})(?:[^\n]*?, *\\*["']\w+\\*["'], *)?\\*["']({_WORD}+)""", _is_chosen),
 )

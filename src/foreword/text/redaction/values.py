@@ -31,6 +31,9 @@ _EXPRESSION = (
     rf"|[&*!]*[A-Za-z_$@]+\d?(?:{_MEMBER}[A-Za-z_]+\d*)+[!?]?|[&*!@:][A-Za-z_]+"
     r"|\.[a-z]\w+\(.*|[a-z_]{3}\w*(?:::\w+)+|[A-Z][a-z]+<[\w:]+>"
 )
+# Such as `Maple.river52`. In code, the number at a name's end is a size in bits.
+TWO_WORDS = r"[A-Z][a-z]{3,}[._-][A-Za-z][a-z]{3,}\d{2,4}"
+_SIZED = r".*\D(?:16|32|64|128|256|512)"
 _SECRET_WORD = "pass|passwd|password|pwd?|secret|token|key"
 # Such as `new_password1`, `apiKey` or `DB_PASSWORD`.
 _VARIABLE = (
@@ -51,6 +54,7 @@ _FAMILIAR = "|".join(
         r"[\w./@~$*\[\]-]*\.[a-z][a-z0-9]{0,4}(?:[:#][\w:-]+)?|\w+:\d+(?:-\d+)?",  # files, lines
         r".*@[\w.-]+\.[a-z]{2,}(?::.*)?|@\w+.?|[a-z_]+@[a-z][a-z-]+\d?",  # people and hosts
         r"v?\d+\.\d.*|[^.]*\d\.\d+\.\d.*|.*@[\^~v]?\d+\.[\w.-]+|[a-z-]+/[a-z-]+@v\d.*",  # versions
+        r"[a-z./_-]+@v\d{1,2}|.*\]\(.*[./].*|.*\.\w+#L\d+(?:-L?\d+)?",  # CI actions and links
         r".*-\d\.\d(?:-.*)?",  # licences
         r"[^A-Za-z]*(?:[TZ][^A-Za-z]*)*|\d+[a-zA-Z]{0,3}(?:-[a-z]+)*",  # times and amounts
         r"[A-Z]+-\d+|(?:[a-z/._-]*|.*/.*|PR)#\d+",  # tickets
@@ -83,7 +87,12 @@ def is_plainly_code(value: bytes) -> bool:
 
 def _outweighs_code(value: bytes) -> bool:
     """A bracket turns up in a generated password too."""
-    return looks.is_strong_password(value) and not value.endswith((b"(", b"["))
+    is_strong = looks.is_strong_password(value) and not value.endswith((b"(", b"["))
+    return is_strong or _is_two_words(value)
+
+
+def _is_two_words(value: bytes) -> bool:
+    return fits(TWO_WORDS, value) and not fits(_SIZED, value)
 
 
 def is_type(value: bytes) -> bool:
@@ -131,4 +140,5 @@ def _is_familiar(value: bytes) -> bool:
 def is_memorable(value: bytes) -> bool:
     """Words and a number, or four words, as people make passwords up."""
     made_up = r"[A-Za-z][A-Za-z-]{4,}[_.]?\d{2,4}|(?:[A-Za-z]{3,}-){3,}[A-Za-z]{3,}"
-    return fits(made_up, value) and not (_is_familiar(value) or fits(_ABOUT_SECRETS, value))
+    is_made_up = fits(made_up, value) or _is_two_words(value)
+    return is_made_up and not (_is_familiar(value) or fits(_ABOUT_SECRETS, value))
