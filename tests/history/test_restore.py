@@ -99,6 +99,8 @@ def test_a_start_passes_over_goodbyes_and_other_work_trees(user):
     session.answer("Added. The timeout test is still to do.")
     session.prompt("keep the old flag")
     session.answer("Kept.")
+    session.prompt("Thanks, that is all I needed, have a good weekend")
+    session.answer("You are welcome! Have a great weekend, and ask if you need anything else.")
     session.prompt("thx, done for today")
     session.answer("Bye.")
     Session(user, "empty").prompt("ok")
@@ -150,6 +152,13 @@ def test_a_withdrawn_rule_is_not_quoted(user):
         ("python -m pytest tests/test_pay.py::test_fee -x", "pytest tests", ""),
         ("npm test", "CI=1 npx vitest run | tail -5", ""),
         ("go test ./pay/...", "go test ./...", ""),
+        ("docker compose exec app pytest tests", "pytest tests", ""),
+        ("mvn clean test", "./mvnw -q test", ""),
+        ("npm run test:unit", "npm test", ""),
+        ("npm test", "ls test", "5 failed"),
+        ("pytest", "test -f a.py", "5 failed"),
+        ("pytest", "pytest --version", "5 failed"),
+        ("pytest", "uv pip install pytest", "5 failed"),
         ("pytest", "pytest tests/test_pay.py", "later passed"),
         ("pytest && git commit -m x", "pytest", "later passed"),
         ("pytest tests/test_pay.py", "pytest tests/test_ship.py", "5 failed"),
@@ -163,8 +172,9 @@ def test_a_failure_stands_until_it_is_put_right(failed, passed, expected):
     assert ("5 failed" in text) == (expected == "5 failed")
 
 
-def test_a_pipe_does_not_turn_a_failure_into_a_pass():
-    piped = Call("Bash", "pytest | tail -1", "2 failed, 3 passed", False)
+@pytest.mark.parametrize("command", ["pytest | tail -1", "pytest; echo $?", "pytest || true"])
+def test_a_hidden_exit_status_does_not_turn_a_failure_into_a_pass(command):
+    piped = Call("Bash", command, "2 failed, 3 passed", False)
     assert failures.standing([piped, Call("Bash", "pytest", "5 failed", True)]).call == piped
 
 

@@ -13,8 +13,12 @@ _LAUNCHERS = re.compile(
     r"sudo|env|time|timeout|nice|run|exec|python[\d.]*|uvx?|poetry|pdm|hatch|bundle"
     r"|npx|npm|pnpm|yarn|bunx?"
 )
-_PREPARATIONS = ("cd", "source", ".", "export", "echo", "set")
-# A pipe into `tail` hides a program's exit status, but not its report.
+_PREPARATIONS = ("cd", "source", ".", "export", "echo", "set", "true")
+_TEST_RUNNER = re.compile(r"(?:py|vi|unit|c)test|jest|rspec|mocha|phpunit")
+# These take `test` or a runner's name as a file, a package or a word to look for.
+_RUNS_NOTHING = re.compile(r"ls|cat|head|tail|grep|rg|find|mkdir|rm|touch|git|which|pip3?|add|i")
+_NO_RUN = re.compile(r" (?:install|--(?:version|help|collect-only|co|list\S*))(?: |$)")
+# `| tail` and `; echo` hide a program's exit status, but not its report.
 _REPORT_OF_FAILURE = re.compile(r"\b[1-9]\d* (?:failed|failing|errors?)\b|^FAIL", re.MULTILINE)
 
 
@@ -54,8 +58,9 @@ def standing(calls: list[Call]) -> Failure | None:
 
 
 def _has_failed(call: Call) -> bool:
-    is_piped_test = call.is_command and "|" in call.input and _steps(call)[-1].program == "test"
-    return call.failed or (is_piped_test and bool(_REPORT_OF_FAILURE.search(call.output)))
+    is_test = any(step.program == "test" for step in _steps(call))
+    may_hide_status = is_test and bool(re.search(r"[|;\n]", call.input))
+    return call.failed or (may_hide_status and bool(_REPORT_OF_FAILURE.search(call.output)))
 
 
 def _steps(call: Call) -> list[_Step]:
@@ -70,12 +75,14 @@ def _step(command: str) -> _Step | None:
     words = [word for word in words if word and not _OPTION_OR_REDIRECTION.match(word)]
     while words and _LAUNCHERS.fullmatch(os.path.basename(words[0])):
         del words[0]
-    if not words or words[0] in _PREPARATIONS:
+    if not words or words[0] in _PREPARATIONS or re.match(r"\s*test -", command):
         return None
     program, *targets = os.path.basename(words[0]), *map(os.path.normpath, words[1:])
-    # `make test`, `npm test` and `pytest` are taken for ways to run the same tests.
-    if targets[:1] == ["test"]:
-        program, *targets = targets
-    if re.search(r"test$|^jest$|^rspec$", program):
-        program = "test"
+    if _RUNS_NOTHING.fullmatch(program) or _NO_RUN.search(command):
+        return _Step(f"{program} without tests", frozenset(targets))
+    # `make test`, `npm test` and `docker exec app pytest` are taken to run the same tests.
+    for at, word in enumerate([program, *targets]):
+        if word.partition(":")[0] == "test" or _TEST_RUNNER.fullmatch(word):
+            program, targets = "test", [*word.split(":")[1:], *targets[at:]]
+            break
     return _Step(program, frozenset(targets) - {".", "...", "run"})

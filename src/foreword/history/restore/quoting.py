@@ -40,6 +40,11 @@ def is_courtesy(text: str) -> bool:
     return bool(words & _COURTESY) and not words - _COURTESY - _ASSENT - _AROUND_COURTESY
 
 
+def may_be_courtesy(text: str) -> bool:
+    """It thanks or takes leave, and may ask for something too."""
+    return "?" not in text and not _COURTESY.isdisjoint(_plain(text[:100]).split())
+
+
 def is_filler(text: str) -> bool:
     """A courtesy, or an assent such as "ok, go on": it asks for nothing by itself."""
     return len(text) < 80 and (_ASSENT.issuperset(_plain(text).split()) or is_courtesy(text))

@@ -18,6 +18,7 @@ RECENT_MESSAGES = 40
 RECENT_SESSIONS = 30
 # A shorter answer, with no work before it, is a courtesy such as "Bye."
 MIN_REPORT_CHARS = 60
+MAX_FAREWELL_CHARS = 200
 
 # Given a message's text, time and id, what of it may be quoted.
 Quotable = Callable[[str, float, int], str]
@@ -86,7 +87,7 @@ class Recap:
                 answer = answer or self._quotable(row.text, row.time, row.id)
             elif row.role == "user" and quoting.is_courtesy(row.text):
                 answer = ""
-            elif row.role == "user" and 0 < len(answer) < MIN_REPORT_CHARS:
+            elif row.role == "user" and _is_no_report(answer, row.text):
                 answer, short_answer = "", answer
             else:
                 break
@@ -151,6 +152,15 @@ def previous_sessions(
     query = select(sessions).where(sessions.c.project_id.in_(scope), is_other, spoke)
     return list(
         connection.execute(query.order_by(sessions.c.last_at.desc()).limit(RECENT_SESSIONS))
+    )
+
+
+def _is_no_report(answer: str, prompt: str) -> bool:
+    """For an answer with no work before it."""
+    return (
+        0
+        < len(answer)
+        < (MAX_FAREWELL_CHARS if quoting.may_be_courtesy(prompt) else MIN_REPORT_CHARS)
     )
 
 
