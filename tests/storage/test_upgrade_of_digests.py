@@ -20,6 +20,11 @@ def test_a_masked_message_gets_the_digest_that_it_would_get_today(local, tmp_pat
         for entry in entries:
             row = {name: getattr(entry, name) for name in ("key", "time", "role", "text", "detail")}
             connection.execute(insert(messages), row | {"session_id": 1, "from_hook": True})
+        connection.execute(messages.update().values(digest="0ddba11c0ffe"))
+    migrations.back_up(tmp_path / "old.db", "0001")
+    (backup,) = migrations.backups(tmp_path / "old.db")
+    assert b"Booked for" in backup.read_bytes()
+    assert b"0ddba11c0ffe" not in backup.read_bytes()
     migrations.upgrade(engine)
     with engine.connect() as connection:
         digests = connection.scalars(select(messages.c.digest).order_by(messages.c.id)).all()

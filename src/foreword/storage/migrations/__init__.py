@@ -18,6 +18,12 @@ REVISIONS = tuple(sorted(path.name[:4] for path in Path(__file__).parent.glob("v
 # Names the PostgreSQL lock under which replicas that start together take turns.
 ADVISORY_LOCK = 0x666F7265
 
+# The first schema's digests were taken before masking, and could confirm a guess at a secret.
+_DROP_GUESSABLE = """
+    PRAGMA secure_delete = ON;
+    UPDATE messages SET digest = NULL WHERE instr(text, '[REDACTED]') OR instr(text, '[private]');
+"""
+
 _versions = Table(
     "alembic_version", MetaData(), Column("version_num", String(32), primary_key=True)
 )
@@ -116,6 +122,8 @@ def back_up(path: Path, found: str) -> None:
     draft.touch(mode=0o600)
     with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(draft)) as copy:
         source.backup(copy)
+        if found == REVISIONS[0]:
+            copy.executescript(_DROP_GUESSABLE)
     draft.replace(target)
     for older in set(backups(path)) - {target}:
         older.unlink()
