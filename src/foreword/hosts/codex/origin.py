@@ -11,6 +11,7 @@ from foreword.hosts.common.fields import mappings, string
 from foreword.hosts.common.payloads import said
 
 _MACHINE_OPENING = re.compile(
+    r"(?!\s*<[a-z]+> [a-z])"  # a sentence about a tag, such as SVG's `<image>`
     r"\s*(?:# AGENTS\.md|</?(?:codex_delegation|codex_internal_context|environment_context"
     r"|heartbeat|hook_prompt|image|realtime_delegation|recommended_plugins|skill"
     r"|subagent_notification|turn_aborted|user_action|user_instructions|user_shell_command)[\s>])"
