@@ -5,9 +5,11 @@ import random
 import shutil
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
+from support.clock import wait_until_settled
 from support.trees import found, function, modules, named_in, target
 from support.user import wait_for
 
@@ -147,13 +149,16 @@ def test_where_watching_fails_a_prompt_sweeps_after_the_cooldown(user, monkeypat
 
 
 def test_a_new_file_that_is_edited_twice_at_once_is_shown_as_it_ends_up(user, watched):
+    def shown(number):
+        context = user.prompt(f"what does levy_{number} return?", session=f"s{number}")
+        return f"def levy_{number}()" in context and context
+
     for number in range(8):
         path = f"new_{number // 2}/deep/tax_{number}.py"
         for rate in "first", "again", "final":
             user.write({path: f"def levy_{number}():\n    return '{rate}'\n"})
             time.sleep(number * 0.015)  # so that the edits meet each stage of an update
-        time.sleep(0.2)
-        context = user.prompt(f"what does levy_{number} return?", session=path)
+        context = wait_for(partial(shown, number))
         assert f"def levy_{number}():\n    return 'final'" in context
 
 
@@ -193,7 +198,7 @@ def test_an_index_that_follows_single_changes_holds_what_is_on_the_disk(user, lo
 def test_a_large_tree_is_loaded_without_a_walk_and_is_current(user, local, monkeypatch):
     root = user.repository({"pay/a.py": REFUND, "pay/b.py": REFUND, "old/c.py": REFUND})
     targets.snapshots(local(), math.inf)
-    time.sleep(0.02)  # the kernel's clock for files is coarse
+    wait_until_settled(root)
     user.write({"pay/a.py": CHARGE, "pay/d.py": CHARGE, "old/.forewordignore": "c.py"})
     (root / "pay/b.py").unlink()
     monkeypatch.setattr("foreword.code.sync.tree.FILES_TO_RESUME", 1)

@@ -2,11 +2,11 @@ import os
 import random
 import shutil
 import sys
-import time
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.clock import wait_until_settled
 
 from foreword.code import targets
 from foreword.code.disk import files, listing
@@ -153,7 +153,7 @@ def test_a_generator_is_not_taken_for_its_output(first_line, reason):
 
 
 def state_of(made):
-    time.sleep(0.02)  # the kernel's clock for files is coarse
+    wait_until_settled(made.root)
     return made.save(), {path: files.File(stamp, b"") for path, stamp in made.stamps.items()}
 
 
