@@ -17,7 +17,7 @@ from foreword.beads.issues import Issue
 from foreword.core.background import Stopped
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.settings.load import expand
+from foreword.settings.folders import expand
 
 READ_SECONDS = 10
 BULK_SECONDS = 120

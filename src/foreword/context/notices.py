@@ -6,7 +6,7 @@ from foreword.context.turn import Item, Turn
 from foreword.history.recording import recorder
 from foreword.memory.capture.worker import CaptureWorker
 from foreword.memory.llm import FAULT_AREA
-from foreword.settings.load import HELD_BACK
+from foreword.settings.values import HELD_BACK
 from foreword.text.cutting import byte_size, cut
 from foreword.text.frames import one_line
 from foreword.text.plurals import counted
@@ -76,7 +76,7 @@ def _warning(turn: Turn) -> str:
     request, log = turn.request, turn.request.runtime.log
     if log.standing(recorder.AREA) or any(HELD_BACK in text for text in request.settings_problems):
         trouble = "Foreword is not recording this session."
-    elif request.settings.llm.provider != "none" and log.standing(FAULT_AREA):
+    elif request.settings.llm.provider != "none" and log.standing(request.fault_area(FAULT_AREA)):
         trouble = "Foreword's capture with a model is failing."
     else:
         return ""

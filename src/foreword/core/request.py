@@ -43,9 +43,12 @@ class Request:
         """The same caller, about another folder."""
         return Request(self.runtime, folder, self.env, compartment)
 
+    def fault_area(self, area: str) -> str:
+        """Names a fault of this work tree, which another's success does not clear."""
+        return f"{area} in {self.workspace.root}"
+
     def guard(self, area: str) -> AbstractContextManager[None]:
-        """A fault of this work tree, which another's success does not clear."""
-        return self.runtime.log.guard(f"{area} in {self.workspace.root}")
+        return self.runtime.log.guard(self.fault_area(area))
 
     def debug(self, stage: str, **data: object) -> None:
         """One line in the debug log, when that is on. Cut text only after `redact`."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from foreword import client
 from foreword.core.workers import NICENESS
 from foreword.errors import ForewordError
-from foreword.settings.load import expand
+from foreword.settings.folders import expand
 from foreword.settings.schema import Embedding
 from foreword.text.embeddings import STATIC_FILE, TOKENIZER_FILE, weights_in
 

@@ -53,7 +53,7 @@ class CatchUp:
 
     def before_restore(self, request: Request, event: Event) -> None:
         deadline = time.monotonic() + request.settings.timeout / 1000 * SKIM_SHARE
-        with self._runtime.log.guard("reading before a restore"), suppress(Busy):
+        with request.guard("reading before a restore"), suppress(Busy):
             self._runtime.get(Recorder).drain(request, SKIM_WAIT_SECONDS)
             if _has_transcript(request, event):
                 place = place_of(event)
@@ -76,19 +76,14 @@ class CatchUp:
         if sweeper:
             with self._runtime.log.guard("sweep of transcripts"):
                 due = _unread(sweeper) | due  # which keeps a parent ahead of its new fork
-        background, failures = self._runtime.background, []
+        background = self._runtime.background
         for (path, place), request in due.items():
             writer = BulkWriter(request, drop_captured, place)
-            try:
+            # A bad file neither holds up the others nor has its fault cleared by them.
+            with self._runtime.log.guard(f"reading of {path}"), suppress(FileNotFoundError):
                 background.checkpoint()
                 transcripts.read(writer, _source(path, place), lambda _: background.checkpoint())
-            except FileNotFoundError:
-                continue
-            except Exception as error:  # one bad file must not hold up the others
-                failures.append(error)
             features.on_messages(request)
-        if failures:
-            raise failures[0]
 
 
 def drop_captured(request: Request, connection: Connection, which: ColumnElement[bool]) -> None:

@@ -28,12 +28,11 @@ RECORDING_SHARE = 0.5
 
 class Hook:
     def __init__(self, runtime: Runtime, host: str, body: bytes, delivery: Delivery) -> None:
-        self._log = runtime.log
         self._delivery = delivery
         self._events: list[Event] = []
         self._is_enabled = False
         self._assembly: Assembly | None = None
-        with self._log.guard(f"{host} payload"):
+        with runtime.log.guard(f"{host} payload"):
             self._host = hosts.get(host)
             self._payload = decode(body)
             if events := self._host.events(self._payload, delivery):
@@ -64,7 +63,7 @@ class Hook:
     def queue(self) -> None:
         """Like `record`, where there is no daemon."""
         for event in self._events:
-            with self._log.guard("queue"):
+            with self._request.guard("queue"):
                 from foreword.history.recording import queue
 
                 queue.put(self._request, event)
@@ -72,7 +71,7 @@ class Hook:
     def record(self) -> None:
         """Where Foreword is off this notes only that, to keep the transcript out as well."""
         for event in self._events:
-            with self._log.guard("hook"):
+            with self._request.guard("hook"):
                 from foreword.service import recording
 
                 recording.record(self._request, event)
@@ -80,7 +79,7 @@ class Hook:
     def answer(self) -> bytes:
         if not self._is_enabled:
             return b""
-        with self._log.guard("context"):
+        with self._request.guard("context"):
             from foreword.context.assembly import Assembly
 
             waited = max(0.0, time.time() - self._delivery.time)
@@ -93,7 +92,7 @@ class Hook:
     def follow_up(self) -> None:
         """What can wait until the host has its answer."""
         if self._assembly:
-            with self._log.guard("record of injections"):
+            with self._request.guard("record of injections"):
                 self._assembly.remember()
         if self._is_enabled:
             for event in self._events:

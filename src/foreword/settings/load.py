@@ -13,10 +13,8 @@ import msgspec
 from msgspec.structs import replace
 
 from foreword.settings import entries, repository
-from foreword.settings.folders import expand as expand
-from foreword.settings.folders import is_plain, real_path
+from foreword.settings.folders import expand, is_plain, real_path
 from foreword.settings.schema import Llm, Remote, Settings
-from foreword.settings.values import HELD_BACK as HELD_BACK
 from foreword.settings.values import Problems, apply
 
 MAX_FILE_BYTES = 1_000_000

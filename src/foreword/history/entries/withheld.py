@@ -17,7 +17,7 @@ from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.history import pauses
 from foreword.history.entries.tools import MAX_SCANNED_CHARS
-from foreword.settings.load import HELD_BACK
+from foreword.settings.values import HELD_BACK
 from foreword.text.redaction import secrets_in
 from foreword.text.redaction.repeats import Known, Repeats
 

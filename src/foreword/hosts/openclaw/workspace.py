@@ -14,7 +14,7 @@ from foreword.hosts.openclaw.transcript import DEFAULT_AGENT
 from foreword.hosts.setup.config_files import Syntax
 from foreword.hosts.setup.entries import find
 from foreword.hosts.setup.spec import SettingsFile
-from foreword.settings.load import expand
+from foreword.settings.folders import expand
 
 
 def has_other_agents(settings: Json) -> bool:

@@ -10,7 +10,7 @@ from foreword.hosts.setup import config_files
 from foreword.hosts.setup.config_files import Syntax
 from foreword.hosts.setup.entries import drop_handlers, find, handlers_in
 from foreword.hosts.setup.spec import Target
-from foreword.settings import load
+from foreword.settings.folders import expand
 from foreword.settings.schema import Settings
 
 SEMBLE_HOOKS, MEMSERV, CONTEXTWEAVE = "semble-hooks", "memserv", "ContextWeave"
@@ -56,7 +56,7 @@ def carried_over(peer: str, host_settings: Json, target: Target) -> Json:
 
 def semble_settings(target: Target) -> Json:
     name = target.env.get("SEMBLE_HOOKS_CONFIG") or ".semble-hooks/config.json"
-    path = Path(load.expand(name, user_home(target.env)))
+    path = Path(expand(name, user_home(target.env)))
     return _known(config_files.parse(path, config_files.read(path), Syntax.JSON))
 
 

@@ -72,7 +72,7 @@ def _ask(request: Request, model: Model, known: list[Memory], sent: list[Message
         raise
     spend(Usage(0, answer.input_tokens, answer.output_tokens))
     found = extraction.findings(answer, known, sent)
-    request.runtime.log.clear(FAULT_AREA)
+    request.runtime.log.clear(request.fault_area(FAULT_AREA))
     return found
 
 

@@ -60,7 +60,7 @@ def checks(request: Request) -> list[Check]:
         _recipient(request)
     except ForewordError as error:
         return [Check(FAULT_AREA, "fault", str(error), cure)]
-    if fault := request.runtime.log.standing(FAULT_AREA):
+    if fault := request.runtime.log.standing(request.fault_area(FAULT_AREA)):
         return [Check(FAULT_AREA, "fault", fault.cause, cure)]
     return [Check(FAULT_AREA, "note", str(status(request)["summary"]))]
 
@@ -136,7 +136,7 @@ class Worker:
         try:
             model = model_for(request, sessions[0].host)
         except ForewordError as error:
-            self._runtime.log.fault(FAULT_AREA, error)
+            self._runtime.log.fault(request.fault_area(FAULT_AREA), error)
             return math.inf
         if model is None:
             return math.inf
@@ -149,7 +149,7 @@ class Worker:
             reading.read_batch(request, model, sessions)
             cooldown.reset()
         except (BadBatch, Unavailable) as error:
-            self._runtime.log.fault(FAULT_AREA, error)
+            self._runtime.log.fault(request.fault_area(FAULT_AREA), error)
             if isinstance(error, Unavailable):
                 cooldown.start(at_least=error.retry_after)
         return None

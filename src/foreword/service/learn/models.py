@@ -6,7 +6,7 @@ from foreword.hosts import headless
 from foreword.memory.llm.endpoint import Endpoint
 from foreword.memory.llm.model import Model
 from foreword.memory.llm.providers import PROVIDERS
-from foreword.settings.load import HELD_BACK
+from foreword.settings.values import HELD_BACK
 
 
 def model_for(request: Request, session_host: str, named_host: str = "") -> Model | None:
