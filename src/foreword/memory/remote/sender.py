@@ -88,6 +88,7 @@ class Sender:
             in_doubt = row.in_doubt or row.body is not None
             connection.execute(this.values(server=caller.client.url, in_doubt=in_doubt))
         ids = None
+        area = f"{AREA} of {caller.project}"  # projects may have different servers
         outcome: dict[str, Any] = {"body": None, "due_at": None}
         try:
             # An edit is a removal and an add, since memserv's PUT would erase the tags.
@@ -96,9 +97,9 @@ class Sender:
             else:
                 outcome = {"attempts": row.attempts + 1}
             caller.client.send_cooldown.reset()
-            self._runtime.log.clear(AREA)
+            self._runtime.log.clear(area)
         except RemoteError as error:
-            self._runtime.log.fault(AREA, error)
+            self._runtime.log.fault(area, error)
             outcome = _after_failure(caller.client, row, error)
         with self._database.write() as connection:
             if ids is not None:
