@@ -93,7 +93,6 @@ def test_a_later_remark_is_offered_for_review_until_the_rule_is_approved(user):
     remark = "scratch the monkeypatch rule, mock.patch is fine"
     user.prompt(remark)
     user.settle()
-    assert "memory review" in user.run("memory", "list").stderr
     assert remark in user.run("memory", "review").stdout
     user.run("memory", "approve", rule["id"])
     assert user.json("memory", "review")["results"] == []

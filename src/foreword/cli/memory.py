@@ -112,8 +112,8 @@ def list_(
             "total": found["total"] + len(shared),
         }
     _show(found, json, "No memories yet. Save one with `foreword remember TEXT`.")
-    if not json and (pairs := link.read("memory.pairs")["results"]):
-        print(f"{counted(len(pairs), 'rule')} to review: `foreword memory review`", file=sys.stderr)
+    if found["results"] and not json and sys.stdout.isatty():
+        print("`foreword memory review` shows the rules that you may have taken back since.")
 
 
 @app.command

@@ -51,6 +51,11 @@ def repeat(connection: Connection, memory: Memory, draft: Draft) -> Memory:
     draft = _not_in_future(draft)
     if draft.standing == "note" and (memory.is_rule or memory.review_status == "rejected"):
         return memory  # nobody else's word adds to the user's, or overrides it
+    is_adopted = draft.standing == "rule" and not memory.is_rule and not memory.superseded_by
+    if is_adopted and (memory.state == "current" or draft.said_at > memory.updated_at):
+        # An agent may have set these, and they do not bind the user's own word.
+        review, expiry = draft.review_status, draft.expires_at
+        memory = store.mark(connection, memory, review_status=review, expires_at=expiry)
     is_new = draft.message_id is None or sources.link(connection, memory, draft.message_id)
     if is_new and draft.said_at not in (memory.created_at, memory.said_at):
         memory = store.mark(

@@ -42,8 +42,12 @@ def learn(
     return learned
 
 
-def edit(request: Request, connection: Connection, memory: Memory, text: str) -> Memory:
-    memory = store.edit(connection, memory, request.redact(text))
+def edit(
+    request: Request, connection: Connection, memory: Memory, text: str, by_agent: bool = False
+) -> Memory:
+    """An agent that rewords its own note withdraws nothing that the user said."""
+    bury = not (by_agent and memory.origin == "agent")
+    memory = store.edit(connection, memory, request.redact(text), bury)
     if memory.is_rule and not memory.is_protected and memory.state == "current":
         memory = store.mark(connection, memory, review_status="approved")  # no model may undo it
     conflicts.dismiss(connection, memory)

@@ -107,11 +107,12 @@ def add(
     return Memory(id=_insert(connection, _ADD, row), **row)
 
 
-def edit(connection: Connection, memory: Memory, text: str) -> Memory:
-    """The old wording is buried, so that a transcript cannot bring it back."""
+def edit(connection: Connection, memory: Memory, text: str, bury: bool = True) -> Memory:
+    """`bury` keeps a transcript from bringing the old wording back."""
     if text == memory.text:
         return memory
-    tombstones.bury(connection, memory)
+    if bury:
+        tombstones.bury(connection, memory)
     _outdate_sources(connection, memory)
     revision = _log(connection, memory.uuid, memory.user_id, "UPDATE", memory.text, text)
     changes = {"text": text, "fingerprint": fingerprint(text), "revision": revision}

@@ -2,7 +2,6 @@
 
 import time
 import zlib
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -71,10 +70,6 @@ def _same_since(scope: Scope) -> Executable:
         table.c.fingerprint == bindparam("fingerprint")
     )
     return select(table.c.id).where(scope.sees(table), is_same, table.c.time > bindparam("said_at"))
-
-
-def cover(tombstones: Iterable[Tombstone], text: str, said_at: float) -> bool:
-    return any(tombstone.covers(text, said_at) for tombstone in tombstones)
 
 
 @lru_cache(maxsize=256)

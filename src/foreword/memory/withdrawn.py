@@ -19,7 +19,8 @@ class Withdrawn(NamedTuple):
     message_ids: frozenset[int]  # these state one, perhaps in quite other words
 
     def covers(self, text: str, said_at: float, message_id: int | None = None) -> bool:
-        return message_id in self.message_ids or tombstones.cover(self.wordings, text, said_at)
+        is_echo = any(wording.covers(text, said_at) for wording in self.wordings)
+        return is_echo or message_id in self.message_ids
 
     def strip(self, text: str, said_at: float, message_id: int | None = None) -> str:
         """The text without the sentences that state one. Empty if they cannot be told apart."""

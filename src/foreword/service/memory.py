@@ -234,7 +234,7 @@ def edit(
             draft = Draft(text=text, scope=Scope(memory.project_id), origin="agent")
             memory = local.learn(request, connection, draft, memory).memory or memory
         else:
-            memory = local.edit(request, connection, memory, text)
+            memory = local.edit(request, connection, memory, text, by_agent)
         [edited] = views.described(connection, [memory])
     request.runtime.get(MemoryIndex).keep_up(request, delay=0)
     return edited | {"beside": rule}
