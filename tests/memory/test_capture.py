@@ -145,6 +145,11 @@ def test_each_item_of_a_list_of_rules_is_one():
     assert plain_rules("Never:\n1. push to main") == ["Never: push to main"]
 
 
+def test_a_rule_keeps_the_command_that_follows_it_in_a_fence():
+    text = "Always run this first:\n```sh\nmake lint\n```"
+    assert plain_rules(text) == ["Always run this first: `make lint`"]
+
+
 @given(st.lists(st.sampled_from(LASTING + FLEETING + PASTED) | st.text()).map("\n".join))
 def test_a_rule_holds_only_words_that_were_said(text):
     assert all(word in text for rule in plain_rules(text) for word in rule.split())

@@ -69,6 +69,12 @@ _FUNCTION_WORDS = _words(r"""
 
 _QUOTATION = re.compile(r"""(?<!\w)(?:"[^"]{25,}"|“[^“”]{25,}”|«[^«»]{25,}»|'[^']{25,}'(?!\w))""")
 _CODE = re.compile(r"`[^`\n]+`")
+# A rule may end in a command that is set off in a fence.
+_FENCED_ENDING = re.compile(
+    r"((?:^|(?<=[.!?] ))(?:always|never|from now on|remember)\b[^\n]{0,200}:)"
+    r"\s*```\w*\r?\n([^\r\n`]{1,200})\r?\n```",
+    re.IGNORECASE | re.MULTILINE,
+)
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)(?<!\bvs\.)(?<!\betc\.)\s+|(?<=[。！？।؟])\s*"
@@ -97,7 +103,7 @@ _ABOUT_WHAT_FOLLOWS = _words(r"""
 
 def plain_rules(message: str, declared_only: bool = False) -> list[str]:
     """The rules that a message of the user's states, in its own words."""
-    text = own_text(message)
+    text = own_text(_FENCED_ENDING.sub(r"\1 `\2`", message))
     if _PROGRAMS_PROMPT.match(text):
         return []
     for unbroken in (_CODE, _QUOTATION):  # no sentence starts or ends inside these
