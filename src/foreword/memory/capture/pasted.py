@@ -40,10 +40,12 @@ _HANDOVER = re.compile(
     |\b(?:got|received)\ an?\ (?:e-?mail|letter)\b
     |\b(?:draft|write)\ (?:an?|the)\ (?:\w+\ )?(?:reply|response|answer)\b(?!\ (?!to\b|for\b)\w)
     |\b(?:how|what)\ (?:do|should)\ (?:i|we)\ (?:answer|reply|respond)\b
-    |\b(?:here(?:'s|\ is|\ are)|the\ following|below\ is)\ (?:[\w']+\ ){{0,3}}{_TEXT}\b
+    |\b(?:here(?:'s|\ is|\ are)|the\ following|below\ is)\ (?!(?:my|some|a\ few)\ )
+        (?:[\w']+\ ){{0,3}}(?:{_MAIL}\b|{_TEXT}\b(?=[^.!?\n]{{0,60}}(?::\s|\.?\n)))
     |\b(?:this|these)\ (?:\w+\ )?(?:{_MAIL}\b(?=.{{0,40}}\n)|{_TEXT}\b(?=[^.!?\n]{{0,40}}:\s))
     |\b{_TEXT}\ (?:below|above|from\b(?=[^.!?\n]{{0,40}}:\s))
-    |(?<!\bi\ )\b(?:says?|said|wrote|writes|reads|replied|pasted|fyi)\b(?=[^.!?\n]{{0,30}}:\s)""",
+    |(?<!\bi\ )(?<!\bwe\ )(?<!\byou\ )\b(?:says?|said|wrote|writes|reads|replied|pasted|fyi)\b
+        (?=[^.!?\n]{{0,30}}:\s)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _END_OF_HANDOVER = re.compile(r"[.!?:](?=\s)|\n|\Z")

@@ -90,7 +90,9 @@ _PROGRAMS_PROMPT = re.compile(r"you are (?:an?|the) (?!bit\b|little\b)", re.IGNO
 _RULES_HEADING = re.compile(
     r"(?:^\W*|\b(?:our|my|some|few|ground|house|team) (?:\w+ )?)(?:rules|conventions|preferences)\b"
 )
-_OWN_HEADING = re.compile(r"\b(?:things?|notes?|points?|also|important|btw|ps)\W*$")
+_OWN_HEADING = _words(r"""
+    \b(?:things?|notes?|points?|also|important|btw|ps)\W*$|\bmy (?:feedback|comments|review)\b
+""")
 # At the end of a line: "Is this spam?", "Have a look at this."
 _ABOUT_WHAT_FOLLOWS = _words(r"""
     ^(?:is|are|does|what|how|should)\b.*\b(?:this|these)\b.*\?$
