@@ -32,7 +32,6 @@ AGAINST = {
     "rare words elsewhere",
     "not in English",
     "message length",
-    "is a question",
 }
 # The share of the unrelated examples of each kind that must get nothing. These set the bars.
 MEMORY_SILENCE = {"unrelated": 0.85}

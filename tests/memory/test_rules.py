@@ -3,7 +3,7 @@
 import uuid
 
 import pytest
-from support.chats import import_chat, write_chat
+from support.chats import MARCH_1, import_chat, write_chat
 
 from foreword.context.agent import LONG_AGO
 from foreword.context.budget import MEMORY_INTRODUCTION, RULE_INTRODUCTION
@@ -127,7 +127,9 @@ def test_a_later_remark_is_quoted_beside_its_rule_until_the_rule_is_approved(use
         "scratch the monkeypatch rule, mock.patch is fine",
     )
     mention = "add a test for the loader and fake the clock with monkeypatch"
+    complaint = "We now push to main?! Find out who did that."
     import_chat(user, "monday", f"{rule} {PUSH}", "Noted.", remark, "Ok.", mention, "Done.")
+    import_chat(user, "tuesday", complaint, "Looking.", start=MARCH_1 + 86_400)
     user.settle()
     for context in (start(user, "start"), user.prompt("Write tests with monkeypatch", "prompt")):
         beside = context.partition(f"{rule}\n")[2].splitlines()[0]

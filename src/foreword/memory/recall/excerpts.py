@@ -111,6 +111,8 @@ class Reader(NamedTuple):
             return []
         since = min(quote.time for exchange in exchanges for side in exchange for quote in side)
         retired = withdrawn.load(self.connection, self.scope, since)
+        if retired.covers(passage.text, passage.row.time, passage.row.id):
+            return []  # what is left of it is not what the prompt matched
         return threads.settling([_still_holding(part, retired) for part in exchanges], query)
 
     def _sequel(self, passage: Passage, quotes: list[Quote]) -> tuple[Passage, list[Quote]] | None:

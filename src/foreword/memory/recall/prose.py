@@ -33,4 +33,4 @@ def sentences(text: str) -> list[str]:
 
 
 def is_question(sentence: str) -> bool:
-    return sentence.rstrip(" \"')*").endswith(("?", "？"))
+    return sentence.rstrip(" \"')*!").endswith(("?", "？"))

@@ -75,7 +75,6 @@ def compare(rule: Query, message: str) -> Iterator[tuple[str, Signals]]:
             del signals["query length"]  # a long rule is taken back in as few words as a short one
             signals["speaks of a change"] = bool(_CHANGE.search(sentence))
             signals["a change is near"] = bool(_CHANGE.search(quotation))
-            signals["is a question"] = prose.is_question(sentence)
             signals["message length"] = math.log1p(len(message) / MAX_REMARK_CHARS)
             yield quotation, signals
 
@@ -97,6 +96,8 @@ def _sentences(message: str) -> list[tuple[str, str]]:
     for paragraph in prose.paragraphs("user", message):
         whole = " ".join(paragraph)
         for at, sentence in enumerate(paragraph):
+            if prose.is_question(sentence):  # it decides nothing
+                continue
             quotation = (
                 whole if len(whole) <= MAX_REMARK_CHARS else " ".join(paragraph[at : at + 2])
             )

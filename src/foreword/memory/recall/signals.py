@@ -14,6 +14,9 @@ RARE_SHARE = 0.002
 # A text with fewer everyday English words than this is beyond the default embedding model.
 ENGLISH_SHARE = 0.35
 
+# These announce a rule, and say nothing of its subject.
+_RULE_OPENINGS = frozenset(tokens.terms("always never now remember must"))
+
 Signals = dict[str, float]
 # The share of a project's messages that hold a term.
 Share = Callable[[str], float]
@@ -75,7 +78,9 @@ def terms_of_all(texts: Iterable[str]) -> frozenset[str]:
 
 
 def _telling_terms(text: str) -> list[str]:
-    return [term for term in tokens.query_terms(text) if len(term) > 1]
+    return [
+        term for term in tokens.query_terms(text) if len(term) > 1 and term not in _RULE_OPENINGS
+    ]
 
 
 def _rarity(share: float) -> float:
