@@ -4,6 +4,7 @@ import json
 import time
 
 import pytest
+from support.user import wait_for
 
 REFUNDS = '''def refund_invoice(invoice, amount):
     """Pay back part of an invoice."""
@@ -37,8 +38,7 @@ def test_code_is_given_once_a_session_and_again_after_a_compaction(user, project
 def test_code_that_changed_is_given_again(user, project):
     assert "more than was paid" in user.prompt(PROMPT)
     user.write({"refunds.py": REFUNDS.replace("was paid", "is owed")})
-    time.sleep(0.2)
-    assert "more than is owed" in user.prompt(PROMPT)
+    assert "more than is owed" in wait_for(lambda: user.prompt(PROMPT))
 
 
 def test_what_the_agent_has_read_is_not_injected(user, project):
@@ -49,8 +49,7 @@ def test_what_the_agent_has_read_is_not_injected(user, project):
 def test_a_file_that_someone_else_changed_counts_as_unread(user, project):
     read(user, project / "refunds.py")
     user.write({"refunds.py": REFUNDS.replace("was paid", "is owed")})
-    time.sleep(0.2)
-    assert "more than is owed" in user.prompt(PROMPT)
+    assert "more than is owed" in wait_for(lambda: user.prompt(PROMPT))
 
 
 def test_an_edit_does_not_count_as_reading_the_rest_of_a_file(user, project):

@@ -43,11 +43,10 @@ def begin(
     """Start the search. What this returns waits for it, but never past `remote.timeout`."""
     if not request.settings.remote.enabled or pauses.paused_since(request.runtime.home):
         return list
-    log = request.runtime.log
     try:
         client = client_of(request)
     except RemoteError as error:
-        log.fault(AREA, error)
+        request.runtime.log.fault(request.fault_area(AREA), error)
         return list
     if not client.search_cooldown.is_over:
         return list
@@ -56,7 +55,7 @@ def begin(
 
     def search() -> None:
         found: list[Recalled] = []
-        with log.guard(AREA):
+        with request.guard(AREA):
             found = _search(request, client, prompt, repository)
         answer.set_result(found)
 
