@@ -17,6 +17,7 @@ from foreword.memory.recall import actions, code_names, excerpts, fitted, prose,
 from foreword.memory.recall.code_names import CodeName
 from foreword.memory.recall.instructions import Instructions
 from foreword.memory.recall.signals import Query
+from foreword.memory.recall.threads import terms_in
 from foreword.memory.remote import Recalled
 from foreword.search.model import Model, embed_query
 from foreword.search.source import Filter
@@ -132,16 +133,26 @@ class Selection:
         # An excerpt is as long as a dozen memories, so a second faces the highest bar.
         given = fitted.MAX_RISES if self._turn.agent.has_excerpt else 0
         found = reader.excerpts(matches, fitted.load().allowance.bar(False, given))
-        for session, quotes, verdict in found:
-            label = memory_items.session_label(session)
-            for _, role, time, text in quotes:
-                news = " ".join(part for part in prose.sentences(text) if not self._is_known(part))
-                if news and not self._is_known(news):
-                    self.offer.items.append(memory_items.of_quote(label, role, time, news, verdict))
+        for excerpt in found:
+            self._add_excerpt(excerpt, query)
         if matches and not found:
             passage, verdict = matches[0]
             item = memory_items.of_quote("the nearest session", "", passage.row.time, "", verdict)
             self._pass_over(item, BELOW_GATE if verdict.margin < 0 else "it settles nothing")
+
+    def _add_excerpt(self, excerpt: excerpts.Excerpt, query: Query) -> None:
+        news = []
+        for quote in excerpt.quotes:
+            text = " ".join(s for s in prose.sentences(quote.text) if not self._is_known(s))
+            if text and not self._is_known(text):
+                news.append(quote._replace(text=text))
+        if query.terms & terms_in(excerpt.quotes) and not query.terms & terms_in(news):
+            return  # it matched only by what the agent already has
+        label = memory_items.session_label(excerpt.session)
+        self.offer.items += [
+            memory_items.of_quote(label, role, time, text, excerpt.verdict)
+            for _, role, time, text in news
+        ]
 
     def _bar(self, is_rule: bool) -> float:
         given = self._turn.agent.memories_recalled
