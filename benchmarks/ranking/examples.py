@@ -1,7 +1,7 @@
 """Every benchmark prompt with its candidates' signals, as the ranker would see them."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from posixpath import normpath
@@ -18,7 +18,8 @@ from foreword.code.ranking.signals.history import History, Task
 from foreword.code.ranking.signals.session import Session
 from foreword.code.ranking.sources import Sources
 from foreword.context.agent import Agent
-from foreword.context.code import session_of
+from foreword.context.code import MAX_LINES, session_of
+from foreword.core.events import Kind
 from foreword.search.model import PROMPT_TOKENS
 
 FOLDS = 5
@@ -37,12 +38,14 @@ class Example:
     fold: int  # the same for all of a repository's examples
     text: str
     wanted: list[str]
+    asked: prompt.Prompt
     paths: list[str] = field(default_factory=list)
     signals: dict[str, Floats] = field(default_factory=dict)
     features: dict[str, float] = field(default_factory=dict)
     # In a session:
-    session: str = ""
+    opened: list[str] = field(default_factory=list)  # read or edited, as Foreword records it
     needed: list[str] = field(default_factory=list)  # opened, and not touched before
+    read: dict[str, float] = field(default_factory=dict)  # the share of the lines to be shown
     touched: frozenset[str] = frozenset()
     has_calls: bool = False
 
@@ -115,11 +118,13 @@ class Collector:
             agent.observe(asked)
             past_turns = History(past[:-PAST_TURNS:-1])
             state = replace(session_of(agent, root), past_turns=past_turns, attaches_mentions=True)
-            query = sets.Query(asked.text, list(map(sets.Target, turn.used)))
-            example = self._example("session", team, fold, sources, query, state)
+            query = sets.Query(
+                asked.text, list(map(sets.Target, turn.used)), asked.kind is Kind.PLAN
+            )
+            example = self._example("session", team, fold, sources, query, state, turn.reads(root))
             example.wanted = [path for path in example.wanted if path in sources.snapshot.files]
             example.needed = [p for p in example.wanted if p in turn.opened.keys() - state.touched]
-            example.session, example.touched = name, frozenset(state.touched)
+            example.opened, example.touched = list(turn.opened), frozenset(state.touched)
             example.has_calls = any(event.tool for event in rest)
             yield example
             if self._random.random() < ASIDE_SHARE:
@@ -154,10 +159,11 @@ class Collector:
         sources: Sources,
         query: sets.Query,
         state: Session = NO_SESSION,
+        reads: Mapping[str, set[int]] | None = None,
     ) -> Example:
         text = query.text.strip()
-        example = Example(kind, repository, fold, text, [target.path for target in query.targets])
-        asked = prompt.parse(text, literally=kind in ("search", "elsewhere"))
+        asked = prompt.parse(text, kind in ("search", "elsewhere"), query.is_plan)
+        example = Example(kind, repository, fold, text, [t.path for t in query.targets], asked)
         if asked.terms:
             found = Ranking(
                 sources, asked, lambda: self._revisions.embed(text, PROMPT_TOKENS), state
@@ -165,4 +171,13 @@ class Collector:
             if found.paths:
                 example.paths, example.signals = found.paths, found.signals
                 example.features = found.features
+                example.read = _read(found, reads) if reads else {}
         return example
+
+
+def _read(ranking: Ranking, reads: Mapping[str, set[int]]) -> dict[str, float]:
+    shares = {}
+    for path in reads.keys() & ranking.paths:
+        first, last, _ = ranking.locate(ranking.paths.index(path), MAX_LINES)
+        shares[path] = len(reads[path].intersection(range(first, last + 1))) / (last - first + 1)
+    return shares

@@ -18,7 +18,7 @@ from benchmarks.ranking.examples import FOLDS, Collector, Example
 from benchmarks.ranking.repositories import Repositories
 from benchmarks.ranking.revisions import Revisions
 from benchmarks.ranking.sets import Target
-from foreword.code.ranking import calibration, gate, model, prompt, searches
+from foreword.code.ranking import calibration, gate, model, searches
 from foreword.code.ranking.meaning import vectors
 from foreword.settings.schema import Embedding, Settings
 from foreword.text.embeddings import Embedder
@@ -59,7 +59,7 @@ def try_out(examples: Sequence[Example], by_fold: Sequence[model.Model]) -> list
         fitted, record, forecast = by_fold[example.fold], records[example.repository], {}
         trial = Trial(example, [], {}, True)
         if example.paths:
-            asked = prompt.parse(example.text)
+            asked = example.asked
             prediction = fitted.predict(example.signals, example.features)
             paths = [example.paths[number] for number in prediction.order]
             judge = partial(gate.candidates, prediction, example.signals, example.features, asked)
@@ -68,7 +68,7 @@ def try_out(examples: Sequence[Example], by_fold: Sequence[model.Model]) -> list
             trial = Trial(example, paths, {paths[at]: tier for at, tier in tiers.items()}, is_weak)
             forecast = calibration.forecast(paths, judge())
         if example.has_calls:
-            record.appendleft((forecast, example.wanted))
+            record.appendleft((forecast, example.opened))
         trials.append(trial)
     return trials
 
@@ -84,7 +84,9 @@ def measure(trials: Sequence[Trial]) -> dict[str, float]:
             gains[example.repository].append(scores.ndcg(list(map(Target, paths)), targets))
         elif example.kind == "session":
             shown = [path for path, tier in given.items() if tier == "code"]
-            outcome = scores.Outcome(list(given), shown, example.wanted, example.needed)
+            outcome = scores.Outcome(
+                list(given), shown, example.wanted, example.needed, example.read
+            )
             teams[example.repository].append(outcome)
     figures = {"search NDCG": fmean(map(fmean, gains.values()))}
     for kind in "issue", "meaning":

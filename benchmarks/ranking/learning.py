@@ -64,6 +64,7 @@ FLOORS = {
     "path in prompt": 6.0,
     "defines symbol": 2.0,
     "in stack trace": 1.0,
+    "changes together": 0.5,
     "words in all chunks": 0.5,
     "share of words found": 0.5,
     "phrases of title or error": 0.6,
@@ -84,9 +85,16 @@ FLOOR_SHARES = (1, 1, 0.3, 1, 0.5)
 USE_INPUTS = (
     *("share", "log of share", "path in prompt", "path in last turn", "whole file name"),
     *("used for similar prompts", "used recently", "already touched", "defines symbol"),
-    *("words in best chunk", "words", "paths named", "follow-up", "earlier prompts", "files"),
+    *("words in best chunk", "prompt asks for its kind", "issue", "words", "paths named"),
+    *("follow-up", "earlier prompts", "files"),
     *("about process", "about programming", "foreign script", "share in one file"),
 )
+READ_INPUTS = (
+    "file length",
+    "is documentation",
+    "asks how",
+    "has key words in names",
+)  # besides those
 MATCH_INPUTS = (
     *("has meaning", "share known", "share in one file", "has key words in names", "has phrases"),
     *("has file name", "has symbol", "has path", "one word", "known terms", "files"),
@@ -100,9 +108,14 @@ def fit(examples: Sequence[Example], without: Collection[str] = ()) -> Model:
         ranker=_ranker(examples, without),
         topic=_has_answer(clear, TOPIC_WEIGHTS, list(examples[0].features)),
         use={"bias": 0},
+        read={"bias": 0},
         match=_has_answer(examples, MATCH_WEIGHTS, MATCH_INPUTS),
     )
-    model.use = _use(examples, model, [name for name in USE_INPUTS if name not in without])
+    names = [name for name in (*USE_INPUTS, *READ_INPUTS) if name not in without]
+    table, used, read, worth = _best_candidates(examples, model, names)
+    count = sum(name in USE_INPUTS for name in names)
+    model.use = _logistic(names[:count], table[:, :count], used, worth, is_signed=False)
+    model.read = _logistic(names, table, read, worth, is_signed=False)
     return model
 
 
@@ -115,8 +128,11 @@ def _has_answer(
     return _logistic(names, table, truth, np.array([worth[e.kind] for e in examples], float))
 
 
-def _use(examples: Sequence[Example], model: Model, names: Sequence[str]) -> dict[str, float]:
-    tables, truth, worth = [], [], []
+def _best_candidates(
+    examples: Sequence[Example], model: Model, names: Sequence[str]
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """Their inputs, whether each was used, how much of it was read, and what each counts for."""
+    tables, used, read, worth = [], [], [], []
     sizes = Counter(example.repository for example in examples if example.kind == "session")
     usual_size = sizes.total() / len(sizes)
     for example in (e for e in examples if e.kind in USE_WEIGHTS):
@@ -126,17 +142,20 @@ def _use(examples: Sequence[Example], model: Model, names: Sequence[str]) -> dic
         for row, name in zip(table, names, strict=True):
             row[:] = inputs.get(name, 0)
         tables.append(table.T[best])
-        truth += [example.paths[number] in example.wanted for number in best]
+        paths = [example.paths[number] for number in best]
+        used += [path in example.wanted for path in paths]
+        shares = example.read if example.kind == "session" else dict.fromkeys(example.wanted, 1)
+        read += [shares.get(path, 0) for path in paths]
         balance = (usual_size / sizes.get(example.repository, usual_size)) ** 0.5
         worth += [USE_WEIGHTS[example.kind] * balance] * len(best)
-    return _logistic(names, np.concatenate(tables), np.array(truth), np.array(worth))
+    return np.concatenate(tables), np.array(used), np.array(read), np.array(worth)
 
 
 def _ranker(examples: Sequence[Example], without: Collection[str]) -> dict[str, list[float]]:
     """Makes the wanted files likely under a softmax over each example's candidates."""
     examples = [e for e in examples if e.kind in RANKER_WEIGHTS and e.labels.any()]
     names = [*dict.fromkeys([*(name for e in examples for name in e.signals), *FLOORS])]
-    names = [name for name in names if name not in without]
+    names = [name for name in names if name not in (*without, "file length")]
     tables = [
         np.array([e.signals.get(n, np.zeros(len(e.paths))) for n in names]).T for e in examples
     ]
@@ -178,7 +197,7 @@ def _bounds(name: str, floor: float = 0) -> tuple[float, float]:
 
 
 def _logistic(
-    names: Sequence[str], table: Floats, truth: Floats, worth: Floats
+    names: Sequence[str], table: Floats, truth: Floats, worth: Floats, is_signed: bool = True
 ) -> dict[str, float]:
     mean, spread = table.mean(axis=0), np.sqrt(table.var(axis=0) + 0.001)
     values, shares = np.c_[(table - mean) / spread, np.ones(len(table))], worth / worth.sum()
@@ -190,7 +209,11 @@ def _logistic(
 
     names = [*names, "bias"]
     found = minimize(
-        loss, np.zeros(len(names)), jac=True, bounds=list(map(_bounds, names)), tol=1e-7
+        loss,
+        np.zeros(len(names)),
+        jac=True,
+        bounds=list(map(_bounds, names)) if is_signed else None,
+        tol=1e-7,
     )
     slopes = found.x[:-1] / spread
     weights = np.append(slopes, found.x[-1] - slopes @ mean).round(3).tolist()

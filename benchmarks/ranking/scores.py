@@ -1,7 +1,7 @@
 """The measures, shared by the harnesses and by cross-validation."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ class Outcome(NamedTuple):
     shown: Sequence[str]
     used: Collection[str]
     needed: Collection[str]
+    read: Mapping[str, float]  # the share of each file's shown lines
 
 
 def ndcg(results: Sequence[Target], targets: Sequence[Target]) -> float:
@@ -53,5 +54,5 @@ def of_sessions(outcomes: Sequence[Outcome]) -> dict[str, float]:
         "shown": fmean(not set(o.shown).isdisjoint(o.needed) for o in needy),
         "on target": fmean(map(any, replies)),
         "items used": fmean(is_used for reply in replies for is_used in reply),
-        "shown files used": fmean([path in o.used for o in outcomes for path in o.shown] or [0]),
+        "lines used": fmean([o.read.get(path, 0) for o in outcomes for path in o.shown] or [0]),
     }

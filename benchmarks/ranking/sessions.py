@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from benchmarks.ranking import sets
 from foreword import hosts
+from foreword.context.agent import ONE_READ
 from foreword.core.events import Event, Kind, ToolCall
 
 BRANCH = "entire/checkpoints/v1"
@@ -28,7 +29,16 @@ class Turn:
     events: list[Event]  # the prompt, and what followed
     opened: dict[str, None] = field(default_factory=dict)  # the files that it read or edited
     used: set[str] = field(default_factory=set)  # those, and any that its calls name
-    output_bytes: int = 0
+
+    def reads(self, root: str) -> dict[str, set[int]]:
+        """The numbers of the lines that the agent read, by file."""
+        lines: dict[str, set[int]] = {}
+        for use in (use for event in self.events if event.tool for use in event.tool.files):
+            if not use.edited:
+                first, last = use.lines or ONE_READ
+                own = lines.setdefault(use.path.removeprefix(f"{root}/"), set())
+                own.update(range(first, min(last, first + ONE_READ[1]) + 1))
+        return lines
 
 
 def by_team(data: Path) -> dict[str, list[Recording]]:
@@ -51,6 +61,8 @@ def read(transcript: bytes) -> tuple[str, list[Turn]]:
     for event in events:
         if event.kind is Kind.PROMPT and not event.question:
             turns.append(Turn([event]))
+        elif event.kind is Kind.PLAN and event.text and not turns:
+            turns.append(Turn([replace(event, accepts_context=True)]))
         elif turns and (call := event.tool):
             _note(turns[-1], call, f"{root}/")
             turns[-1].events.append(
@@ -70,4 +82,3 @@ def _note(turn: Turn, call: ToolCall, prefix: str) -> None:
     )
     turn.opened |= dict.fromkeys(opened)
     turn.used |= {*opened, *(path for path in named if "." in path or "/" in path)}
-    turn.output_bytes += len(call.output)

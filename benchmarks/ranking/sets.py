@@ -16,6 +16,7 @@ class Target(NamedTuple):
 class Query(NamedTuple):
     text: str
     targets: list[Target]
+    is_plan: bool = False  # the agent's, sent as the prompt once the user approved it
 
 
 class Subject(NamedTuple):

@@ -92,3 +92,13 @@ def test_a_search_says_when_nothing_matches_well(user):
     weak = "kubernetes operator reconcile loop with a retry"
     assert user.run("search", weak).stdout.startswith("Nothing matches well")
     assert not any(r["is_weak"] for r in user.json("search", "retry with backoff")["results"])
+
+
+def test_an_approved_plan_gets_the_files_that_it_names(user):
+    user.repository(PROJECT)
+    plan = (
+        "Implement the following plan:\n\n# Plan: round totals down\n\n"
+        + "Change shop/billing/invoices.py to round down, and say so in README.md. " * 4
+        + "\n\nIf you need specific details from before exiting plan mode, read the transcript."
+    )
+    assert {"shop/billing/invoices.py", "README.md"} <= set(named(user.prompt(plan)))

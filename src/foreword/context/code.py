@@ -18,6 +18,7 @@ from foreword.code.ranking.track_record import TrackRecords
 from foreword.context import code_items
 from foreword.context.agent import ONE_READ, Agent
 from foreword.context.turn import Item, Offer, Turn
+from foreword.core.events import Kind
 from foreword.search.model import embed_query
 
 MAX_LINES = 40
@@ -36,7 +37,7 @@ class Ranked(NamedTuple):
 
 
 def offer(turn: Turn) -> Offer:
-    parsed = prompt.parse(turn.prompt)
+    parsed = prompt.parse(turn.prompt, is_plan=turn.event.kind is Kind.PLAN)
     if not parsed.terms:
         return Offer(notes=["the prompt has no word to search code for"])
     if turn.request.settings.engine == "semble":
@@ -114,7 +115,9 @@ def _items(turn: Turn, ranked: list[Ranked], tiers: dict[int, gate.Tier]) -> dic
     for at, tier in tiers.items():
         ranking, number, judged, shift = ranked[at]
         if hit := ranking.hit(number, MAX_LINES, judged.chance):
-            hit.why.update({"this project's record": shift} if shift else {})
+            hit.why.update(
+                {"this project's record": shift} if shift and not judged.is_named else {}
+            )
             is_shown = tier == "code" and hit.path not in INSTRUCTION_FILES
             items[at] = code_items.item(turn, ranking.snapshot.root, hit, is_shown)
     return items

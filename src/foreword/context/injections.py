@@ -5,7 +5,7 @@ import os
 from sqlalchemy import bindparam, insert, select, update
 
 from foreword.context.turn import Item
-from foreword.core.events import Event
+from foreword.core.events import Event, Kind
 from foreword.core.request import Request
 from foreword.history.sessions import recorded_id
 from foreword.storage.database import Database
@@ -37,7 +37,7 @@ def record(
     row = {
         "session_id": session,
         "event_id": event.id,
-        "kind": event.kind.value,
+        "kind": (Kind.PROMPT if event.kind is Kind.PLAN else event.kind).value,
         "time": event.time,
         "bytes": byte_size(text),
         "milliseconds": milliseconds,

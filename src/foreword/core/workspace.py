@@ -8,7 +8,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from foreword.core.git import git as git
 from foreword.settings.folders import real_path
 
 _REMOTE_URL = re.compile(r"([a-z+]+://)?(?:[^/]*@)?(\[[^/]*\]|[^/:]+)(?(1)(:\d+)?/|:)(.+)", re.I)

@@ -55,5 +55,5 @@ def on_messages(request: Request) -> None:
 
 def _tell(request: Request, name: str, call: Callable[[Feature], None]) -> None:
     """The calls share one fault's name, so that any of them clears it."""
-    with request.runtime.log.guard(f"{name} upkeep"):
+    with request.guard(f"{name} upkeep"):
         call(get(name))

@@ -27,7 +27,8 @@ LITERAL_SHARES = 0.45, 0.65
 class Prediction(NamedTuple):
     order: list[int]  # the candidates, best first
     shares: Floats  # for each candidate, that it is the best answer
-    log_odds: Floats  # for each candidate, that the agent uses it
+    use: Floats  # for each candidate, the log odds that the agent uses it
+    read: Floats  # and that it reads the lines which would be shown
     on_topic: float  # the chance that the prompt is about this project's files at all
     names: list[str]  # of the signals
     parts: Floats  # of the ranker's scores, by signal and candidate
@@ -37,6 +38,7 @@ class Model(msgspec.Struct):
     ranker: dict[str, list[float]]  # by signal and kind of prompt
     topic: dict[str, float]  # is the prompt about this project's files at all?
     use: dict[str, float]  # if so, will the agent use this file?
+    read: dict[str, float]  # will it read the lines that would be shown?
     match: dict[str, float]  # does any file answer this search?
 
     def predict(self, signals: Signals, features: Features) -> Prediction:
@@ -47,8 +49,8 @@ class Model(msgspec.Struct):
         inputs = use_inputs(signals, features, scores)
         order = np.argsort(-scores, kind="stable").tolist()
         on_topic = float(sigmoid(_weighted(self.topic, features)))
-        shares, log_odds = np.asarray(inputs["share"]), _weighted(self.use, inputs)
-        return Prediction(order, shares, log_odds, on_topic, names, parts)
+        use, read = _weighted(self.use, inputs), _weighted(self.read, inputs)
+        return Prediction(order, np.asarray(inputs["share"]), use, read, on_topic, names, parts)
 
     def match_chance(self, features: Features) -> float:
         return float(sigmoid(_weighted(self.match, features)))

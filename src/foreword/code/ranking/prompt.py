@@ -31,10 +31,13 @@ CHATTER = frozenset(
     """)
 )
 # Words for how work is handed in. They name code too, so only by themselves do they say nothing.
-PROCESS = frozenset(
+_GIT_WORDS = frozenset(
+    tokens.terms("amend branch commit git merge pr pull push rebase squash stash")
+)
+PROCESS = _GIT_WORDS | frozenset(
     tokens.terms("""
-    amend author branch change cherry checkout co commit everything force git main master merge
-    message open origin pick pr pull push put rebase request squash stash trailer upstream
+    author change cherry checkout co everything force main master message open origin pick put
+    request trailer upstream
     """)
 )
 QUESTION_WORDS = frozenset(tokens.terms("how where which what explain"))
@@ -49,7 +52,7 @@ _PATH = re.compile(
 # Files that go by a name with no suffix, or whose suffix nobody says.
 _BARE_NAME = re.compile(
     r"(?<![\w./@-])(@[\w/-]{1,200}|(?:[\w.-]{1,80}/){0,9}"
-    r"(?:[A-Z][a-z]+file|CONTRIBUTING|LICENSE|(?i:readme|changelog|dockerfile|makefile)))"
+    r"(?:CONTRIBUTING|LICENSE|(?i:readme|changelog|(?:docker|make|just|rake|gem|jenkins)file)))"
     r"(?![\w/-]|\.\w)"
 )
 _THIS_FOLDER = re.compile(
@@ -60,6 +63,11 @@ _USES_WANTED = re.compile(
     r"|signature)\b"
 )
 _RENAMED = re.compile(r"(?i)\b(rename|callers of|usages of) (?=\w+(?: to |\W*$))")
+_PROCESS_RULE = re.compile(
+    r"(?i)\W*(?:please )?(?:don'?t|do not|never|always|stop|no more|from now on)\b.*"
+    r"\b(?:commits|commit messages?|pull requests?|PRs?|branch names?"
+    r"|(?:commit|committing|push|pushing) (?:to (?:main|master)|without|unless|until))\b"
+)
 _COMMAND = re.compile(r"\s*/([\w:-]+)(?!\S)")
 # Chinese, Japanese and Korean put no space before a path.
 _GLUED = re.compile("(?<=[\u2e80-\ud7ff])(?=[A-Za-z@])|(?<=[A-Za-z])(?=[\u2e80-\ud7ff])")
@@ -68,6 +76,7 @@ _IDENTIFIER = re.compile(
     r"(?:(?<!\w)([`.])|\b(?=[a-z0-9]{0,80}+[A-Z_(]))([A-Za-z_]\w{1,80})\b(\(?)", re.ASCII
 )
 _CODE_SHAPE = re.compile(r"_|[a-z0-9][A-Z]|[A-Z]{2}[a-z]")
+_NAMES_CODE = re.compile(r"`|\(\)|[a-z](?:_[a-z]|[A-Z])")
 _SENTENCE_END = re.compile(r"(?:^|[.!?:]\s|\n)[\s*#>-]*$")
 _PASTED = re.compile(r"```(?s:.*?)(?:```|\Z)|<!--(?s:.*?)(?:-->|\Z)|\n[ \t>#].*")
 _TESTS_WANTED = re.compile(
@@ -112,17 +121,16 @@ class Prompt:
     foreign_share: float  # of its terms, those that are not in Latin letters
 
 
-def parse(text: str, literally: bool = False) -> Prompt:
-    """Mere conversation has no terms, unless it is taken `literally`, as a search's query is."""
+def parse(text: str, literally: bool = False, is_plan: bool = False) -> Prompt:
+    """Conversation and talk of process have no terms, unless taken `literally`, as a search is."""
     title = text.lstrip()[:TITLE_CHARS].partition("\n")[0].rstrip()
     word_count, sequence = tokens.count_words(text), tokens.terms(text)
     terms = _emphasis(sequence)
     is_question = len(terms) > 1 and sequence[0] in QUESTION_WORDS
-    topical = terms.keys() - CHATTER
-    is_talk = not topical or (topical <= PROCESS and not is_question and not literally)
-    if is_talk and "`" not in text and "()" not in text and not _PATH.search(text):
+    is_request, topical = word_count <= REQUEST_WORDS, terms.keys() - CHATTER
+    is_process = is_request and not (is_question or literally) and _is_about_process(text, topical)
+    if (is_process or not topical) and not (_NAMES_CODE.search(text) or mentions(text, title)):
         terms = dict.fromkeys(terms or sequence, 1.0) if literally else {}
-    is_request = word_count <= REQUEST_WORDS
     has_title = len(title.split()) <= TITLE_WORDS and not title.endswith((".", ":"))
     # A prompt of one word is a name, whatever its shape. So is what is to be renamed.
     quoted = _RENAMED.sub(r"\1 `", text) if is_request else text
@@ -139,7 +147,7 @@ def parse(text: str, literally: bool = False) -> Prompt:
         innermost_frame_last="most recent call last" in text or "\nE  " in text,
         stands_alone=is_question and _REFERRING.isdisjoint(sequence),
         is_request=is_request,
-        is_issue=has_title and not is_request,
+        is_issue=has_title and not (is_request or is_plan),
         wants_tests=is_request and bool(_TESTS_WANTED.search(title)),
         wants_docs=is_request and bool(_DOCS_WANTED.search(title)),
         wants_uses=is_request and bool(_USES_WANTED.search(text)),
@@ -148,6 +156,10 @@ def parse(text: str, literally: bool = False) -> Prompt:
         command=command[1] if (command := _COMMAND.match(text)) else "",
         foreign_share=sum(not term.isascii() for term in terms) / (len(terms) or 1),
     )
+
+
+def _is_about_process(text: str, terms: set[str]) -> bool:
+    return bool((terms <= PROCESS and terms & _GIT_WORDS) or _PROCESS_RULE.match(text))
 
 
 def _emphasis(sequence: list[str]) -> dict[str, float]:

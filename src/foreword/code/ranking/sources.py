@@ -13,9 +13,9 @@ from foreword.code.ranking.meaning.store import Store
 from foreword.code.ranking.meaning.vectors import Vectors
 from foreword.code.ranking.signals import history
 from foreword.code.ranking.signals.history import History
+from foreword.core.git import git
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
-from foreword.core.workspace import git
 from foreword.errors import ForewordError
 from foreword.search.model import Model
 

@@ -67,6 +67,7 @@ def kinds(prompt: Prompt, candidates: Candidates) -> Signals:
         "is configuration": configuration,
         "is an example or vendored": aside,
         "folder depth": np.log1p([path.count("/") for path in candidates.paths]),
+        "file length": np.log([file.outline.chunk_starts[-1] for file in candidates.files]),
         "prompt mentions tests": test * ("test" in prompt.prose_terms),
         "prompt asks for tests": test * prompt.wants_tests,
         "prompt asks for docs": docs * prompt.wants_docs,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from foreword.code.ranking.signals import Floats, relative
-from foreword.core.workspace import git
+from foreword.core.git import git
 from foreword.text import tokens
 
 MAX_COMMITS = 500
@@ -61,7 +61,7 @@ class History:
     def share_of_similar(self, terms: Mapping[str, float]) -> Floats:
         """Of the tasks with words like these, how many had the file. A few count for little."""
         likeness = self._likeness(terms)
-        return np.sqrt(self._by_file(likeness / self._path_norms) / (likeness.sum() + 3))
+        return np.sqrt(self._by_file(likeness / self._path_norms) / (float(likeness.sum()) + 3))
 
     def _likeness(self, terms: Mapping[str, float]) -> Floats:
         likeness = np.zeros(self._count)

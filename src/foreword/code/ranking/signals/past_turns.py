@@ -31,6 +31,12 @@ _PROMPT = (
     .limit(1)
     .scalar_subquery()
 )
+# A session that carries out an approved plan starts with no prompt.
+_PLAN = (
+    select(func.min(_asked.c.id))
+    .where(_asked.c.session_id == messages.c.session_id, _asked.c.role == "plan")
+    .scalar_subquery()
+)
 _LATEST_SESSIONS = (
     select(sessions.c.id)
     .where(sessions.c.project_id.in_(bindparam("projects", expanding=True)))
@@ -44,7 +50,7 @@ _LATEST_CALLS = (
     .limit(MAX_CALLS)
 )
 _USES = (
-    select(_PROMPT, touches.c.path)
+    select(func.coalesce(_PROMPT, _PLAN), touches.c.path)
     .select_from(messages.outerjoin(touches))
     .where(messages.c.id.in_(_LATEST_CALLS))
     .distinct()
