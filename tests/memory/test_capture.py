@@ -189,7 +189,7 @@ def test_typing_a_rule_again_follows_what_became_of_it(user):
         user, rejected
     )
     assert f'Remembered: "{expired}"' in line_for(user, expired)
-    line_for(user, everywhere)
+    assert "(you had saved it as m-" in line_for(user, everywhere)
     user.settle()
     current = [
         (m["text"], m["scope"], m["strength"]) for m in user.json("memory", "list")["results"]

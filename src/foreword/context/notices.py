@@ -30,7 +30,9 @@ def _remembered(turn: Turn) -> str:
     stated = turn.request.runtime.get(CaptureWorker).to_announce(turn.request, turn.event)
     rules = [rule for rule in stated if rule.state == "current"]
     named = [
-        f"{_quoted(rule.text)} (undo: `foreword memory forget {rule.label}`)"
+        f"{_quoted(rule.text)} (you had saved it as {rule.label})"
+        if rule.is_protected  # to forget it would undo more than this prompt did
+        else f"{_quoted(rule.text)} (undo: `foreword memory forget {rule.label}`)"
         for rule in rules[:MAX_NAMED]
     ]
     if len(rules) > MAX_NAMED:
