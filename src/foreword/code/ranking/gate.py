@@ -20,9 +20,9 @@ SURE_SYMBOL = 0.5  # the signal for a name that is surely code, and that one or 
 KIND_WORDS, FOREIGN_WORDS = 0.35, 0.3
 
 # The rest are probabilities of use.
-SPEAKING_CHANCE = 0.44  # that one of the likeliest files is used
+SPEAKING_CHANCE = 0.46  # that one of the likeliest files is used
 DECIDING = 3  # files are used together or not at all, so more long shots add little
-POINTER_CHANCE = 0.12
+POINTER_CHANCE = 0.15
 CODE_CHANCE = 0.4  # that the lines are read
 NAMED_CODE_CHANCE = 0.15  # the same, for the file that a short prompt names
 MAX_SHOWN = 3
