@@ -139,3 +139,18 @@ def test_a_later_remark_is_quoted_beside_its_rule_until_the_rule_is_approved(use
     [found] = user.json("memory", "search", "monkeypatch")["results"]
     user.run("memory", "approve", found["id"])
     assert remark not in start(user, "later").partition("<relevant-memories>")[2]
+
+
+def test_only_the_file_that_the_host_loads_says_a_rule_already(user):
+    user.write({"CLAUDE.md": "Never use mocks.\n", "AGENTS.md": "Never force a push.\n"})
+    for rule in ("Never use mocks.", "Never force a push."):
+        user.run("remember", rule)
+
+    def given(host, session):
+        start = {"hook_event_name": "SessionStart", "session_id": session, "cwd": str(user.cwd)}
+        reply = str(user.hook(start, host))
+        return [word for word in ("mocks", "push") if word in reply]
+
+    assert (given("claude-code", "a"), given("codex", "b")) == (["push"], ["mocks"])
+    user.write({"CLAUDE.md": "@AGENTS.md\nNever use mocks.\n"})
+    assert given("claude-code", "c") == []

@@ -174,7 +174,8 @@ class Selection:
 
     @cached_property
     def _instructions(self) -> Instructions:
-        return Instructions(self._request.workspace.root, self._request.folder)
+        names = self._turn.event.instruction_files
+        return Instructions(names, self._request.workspace.root, self._request.folder)
 
     @cached_property
     def _own_session(self) -> int | None:

@@ -46,7 +46,9 @@ def due(turn: Turn, is_start: bool, max_bytes: int) -> Rules:
 def _fitted(turn: Turn, connection: Connection, room: int) -> tuple[list[Item], list[Item]]:
     """Those that fit, and the pinned ones that do not. The rest are recalled by relevance."""
     request = turn.request
-    instructions = Instructions(request.workspace.root, request.folder)
+    instructions = Instructions(
+        turn.event.instruction_files, request.workspace.root, request.folder
+    )
     items: dict[str, Item] = {}  # by key: a global rule may have the text of the project's
     unfit = []
     for rule in rules.in_order(connection, local.scope_of(request)):

@@ -102,6 +102,8 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     accepts_context: bool = False  # whether a reply to this event reaches the model
     context_lasts: bool = True  # False where injected text is gone after one turn
     prompts_last: bool = False  # True where a compaction keeps the user's prompts
+    # Of each group, the host loads the first file that exists.
+    instruction_files: tuple[tuple[str, ...], ...] = ()
     attaches_mentions: bool = False  # True where the host gives the agent a prompt's `@path` files
 
     def __post_init__(self) -> None:

@@ -22,6 +22,7 @@ def preview(request: Request, prompt: str) -> dict[str, object]:
     event = Event(
         kind=Kind.PROMPT, host="", session="", folder=folder, time=time.time(), id="", text=prompt
     )
+    event.instruction_files = (("CLAUDE.md",), ("AGENTS.md",), ("GEMINI.md",))  # any host's
     agent = Agent()
     agent.observe(event)
     offer = recall(Turn.of(request, event, agent, WAIT_SECONDS, explain=True))

@@ -11,9 +11,12 @@ from foreword.hosts.common.fields import Json, integer, mapping, string, text_of
 from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
 from foreword.hosts.common.tools import as_text, tool_event
 
+INSTRUCTION_FILES = (("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"), ("CLAUDE.local.md",))
+
 
 def events(payload: Json, delivery: Delivery) -> list[Event]:
     base = base_event(HOST, payload, delivery, _folder(payload, delivery))
+    base.instruction_files = INSTRUCTION_FILES
     match payload.get("hook_event_name"):
         case "SessionStart":
             return [start_event(base, payload)]

@@ -18,6 +18,7 @@ RECENT_BYTES = 256_000
 
 def events(payload: Json, delivery: Delivery) -> list[Event]:
     base = replace(base_event(HOST, payload, delivery), prompts_last=True)
+    base.instruction_files = (("AGENTS.override.md", "AGENTS.md"),)
     match payload.get("hook_event_name"):
         case "SessionStart":
             return [start_event(base, payload)]

@@ -24,6 +24,7 @@ NO_ANSWER = "[no response text]"
 
 def events(payload: Json, delivery: Delivery) -> list[Event]:
     base = base_event(HOST, payload, delivery)
+    base.instruction_files = (("GEMINI.md",),)
     asking = replace(base, accepts_context=True)
     match payload.get("hook_event_name"):
         case "SessionStart":

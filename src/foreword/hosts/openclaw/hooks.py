@@ -33,6 +33,7 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
         compartment=transcript.compartment_of(agent),
         transcript=f"{config_folder(delivery.env)}/agents/{agent}/{transcript.DATABASE}",
         context_lasts=False,
+        instruction_files=(("AGENTS.md",),),
     )
     match payload.get("hook"):
         case "gateway_start" if context.get("workspaceDir"):

@@ -23,6 +23,7 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
         id=string(given.get("partID") or mapping(output.get("message")).get("id")) or delivery.id,
         subagent=session if parent else "",
         transcript=str(database(delivery.env)),
+        instruction_files=(("AGENTS.md", "CLAUDE.md"),),
     )
     asking = replace(base, accepts_context=True)
     match payload.get("hook"):

@@ -6,12 +6,14 @@ looked for: a sentence of the file must have the rule's words, in order, and as 
 
 import os
 import re
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 from foreword.text.tokens import STOP_TERMS, terms
 
-NAMES = ("CLAUDE.md", "AGENTS.md", "GEMINI.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 MAX_FILE_BYTES = 500_000
 
 _NEGATION = re.compile(r"n['’]t\b|\b(?:never|no|cannot)\b", re.IGNORECASE)
@@ -19,17 +21,27 @@ _OPENING = re.compile(r"^\W*(?:remember(?: that)?|from now on)\b", re.IGNORECASE
 _IGNORED = STOP_TERMS - {"not"} | set(terms("always must"))
 # A sentence's end, a blank line, or the start of a list item or a heading.
 _BREAK = re.compile(r"(?<=[.!?])\s+|(?<=。)|\n\s*(?:\n|[-*#]|\d+[.)])")
+_IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.md)")
 
 Sentence = list[str]
 
 
+class _File(NamedTuple):
+    sentences: list[Sentence]
+    imports: list[str]
+
+
 class Instructions:
-    def __init__(self, *folders: Path) -> None:
+    def __init__(self, groups: Iterable[Iterable[str]], *folders: Path) -> None:
+        """In each folder, the first file of each group that exists, and the files it imports."""
         self._sentences: list[Sentence] = []
-        for path in {f"{folder}/{name}" for folder in folders for name in NAMES}:
-            if os.path.isfile(path):
-                status = os.stat(path)
-                self._sentences += _read(path, (status.st_mtime_ns, status.st_size))
+        for folder, names in product(set(folders), groups):
+            paths = (f"{folder}/{name}" for name in names)
+            if path := next(filter(os.path.isfile, paths), None):
+                own = _read(path)
+                self._sentences += own.sentences
+                for imported in filter(os.path.isfile, own.imports):
+                    self._sentences += _read(imported).sentences
 
     def say(self, text: str) -> bool:
         wanted = _sentences(text) if self._sentences else []
@@ -48,10 +60,18 @@ def _sentences(text: str) -> list[Sentence]:
     return list(filter(None, ([t for t in terms(part) if t not in _IGNORED] for part in parts)))
 
 
-@lru_cache(maxsize=32)
-def _read(path: str, stamp: tuple[int, int]) -> list[Sentence]:
+def _read(path: str) -> _File:
     try:
-        with Path(path).open("rb") as file:
-            return _sentences(file.read(MAX_FILE_BYTES).decode("utf-8-sig", "replace"))
+        status = os.stat(path)
+        return _parsed(path, (status.st_mtime_ns, status.st_size))
     except OSError:
-        return []
+        return _File([], [])
+
+
+@lru_cache(maxsize=32)
+def _parsed(path: str, stamp: tuple[int, int]) -> _File:
+    with Path(path).open("rb") as file:
+        text = file.read(MAX_FILE_BYTES).decode("utf-8-sig", "replace")
+    # The hosts that AGENTS.md is meant for follow no imports.
+    names = [] if path.endswith("AGENTS.md") else _IMPORT.findall(text)
+    return _File(_sentences(text), [f"{os.path.dirname(path)}/{name}" for name in names])
