@@ -15,9 +15,9 @@ from collections import defaultdict
 from pathlib import Path
 
 from foreword import hosts
-from foreword.hosts.setup import launcher
-from foreword.hosts.setup.installer import Installer
-from foreword.hosts.setup.spec import Target
+from foreword.install import launcher
+from foreword.install.installer import Installer
+from foreword.install.spec import Target
 
 ROUNDS = 200
 PROMPT = "Where are the settings loaded, and what happens when one is missing?"

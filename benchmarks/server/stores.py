@@ -16,13 +16,13 @@ from foreword.core.runtime import Runtime
 from foreword.memory.index import MemoryIndex
 from foreword.memory.records import fingerprint
 from foreword.search.vectors import vector_file
-from foreword.server.database import open_store
-from foreword.server.main import DEFAULT_USER
-from foreword.server.search.index import open_index
-from foreword.server.search.pgvectors import PgVectors, install
 from foreword.settings.schema import Embedding
 from foreword.storage.tables.memory import memories, memory_events
 from foreword.storage.tables.server import served_memories
+from foreword.team.server.database import open_store
+from foreword.team.server.main import DEFAULT_USER
+from foreword.team.server.search.index import open_index
+from foreword.team.server.search.pgvectors import PgVectors, install
 from foreword.text.embeddings import Embedder
 
 SENTENCE = re.compile(r"[A-Z][a-z]+ [\w ,'`()-]{25,140}\.")

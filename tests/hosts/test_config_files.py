@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from foreword.hosts.setup.config_files import Syntax, updated
+from foreword.install.config_files import Syntax, updated
 
 TEXTS = st.text('aé"\\/*,{ ', max_size=3)
 VALUES = st.recursive(

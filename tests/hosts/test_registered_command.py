@@ -11,7 +11,7 @@ from support.user import User, wait_for
 
 from foreword import client, hosts
 from foreword.hosts.gemini.transcript import ACKNOWLEDGEMENT
-from foreword.hosts.setup.launcher import python as python_path
+from foreword.install.launcher import python as python_path
 
 PROMPT = "Why does rotate_lamp in lamp.py turn the wrong way?"
 SETTINGS = {

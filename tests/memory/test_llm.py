@@ -10,9 +10,9 @@ from support.model_api import ModelApi, reply
 from support.user import wait_for
 
 from foreword.core.events import Event, Kind
+from foreword.core.language_model import Unavailable
 from foreword.memory.llm import extraction, progress
 from foreword.memory.llm.endpoint import Endpoint
-from foreword.memory.llm.model import Unavailable
 from foreword.memory.llm.providers import PROVIDERS
 from foreword.service.learn.background import Worker
 from foreword.storage.database import Database

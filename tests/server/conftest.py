@@ -8,8 +8,8 @@ from support.postgres import Postgres
 from support.server import Server
 from support.user import User
 
-from foreword.server.database import open_store
-from foreword.server.keys import Keys
+from foreword.team.server.database import open_store
+from foreword.team.server.keys import Keys
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@ import hashlib
 import pytest
 from support.server import MEMORIES
 
-from foreword.server.search.keyword import KEYWORD_STEPS
+from foreword.team.server.search.keyword import KEYWORD_STEPS
 
 SECRET = "ghp_" + "Zx81kQ4mVb7TnR2sLp9WcY3dHf6JgA5eUo0i"
 PAST, FUTURE = "2020-01-01T00:00:00", "2999-01-01T00:00:00Z"

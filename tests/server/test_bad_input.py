@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support.server import KEY, MEMORIES
 from support.user import BIN
 
-from foreword.server.sanitize import MAX_BODY_BYTES, cleaned_json
+from foreword.team.server.sanitize import MAX_BODY_BYTES, cleaned_json
 
 JSON = {"Content-Type": "application/json"}
 

@@ -12,12 +12,12 @@ from support import memserv
 from support.server import KEY, MEMORIES, Server
 from support.user import wait_for
 
-from foreword.server.backend import Backend
-from foreword.server.database import open_store
-from foreword.server.keys import Caller
-from foreword.server.memories import Memories
-from foreword.server.schemas import Add, Search
-from foreword.server.search.index import open_index
+from foreword.team.server.backend import Backend
+from foreword.team.server.database import open_store
+from foreword.team.server.keys import Caller
+from foreword.team.server.memories import Memories
+from foreword.team.server.schemas import Add, Search
+from foreword.team.server.search.index import open_index
 
 
 def test_it_does_not_start_without_a_key(user):

@@ -10,7 +10,7 @@ from foreword.context.agent import Agent
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history.recording import queue
-from foreword.hosts.setup import config_files
+from foreword.install import config_files
 from foreword.service import code, history, memory, recall
 from foreword.service.hooks import decode
 from foreword.service.transfer.importing import Import

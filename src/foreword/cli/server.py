@@ -13,7 +13,7 @@ from foreword.cli.common import AsJson, local_request, print_json
 from foreword.daemon import link
 
 if TYPE_CHECKING:
-    from foreword.server.keys import Keys
+    from foreword.team.server.keys import Keys
 
 keys = App(name="keys", help="Manage the server's named keys, in the database that `serve` uses.")
 
@@ -40,7 +40,7 @@ def serve(
     copy_from
         First copy the memserv store at this URL, with its ids, dates and metadata.
     """
-    from foreword.server import main
+    from foreword.team.server import main
 
     with local_request() as request:
         main.run(request, host, port, proxy, copy_from)
@@ -93,8 +93,8 @@ def push() -> None:
 @contextmanager
 def _keys() -> Iterator["Keys"]:
     from foreword.core.paths import data_folder
-    from foreword.server.database import open_store
-    from foreword.server.keys import Keys
+    from foreword.team.server.database import open_store
+    from foreword.team.server.keys import Keys
 
     with closing(open_store(data_folder(), os.environ)) as store:
         yield Keys(store)

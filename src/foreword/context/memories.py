@@ -11,17 +11,18 @@ from foreword.context.turn import Item, Offer, Turn
 from foreword.core.events import Kind
 from foreword.history import projects, sessions
 from foreword.history.index import SPOKEN, HistoryIndex
-from foreword.memory import local, remote, store, withdrawn
+from foreword.memory import local, store, withdrawn
 from foreword.memory.index import MemoryIndex, within
 from foreword.memory.recall import actions, code_names, excerpts, fitted, prose, remarks, search
 from foreword.memory.recall.code_names import CodeName
 from foreword.memory.recall.instructions import Instructions
 from foreword.memory.recall.signals import Query
 from foreword.memory.recall.threads import terms_in
-from foreword.memory.remote import Recalled
 from foreword.search.model import Model, embed_query
 from foreword.search.source import Filter
 from foreword.storage.database import Database
+from foreword.team import client as remote
+from foreword.team.client import Recalled
 
 MAX_CODE_ITEMS = 3
 MAX_REMOTE_EMBEDDED = 5

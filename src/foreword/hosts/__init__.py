@@ -1,8 +1,7 @@
-"""The coding CLIs that Foreword hooks into. Nothing outside this package knows their names.
+"""The coding CLIs that Foreword hooks into. Only this package and `install` know their names.
 
-Each host is a package of four modules: `hooks` turns payloads into events and replies into output,
-`transcript` reads past sessions, `origin` tells the user's words from the host's, and `install`
-says what goes into the host's settings.
+Each host is a package of three modules: `hooks` turns payloads into events and replies into output,
+`transcript` reads past sessions, and `origin` tells the user's words from the host's.
 """
 
 import importlib

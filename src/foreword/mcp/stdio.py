@@ -8,7 +8,7 @@ from pathlib import Path
 
 from foreword import hosts
 from foreword.core.paths import data_folder
-from foreword.hosts.setup import launcher
+from foreword.install import launcher
 
 POLL_SECONDS = 0.5
 

@@ -7,12 +7,13 @@ from sqlalchemy import Connection, select
 
 from foreword.core.request import Request
 from foreword.history import projects
-from foreword.memory import change, conflicts, remote, store
+from foreword.memory import change, conflicts, store
 from foreword.memory.change import Learned
 from foreword.memory.index import MemoryIndex
 from foreword.memory.records import Draft, Memory, Scope
 from foreword.search import upkeep
 from foreword.storage.tables.history import messages
+from foreword.team import client as remote
 
 
 def scope_of(request: Request) -> Scope:

@@ -14,8 +14,8 @@ from foreword.errors import ForewordError
 from foreword.history.sessions import named
 from foreword.memory import change, local, sources, store, tombstones
 from foreword.memory.index import MemoryIndex
+from foreword.memory.memserv import redacted
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope, Standing
-from foreword.memory.remote.items import redacted
 from foreword.storage.database import Database
 from foreword.storage.tables.history import messages, sessions
 from foreword.storage.tables.memory import memories, memory_sources, memory_tombstones

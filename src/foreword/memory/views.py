@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from foreword.memory import store
+from foreword.memory.memserv import Item, columns_of, redacted
 from foreword.memory.records import Memory
-from foreword.memory.remote.items import Item, columns_of, redacted
 from foreword.storage.lists import among
 from foreword.storage.tables.history import messages, projects, sessions
 from foreword.storage.tables.memory import memories

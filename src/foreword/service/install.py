@@ -12,11 +12,11 @@ from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.hosts import headless
 from foreword.hosts.common.fields import Json
-from foreword.hosts.setup import config_files, manifest, peers, probe
-from foreword.hosts.setup.config_files import Syntax
-from foreword.hosts.setup.entries import merge
-from foreword.hosts.setup.installer import Change, Installer, Peer
-from foreword.hosts.setup.spec import SettingsFile, Target
+from foreword.install import config_files, manifest, peers, probe
+from foreword.install.config_files import Syntax
+from foreword.install.entries import merge
+from foreword.install.installer import Change, Installer, Peer
+from foreword.install.spec import SettingsFile, Target
 
 
 @dataclass

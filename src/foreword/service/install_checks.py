@@ -5,8 +5,8 @@ from contextlib import suppress
 from foreword.core.health import Check
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.hosts.setup import launcher, manifest, probe
-from foreword.hosts.setup.installer import Installer
+from foreword.install import launcher, manifest, probe
+from foreword.install.installer import Installer
 from foreword.service.install import installers_for
 
 FIX = "run `foreword doctor --fix`"

@@ -12,19 +12,20 @@ from foreword.core.health import Check
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import projects
-from foreword.memory import conflicts, local, lookup, remote, sources, store, views
+from foreword.memory import conflicts, local, lookup, sources, store, views
 from foreword.memory.capture.worker import CaptureWorker
 from foreword.memory.index import MemoryIndex
 from foreword.memory.lookup import ScopeName, State
+from foreword.memory.memserv import columns_of, redacted
 from foreword.memory.recall import remarks
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Scope, Standing
-from foreword.memory.remote import team
-from foreword.memory.remote.items import columns_of, redacted
 from foreword.service.learn import background
 from foreword.service.operations import operation
 from foreword.storage import erasing
 from foreword.storage.database import Database
 from foreword.storage.tables.memory import memories
+from foreword.team import client as remote
+from foreword.team.client import team
 from foreword.text.plurals import counted
 
 MAX_LIMIT = 100_000

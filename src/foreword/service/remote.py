@@ -11,14 +11,15 @@ from foreword.core.http import is_loopback
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import projects
-from foreword.memory import remote, store
+from foreword.memory import store
 from foreword.memory.records import Scope
-from foreword.memory.remote import importing, outbox, recall, sender
-from foreword.memory.remote.client import RemoteError, client_of, url_of
 from foreword.service.operations import operation
 from foreword.storage.database import Database
 from foreword.storage.tables.memory import memories
 from foreword.storage.tables.remote import remote_copies as copies
+from foreword.team import client as remote
+from foreword.team.client import importing, outbox, recall, sender
+from foreword.team.client.api import RemoteError, client_of, url_of
 
 NAME = "remote store"
 

@@ -6,8 +6,8 @@ from typing import ClassVar
 import msgspec
 from msgspec import Struct
 
+from foreword.core.language_model import Answer, Prompt
 from foreword.hosts.headless.process import Cli
-from foreword.memory.llm.model import Answer, Prompt
 
 _FLAGS = (
     "--print",

@@ -7,8 +7,8 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from foreword.core.language_model import Answer, Prompt
 from foreword.hosts.headless.process import Cli
-from foreword.memory.llm.model import Answer, Prompt
 
 _FLAGS = ("--ephemeral", "--json", "--skip-git-repo-check", "--sandbox=read-only")
 _FEATURES_OFF = (

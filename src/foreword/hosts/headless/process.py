@@ -12,8 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import ClassVar
 
 from foreword.core import programs
-from foreword.errors import ForewordError
-from foreword.memory.llm.model import (
+from foreword.core.language_model import (
     ANSWER_SECONDS,
     Answer,
     BadBatch,
@@ -21,6 +20,7 @@ from foreword.memory.llm.model import (
     Unavailable,
     brief,
 )
+from foreword.errors import ForewordError
 
 # These would tie the run to the session whose hook brought the environment.
 _SESSION_VARIABLES = re.compile(

@@ -11,9 +11,9 @@ from pathlib import Path
 from foreword.errors import ForewordError
 from foreword.hosts.common.fields import Json, mapping, mappings, string
 from foreword.hosts.openclaw.transcript import DEFAULT_AGENT
-from foreword.hosts.setup.config_files import Syntax
-from foreword.hosts.setup.entries import find
-from foreword.hosts.setup.spec import SettingsFile
+from foreword.install.config_files import Syntax
+from foreword.install.entries import find
+from foreword.install.spec import SettingsFile
 from foreword.settings.folders import expand
 
 

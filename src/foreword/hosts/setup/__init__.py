@@ -1,1 +1,1 @@
-"""Putting Foreword into the hosts' settings and taking it out. No hook imports this."""
+"""Only the module that installed hooks name. The installer is in `foreword.install`."""

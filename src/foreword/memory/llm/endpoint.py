@@ -9,9 +9,16 @@ from urllib.parse import urlsplit
 import msgspec
 
 from foreword.core.http import NoAnswer, Response, Transport, is_loopback
+from foreword.core.language_model import (
+    ANSWER_SECONDS,
+    Answer,
+    BadBatch,
+    Prompt,
+    Unavailable,
+    brief,
+)
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.memory.llm.model import ANSWER_SECONDS, Answer, BadBatch, Prompt, Unavailable, brief
 from foreword.memory.llm.providers import PROVIDERS
 from foreword.text.redaction import MARK
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from foreword.memory.llm.model import Answer, BadBatch, Prompt
+from foreword.core.language_model import Answer, BadBatch, Prompt
 from foreword.memory.records import Memory
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from foreword.core.http import is_loopback
-from foreword.memory.llm.model import Answer, Prompt
+from foreword.core.language_model import Answer, Prompt
 
 # Reasoning models think within the same limit.
 MAX_OUTPUT_TOKENS = 8192

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from foreword.core.http import Backoff
+from foreword.core.language_model import ANSWER_SECONDS, BadBatch, Model, Unavailable
 from foreword.core.request import Request
 from foreword.memory import change, local, store
 from foreword.memory.change import Learned
 from foreword.memory.llm import FAULT_AREA, batches, extraction, progress
 from foreword.memory.llm.extraction import Finding, Message
-from foreword.memory.llm.model import ANSWER_SECONDS, BadBatch, Model, Unavailable
 from foreword.memory.llm.progress import Session, Usage
 from foreword.memory.records import Draft, Memory, Scope
 from foreword.storage.database import Database

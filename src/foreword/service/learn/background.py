@@ -7,13 +7,13 @@ from collections import defaultdict
 from foreword.core.events import Event, Kind
 from foreword.core.health import Check
 from foreword.core.http import Backoff, Cooldown
+from foreword.core.language_model import BadBatch, Model, Unavailable
 from foreword.core.request import Request
 from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
 from foreword.history import projects
 from foreword.history.checkouts import request_for_stored
 from foreword.memory.llm import FAULT_AREA, progress, reading
-from foreword.memory.llm.model import BadBatch, Model, Unavailable
 from foreword.memory.llm.progress import Session
 from foreword.service.learn.models import model_for
 from foreword.storage.database import Database

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from foreword.core.language_model import BadBatch, Model, Unavailable
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import projects
@@ -13,7 +14,6 @@ from foreword.memory import local
 from foreword.memory.capture.worker import CaptureWorker
 from foreword.memory.change import Learned
 from foreword.memory.llm import batches, extraction, progress, reading
-from foreword.memory.llm.model import BadBatch, Model, Unavailable
 from foreword.memory.llm.progress import Session
 from foreword.memory.records import Memory
 from foreword.service.learn.models import model_for

@@ -1,10 +1,10 @@
 """Which model reads a session."""
 
+from foreword.core.language_model import Model
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.hosts import headless
 from foreword.memory.llm.endpoint import Endpoint
-from foreword.memory.llm.model import Model
 from foreword.memory.llm.providers import PROVIDERS
 from foreword.settings.values import HELD_BACK
 
