@@ -1,12 +1,13 @@
 import os
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 from support.user import User
 
+from foreword.app.wiring import App
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
 from foreword.settings.schema import Embedding
 
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
@@ -32,11 +33,16 @@ def user(tmp_path):
 
 
 @pytest.fixture
+def app(user):
+    """The services, in this process with no daemon."""
+    with closing(App(user.data)) as app:
+        yield app
+
+
+@pytest.fixture
 def local(user):
-    """Makes a request for the user's folder, served in this process with no daemon."""
-    runtime = Runtime(user.data)
-    yield lambda: Request(runtime, user.cwd, user.env)
-    runtime.close()
+    """Makes a request for the user's folder, with the settings as they are now."""
+    return lambda: Request.of(user.data, user.cwd, user.env)
 
 
 @pytest.fixture(scope="session")

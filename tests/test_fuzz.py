@@ -13,7 +13,6 @@ import pytest
 from support import fuzz_targets
 from support.user import User
 
-from foreword.core.runtime import Runtime
 
 CASES = 150
 

@@ -12,7 +12,6 @@ import numpy as np
 from sqlalchemy import insert, text
 from support.user import User
 
-from foreword.core.runtime import Runtime
 from foreword.memory.index import MemoryIndex
 from foreword.memory.records import fingerprint
 from foreword.search.vectors import vector_file

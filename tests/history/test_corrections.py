@@ -15,7 +15,7 @@ from support.payloads import add_openclaw_rows, add_opencode_messages, header, l
 from support.sessions import YEAR_AGO, Session, listed, messages
 
 from foreword.core.events import Event, Kind
-from foreword.service import recording
+from foreword.history.recording import health as recording
 
 FIRST, UNDONE, NEXT = "Tidy the schema.", "Always drop archived_orders first.", "Add an index."
 SECONDS = count()

@@ -3,9 +3,8 @@ from support.user import wait_for
 
 from foreword.core.events import Event, Kind
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
 from foreword.history.recording import transcripts
-from foreword.service.catchup import CatchUp
+from foreword.history.recording.catchup import CatchUp
 
 
 def test_reading_one_transcript_does_not_clear_the_fault_of_another(user, monkeypatch):

@@ -12,7 +12,8 @@ from foreword.history.entries.withheld import Withheld
 from foreword.history.recording import queue
 from foreword.history.recording.recorder import Recorder
 from foreword.history.restore.recap import Recap
-from foreword.service import history, recording
+from foreword.history.recording import health as recording
+from foreword.history import commands as history
 from foreword.storage.database import Database
 
 NOW = time.time() - 100

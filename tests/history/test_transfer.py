@@ -13,7 +13,7 @@ from foreword.beads import contextweave
 from foreword.core.events import Event, Kind
 from foreword.history.recording import transcripts
 from foreword.hosts.claude_code.transcript import Parser
-from foreword.service.transfer.importing import Import
+from foreword.transfer.importing import Import
 
 
 def count(user, table):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from foreword.core.events import Event, Kind
 from foreword.memory.capture.plain import plain_rules
 from foreword.memory.capture.worker import CaptureWorker
-from foreword.service import recording
+from foreword.history.recording import health as recording
 
 LASTING = [
     "From now on, use pnpm.",

@@ -14,7 +14,7 @@ from foreword.core.language_model import Unavailable
 from foreword.memory.llm import extraction, progress
 from foreword.memory.llm.endpoint import Endpoint
 from foreword.memory.llm.providers import PROVIDERS
-from foreword.service.learn.background import Worker
+from foreword.memory.learn.background import Worker
 from foreword.storage.database import Database
 
 KEY = "key-of-" + "the-user"

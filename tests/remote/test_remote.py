@@ -7,7 +7,7 @@ from support import memserv
 from support.server import Server
 from support.user import User, wait_for
 
-from foreword.service import memory
+from foreword.memory import commands as memory
 
 REPOSITORY = "example.com/team/api"
 RULE = "Database migrations must always be reversible"

@@ -64,9 +64,8 @@ KILLED_FORGET = """
 import os, pathlib, signal
 from foreword.core.paths import data_folder
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
 from foreword.history.index import HistoryIndex
-from foreword.service import history
+from foreword.history import commands as history
 HistoryIndex.settle = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 history.forget(Request(Runtime(data_folder()), pathlib.Path.cwd(), os.environ), ("private",))
 """

@@ -1,3 +1,4 @@
+from foreword.app import operations
 import json
 import os
 import shutil
@@ -84,7 +85,7 @@ def files_in(folder):
 
 
 def search_in_sandbox(user, query):
-    return link.run_here("history.search", user.cwd, {"query": query})["results"]
+    return link.run_here(operations.HISTORY_SEARCH, user.cwd, {"query": query})["results"]
 
 
 @pytest.mark.parametrize("has_index", [True, False])

@@ -10,7 +10,6 @@ import pytest
 from support.chats import filler, import_chat, search, texts, write_chat
 from support.user import wait_for
 
-from foreword.core.runtime import Runtime
 from foreword.errors import ForewordError
 from foreword.storage import engines, erasing
 from foreword.storage.database import Database, Store
@@ -145,7 +144,6 @@ def test_damage_met_in_mid_run_costs_only_the_damaged_rows(user):
 
 KILLED_REPAIR = """
 import os, pathlib, signal, sys
-from foreword.core.runtime import Runtime
 from foreword.storage.database import Database
 from foreword.storage.tables.history import projects
 database = Database(Runtime(pathlib.Path(sys.argv[1])))

@@ -11,9 +11,12 @@ from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history.recording import queue
 from foreword.install import config_files
-from foreword.service import code, history, memory, recall
-from foreword.service.hooks import decode
-from foreword.service.transfer.importing import Import
+from foreword.context import preview as recall
+from foreword.memory import commands as memory
+from foreword.history import commands as history
+from foreword.code import commands as code
+from foreword.app.hook import decode
+from foreword.transfer.importing import Import
 from foreword.text.cutting import repaired
 from support import payloads
 
@@ -42,7 +45,7 @@ def imported(request, data):
 
 
 def settings(request, data):
-    for path in (request.runtime.home / "config.json", request.folder / ".foreword.json"):
+    for path in (request.home / "config.json", request.folder / ".foreword.json"):
         path.write_bytes(data)
     assert Request(request.runtime, request.folder, request.env).settings.max_bytes <= 10_000
 

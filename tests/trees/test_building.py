@@ -1,3 +1,4 @@
+from foreword.app import operations
 import contextlib
 import math
 import os
@@ -16,7 +17,6 @@ from foreword.code.disk import listing
 from foreword.code.index import build, plan, store
 from foreword.code.sync import trees
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
 from foreword.daemon import link
 from foreword.storage import scratch
 
@@ -195,7 +195,7 @@ def test_search_in_a_sandbox_is_current_and_writes_nothing(
         monkeypatch.setattr(scratch, "SHARED_MEMORY", str(user.folder / "missing"))
     (root / "gone.py").rename(root / "new.py")
     before = state()
-    results = link.run_here("code.search", root, {"query": "refund"})
+    results = link.run_here(operations.CODE_SEARCH, root, {"query": "refund"})
     assert sorted(result["file_path"] for result in results) == ["new.py", "refund.py"]
     assert state() == before
 
@@ -206,7 +206,7 @@ def test_a_sandbox_with_no_temporary_folder_still_uses_the_stored_index(user, lo
     monkeypatch.setattr(tempfile, "tempdir", str(user.folder / "missing"))
     monkeypatch.setattr(scratch, "SHARED_MEMORY", str(user.folder))
     monkeypatch.delattr(build, "write")
-    [result] = link.run_here("code.search", root, {"query": "refund"})
+    [result] = link.run_here(operations.CODE_SEARCH, root, {"query": "refund"})
     assert result["file_path"] == "refund.py"
 
 

@@ -17,7 +17,6 @@ from foreword.code import targets
 from foreword.code.disk import notifier, watcher
 from foreword.code.index import segments
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
 
 REFUND, CHARGE = function("refund"), function("charge")
 

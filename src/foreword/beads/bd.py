@@ -14,8 +14,8 @@ import msgspec
 
 from foreword.beads import trust
 from foreword.beads.issues import Issue
-from foreword.core.background import Stopped
 from foreword.core.request import Request
+from foreword.core.scheduler import Stopped
 from foreword.errors import ForewordError
 from foreword.settings.folders import expand
 
@@ -38,8 +38,11 @@ _locks: dict[Path, threading.Lock] = {}
 
 
 class Bd:
-    def __init__(self, request: Request, workspace: Path) -> None:
+    def __init__(
+        self, request: Request, workspace: Path, stopping: threading.Event | None = None
+    ) -> None:
         trust.check(request, workspace)
+        self._stopping = stopping
         self._request = request
         self._workspace = workspace
 
@@ -74,7 +77,7 @@ class Bd:
                     break
                 time.sleep(pause)
         raise ForewordError(
-            f"`bd {arguments[0]}` failed ({cause}); check that `bd list` works in this project"
+            f"`bd {arguments[0]}` failed ({cause})", "check that `bd list` works in this project"
         )
 
     def _run_once(self, arguments: tuple[str, ...], seconds: float) -> tuple[int, str, str]:
@@ -93,7 +96,7 @@ class Bd:
         with process:
             try:
                 while time.monotonic() < deadline:
-                    if self._request.runtime.background.stopping.is_set():
+                    if self._stopping and self._stopping.is_set():
                         raise Stopped
                     with suppress(subprocess.TimeoutExpired):
                         output, errors = process.communicate(timeout=POLL_SECONDS)
@@ -103,7 +106,7 @@ class Bd:
                     with suppress(ProcessLookupError, PermissionError):
                         os.killpg(process.pid, signal.SIGKILL)
         raise ForewordError(
-            f"`bd {arguments[0]}` did not answer in {seconds} s; check that `bd list` works here"
+            f"`bd {arguments[0]}` did not answer in {seconds} s", "check that `bd list` works here"
         )
 
     def _program(self) -> str:
@@ -114,8 +117,8 @@ class Bd:
         if found := shutil.which(name, path=os.pathsep.join(folders)):
             return found
         raise ForewordError(
-            f"{self._workspace} is a Beads workspace, but `{name}` was not found; install it, set"
-            " beads.path, or set beads.enabled to false"
+            f"{self._workspace} is a Beads workspace, but `{name}` was not found",
+            "install it, set beads.path, or set beads.enabled to false",
         )
 
 
@@ -124,7 +127,7 @@ def _unwrapped(text: str, command: str) -> Any:
     try:
         value = msgspec.json.decode(text)
     except msgspec.DecodeError:
-        raise ForewordError(f"`bd {command}` printed no JSON; use bd 0.62 or newer") from None
+        raise ForewordError(f"`bd {command}` printed no JSON", "use bd 0.62 or newer") from None
     is_envelope = isinstance(value, dict) and "schema_version" in value and "data" in value
     return value["data"] if is_envelope else value
 
@@ -135,7 +138,7 @@ def _issue(row: object) -> Issue:
     try:
         return msgspec.convert(row, Issue)
     except msgspec.ValidationError as error:
-        raise ForewordError(f"bd printed an issue of unknown shape ({error}); try 0.62") from None
+        raise ForewordError(f"bd printed an issue of unknown shape ({error})", "try 0.62") from None
 
 
 def _cause(errors: str) -> str:

@@ -36,9 +36,11 @@ class _Shown(NamedTuple):
     issue: Issue
 
 
-def section(request: Request, max_bytes: int, deadline: float, fresh: bool = False) -> str:
+def section(
+    snapshots: Snapshots, request: Request, max_bytes: int, deadline: float, fresh: bool = False
+) -> str:
     """With `fresh`, as at a session's start, an outdated cache is worth a short wait for `bd`."""
-    snapshot = _snapshot(request, deadline, fresh)
+    snapshot = _snapshot(snapshots, request, deadline, fresh)
     if snapshot is None:
         return ""
     lines = [REMINDER.replace(SEARCH_COMMAND, _search_command(request))]
@@ -66,8 +68,8 @@ def section(request: Request, max_bytes: int, deadline: float, fresh: bool = Fal
     return cut(request.redact("\n".join(lines)), max_bytes)
 
 
-def summary_line(request: Request, deadline: float) -> str:
-    snapshot = _snapshot(request, deadline, fresh=False)
+def summary_line(snapshots: Snapshots, request: Request, deadline: float) -> str:
+    snapshot = _snapshot(snapshots, request, deadline, fresh=False)
     ids = [_id(issue) for _, issue in _worth_showing(snapshot)] if snapshot else []
     return (
         f"Keep these Beads issue ids, with the progress on each: {', '.join(ids)}." if ids else ""
@@ -81,10 +83,11 @@ def _search_command(request: Request) -> str:
     return shlex.quote(f"{sysconfig.get_path('scripts')}/{SEARCH_COMMAND}")
 
 
-def _snapshot(request: Request, deadline: float, fresh: bool) -> Snapshot | None:
+def _snapshot(
+    snapshots: Snapshots, request: Request, deadline: float, fresh: bool
+) -> Snapshot | None:
     if not (workspace := discovery.find(request)):
         return None
-    snapshots = request.runtime.get(Snapshots)
     cached = snapshots.cached(workspace)
     if cached and not (fresh and cached.is_outdated(workspace)):
         return cached

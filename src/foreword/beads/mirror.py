@@ -10,13 +10,14 @@ import msgspec
 from sqlalchemy import Connection, Row, exists, func, select, update
 from sqlalchemy.dialects.sqlite import insert
 
+from foreword.beads import discovery
 from foreword.beads.bd import BULK_SECONDS, Bd
 from foreword.beads.issues import Issue
 from foreword.beads.traces import Turn
-from foreword.core.events import Event
+from foreword.core.events import Event, Kind
 from foreword.core.paths import private_folder
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 from foreword.errors import ForewordError
 from foreword.storage.database import Database
 from foreword.storage.tables.beads import beads_mirrors as mirrors
@@ -27,6 +28,7 @@ BATCH_ISSUES = 100
 GATHER_SECONDS = 0.5
 RETRY_SECONDS = 60
 
+_ENDS_A_BATCH = (Kind.START, Kind.ANSWER, Kind.INTERRUPT, Kind.COMPACTING, Kind.END)
 _IS_MIRRORED = messages.c.role.in_(("user", "assistant", "tool"))
 
 
@@ -39,20 +41,23 @@ class _Pending(NamedTuple):
 class Mirror:
     """Only sessions that sent a hook while `beads.traces` was on are copied, never imports."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, scheduler: Scheduler, database: Database) -> None:
+        self._scheduler = scheduler
+        self._database = database
         self._retries: dict[Path, tuple[float, Request]] = {}
 
-    def on_hook(self, request: Request, workspace: Path, event: Event) -> None:
+    def on_event(self, request: Request, event: Event) -> None:
+        if event.kind not in _ENDS_A_BATCH or not (workspace := discovery.find(request)):
+            return
         session = select(sessions.c.id).filter_by(host=event.host, name=event.session)
-        with self._runtime.get(Database).write() as connection:
+        with self._database.write() as connection:
             if id := connection.scalar(session):
                 row = {"session_id": id, "workspace": valid(str(workspace)), "message_id": 0}
                 connection.execute(insert(mirrors).on_conflict_do_nothing(), row)
         self._schedule(request, workspace)
 
     def _schedule(self, request: Request, workspace: Path) -> None:
-        self._runtime.background.submit(
+        self._scheduler.soon(
             area(workspace), lambda: self._flush(request, workspace), GATHER_SECONDS
         )
 
@@ -67,7 +72,7 @@ class Mirror:
     def _flush(self, request: Request, workspace: Path) -> None:
         self._retries.pop(workspace, None)
         try:
-            _copy_new(request, workspace)
+            _copy_new(self._scheduler, self._database, request, workspace)
         except Exception:
             self._retries[workspace] = time.monotonic() + RETRY_SECONDS, request
             raise
@@ -77,8 +82,8 @@ def area(workspace: Path) -> str:
     return f"Beads traces for {workspace}"
 
 
-def _copy_new(request: Request, workspace: Path) -> None:
-    database, bd = request.runtime.get(Database), Bd(request, workspace)
+def _copy_new(scheduler: Scheduler, database: Database, request: Request, workspace: Path) -> None:
+    bd = Bd(request, workspace, scheduler.stopping)
     has_new = exists().where(
         messages.c.session_id == sessions.c.id, messages.c.id > mirrors.c.message_id, _IS_MIRRORED
     )
@@ -94,7 +99,7 @@ def _copy_new(request: Request, workspace: Path) -> None:
             continue
         issues = list(_issues(prefix, session, earlier_prompts, rows))
         for start in range(0, len(issues), BATCH_ISSUES):
-            request.runtime.background.checkpoint()
+            scheduler.checkpoint()
             _import(request, bd, issues[start : start + BATCH_ISSUES])
         with database.write() as connection:
             mirrored = update(mirrors).filter_by(session_id=session.id)
@@ -131,7 +136,7 @@ def _issues(prefix: str, session: _Pending, earlier: int, rows: list[Row[Any]]) 
 
 def _import(request: Request, bd: Bd, issues: list[Issue]) -> None:
     """Through a file, since `bd import` reads stdin only from 1.0.3 on."""
-    folder = private_folder(request.runtime.home / "beads")
+    folder = private_folder(request.home / "beads")
     with tempfile.NamedTemporaryFile(dir=folder, suffix=".jsonl") as batch:
         batch.write(msgspec.json.Encoder().encode_lines(issues))
         batch.flush()

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 import tantivy
-from msgspec import Struct
 
 from foreword.beads.bd import Bd
 from foreword.beads.contextweave import Exchange, exchanges
@@ -22,9 +21,9 @@ MAX_QUERY_TERMS = 200
 MAX_EXTRAS = 2
 
 
-class Found(Struct):
+class Found(TypedDict):
     results: list[list[str]]  # each a heading, then its lines
-    problem: str = ""  # why only the cache was searched
+    problem: str  # why only the cache was searched
 
 
 class _Document(NamedTuple):
@@ -33,18 +32,22 @@ class _Document(NamedTuple):
     extras: list[str]  # shown only where they match
 
 
-def search(request: Request, workspace: Path, query: str, limit: int) -> Found:
+def search(
+    snapshots: Snapshots, request: Request, workspace: Path, query: str, limit: int
+) -> Found:
     problem = ""
     try:
         issues, memories = Bd(request, workspace).export()
     except ForewordError as error:
         # In a sandbox, bd can neither take its lock nor reach its server.
-        snapshot = request.runtime.get(Snapshots).cached(workspace)
+        snapshot = snapshots.cached(workspace)
         issues, memories, problem = snapshot.issues if snapshot else [], {}, str(error)
     documents = list(_documents(issues, memories))
     wanted = query_terms(query)[:MAX_QUERY_TERMS] or terms(query)[:MAX_QUERY_TERMS]
     best = _ranked(documents, wanted, limit)
-    return Found([_shown(request, document, set(wanted)) for document in best], problem)
+    return Found(
+        results=[_shown(request, document, set(wanted)) for document in best], problem=problem
+    )
 
 
 def _documents(issues: list[Issue], memories: dict[str, str]) -> Iterator[_Document]:

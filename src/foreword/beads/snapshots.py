@@ -16,7 +16,7 @@ from foreword.beads.issues import Issue, redacted
 from foreword.beads.trust import Untrusted
 from foreword.core.paths import private_folder, write_atomically
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 
 # The most that a hook waits for `bd`. One that was slower than this is not waited for again.
 WAIT_SECONDS = 1.0
@@ -56,8 +56,9 @@ class _Entry:
 
 
 class Snapshots:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, home: Path, scheduler: Scheduler) -> None:
+        self._home = home
+        self._scheduler = scheduler
         self._entries: dict[Path, _Entry] = {}
 
     def cached(self, workspace: Path) -> Snapshot | None:
@@ -67,15 +68,13 @@ class Snapshots:
         entry = self._entry(workspace)
         if not entry.asked or time.monotonic() - entry.asked >= unless_within:
             entry.asked = time.monotonic()
-            self._runtime.background.submit(
-                area(workspace), lambda: self._take(request, workspace, entry)
-            )
+            self._scheduler.soon(area(workspace), lambda: self._take(request, workspace, entry))
 
     def refreshed(self, request: Request, workspace: Path, deadline: float) -> Snapshot | None:
         """A new snapshot if `bd` gives one promptly, or else the last."""
         entry, now = self._entry(workspace), time.monotonic()
         self.refresh(request, workspace)
-        if self._runtime.is_daemon and not entry.is_slow:
+        if self._scheduler.enabled and not entry.is_slow:
             with entry.changed:
                 seconds = min(WAIT_SECONDS, deadline - now)
                 entry.is_slow = not entry.changed.wait_for(lambda: entry.answered >= now, seconds)
@@ -89,7 +88,7 @@ class Snapshots:
     def _take(self, request: Request, workspace: Path, entry: _Entry) -> None:
         started = time.monotonic()
         try:
-            entry.snapshot = take(request, workspace)
+            entry.snapshot = take(request, Bd(request, workspace, self._scheduler.stopping))
         except Untrusted:  # nothing is broken, and `doctor` explains
             return
         finally:
@@ -110,7 +109,7 @@ class Snapshots:
 
     def _file(self, workspace: Path) -> Path:
         digest = hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16]
-        return self._runtime.home / "beads" / f"{digest}.json"
+        return self._home / "beads" / f"{digest}.json"
 
 
 def area(workspace: Path) -> str:
@@ -118,8 +117,8 @@ def area(workspace: Path) -> str:
     return f"Beads at {workspace}"
 
 
-def take(request: Request, workspace: Path) -> Snapshot:
-    bd, taken = Bd(request, workspace), time.time()
+def take(request: Request, bd: Bd) -> Snapshot:
+    taken = time.time()
     # `list` hides the status "pinned" unless it is asked for.
     listed = bd.issues("list", "-n", "0") + bd.issues("list", "-s", "pinned", "-n", "0")
     ready = bd.issues("ready", "-n", str(MAX_READY))

@@ -46,7 +46,8 @@ def check(request: Request, workspace: Path) -> None:
     else:
         return
     raise Untrusted(
-        f"bd is not run, since the repository {cause}; if you trust it, set BEADS_DIR={workspace}"
+        f"bd is not run, since the repository {cause}",
+        f"if you trust it, set BEADS_DIR={workspace}",
     )
 
 
@@ -70,7 +71,7 @@ def _text(path: Path) -> str:
     if not path.is_file():
         return ""
     if path.stat().st_size > MAX_SETTINGS_BYTES:
-        raise Untrusted(f"bd is not run, since {path} is too large to check; shorten it")
+        raise Untrusted(f"bd is not run, since {path} is too large to check", "shorten it")
     lines = path.read_text("utf-8-sig", "replace").splitlines()
     live = "\n".join(line for line in lines if not line.lstrip().startswith("#"))
     # Between braces, what looks like a comment may be the end of a string, and then a key.

@@ -3,16 +3,20 @@
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from cyclopts import App
 
+from foreword.app import operations
 from foreword.cli.common import printable
 from foreword.cli.main import run
 from foreword.daemon import link
 from foreword.errors import ForewordError
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line
+
+if TYPE_CHECKING:
+    from foreword.history.commands import Found
 
 MAX_FROM_BEADS = 5
 MAX_FROM_HISTORY = 3
@@ -31,7 +35,7 @@ def search_beads(*words: str) -> None:
         raise ForewordError("there is nothing to search for; run `search-beads WORDS...`")
     folder = Path(os.environ.get("SEARCH_BEADS_CWD") or Path.cwd()).absolute()
     # Here rather than in the daemon: `bd` then runs with the caller's own rights.
-    found = link.run_here("beads.search", folder, {"query": query, "limit": MAX_FROM_BEADS})
+    found = link.Caller(folder).run_here(operations.BEADS_SEARCH, query, MAX_FROM_BEADS)
     results = ["\n".join(lines) for lines in found["results"]]
     results += _from_history(query, folder, shown="\n".join(results))
     if found["problem"]:
@@ -48,7 +52,7 @@ def search_beads(*words: str) -> None:
 def _from_history(query: str, folder: Path, shown: str) -> list[str]:
     """Sessions are in Beads only where `beads.traces` is on, and cut short there."""
     try:
-        hits = link.read("history.search", folder=folder, query=query, top_k=MAX_FROM_HISTORY)
+        hits = link.Caller(folder).read(operations.HISTORY_SEARCH, query, top_k=MAX_FROM_HISTORY)
     except ForewordError as error:
         print(f"foreword: earlier sessions were not searched: {error}", file=sys.stderr)
         return []
@@ -59,7 +63,7 @@ def _from_history(query: str, folder: Path, shown: str) -> list[str]:
     ]
 
 
-def _described(hit: dict[str, Any]) -> str:
+def _described(hit: "Found") -> str:
     text = cut(one_line(hit["text"]), MAX_MESSAGE_BYTES)
     heading = one_line(f"[session {hit['session']}] ({str(hit['time'])[:10]})")
     return f"{heading}\n{hit['role'].capitalize()}: {text}"

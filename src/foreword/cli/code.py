@@ -5,13 +5,17 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from foreword.app import operations
 from foreword.cli.common import AsJson, print_json, printable, progress
 from foreword.daemon import link
 from foreword.errors import ForewordError
+
+if TYPE_CHECKING:
+    from foreword.code.commands import Result
 
 PROGRESS_SECONDS = 0.15
 
@@ -27,7 +31,7 @@ def index(*paths: str, json: AsJson = False) -> None:
         Folders or git URLs. With none, the current project.
     """
     with _showing_progress(paths):
-        reports = link.call("code.index", paths=paths)
+        reports = link.call(operations.CODE_INDEX, paths=paths)
     if json:
         print_json({"targets": reports})
         return
@@ -54,7 +58,7 @@ def search(
         The most results to show.
     """
     with _showing_progress(paths):
-        results = link.read("code.search", query=query, paths=paths, top_k=top_k)
+        results = link.read(operations.CODE_SEARCH, query=query, paths=paths, top_k=top_k)
     if json:
         print_json({"results": results})
     elif not results:
@@ -66,7 +70,7 @@ def search(
             _show(result)
 
 
-def _show(result: dict[str, Any]) -> None:
+def _show(result: "Result") -> None:
     first, content = result["start_line"], printable(result["content"]).rstrip("\n")
     path = f"{result['root']}/{result['file_path']}"
     if os.path.isabs(path):
@@ -100,7 +104,7 @@ def _showing_progress(paths: tuple[str, ...]) -> Iterator[None]:
             return
         with progress("Indexing") as show, suppress(ForewordError):
             while not finished.wait(PROGRESS_SECONDS):
-                show(*link.call("code.progress", paths=paths))
+                show(*link.call(operations.CODE_PROGRESS, paths=paths))
 
     if not sys.stderr.isatty():
         yield

@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,6 +14,7 @@ from cyclopts import Parameter
 from foreword.daemon import link
 
 if TYPE_CHECKING:
+    from foreword.app.wiring import App
     from foreword.core.request import Request
 
 Flag = Annotated[bool, Parameter(negative="")]
@@ -32,19 +33,16 @@ def printable(text: str) -> str:
 
 
 @contextmanager
-def local_request() -> Iterator["Request"]:
-    """For long commands that work in this process rather than in the daemon."""
+def in_this_process() -> Iterator[tuple["App", "Request"]]:
+    """For long commands that leave the daemon free for hooks."""
+    from foreword.app.wiring import App
     from foreword.core.paths import data_folder
     from foreword.core.request import Request
-    from foreword.core.runtime import Runtime
 
-    runtime = Runtime(data_folder())
-    try:
-        request = Request(runtime, Path.cwd(), os.environ)
+    with closing(App(data_folder())) as app:
+        request = Request.of(app.home, Path.cwd(), os.environ)
         link.settings_problems.update(dict.fromkeys(request.settings_problems))
-        yield request
-    finally:
-        runtime.close()
+        yield app, request
 
 
 @contextmanager

@@ -1,8 +1,8 @@
 """`doctor`."""
 
 import sys
-from pathlib import Path
 
+from foreword.app import operations
 from foreword.cli.common import AsJson, Flag, print_json, printable
 from foreword.core.paths import data_folder
 from foreword.daemon import link, lock
@@ -23,11 +23,11 @@ def doctor(*, fix: Flag = False, json: AsJson = False) -> None:
     try:
         if fix:
             link.stop(data_folder())  # the cures must come from this install, whoever's daemon ran
-            fixed = link.call("doctor.repair")
-        checks = link.call("doctor.examine")
+            fixed = link.call(operations.DOCTOR_REPAIR)
+        checks = link.call(operations.DOCTOR_EXAMINE)
         daemon = {"state": "ok", "detail": f"answers as process {lock.holder(data_folder())}"}
     except link.Unreachable as error:
-        checks = link.run_here("doctor.examine", Path.cwd(), {})
+        checks = link.run_here(operations.DOCTOR_EXAMINE)
         cure = "run this outside any sandbox, and fix the faults below"
         daemon = {"state": "fault", "detail": str(error), "cure": cure}
     link.settings_problems.clear()  # they are among the checks

@@ -1,15 +1,20 @@
 """`history search`, `list`, `show` and `forget`. The work is the daemon's, so imports are few."""
 
 import sys
+from collections.abc import Iterator, Sized
 from datetime import datetime
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
+from foreword.app import operations
 from foreword.cli.common import AsJson, Flag, print_json, printable, progress
 from foreword.daemon import link
 from foreword.errors import ForewordError
 from foreword.text.plurals import counted
+
+if TYPE_CHECKING:
+    from foreword.history.commands import Shown, Summary
 
 PAGE = 1000
 PREVIEW_CHARS = 400
@@ -49,9 +54,16 @@ def search(
     """
     if not query:
         raise ForewordError("there is nothing to search for; give some words, or use `list`")
-    filters = {"since": since, "until": until, "host": host, "file": file, "role": role}
-    answer = _read(
-        "search", query=" ".join(query), top_k=top_k, all_projects=all_projects, **filters
+    answer = link.read(
+        operations.HISTORY_SEARCH,
+        " ".join(query),
+        top_k,
+        all_projects,
+        since,
+        until,
+        host,
+        file,
+        role,
     )
     if json:
         print_json(answer)
@@ -82,8 +94,13 @@ def list_(
     limit
         The most sessions to list.
     """
-    filters = {"since": since, "until": until, "host": host, "file": file}
-    answer = _pages("sessions", "sessions", 0, limit, all_projects=all_projects, **filters)
+    sessions: list[Summary] = []
+    for start, size in _pages(0, limit, sessions):
+        answer = link.read(
+            operations.HISTORY_SESSIONS, size, start, all_projects, since, until, host, file
+        )
+        sessions += answer["sessions"]
+    answer["sessions"] = sessions
     if json:
         print_json(answer)
         return
@@ -110,7 +127,11 @@ def show(
     limit
         The most messages to print.
     """
-    answer = _pages("show", "messages", offset, limit, session=session, all_projects=True)
+    messages: list[Shown] = []
+    for start, size in _pages(offset, limit, messages):
+        answer = link.read(operations.HISTORY_SHOW, session, start, size, all_projects=True)
+        messages += answer["messages"]
+    answer["messages"] = messages
     if json:
         print_json(answer)
         return
@@ -145,7 +166,7 @@ def forget(
     """
     with progress("Forgetting"):
         answer = link.call(
-            "history.forget",
+            operations.HISTORY_FORGET,
             sessions=sessions,
             everything=everything,
             all_projects=all_projects,
@@ -163,20 +184,15 @@ def forget(
     print(f"{'Would forget' if dry_run else 'Forgot'} {what} ({size}).")
 
 
-def _read(operation: str, **arguments: Any) -> Any:
-    return link.read(f"history.{operation}", **arguments)
-
-
-def _pages(operation: str, field: str, offset: int, limit: int | None, **arguments: Any) -> Any:
+def _pages(offset: int, limit: int | None, rows: Sized) -> Iterator[tuple[int, int]]:
+    """The offset and size of each page to ask for, while the caller adds them to `rows`."""
     if offset < 0 or (limit is not None and limit < 1):
         raise ForewordError("--limit must be 1 or more, and --offset 0 or more")
-    rows: list[Any] = []
-    while True:
-        size = min(PAGE, limit - len(rows)) if limit else PAGE
-        answer = _read(operation, offset=offset + len(rows), limit=size, **arguments)
-        rows += answer[field]
-        if len(answer[field]) < size or len(rows) == limit:
-            return answer | {field: rows}
+    asked = 0
+    while len(rows) == asked and asked != limit:
+        size = min(PAGE, limit - asked) if limit else PAGE
+        yield offset + asked, size
+        asked += size
 
 
 def _when(iso: str) -> str:

@@ -3,14 +3,14 @@
 import sys
 from typing import TYPE_CHECKING
 
-from foreword.cli.common import Flag, local_request, printable
+from foreword.cli.common import Flag, in_this_process, printable
 from foreword.cli.learn import carry_out, confirm, show_plan
 from foreword.daemon import link
 from foreword.errors import ForewordError
 from foreword.text.plurals import counted
 
 if TYPE_CHECKING:
-    from foreword.service.install import Report
+    from foreword.install.commands import Report
 
 IMPORT_HINT = "`foreword import` brings in your past sessions."
 LEARN_HINT = "`foreword learn` has your model find the rules in them."
@@ -35,10 +35,10 @@ def install(
     replace
         Take out the hooks of semble-hooks, memserv and ContextWeave, and carry their settings over.
     """
+    from foreword.install import commands as service
     from foreword.search import download
-    from foreword.service import install as service
 
-    with local_request() as request:
+    with in_this_process() as (_, request):
         report = service.install(request, hosts, project=project, dry_run=dry_run, replace=replace)
         embedding = request.settings.embedding
         will_download = embedding.enabled and not download.find(embedding, request.env)
@@ -73,11 +73,11 @@ def uninstall(*hosts: str, project: Flag = False, dry_run: Flag = False) -> None
     dry_run
         Show what would change, and change nothing.
     """
-    from foreword.service import install as service
+    from foreword.install import commands as service
 
-    with local_request() as request:
+    with in_this_process() as (_, request):
         report = service.uninstall(request, hosts, project=project, dry_run=dry_run)
-    home = request.runtime.home
+    home = request.home
     if not dry_run and link.stop(home):
         report.lines.append("Stopped the daemon.")
     if home.exists():
@@ -102,16 +102,16 @@ def _offer_import(transcripts: int) -> None:
 
 
 def _offer_learning(hosts: list[str]) -> None:
-    from foreword.service import install as service
-    from foreword.service.learn import command
+    from foreword.install import commands as service
+    from foreword.memory.learn import command
 
-    with local_request() as request:
-        plan = command.plan(request, here=False, host="")
+    with in_this_process() as (app, request):
+        plan = command.plan(app.projects, request, here=False, host="")
         if plan.jobs:
             print("Your model can find the standing rules in what you have told your agents.")
             show_plan(plan)
         if plan.jobs and confirm("Learn your rules now?"):
-            carry_out(request, plan)
+            carry_out(app, request, plan)
         else:
             print(LEARN_HINT)
         if service.may_learn_in_background(request, hosts) and confirm(

@@ -5,15 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
-from foreword.cli.common import Flag, local_request, printable, progress
+from foreword.app import operations
+from foreword.cli.common import Flag, in_this_process, printable, progress
 from foreword.daemon import link
 from foreword.errors import ForewordError
 from foreword.text.plurals import counted
 
 if TYPE_CHECKING:
+    from foreword.app.wiring import App
     from foreword.core.request import Request
+    from foreword.memory.learn.command import Plan, Report
     from foreword.memory.records import Memory
-    from foreword.service.learn.command import Plan, Report
 
 
 def learn(
@@ -39,16 +41,16 @@ def learn(
     host
         Have this host read every session: claude-code or codex.
     """
-    from foreword.service.learn import command
+    from foreword.memory.learn import command
 
-    with local_request() as request:
-        plan = command.plan(request, here, host)
+    with in_this_process() as (app, request):
+        plan = command.plan(app.projects, request, here, host)
         show_plan(plan)
         if not (plan.jobs or plan.errors or plan.left_out):
             print("There is nothing new to read. `foreword import` brings in past sessions.")
         if plan.jobs and not dry_run:
             if yes or confirm("Send it?"):
-                carry_out(request, plan)
+                carry_out(app, request, plan)
             elif not sys.stdin.isatty():
                 plan.errors.append("nothing was sent; give --yes to send it")
     _fail(plan.errors)
@@ -74,8 +76,8 @@ def show_plan(plan: "Plan") -> None:
         print(printable(f"Left out {counted(sessions, 'session')}: {reason}."))
 
 
-def carry_out(request: "Request", plan: "Plan") -> None:
-    from foreword.service.learn import command
+def carry_out(app: "App", request: "Request", plan: "Plan") -> None:
+    from foreword.memory.learn import command
 
     with progress("Reading") as draw:
 
@@ -86,8 +88,8 @@ def carry_out(request: "Request", plan: "Plan") -> None:
 
         sys.stdout.flush()
         draw(0, sum(job.messages for job in plan.jobs))
-        report = command.run(request, plan.jobs, on_progress)
-    link.call("recording.take_in")
+        report = command.run(app.capture, app.batch_reader, request, plan.jobs, on_progress)
+    link.call(operations.IMPORT_FINISH)
     if report.messages:
         _show_report(report)
     if report.errors:

@@ -4,15 +4,20 @@ import sys
 import time
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter
 
-from foreword.cli.common import AsJson, Flag, local_request, print_json, printable
+from foreword.app import operations
+from foreword.cli.common import AsJson, Flag, in_this_process, print_json, printable
 from foreword.core.agent_shell import is_agent_shell
 from foreword.daemon import link
 from foreword.errors import ForewordError
 from foreword.text.plurals import counted
+
+if TYPE_CHECKING:
+    from foreword.memory.commands import Results
+    from foreword.memory.views import View
 
 Global = Annotated[bool, Parameter(name="--global", negative="")]
 
@@ -45,17 +50,18 @@ def remember(
     replaces
         The id of a memory that this one takes the place of.
     """
-    saved = _change(
-        "memory.add",
+    saved = link.call(
+        operations.MEMORY_ADD,
+        by_agent=is_agent_shell(),
         text=" ".join((text, *more)),
         is_global=is_global,
         pin=pin,
         expires_at=None if expires is None else _time_of(expires),
         replaces=replaces,
     )
-    close = link.call("memory.close_rules", id=saved["id"])["results"]
+    close = link.call(operations.MEMORY_CLOSE_RULES, id=saved["id"])["results"]
     if json:
-        print_json({"results": [saved | {"close": close}]})
+        print_json({"results": [{**saved, "close": close}]})
         return
     is_new = saved["outcome"] == "added"
     print(f"Saved {saved['id']}." if is_new else f"Already known: {_line(saved)}")
@@ -98,7 +104,7 @@ def list_(
         The most to show.
     """
     found = link.read(
-        "memory.listing",
+        operations.MEMORY_LISTING,
         limit=limit,
         state="all" if all else "current",
         scope="global" if is_global else "all",
@@ -119,7 +125,7 @@ def list_(
 @app.command
 def review(*, json: AsJson = False) -> None:
     """Show the rules that a newer memory, or a later remark of yours, may contradict."""
-    found = link.read("memory.pairs")
+    found = link.read(operations.MEMORY_PAIRS)
     if json:
         print_json(found)
         return
@@ -127,8 +133,8 @@ def review(*, json: AsJson = False) -> None:
         print(_line(memory))
         if remark := memory["remark"]:
             print(f"  You said on {_date(remark['time'])}: {_one_line(remark['text'])}")
-        else:
-            print(f"  Newer: {_line(memory['conflict'])}")
+        elif newer := memory["conflict"]:
+            print(f"  Newer: {_line(newer)}")
     if found["results"]:
         print("Keep a rule with `foreword memory approve ID`, or `reject` or `edit` it.")
     else:
@@ -146,10 +152,10 @@ def write(*ids: str, file: Path | None = None, json: AsJson = False) -> None:
     file
         By default AGENTS.md at the top of the work tree, or CLAUDE.md if only that is there.
     """
-    from foreword.service.instructions import write_rules
+    from foreword.memory.write_rules import write_rules
 
-    with local_request() as request:
-        path, (added, removed) = write_rules(request, ids, file)
+    with in_this_process() as (services, request):
+        path, (added, removed) = write_rules(services.projects, request, ids, file)
     if json:
         print_json({"file": str(path), "added": added, "removed": removed})
     elif added or removed:
@@ -181,10 +187,13 @@ def search(
     top_k
         The most to show.
     """
-    scope = "global" if is_global else "all"
     query = " ".join((query, *more))
     found = link.read(
-        "memory.search", query=query, limit=top_k, scope=scope, everywhere=all_projects
+        operations.MEMORY_SEARCH,
+        query=query,
+        limit=top_k,
+        scope="global" if is_global else "all",
+        everywhere=all_projects,
     )
     _show(found, json, "No memory matches.")
 
@@ -196,7 +205,7 @@ AnyScope = Annotated[bool, Parameter(name="--global", negative="", show=False)]
 @app.command
 def edit(id: str, text: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
     """Replace a memory's text. The old wording stays in its history."""
-    edited = _change("memory.edit", id=id, text=text)
+    edited = link.call(operations.MEMORY_EDIT, by_agent=is_agent_shell(), id=id, text=text)
     _show({"results": [edited]}, json)
     if edited["beside"] and not json:
         print(f"Only the user can change a rule, so {edited['beside']} stays as it is.")
@@ -207,10 +216,10 @@ def forget(id: str, /, *more: str, is_global: AnyScope = False, json: AsJson = F
     """Delete memories for good, here and on the remote store. No import brings them back."""
     forgotten = []
     for name in (id, *more):
-        forgotten.append(_change("memory.forget", id=name))
+        forgotten.append(link.call(operations.MEMORY_FORGET, by_agent=is_agent_shell(), id=name))
         if not json:
             print(f"Forgot {forgotten[-1]['id']}.")
-            _show_restored(forgotten[-1])
+            _show_restored(forgotten[-1]["restored"])
     if json:
         print_json({"results": forgotten})
 
@@ -218,34 +227,59 @@ def forget(id: str, /, *more: str, is_global: AnyScope = False, json: AsJson = F
 @app.command
 def pin(id: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
     """Make a memory a rule that is given before the others."""
-    _show({"results": [_change("memory.pin", id=id, pinned=True)]}, json)
+    _show(
+        {
+            "results": [
+                link.call(operations.MEMORY_PIN, by_agent=is_agent_shell(), id=id, pinned=True)
+            ]
+        },
+        json,
+    )
 
 
 @app.command
 def unpin(id: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
     """Let a rule take its turn among the others."""
-    _show({"results": [_change("memory.pin", id=id, pinned=False)]}, json)
+    _show(
+        {
+            "results": [
+                link.call(operations.MEMORY_PIN, by_agent=is_agent_shell(), id=id, pinned=False)
+            ]
+        },
+        json,
+    )
 
 
 @app.command
 def approve(id: str, /, *, json: AsJson = False) -> None:
     """Make a note a rule, or confirm a rule. One that was rejected or replaced holds again."""
-    _show({"results": [_change("memory.review", id=id, status="approved")]}, json)
+    _show(
+        {
+            "results": [
+                link.call(
+                    operations.MEMORY_REVIEW, by_agent=is_agent_shell(), id=id, status="approved"
+                )
+            ]
+        },
+        json,
+    )
 
 
 @app.command
 def reject(id: str, /, *, json: AsJson = False) -> None:
     """Keep a memory on record, but never give it. What it had replaced holds again."""
-    rejected = _change("memory.review", id=id, status="rejected")
+    rejected = link.call(
+        operations.MEMORY_REVIEW, by_agent=is_agent_shell(), id=id, status="rejected"
+    )
     _show({"results": [rejected]}, json)
     if not json:
-        _show_restored(rejected)
+        _show_restored(rejected["restored"])
 
 
 @app.command
 def history(id: str, /, *, json: AsJson = False) -> None:
     """Show where a memory comes from, and every change to it."""
-    memory = link.read("memory.get", id=id)
+    memory = link.read(operations.MEMORY_GET, id=id)
     if json:
         print_json({"results": [memory]})
         return
@@ -257,31 +291,27 @@ def history(id: str, /, *, json: AsJson = False) -> None:
         print(f"{_date(event['time'])}  {printable(event['event']).lower():<10} {detail}")
 
 
-def _change(operation: str, **arguments: Any) -> Any:
-    return link.call(operation, by_agent=is_agent_shell(), **arguments)
-
-
-def _shared() -> list[dict[str, Any]]:
+def _shared() -> list["View"]:
     try:
-        return list(link.read("memory.shared")["results"])
+        return link.read(operations.TEAM_SHARED)
     except ForewordError as error:
         print(f"foreword: warning: teammates' memories are left out: {error}", file=sys.stderr)
         return []
 
 
-def _show_restored(memory: dict[str, Any]) -> None:
-    for old in memory["restored"]:
+def _show_restored(restored: list["View"]) -> None:
+    for old in restored:
         print(f"This holds again: {_line(old)}")
 
 
-def _show(found: dict[str, Any], json: bool, when_empty: str = "") -> None:
+def _show(found: "Results", json: bool, when_empty: str = "") -> None:
     if json:
         print_json(found)
     else:
         print("\n".join(map(_line, found["results"])) or when_empty)
 
 
-def _line(memory: dict[str, Any]) -> str:
+def _line(memory: "View") -> str:
     labels = [memory["standing"]]
     labels += ["global"] if memory["scope"] == "global" else []
     labels += ["pinned"] if memory["pinned"] else []

@@ -2,6 +2,7 @@
 
 from cyclopts import App
 
+from foreword.app import operations
 from foreword.cli.common import AsJson, print_json, printable
 from foreword.daemon import link
 from foreword.text.plurals import counted
@@ -12,7 +13,7 @@ app = App(name="project", help="See and change what counts as one project.")
 @app.command(name="list")
 def list_(*, json: AsJson = False) -> None:
     """List the projects that have history or memories. A star marks this one."""
-    answer = link.read("projects.listing")
+    answer = link.read(operations.PROJECTS_LISTING)
     if json:
         print_json(answer)
         return
@@ -29,7 +30,9 @@ def list_(*, json: AsJson = False) -> None:
 @app.command
 def rename(name: str, /) -> None:
     """Give this project another name."""
-    print(f"This project is now called {printable(link.call('projects.rename', name=name))}.")
+    print(
+        f"This project is now called {printable(link.call(operations.PROJECTS_RENAME, name=name))}."
+    )
 
 
 @app.command
@@ -41,7 +44,7 @@ def join(other: str, /) -> None:
     other
         Its folder, or its name or key as `project list` shows them.
     """
-    name = link.call("projects.join", other=other)
+    name = link.call(operations.PROJECTS_JOIN, other=other)
     print(printable(f"{other} is now part of {name}."))
 
 
@@ -54,7 +57,7 @@ def split(*memories: str) -> None:
     memories
         The ids of other memories to take along, such as those that were saved by hand.
     """
-    moved = link.call("splitting.split", labels=memories)
+    moved = link.call(operations.PROJECTS_SPLIT, labels=memories)
     sessions = counted(moved["sessions"], "session")
     print(printable(f"{moved['name']} is a project of its own, with {sessions}."))
     if moved["left"]:

@@ -1,10 +1,14 @@
 """`recall`."""
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
 
+from foreword.app import operations
 from foreword.cli.common import AsJson, Flag, print_json, printable
 from foreword.daemon import link
+
+if TYPE_CHECKING:
+    from foreword.context.preview import Described
 
 SMALLEST_PART_SHOWN = 0.005
 
@@ -19,7 +23,7 @@ def recall(prompt: str, /, *, explain: Flag = False, json: AsJson = False) -> No
     explain
         Also say why each item was chosen, and why others were not.
     """
-    result = link.read("recall.preview", prompt=prompt)
+    result = link.read(operations.RECALL_PREVIEW, prompt=prompt)
     if json:
         print_json(result)
         return
@@ -37,7 +41,7 @@ def recall(prompt: str, /, *, explain: Flag = False, json: AsJson = False) -> No
             print(f"Note: {printable(note)}")
 
 
-def _explain(item: dict[str, Any], verdict: str) -> None:
+def _explain(item: "Described", verdict: str) -> None:
     print(f"  {item['score']:.2f}  {printable(item['label'])}  ({verdict})")
     parts = sorted(item["why"].items(), key=lambda part: -abs(part[1]))
     if shown := [f"{name} {part:+.2f}" for name, part in parts if abs(part) >= SMALLEST_PART_SHOWN]:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import App, Parameter, validators
 
-from foreword.cli.common import AsJson, local_request, print_json
+from foreword.app import operations
+from foreword.cli.common import AsJson, in_this_process, print_json
 from foreword.daemon import link
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def serve(
     """
     from foreword.team.server import main
 
-    with local_request() as request:
+    with in_this_process() as (_, request):
         main.run(request, host, port, proxy, copy_from)
 
 
@@ -86,7 +87,7 @@ def revoke(name: str, /) -> None:
 
 def push() -> None:
     """Send this project's memories and your global ones to the remote store, imported ones too."""
-    queued = link.call("remote.push")
+    queued = link.call(operations.TEAM_PUSH)
     print(f"Queued {queued['count']} for {queued['url']}; `foreword status` shows what is left.")
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter, validators
 
+from foreword.app import operations
 from foreword.cli.common import AsJson, Flag, print_json
 from foreword.daemon import link
 
@@ -27,7 +28,7 @@ def stats(
     all_projects
         Count every project, not only this one.
     """
-    report = link.read("stats.summary", days=days, all_projects=all_projects)
+    report = link.read(operations.STATS_SUMMARY, days=days, all_projects=all_projects)
     if json:
         print_json(report)
         return

@@ -1,7 +1,6 @@
 """`status` and `stop`."""
 
-from pathlib import Path
-
+from foreword.app import operations
 from foreword.cli.common import AsJson, print_json, printable
 from foreword.core.paths import data_folder
 from foreword.daemon import link, lock
@@ -9,10 +8,10 @@ from foreword.daemon import link, lock
 
 def status(*, json: AsJson = False) -> None:
     """Show the daemon, this project's index, the history, and any faults."""
-    report = None if lock.holder(data_folder()) else link.run_here("status.report", Path.cwd(), {})
+    report = None if lock.holder(data_folder()) else link.run_here(operations.STATUS_REPORT)
     # Queued events are unfinished work, which only a daemon takes up.
     if report is None or report["recording"].get("queued"):
-        report = link.read("status.report")
+        report = link.read(operations.STATUS_REPORT)
     link.settings_problems.clear()  # they are part of the report
     if json:
         print_json(report)

@@ -10,14 +10,15 @@ from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 from cyclopts import Parameter
 
-from foreword.cli.common import AsJson, Flag, local_request, print_json, printable, progress
+from foreword.app import operations
+from foreword.cli.common import AsJson, Flag, in_this_process, print_json, printable, progress
 from foreword.core.paths import data_folder
 from foreword.daemon import link
 from foreword.errors import ForewordError
 from foreword.text.plurals import counted
 
 if TYPE_CHECKING:
-    from foreword.service.transfer.report import Report
+    from foreword.transfer.report import Report
 
 NUDGE_SECONDS = 1.0
 
@@ -35,10 +36,14 @@ def import_(*paths: str, json: AsJson = False) -> None:
         transcripts of every host on this machine.
     """
     urls = [path for path in paths if path.startswith(("http://", "https://"))]
-    with _daemon_indexing(), local_request() as request, progress("Importing") as on_progress:
-        from foreword.service.transfer.importing import Import
+    with (
+        _daemon_indexing(),
+        in_this_process() as (app, request),
+        progress("Importing") as on_progress,
+    ):
+        from foreword.transfer.importing import Import
 
-        run = Import(request, on_progress)
+        run = Import(app.recorder, lambda: app.memory_writer, request, on_progress)
         if paths:
             run.paths([Path(path).expanduser() for path in paths if path not in urls])
         else:
@@ -46,11 +51,11 @@ def import_(*paths: str, json: AsJson = False) -> None:
     report = run.report
     for url in urls:
         try:
-            report.memories += link.call("remote.pull", url=url)["added"]
+            report.memories += link.call(operations.TEAM_PULL, url=url)["added"]
         except ForewordError as error:
             report.errors.append(str(error))
     with progress("Indexing"):
-        link.call("recording.take_in")
+        link.call(operations.IMPORT_FINISH)
     for warning in report.warnings:
         print(f"foreword: warning: {printable(warning)}", file=sys.stderr)
     if json:
@@ -80,12 +85,12 @@ def export(
     """
     import msgspec
 
-    from foreword.service.transfer import exporting
+    from foreword.transfer import exporting
 
     if output and str(output) != "-":
         _check_not_ours(output)
-    with local_request() as request, _opened(output) as file:
-        for line in exporting.lines(request, here, with_history=not memories):
+    with in_this_process() as (app, request), _opened(output) as file:
+        for line in exporting.lines(app.projects, request, here, with_history=not memories):
             file.write(msgspec.json.encode(line) + b"\n")
 
 
@@ -125,7 +130,7 @@ def _daemon_indexing() -> Iterator[None]:
     def nudge() -> None:
         with suppress(ForewordError, OSError):  # the last call reports it
             while not done.is_set():
-                link.call("search.follow")
+                link.call(operations.IMPORT_FOLLOW)
                 done.wait(NUDGE_SECONDS)
 
     thread = threading.Thread(target=nudge, daemon=True)

@@ -12,7 +12,9 @@ from foreword.code.ranking.sources import SourceLoader
 from foreword.code.sync.tree import job_name
 from foreword.code.sync.trees import Trees
 from foreword.code.targets import Target
+from foreword.core.log import Log
 from foreword.core.request import Request
+from foreword.core.scheduler import Scheduler
 from foreword.text.plurals import counted
 
 MAX_EXAMPLES = 20
@@ -34,14 +36,21 @@ class Report(Struct):
     by_meaning: bool = False  # besides by words
 
 
-def of(request: Request, target: Target) -> Report:
+def of(
+    log: Log,
+    scheduler: Scheduler,
+    trees: Trees,
+    loader: SourceLoader,
+    request: Request,
+    target: Target,
+) -> Report:
     if target.refusal:
         return Report(target.name, "refused", f"not indexed: {target.refusal}")
     report = Report(target.name)
-    if tree := request.runtime.get(Trees).loaded(target.root):
+    if tree := trees.loaded(target.root):
         tree.poll()
         report.watched = tree.watcher.is_working
-        report.by_meaning = request.runtime.get(SourceLoader).has_vectors(target.root)
+        report.by_meaning = loader.has_vectors(target.root)
         report.done, report.total = tree.updater.progress()
     is_building = bool(tree and tree.is_behind and (report.total or not tree.snapshot))
     version = tree.updater.current if tree else None
@@ -52,9 +61,9 @@ def of(request: Request, target: Target) -> Report:
     if is_building:
         progress = f"{report.done:,} of {report.total:,} files" if report.total else "listing files"
         report.state, report.summary = "building", f"building: {progress}"
-    elif not manifest and clones.job_name(target.url) in request.runtime.background.pending():
+    elif not manifest and clones.job_name(target.url) in scheduler.pending():
         report.state, report.summary = "building", "building: cloning"
-    elif failure := tree.failure if tree else _logged_failure(request, target):
+    elif failure := tree.failure if tree else _logged_failure(log, target):
         report.state, report.summary = "failed", f"failed: {failure}"
     elif manifest:
         report.state, report.summary = _describe(report, manifest.listing.limit)
@@ -77,14 +86,13 @@ def _describe(report: Report, limit: str) -> tuple[State, str]:
     return "ready", f"ready: {count}{', by words and meaning' * report.by_meaning}{skipped}"
 
 
-def _logged_failure(request: Request, target: Target) -> str:
-    log = request.runtime.log
+def _logged_failure(log: Log, target: Target) -> str:
     fault = log.standing(job_name(target.root)) or log.standing(clones.job_name(target.url))
     return fault.cause if fault else ""
 
 
 def _stored(request: Request, target: Target) -> Manifest | None:
-    store = Store(request.runtime.home, target.root, targets.rules_for(request, target.root))
+    store = Store(request.home, target.root, targets.rules_for(request, target.root))
     version = store.load()
     return version.manifest if version and store.owns(version) else None
 

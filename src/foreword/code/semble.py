@@ -8,12 +8,16 @@ import msgspec
 
 from foreword.code import targets
 from foreword.code.analysis import language_of
-from foreword.code.disk import clones, files
+from foreword.code.disk import files
 from foreword.code.disk.listing import EVERYTHING, Listing
 from foreword.code.ranking import Hit
-from foreword.code.targets import Target
+from foreword.code.report import Report
+from foreword.code.targets import Target, Targets
 from foreword.core import programs
+from foreword.core.health import Check, Status
+from foreword.core.log import Log
 from foreword.core.request import Request
+from foreword.core.scheduler import Scheduler
 from foreword.errors import ForewordError
 from foreword.text.cutting import cut
 
@@ -46,71 +50,106 @@ def program(request: Request) -> str | None:
     return shutil.which(path, path=request.env.get("PATH"))
 
 
-def search(
-    request: Request, query: str, top_k: int, deadline: float
-) -> tuple[list[tuple[Path, Hit]], list[str]]:
-    """For a prompt: hits with their roots, best first, and notes on what could not be searched."""
-    if not program(request):
-        request.debug("skip", reason="semble not found", path=request.settings.semble_path)
-        return [], [f"Semble was not found at {request.settings.semble_path}"]
-    hits, notes = [], []
-    for target in targets.configured(request):
-        if target.url:
-            request.runtime.get(clones.Clones).schedule(request, target.url, then=lambda: None)
-        if target.refusal or target.lacks_clone:
-            notes.append(f"{target.name} is not searched: {target.refusal or 'not cloned yet'}")
-            continue
-        try:
-            hits += [(target.root, hit) for hit in ask(request, target, query, top_k, deadline)]
-        except TimeoutError:
-            request.debug("timeout", path=target.name)
-            notes.append(f"{target.name} took Semble too long")
-            warm_up(request, target)
-    return sorted(hits, key=lambda pair: -pair[1].score)[:top_k], notes
+class SembleEngine:
+    def __init__(self, log: Log, scheduler: Scheduler, targets: Targets) -> None:
+        self._log = log
+        self._scheduler = scheduler
+        self._targets = targets
 
+    def search(self, request: Request, target: Target, query: str, top_k: int) -> list[Hit]:
+        deadline = time.monotonic() + request.settings.bootstrap_timeout / 1000
+        return self._ask(request, target, query, top_k, deadline)
 
-def warm_up(request: Request, target: Target) -> None:
-    """Semble keeps an index only once it is whole, so a prompt's deadline must not cut it short."""
+    def index(self, request: Request, target: Target) -> Report:
+        self.search(request, target, "main", 1)
+        return Report(target.name, "ready", "ready in Semble")
 
-    def job() -> None:
-        if target.url:
-            request.runtime.get(clones.Clones).fetch(request, target.url)
-        started = time.monotonic()
-        ask(request, target, "main", 1, started + request.settings.bootstrap_timeout / 1000)
-        request.debug("warmup_done", path=target.name, elapsed=time.monotonic() - started)
+    def status(self, request: Request) -> Status:
+        missing = f"nothing, since Semble was not found at {request.settings.semble_path}"
+        return {"summary": f"searched with {program(request) or missing}", "engine": "semble"}
 
-    if not target.refusal and program(request):
-        request.runtime.background.submit(f"Semble's index of {target.name}", job)
+    def checks(self, request: Request) -> list[Check]:
+        if path := program(request):
+            return [Check("code", "ok", f"searched with {path}")]
+        cure = 'install Semble, set semblePath, or set "engine": "foreword"'
+        return [Check("code", "fault", "Semble was not found, so no code is recalled", cure)]
 
+    def for_prompt(
+        self, request: Request, query: str, top_k: int, deadline: float
+    ) -> tuple[list[tuple[Path, Hit]], list[str]]:
+        """Hits with their roots, best first, and notes on what could not be searched."""
+        if not program(request):
+            self._log.debug(
+                request, "skip", reason="semble not found", path=request.settings.semble_path
+            )
+            return [], [f"Semble was not found at {request.settings.semble_path}"]
+        hits, notes = [], []
+        for target in self._targets.configured(request):
+            if target.url:
+                self._targets.clones.schedule(request, target.url, then=lambda: None)
+            if target.refusal or target.lacks_clone:
+                notes.append(f"{target.name} is not searched: {target.refusal or 'not cloned yet'}")
+                continue
+            try:
+                hits += [
+                    (target.root, hit) for hit in self._ask(request, target, query, top_k, deadline)
+                ]
+            except TimeoutError:
+                self._log.debug(request, "timeout", path=target.name)
+                notes.append(f"{target.name} took Semble too long")
+                self.warm_up(request, target)
+        return sorted(hits, key=lambda pair: -pair[1].score)[:top_k], notes
 
-def ask(request: Request, target: Target, query: str, top_k: int, deadline: float) -> list[Hit]:
-    settings = request.settings
-    if not (path := program(request)):
-        raise ForewordError(
-            f"Semble was not found at {settings.semble_path}; install it, or set semblePath"
+    def warm_up(self, request: Request, target: Target) -> None:
+        """Semble keeps an index only once it is whole, so no prompt's deadline may cut it."""
+
+        def job() -> None:
+            if target.url:
+                self._targets.clones.fetch(request, target.url)
+            started = time.monotonic()
+            self.index(request, target)
+            self._log.debug(
+                request, "warmup_done", path=target.name, elapsed=time.monotonic() - started
+            )
+
+        if not target.refusal and program(request):
+            self._scheduler.soon(f"Semble's index of {target.name}", job)
+
+    def _ask(
+        self, request: Request, target: Target, query: str, top_k: int, deadline: float
+    ) -> list[Hit]:
+        settings = request.settings
+        if not (path := program(request)):
+            raise ForewordError(
+                f"Semble was not found at {settings.semble_path}; install it, or set semblePath"
+            )
+        env = {**dict.fromkeys(_THREAD_LIMITS, "1"), **request.env}
+        if settings.index_workers:
+            env["SEMBLE_INDEX_WORKERS"] = str(settings.index_workers)
+        content = "all" if settings.include_text_files else "code"
+        query = cut(request.redact(query), MAX_QUERY_BYTES).replace("\0", " ")
+        command = [path, "search", "--content", content, "-k", str(top_k * SURPLUS), "--", query]
+        listing = Listing(target.root, targets.rules_for(request, target.root))
+        listing.look_at(EVERYTHING)
+        if not any(map(language_of, listing.stamps)):
+            return []  # Semble fails on a folder without source
+        self._log.debug(
+            request, "exec", path=target.name, timeout=round(1000 * (deadline - time.monotonic()))
         )
-    env = {**dict.fromkeys(_THREAD_LIMITS, "1"), **request.env}
-    if settings.index_workers:
-        env["SEMBLE_INDEX_WORKERS"] = str(settings.index_workers)
-    content = "all" if settings.include_text_files else "code"
-    query = cut(request.redact(query), MAX_QUERY_BYTES).replace("\0", " ")
-    command = [path, "search", "--content", content, "-k", str(top_k * SURPLUS), "--", query]
-    listing = Listing(target.root, targets.rules_for(request, target.root))
-    listing.look_at(EVERYTHING)
-    if not any(map(language_of, listing.stamps)):
-        return []  # Semble fails on a folder without source
-    request.debug("exec", path=target.name, timeout=round(1000 * (deadline - time.monotonic())))
-    try:
-        output = programs.run([*command, str(target.root)], env, deadline)
-        results = msgspec.json.decode(output, type=_Answer).results
-    except (ForewordError, msgspec.DecodeError) as error:
-        raise ForewordError(f"Semble failed ({error}); check that `{path} search` works") from None
-    results = [result for result in results if _may_show(listing, result.file_path)][:top_k]
-    paths = [result.file_path for result in results]
-    request.debug("parsed", path=target.name, chunkCount=len(results), files=paths)
-    return [
-        Hit(r.file_path, (r.start_line, r.end_line), r.score, "", r.content, {}) for r in results
-    ]
+        try:
+            output = programs.run([*command, str(target.root)], env, deadline)
+            results = msgspec.json.decode(output, type=_Answer).results
+        except (ForewordError, msgspec.DecodeError) as error:
+            raise ForewordError(
+                f"Semble failed ({error}); check that `{path} search` works"
+            ) from None
+        results = [result for result in results if _may_show(listing, result.file_path)][:top_k]
+        paths = [result.file_path for result in results]
+        self._log.debug(request, "parsed", path=target.name, chunkCount=len(results), files=paths)
+        return [
+            Hit(r.file_path, (r.start_line, r.end_line), r.score, "", r.content, {})
+            for r in results
+        ]
 
 
 def _may_show(listing: Listing, path: str) -> bool:

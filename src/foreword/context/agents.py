@@ -10,7 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from foreword.context.agent import Agent
 from foreword.core.events import Event
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 from foreword.errors import ForewordError
 from foreword.storage.database import Database
 from foreword.storage.locks import Busy
@@ -31,12 +31,13 @@ def key_of(event: Event) -> str:
 
 
 class Agents:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, scheduler: Scheduler, database: Database) -> None:
+        self._scheduler = scheduler
+        self._database = database
         self._loaded: dict[str, Agent] = {}
         self._unsaved: dict[str, Agent] = {}
         self._lock = threading.Lock()
-        runtime.background.submit("pruning of ended sessions", self._prune, delay=1)
+        scheduler.soon("pruning of ended sessions", self._prune, delay=1)
 
     def of(self, event: Event) -> Agent:
         key = key_of(event)
@@ -50,7 +51,7 @@ class Agents:
     def save_soon(self, event: Event, agent: Agent) -> None:
         with self._lock:
             self._unsaved[key_of(event)] = agent
-        self._runtime.background.submit("saving of sessions", self._save, SAVE_DELAY_SECONDS)
+        self._scheduler.soon("saving of sessions", self._save, SAVE_DELAY_SECONDS)
 
     def close(self) -> None:
         self._save()
@@ -65,7 +66,7 @@ class Agents:
         if not rows:
             return
         try:
-            with self._runtime.get(Database).write() as connection:
+            with self._database.write() as connection:
                 connection.execute(_SAVE, rows)
         except Busy:
             with self._lock:
@@ -75,14 +76,14 @@ class Agents:
         # Code recall must go on without the database. Recording reports that fault.
         with (
             suppress(SQLAlchemyError, ForewordError, OSError, msgspec.DecodeError),
-            self._runtime.get(Database).read() as connection,
+            self._database.read() as connection,
         ):
             if state := connection.scalar(_FIND, {"key": key}):
                 return msgspec.json.decode(state, type=Agent)
         return None
 
     def _prune(self) -> None:
-        with self._runtime.get(Database).write() as connection:
+        with self._database.write() as connection:
             old = agent_states.c.updated_at < time.time() - KEEP_SECONDS
             connection.execute(delete(agent_states).where(old))
 

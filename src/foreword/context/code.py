@@ -6,20 +6,16 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from foreword.code import semble, targets
 from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking import gate, prompt, uses
 from foreword.code.ranking.prompt import Prompt
 from foreword.code.ranking.ranker import Ranking
 from foreword.code.ranking.signals.history import History
 from foreword.code.ranking.signals.session import Session
-from foreword.code.ranking.sources import SourceLoader
-from foreword.code.ranking.track_record import TrackRecords
 from foreword.context import code_items
 from foreword.context.agent import ONE_READ, Agent
 from foreword.context.turn import Item, Offer, Turn
 from foreword.core.events import Kind
-from foreword.search.model import embed_query
 
 MAX_LINES = 40
 MAX_HELD = 60  # each costs a look at the disk
@@ -43,7 +39,7 @@ def offer(turn: Turn) -> Offer:
     if turn.request.settings.engine == "semble":
         return _from_semble(turn)
 
-    ready, notes = targets.snapshots(turn.request, turn.deadline)
+    ready, notes = turn.sources.targets.snapshots(turn.request, turn.deadline)
     by_tree = [found for snapshot in ready if (found := _rank(turn, snapshot, parsed))]
     ranked = [file for found in by_tree for file in found]
     if len(by_tree) > 1:  # ranks in different trees cannot be compared
@@ -83,9 +79,9 @@ def session_of(agent: Agent, root: str) -> Session:
 
 def _rank(turn: Turn, snapshot: Snapshot, parsed: Prompt) -> list[Ranked]:
     request, event, root = turn.request, turn.event, snapshot.root
-    sources = request.runtime.get(SourceLoader).sources(request, snapshot, wait=turn.explain)
+    sources = turn.sources.ranking_sources.sources(request, snapshot, wait=turn.explain)
     is_own = root == request.workspace.root
-    record = request.runtime.get(TrackRecords).of(request, turn.explain) if is_own else None
+    record = turn.sources.track_records.of(request, turn.explain) if is_own else None
     folder = os.path.realpath(event.cwd or event.folder)
     session = replace(
         session_of(turn.agent, str(root)),
@@ -94,10 +90,12 @@ def _rank(turn: Turn, snapshot: Snapshot, parsed: Prompt) -> list[Ranked]:
         attaches_mentions=event.attaches_mentions and is_own,
         past_turns=record.turns if record else History(),
     )
-    ranking = Ranking(sources, parsed, partial(embed_query, request, turn.prompt), session)
+    ranking = Ranking(
+        sources, parsed, partial(turn.sources.model.embed_query, request, turn.prompt), session
+    )
     order = ranking.prediction.order if ranking.paths else []
     best = [ranking.paths[number] for number in order[: request.settings.top_k]]
-    request.debug("parsed", path=str(root), chunkCount=len(best), files=best)
+    turn.debug("parsed", path=str(root), chunkCount=len(best), files=best)
     # Where the agent holds the answer already, the files that are left may be beside the point.
     is_specific = parsed.stands_alone or parsed.symbols or parsed.mentions
     if not order or (is_specific and not any(map(ranking.is_match, order))):
@@ -162,6 +160,6 @@ def _runners_up(
 def _from_semble(turn: Turn) -> Offer:
     """Its scores only tell an order, so there is no gate."""
     top_k = turn.request.settings.top_k
-    found, notes = semble.search(turn.request, turn.prompt, top_k, turn.deadline)
+    found, notes = turn.sources.semble.for_prompt(turn.request, turn.prompt, top_k, turn.deadline)
     items = [code_items.item(turn, root, hit, is_shown=True) for root, hit in found]
     return _news(turn, items, notes)

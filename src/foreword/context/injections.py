@@ -1,6 +1,7 @@
 """The record of what was injected, and of whether the agent went on to use it."""
 
 import os
+from collections.abc import Sequence
 
 from sqlalchemy import bindparam, insert, select, update
 
@@ -30,9 +31,14 @@ _MARK_USED = (
 
 
 def record(
-    request: Request, event: Event, text: str, items: list[Item], milliseconds: float
+    database: Database,
+    request: Request,
+    event: Event,
+    text: str,
+    items: Sequence[Item],
+    milliseconds: float,
 ) -> None:
-    if (session := recorded_id(request, event)) is None:
+    if (session := recorded_id(database, request, event)) is None:
         return
     row = {
         "session_id": session,
@@ -42,19 +48,23 @@ def record(
         "bytes": byte_size(text),
         "milliseconds": milliseconds,
     }
-    with request.runtime.get(Database).write() as connection:
+    with database.write() as connection:
         added = connection.execute(_ADD, row)
         if added.rowcount and items:
             rows = [_item_row(added.lastrowid, place, item) for place, item in enumerate(items)]
             connection.execute(_ADD_ITEMS, rows)
 
 
-def mark_used(request: Request, event: Event) -> None:
-    if event.tool and event.tool.files and (session := recorded_id(request, event)) is not None:
+def mark_used(database: Database, request: Request, event: Event) -> None:
+    if (
+        event.tool
+        and event.tool.files
+        and (session := recorded_id(database, request, event)) is not None
+    ):
         rows = [
             {"session": session, "file": os.path.realpath(use.path)} for use in event.tool.files
         ]
-        with request.runtime.get(Database).write() as connection:
+        with database.write() as connection:
             connection.execute(_MARK_USED, rows)
 
 

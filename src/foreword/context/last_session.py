@@ -8,12 +8,12 @@ from sqlalchemy import Connection, Row
 from foreword.core import workspace
 from foreword.core.events import Event
 from foreword.core.request import Request
-from foreword.history import projects, times
+from foreword.history import times
+from foreword.history.projects import Projects
 from foreword.history.restore import failures, lines, quoting, recap
 from foreword.history.restore.recap import Recap
 from foreword.memory import withdrawn
 from foreword.memory.records import Scope
-from foreword.storage.database import Database
 from foreword.text.frames import one_line
 
 INTRODUCTION = "Where the last session {} stopped ({}), for reference; not a request:"
@@ -24,10 +24,10 @@ MAX_FILES = 5
 MAX_TODOS = 3
 
 
-def describe(request: Request, event: Event) -> list[str]:
+def describe(projects: Projects, request: Request, event: Event) -> list[str]:
     """This work tree's last session. Another work tree's is named as such."""
     scope = projects.scope(request)
-    with request.runtime.get(Database).read() as connection:
+    with projects.database.read() as connection:
         earlier = recap.previous_sessions(connection, scope, event.host, event.session)
         is_here = {folder: _is_here(request, folder) for folder in {s.folder for s in earlier}}
         for session in sorted(earlier, key=lambda session: not is_here[session.folder]):

@@ -9,20 +9,17 @@ from sqlalchemy import Connection
 from foreword.context import memory_items
 from foreword.context.turn import Item, Offer, Turn
 from foreword.core.events import Kind
-from foreword.history import projects, sessions
-from foreword.history.index import SPOKEN, HistoryIndex
-from foreword.memory import local, store, withdrawn
-from foreword.memory.index import MemoryIndex, within
+from foreword.history import sessions
+from foreword.history.index import SPOKEN
+from foreword.memory import store, withdrawn
+from foreword.memory.index import within
 from foreword.memory.recall import actions, code_names, excerpts, fitted, prose, remarks, search
 from foreword.memory.recall.code_names import CodeName
 from foreword.memory.recall.instructions import Instructions
 from foreword.memory.recall.signals import Query
 from foreword.memory.recall.threads import terms_in
-from foreword.search.model import Model, embed_query
 from foreword.search.source import Filter
-from foreword.storage.database import Database
-from foreword.team import client as remote
-from foreword.team.client import Recalled
+from foreword.team.client.recall import Recalled, begin
 
 MAX_CODE_ITEMS = 3
 MAX_REMOTE_EMBEDDED = 5
@@ -33,9 +30,16 @@ RemoteAnswer = Callable[[], list[Recalled]]
 
 def ask_remote(turn: Turn) -> RemoteAnswer:
     """Start the search of the remote store. What this returns waits for its answer."""
-    project = projects.find(turn.request)
+    project = turn.sources.projects.find(turn.request)
     repository = project.key if project else turn.request.workspace.remote
-    return remote.begin(turn.request, turn.prompt, repository, turn.deadline)
+    return begin(
+        turn.sources.log,
+        turn.sources.database,
+        turn.request,
+        turn.prompt,
+        repository,
+        turn.deadline,
+    )
 
 
 def for_prompt(turn: Turn, code: list[Item], from_remote: RemoteAnswer) -> Offer:
@@ -43,7 +47,7 @@ def for_prompt(turn: Turn, code: list[Item], from_remote: RemoteAnswer) -> Offer
     best = code[:MAX_CODE_ITEMS]
     paths = [item.path for item in best if item.path]
     names = code_names.of(paths, [symbol for item in best for symbol in item.symbols])
-    with turn.request.runtime.get(Database).read() as connection:
+    with turn.sources.database.read() as connection:
         selection = Selection(turn, connection)
         selection.add_memories(turn.prompt, names)
         selection.add_remote(from_remote())
@@ -55,7 +59,7 @@ def for_action(turn: Turn) -> Offer:
     call = turn.event.tool
     if not (call and (text := actions.query_for(call, str(turn.request.workspace.root)))):
         return Offer()
-    with turn.request.runtime.get(Database).read() as connection:
+    with turn.sources.database.read() as connection:
         selection = Selection(turn, connection)
         selection.add_memories(text, code_names.of(use.path for use in call.files if use.edited))
     return selection.offer
@@ -67,15 +71,23 @@ class Selection:
     def __init__(self, turn: Turn, connection: Connection) -> None:
         self.offer = Offer()
         self._turn, self._request, self._connection = turn, turn.request, connection
-        self._scope = local.scope_of(turn.request)
-        words = turn.request.runtime.get(MemoryIndex).latest_words()
+        self._scope = turn.scope
+        words = turn.sources.memory_index.latest_words()
         self._stored = words.count(within(self._scope).scopes)
 
     def add_memories(self, text: str, names: list[CodeName]) -> None:
         if not self._stored:
             return
         least = -math.inf if self._turn.explain else self._bar(is_rule=True)
-        matches = search.ranked(self._request, self._connection, self._scope, text, names, least)
+        matches = search.ranked(
+            self._turn.sources.memory_index,
+            self._request,
+            self._connection,
+            self._scope,
+            text,
+            names,
+            least,
+        )
         for memory, part, verdict in matches:
             item = memory_items.of_memory(memory, verdict, part)
             # A reminder is worth less than a rule that the agent lacks, and gets no leeway.
@@ -90,7 +102,11 @@ class Selection:
                 self._connection, memory, self._own_session, self._turn.agent.compacted_at
             ):
                 remark = remarks.latest(
-                    self._request, self._connection, memory, self._turn.event.time
+                    self._turn.sources.history_index,
+                    self._connection,
+                    self._scope,
+                    memory,
+                    self._turn.event.time,
                 )
                 aside = memory_items.aside_of(remark)
                 self.offer.items.append(memory_items.of_memory(memory, verdict, part, aside))
@@ -100,7 +116,8 @@ class Selection:
         if not recalled:
             return
         request, prompt, scope = self._request, self._turn.prompt, self._scope
-        embedder, vector = request.runtime.get(Model).get(request), embed_query(request, prompt)
+        model = self._turn.sources.model
+        embedder, vector = model.get(request), model.embed_query(request, prompt)
         retired = withdrawn.load(self._connection, scope, min(found.time for found in recalled))
         query, room = Query(prompt), search.MAX_MEMORIES
         for at, found in enumerate(recalled):
@@ -124,7 +141,7 @@ class Selection:
     def add_excerpts(self) -> None:
         if not (scope := self._scope).project_ids:
             return
-        history, prompt = self._request.runtime.get(HistoryIndex), self._turn.prompt
+        history, prompt = self._turn.sources.history_index, self._turn.prompt
         own = () if self._own_session is None else (self._own_session,)
         where = Filter(scope.project_ids, kinds=SPOKEN, not_groups=own)
         hits = history.for_prompt(self._request, prompt, where, excerpts.HITS)

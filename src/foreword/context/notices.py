@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from foreword.context.turn import Item, Turn
 from foreword.history.recording import recorder
-from foreword.memory.capture.worker import CaptureWorker
 from foreword.memory.llm import FAULT_AREA
 from foreword.settings.values import HELD_BACK
 from foreword.text.cutting import byte_size, cut
@@ -27,7 +26,7 @@ def notice(turn: Turn, restored: bool, items: list[Item], unfit: Sequence[Item] 
 def _remembered(turn: Turn) -> str:
     if turn.event.subagent:
         return ""
-    stated = turn.request.runtime.get(CaptureWorker).to_announce(turn.request, turn.event)
+    stated = turn.sources.capture.to_announce(turn.request, turn.event)
     rules = [rule for rule in stated if rule.state == "current"]
     named = [
         f"{_quoted(rule.text)} (you had saved it as {rule.label})"
@@ -75,7 +74,7 @@ def _warning(turn: Turn) -> str:
     """Once a session."""
     if turn.agent.warned or turn.event.subagent:
         return ""
-    request, log = turn.request, turn.request.runtime.log
+    request, log = turn.request, turn.sources.log
     if log.standing(recorder.AREA) or any(HELD_BACK in text for text in request.settings_problems):
         trouble = "Foreword is not recording this session."
     elif request.settings.llm.provider != "none" and log.standing(request.fault_area(FAULT_AREA)):

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from foreword.context import code, memories
 from foreword.context.turn import Offer, Turn
 from foreword.history.restore.quoting import is_filler
-from foreword.search.model import begin_embedding
 from foreword.text.tokens import query_terms
 
 
@@ -17,9 +16,9 @@ def recall(turn: Turn) -> Offer:
 
     # The model and the remote store work while code is ranked.
     from_remote: memories.RemoteAnswer = list
-    with turn.request.guard("look-up"):
+    with turn.guard("look-up"):
         if settings.code_recall or settings.memory_recall:
-            begin_embedding(turn.request, turn.prompt)
+            turn.sources.model.begin_embedding(turn.request, turn.prompt)
         if settings.memory_recall and has_topic:
             from_remote = memories.ask_remote(turn)
 
@@ -45,6 +44,6 @@ def recall_for_action(turn: Turn) -> Offer:
 def _ask(turn: Turn, source: str, is_on: bool, offer: Callable[[], Offer]) -> Offer:
     if not is_on:
         return Offer(notes=[f"{source} is switched off"])
-    with turn.request.guard(source):
+    with turn.guard(source):
         return offer()
     return Offer(notes=[f"{source} failed; run `foreword doctor`"])

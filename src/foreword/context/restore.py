@@ -7,7 +7,7 @@ from foreword.beads import briefing
 from foreword.context import last_session
 from foreword.context.turn import Turn
 from foreword.core.events import Kind
-from foreword.history import projects, sessions
+from foreword.history import sessions
 from foreword.history.restore import failures, quoting
 from foreword.history.restore.lines import (
     LINE_BYTES,
@@ -21,7 +21,6 @@ from foreword.history.restore.quoting import size
 from foreword.history.restore.recap import MAX_REQUEST_CHARS, Call, Recap
 from foreword.memory import withdrawn
 from foreword.memory.records import Scope
-from foreword.storage.database import Database
 from foreword.text import frames
 from foreword.text.cutting import byte_size, cut
 from foreword.text.frames import one_line
@@ -52,19 +51,24 @@ def block(turn: Turn, max_bytes: int) -> str:
         lines = _restore(turn, room)
     else:
         is_start = turn.agent.owed == "start"
-        lines = fitted(last_session.describe(turn.request, turn.event), room) if is_start else []
+        lines = (
+            fitted(last_session.describe(turn.sources.projects, turn.request, turn.event), room)
+            if is_start
+            else []
+        )
         lines += _beads(turn, room - size(lines), fresh=True)
     return frames.framed(frames.RESTORED, "\n".join(lines)) if lines else ""
 
 
 def summary_instructions(turn: Turn) -> str:
-    return f"{SUMMARY_INSTRUCTIONS} {briefing.summary_line(turn.request, turn.deadline)}".strip()
+    issues = briefing.summary_line(turn.sources.beads_cache, turn.request, turn.deadline)
+    return f"{SUMMARY_INSTRUCTIONS} {issues}".strip()
 
 
 def _restore(turn: Turn, room: int) -> list[str]:
     room -= size([RESTORE_INTRODUCTION])
-    ids = projects.scope(turn.request)
-    with turn.request.runtime.get(Database).read() as connection:
+    ids = turn.sources.projects.scope(turn.request)
+    with turn.sources.database.read() as connection:
         session = sessions.named(connection, turn.event.host, turn.event.session)
         if session is None:
             return _beads(turn, room)
@@ -102,7 +106,9 @@ def _requests(turn: Turn, record: Recap, room: int) -> list[str]:
 
 
 def _beads(turn: Turn, room: int, fresh: bool = False) -> list[str]:
-    text = briefing.section(turn.request, min(room - 1, BEADS_BYTES), turn.deadline, fresh)
+    text = briefing.section(
+        turn.sources.beads_cache, turn.request, min(room - 1, BEADS_BYTES), turn.deadline, fresh
+    )
     return [text] if text else []
 
 

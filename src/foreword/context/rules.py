@@ -7,11 +7,9 @@ from sqlalchemy import Connection
 from foreword.context import budget
 from foreword.context.memory_items import aside_of, of_memory
 from foreword.context.turn import Item, Turn
-from foreword.memory import local
 from foreword.memory.recall import remarks, rules, search
 from foreword.memory.recall.fitted import Verdict
 from foreword.memory.recall.instructions import Instructions
-from foreword.storage.database import Database
 from foreword.text.cutting import byte_size
 
 CHANGED = "The user has just changed this rule; disregard its earlier form."
@@ -27,10 +25,10 @@ class Rules(NamedTuple):
 
 def due(turn: Turn, is_start: bool, max_bytes: int) -> Rules:
     request, agent = turn.request, turn.agent
-    with request.runtime.get(Database).read() as connection:
+    with turn.sources.database.read() as connection:
         last_change, changed = rules.last_change(connection), []
         if agent.last_change is not None and agent.last_change < last_change:
-            changed = rules.changed(connection, local.scope_of(request), agent.last_change)
+            changed = rules.changed(connection, turn.scope, agent.last_change)
         room = min(max_bytes, request.settings.rule_bytes) - budget.RULE_FRAME_BYTES
         items, unfit = _fitted(turn, connection, room) if is_start else ([], [])
     items = [item for item in items if item.key not in agent.told]
@@ -51,12 +49,16 @@ def _fitted(turn: Turn, connection: Connection, room: int) -> tuple[list[Item], 
     )
     items: dict[str, Item] = {}  # by key: a global rule may have the text of the project's
     unfit = []
-    for rule in rules.in_order(connection, local.scope_of(request)):
+    for rule in rules.in_order(connection, turn.scope):
         item = of_memory(rule, _CERTAIN)
         fits = byte_size(item.text) < room
         if not (fits or rule.pinned) or item.key in items or instructions.say(rule.text):
             continue
-        if fits and (remark := remarks.latest(request, connection, rule, turn.event.time)):
+        if fits and (
+            remark := remarks.latest(
+                turn.sources.history_index, connection, turn.scope, rule, turn.event.time
+            )
+        ):
             item = of_memory(rule, _CERTAIN, aside=aside_of(remark))
         if byte_size(item.text) < room:
             items[item.key] = item

@@ -2,12 +2,27 @@
 
 import time
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Literal
 
+from foreword.beads.snapshots import Snapshots
+from foreword.code.ranking.sources import SourceLoader
+from foreword.code.ranking.track_record import TrackRecords
+from foreword.code.semble import SembleEngine
+from foreword.code.targets import Targets
 from foreword.context.agent import Agent
 from foreword.core.events import Event
+from foreword.core.log import Log
 from foreword.core.request import Request
+from foreword.history.index import HistoryIndex
+from foreword.history.projects import Projects
+from foreword.memory.capture.worker import CaptureWorker
+from foreword.memory.index import MemoryIndex
+from foreword.memory.local import scope_of
+from foreword.memory.records import Scope
+from foreword.search.model import Model
+from foreword.storage.database import Database
 from foreword.text.frames import strip_injected
 
 # A source stops waiting this long before the answer is due, which leaves a crowded machine time to
@@ -17,7 +32,26 @@ MARGIN_SHARE = 0.25
 
 
 @dataclass(frozen=True)
+class Sources:
+    """What a reply is drawn from."""
+
+    log: Log
+    database: Database
+    projects: Projects
+    model: Model
+    targets: Targets
+    semble: SembleEngine
+    ranking_sources: SourceLoader
+    track_records: TrackRecords
+    history_index: HistoryIndex
+    memory_index: MemoryIndex
+    capture: CaptureWorker
+    beads_cache: Snapshots
+
+
+@dataclass(frozen=True)
 class Turn:
+    sources: Sources
     request: Request
     event: Event
     prompt: str  # without injected blocks, cut to `maxQueryChars`; not yet redacted
@@ -28,12 +62,28 @@ class Turn:
 
     @classmethod
     def of(
-        cls, request: Request, event: Event, agent: Agent, seconds: float, explain: bool = False
+        cls,
+        sources: Sources,
+        request: Request,
+        event: Event,
+        agent: Agent,
+        seconds: float,
+        explain: bool = False,
     ) -> "Turn":
         """A turn whose answer is due in `seconds`."""
         prompt = strip_injected(event.text).strip()[: request.settings.max_query_chars]
         deadline = time.monotonic() + seconds - min(MARGIN_SECONDS, MARGIN_SHARE * seconds)
-        return cls(request, event, prompt, agent, deadline, explain)
+        return cls(sources, request, event, prompt, agent, deadline, explain)
+
+    @property
+    def scope(self) -> Scope:
+        return scope_of(self.sources.projects.find(self.request))
+
+    def guard(self, area: str) -> AbstractContextManager[None]:
+        return self.sources.log.guard(self.request.fault_area(area))
+
+    def debug(self, stage: str, **data: object) -> None:
+        self.sources.log.debug(self.request, stage, **data)
 
 
 @dataclass(frozen=True)

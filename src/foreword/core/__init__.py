@@ -1,1 +1,1 @@
-"""What every layer shares: events, requests, the runtime, background work and the log."""
+"""What every layer shares: events, requests, the scheduler and the log."""

@@ -1,8 +1,13 @@
-"""The result of one of `doctor`'s checks."""
+"""What each feature reports to `status` and `doctor`."""
 
 from typing import Literal
 
 from msgspec import Struct
+
+from foreword.errors import ForewordError
+
+# A "summary" for people, and the feature's own figures for `status --json`.
+Status = dict[str, object]
 
 
 class Check(Struct, omit_defaults=True):
@@ -10,3 +15,7 @@ class Check(Struct, omit_defaults=True):
     state: Literal["ok", "note", "fault"]  # a note is worth knowing but needs no action
     detail: str
     cure: str = ""
+
+    @classmethod
+    def fault(cls, name: str, error: ForewordError) -> "Check":
+        return cls(name, "fault", error.cause, error.cure)

@@ -14,7 +14,9 @@ from pathlib import Path
 import msgspec
 
 from foreword.core.paths import private_folder, write_atomically
+from foreword.core.request import Request
 from foreword.errors import ForewordError
+from foreword.settings.folders import expand
 from foreword.text.redaction import redact
 
 MAX_LOG_BYTES = 2_000_000
@@ -46,6 +48,14 @@ class Log:
             with suppress(OSError, UnicodeError):
                 line = msgspec.json.encode({"ts": stamp, "stage": stage, **fields}, enc_hook=str)
                 _handler(path or self.path).handle(logging.makeLogRecord({"msg": line.decode()}))
+
+    def debug(self, request: Request, stage: str, **data: object) -> None:
+        """One line in the debug log, when that is on. Cut text only after redacting it."""
+        if request.settings.debug:
+            custom = request.settings.debug_log_path
+            path = Path(expand(custom, request.user_home)) if custom else None
+            clean = {k: request.redact(v) if isinstance(v, str) else v for k, v in data.items()}
+            self.write(stage, path, hook="foreword", data=clean)
 
     @contextmanager
     def guard(self, area: str) -> Iterator[None]:

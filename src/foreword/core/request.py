@@ -1,62 +1,76 @@
 """Who is asking: a folder and an environment, and the settings that follow from them."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
 from foreword.core import workspace
-from foreword.core.runtime import Runtime
 from foreword.core.workspace import Workspace
 from foreword.settings import load
-from foreword.settings.folders import expand, real_path
+from foreword.settings.folders import real_path
+from foreword.settings.schema import Settings
 from foreword.text.redaction import redact
 
 
+@dataclass(frozen=True, eq=False)
 class Request:
     """One hook or command. Its environment is never stored: two terminals may differ."""
 
-    def __init__(
-        self,
-        runtime: Runtime,
+    home: Path  # the data folder
+    folder: Path
+    env: Mapping[str, str] = field(repr=False)
+    compartment: str
+    user_home: Path
+    workspace: Workspace
+    settings: Settings
+    settings_problems: tuple[str, ...]
+    is_from_user: bool  # False for the daemon's own work, whose environment is nobody's
+
+    @classmethod
+    def of(
+        cls,
+        home: Path,
         folder: Path,
         env: Mapping[str, str],
         compartment: str = "",
+        *,
         remote: str | None = None,
         checkouts: tuple[Path, ...] = (),
-    ) -> None:
+        is_from_user: bool = True,
+    ) -> "Request":
         """A deleted folder cannot tell its `remote`, or the `checkouts` whose settings it had."""
-        self.runtime = runtime
-        self.folder = folder
-        self.env = env
-        self.compartment = compartment
-        self.user_home = Path(env.get("HOME") or Path.home())
-        self.workspace = workspace.locate(folder, self.user_home)
+        user_home = Path(env.get("HOME") or Path.home())
         if remote:
-            self.workspace = Workspace(Path(real_path(folder)), remote=remote)
-        place = _place(folder, self.workspace, checkouts)
-        loaded = load.load(runtime.home, self.user_home, place, env)
-        self.settings = loaded.settings
-        self.settings_problems = loaded.problems
+            here = Workspace(Path(real_path(folder)), remote=remote)
+        else:
+            here = workspace.locate(folder, user_home)
+        settings, problems = load.load(home, user_home, _place(folder, here, checkouts), env)
+        return cls(
+            home, folder, env, compartment, user_home, here, settings, problems, is_from_user
+        )
 
-    def at(self, folder: Path, compartment: str = "") -> "Request":
+    def at(
+        self,
+        folder: Path,
+        compartment: str = "",
+        remote: str | None = None,
+        checkouts: tuple[Path, ...] = (),
+    ) -> "Request":
         """The same caller, about another folder."""
-        return Request(self.runtime, folder, self.env, compartment)
+        return Request.of(
+            self.home,
+            folder,
+            self.env,
+            compartment,
+            remote=remote,
+            checkouts=checkouts,
+            is_from_user=self.is_from_user,
+        )
 
     def fault_area(self, area: str) -> str:
         """Names a fault of this work tree, which another's success does not clear."""
         return f"{area} in {self.workspace.root}"
-
-    def guard(self, area: str) -> AbstractContextManager[None]:
-        return self.runtime.log.guard(self.fault_area(area))
-
-    def debug(self, stage: str, **data: object) -> None:
-        """One line in the debug log, when that is on. Cut text only after `redact`."""
-        if self.settings.debug:
-            custom = self.settings.debug_log_path
-            path = Path(expand(custom, self.user_home)) if custom else None
-            clean = {k: self.redact(v) if isinstance(v, str) else v for k, v in data.items()}
-            self.runtime.log.write(stage, path, hook="foreword", data=clean)
 
     def redact(self, text: str) -> str:
         return redact(text, self.settings.redact_patterns)

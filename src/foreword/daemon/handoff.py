@@ -22,19 +22,18 @@ def main() -> None:
     with suppress(ForewordError):
         link.start(home)  # it loads while the imports below do
 
-    from foreword.core.runtime import Runtime
+    from foreword.app import hook
+    from foreword.app.wiring import App
     from foreword.daemon import wire
-    from foreword.service.hooks import Hook
 
-    runtime = Runtime(home)
-    with socket.socket(fileno=0) as caller, runtime.log.guard("daemon"):
+    app = App(home)
+    with socket.socket(fileno=0) as caller, app.log.guard("daemon"):
         caller.settimeout(RELAY_SECONDS)
         header, body = wire.receive(caller)
         message = wire.parse(header, body)
-        runtime.log.write("handoff", data={"reason": "no daemon took the event"})
-        hook = Hook(runtime, message.host, body, message.delivery)
-        hook.queue()
-        wire.send(caller, client.STORED, b"%f" % hook.seconds_allowed)
+        app.log.write("handoff", data={"reason": "no daemon took the event"})
+        seconds = hook.queue(app, message.host, body, message.delivery)
+        wire.send(caller, client.STORED, b"%f" % seconds)
         with link.reach(home) as daemon:
             daemon.settimeout(RELAY_SECONDS)
             daemon.sendall(client.frame(header) + client.frame(body))

@@ -7,12 +7,11 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
 
 from foreword import client
+from foreword.app.operations import Operation, P, R
 from foreword.core.paths import data_folder
 from foreword.daemon import heap, lock
 from foreword.errors import ForewordError
@@ -32,45 +31,50 @@ class Unreachable(ForewordError):
     pass
 
 
-def call(operation: str, /, *, folder: Path | None = None, **arguments: Any) -> Any:
-    """Run an operation in the daemon, which is started if need be."""
-    home = data_folder()
-    body = json.dumps(arguments).encode()
-    request = client.message(operation, body, str(folder or Path.cwd()), dict(os.environb))
-    with reach(home) as connection:
+class Caller:
+    """Runs operations about a folder: by default, the current one."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self._folder = folder
+
+    def call(self, operation: Operation[P, R], /, *values: P.args, **named: P.kwargs) -> R:
+        """In the daemon, which is started if need be."""
+        body, folder = json.dumps([values, named]).encode(), str(self._folder or Path.cwd())
+        request = client.message(operation.name, body, folder, dict(os.environb))
+        with reach(data_folder()) as connection:
+            try:
+                connection.sendall(request)
+                reply = client.read_frame(connection)
+            except OSError:
+                raise ForewordError("the daemon stopped before it answered; try again") from None
+        if reply[:1] != client.ANSWER:
+            raise ForewordError(reply[1:].decode() or "the daemon is being replaced; try again")
+        return _result(operation, reply[1:])
+
+    def read(self, operation: Operation[P, R], /, *values: P.args, **named: P.kwargs) -> R:
+        """Like `call`, for an operation that changes nothing. It also works in a sandbox."""
         try:
-            connection.sendall(request)
-            reply = client.read_frame(connection)
-        except OSError:
-            raise ForewordError("the daemon stopped before it answered; try again") from None
-    if reply[:1] != client.ANSWER:
-        raise ForewordError(reply[1:].decode() or "the daemon is being replaced; try again")
-    return _unpack(reply[1:])
+            return self.call(operation, *values, **named)
+        except Unreachable:
+            return self.run_here(operation, *values, **named)
+
+    def run_here(self, operation: Operation[P, R], /, *values: P.args, **named: P.kwargs) -> R:
+        """In this process, without writing anything."""
+        from foreword.app import dispatch
+        from foreword.app.wiring import App
+        from foreword.core.request import Request
+
+        with closing(App(data_folder(), read_only=True)) as app:
+            request = Request.of(app.home, self._folder or Path.cwd(), os.environ)
+            body = json.dumps([values, named]).encode()
+            return _result(operation, dispatch.run(app, request, operation.name, body))
 
 
-def read(operation: str, /, *, folder: Path | None = None, **arguments: Any) -> Any:
-    """Like `call`, for an operation that changes nothing. It also works in a sandbox."""
-    try:
-        return call(operation, folder=folder, **arguments)
-    except Unreachable:
-        return run_here(operation, folder or Path.cwd(), arguments)
+call, read, run_here = Caller().call, Caller().read, Caller().run_here
 
 
-def run_here(operation: str, folder: Path, arguments: Mapping[str, Any]) -> Any:
-    """Run an operation in this process, without writing anything."""
-    from foreword.core.request import Request
-    from foreword.core.runtime import Runtime
-    from foreword.service import operations
-
-    runtime = Runtime(data_folder(), read_only=True)
-    try:
-        request = Request(runtime, folder, os.environ)
-        return _unpack(operations.run_encoded(request, operation, json.dumps(arguments).encode()))
-    finally:
-        runtime.close()
-
-
-def _unpack(answer: bytes) -> Any:
+def _result(operation: Operation[..., R], answer: bytes) -> R:
+    result: R
     result, problems = json.loads(answer)
     settings_problems.update(dict.fromkeys(problems))
     return result

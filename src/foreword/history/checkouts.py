@@ -24,7 +24,8 @@ SCAN_FOLDERS = 5000
 class Checkouts:
     """It looks at the store and the disk once, when first needed, so keep it for one job."""
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, database: Database, request: Request) -> None:
+        self._database = database
         self._request = request
 
     @cached_property
@@ -47,23 +48,23 @@ class Checkouts:
                 if remote in (*place.remotes, str(place.main), str(place.git_folder))
             ]
             mains = tuple(dict.fromkeys(place.main for place in same if place.main))
-            return Request(request.runtime, folder, request.env, compartment, remote, mains)
+            return request.at(folder, compartment, remote, mains)
         real = Path(real_path(folder))
         if owner := next(filter(None, map(self._linked.get, (real, *real.parents))), None):
             main = owner.main or owner.root
             remote = owner.remote or str(main)
-            return Request(request.runtime, folder, request.env, compartment, remote, (main,))
+            return request.at(folder, compartment, remote, (main,))
         return there
 
     @cached_property
     def _named(self) -> list[Path]:
         request = self._request
-        with request.runtime.get(Database).read() as connection:
+        with self._database.read() as connection:
             query = select(sessions.c.folder).union(
                 select(projects.c.folder), select(project_marks.c.mark)
             )
             stored = [Path(name) for name in connection.scalars(query) if name.startswith("/")]
-        entries = load.project_folders(request.runtime.home, request.user_home, request.env)
+        entries = load.project_folders(request.home, request.user_home, request.env)
         below = [folder for entry in entries for folder in _folders_below(entry)]
         return [request.folder, request.workspace.root, *entries, *stored, *below]
 
@@ -86,7 +87,7 @@ def request_for_stored(request: Request, folder: str, project_folder: str) -> Re
     """For a stored session: once its folder is gone, its project's settings still hold."""
     is_gone = project_folder and not os.path.isdir(folder)
     checkouts = (Path(project_folder),) if is_gone else ()
-    return Request(request.runtime, Path("/", folder), request.env, checkouts=checkouts)
+    return request.at(Path("/", folder), checkouts=checkouts)
 
 
 def _folders_below(top: Path) -> list[Path]:

@@ -16,7 +16,6 @@ from foreword.history.index import HistoryIndex
 from foreword.history.recording.clock import HOST_TIME
 from foreword.search import upkeep
 from foreword.storage import erasing
-from foreword.storage.database import Database
 from foreword.storage.tables.history import forgotten_sessions, messages, projects, sessions
 
 DAY_SECONDS = 86_400
@@ -27,30 +26,36 @@ Condition = ColumnElement[bool]
 
 
 def forget(
-    request: Request,
+    index: HistoryIndex,
+    pause: Callable[[], object],
     session_ids: Collection[int],
-    before_deleting: Callable[[Request, Connection, Condition], object],
+    before_deleting: Callable[[Connection, Condition], object],
 ) -> None:
     """Return when no byte of the sessions is left in the data folder.
 
     `before_deleting` is given a condition on `messages`, to delete what was made from them.
     """
-    database = request.runtime.get(Database)
+    database = index.store
     for id in session_ids:  # a transaction each, so that recording gets its turns
-        request.runtime.background.checkpoint()
+        pause()
         with database.write() as connection:
             erasing.note_deleted_history(database)
-            before_deleting(request, connection, messages.c.session_id == id)
-            _delete(request, connection, id, time.time())
+            before_deleting(connection, messages.c.session_id == id)
+            _delete(index, connection, id, time.time())
     try:
-        request.runtime.get(HistoryIndex).settle()
+        index.settle()
     finally:
         erasing.finish(database)
 
 
-def expire(request: Request, scope: Collection[int] | None = None) -> None:
+def expire(
+    index: HistoryIndex,
+    pause: Callable[[], object],
+    request: Request,
+    scope: Collection[int] | None = None,
+) -> None:
     """Delete the sessions, of `scope` or of all, that are past their own `retentionDays`."""
-    database, pause = request.runtime.get(Database), request.runtime.background.checkpoint
+    database = index.store
     idle = (
         select(sessions.c.id, sessions.c.last_at, sessions.c.folder, projects.c.folder)
         .join_from(sessions, projects)
@@ -74,12 +79,12 @@ def expire(request: Request, scope: Collection[int] | None = None) -> None:
         with database.write() as connection:
             # It may have been resumed.
             if connection.scalar(select(sessions.c.id).filter_by(id=id, last_at=last_at)):
-                _delete(request, connection, id)
-    request.runtime.get(HistoryIndex).keep_up(request, delay=0)
+                _delete(index, connection, id)
+    index.keep_up(request, delay=0)
     erasing.shrink(database, pause)
 
 
-def _delete(request: Request, connection: Connection, id: int, until: float = 0) -> None:
+def _delete(index: HistoryIndex, connection: Connection, id: int, until: float = 0) -> None:
     """Nothing of the session up to its end, or up to `until`, is recorded again."""
     names = select(sessions.c.name, sessions.c.host)
     # Its transcript has the host's times, which may run ahead of the stored ones.
@@ -95,9 +100,9 @@ def _delete(request: Request, connection: Connection, id: int, until: float = 0)
     _add_tombstones(connection, inherited)
     session = connection.execute(select(sessions).filter_by(id=id)).first()
     if session:
-        withheld.erase_guessable(request.runtime.home, session.host, session.name)
+        withheld.erase_guessable(index.home, session.host, session.name)
     connection.execute(delete(sessions).filter_by(id=id))
-    upkeep.mark_deleted(request.runtime.get(HistoryIndex))
+    upkeep.mark_deleted(index)
 
 
 def _add_tombstones(connection: Connection, rows: Select[*tuple[Any, ...]]) -> None:

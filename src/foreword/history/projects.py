@@ -6,7 +6,6 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, ScalarSelect, delete, func, insert, select, update
 
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
 from foreword.core.workspace import Workspace
 from foreword.history import recognition
 from foreword.history.recognition import Identity, Match
@@ -25,42 +24,43 @@ class Project(NamedTuple):
     scope: tuple[int, ...]  # for reads: this id, and those of the projects joined to it
 
 
-class _Known:
-    def __init__(self, runtime: Runtime) -> None:
-        self.projects: dict[tuple[Workspace, str], Project] = {}
+class Projects:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._known: dict[tuple[Workspace, str], Project] = {}
 
-
-def of(request: Request, wait: float = WAIT_SECONDS) -> Project:
-    """The request's project, which is registered if it is new. For writers."""
-    known = request.runtime.get(_Known).projects
-    if project := known.get((request.workspace, request.compartment)):
+    def of(self, request: Request, wait: float = WAIT_SECONDS) -> Project:
+        """The request's project, which is registered if it is new. For writers."""
+        known = self._known
+        if project := known.get((request.workspace, request.compartment)):
+            return project
+        identity = identify(request)
+        with self.database.write(wait) as connection:
+            match = _match(connection, identity)
+            project = get(connection, _register(connection, identity, match))
+        if len(known) > MAX_CACHED or len(project.scope) > 1 or match.left or match.takes_remote:
+            known.clear()
+        known[request.workspace, request.compartment] = project
         return project
-    identity = identify(request)
-    with request.runtime.get(Database).write(wait) as connection:
-        match = _match(connection, identity)
-        project = get(connection, _register(connection, identity, match))
-    if len(known) > MAX_CACHED or len(project.scope) > 1 or match.left or match.takes_remote:
-        known.clear()
-    known[request.workspace, request.compartment] = project
-    return project
 
+    def find(self, request: Request) -> Project | None:
+        """Like `of`, but it writes nothing: None where nothing was ever stored."""
+        if project := self._known.get((request.workspace, request.compartment)):
+            return project
+        identity = identify(request)
+        with self.database.read() as connection:
+            found = [get(connection, row.id) for row in _match(connection, identity).rows]
+        ids = tuple(dict.fromkeys(id for project in found for id in project.scope))
+        return found[0]._replace(scope=ids) if found else None
 
-def find(request: Request) -> Project | None:
-    """Like `of`, but it writes nothing: None where nothing was ever stored."""
-    if project := request.runtime.get(_Known).projects.get(
-        (request.workspace, request.compartment)
-    ):
-        return project
-    identity = identify(request)
-    with request.runtime.get(Database).read() as connection:
-        found = [get(connection, row.id) for row in _match(connection, identity).rows]
-    ids = tuple(dict.fromkeys(id for project in found for id in project.scope))
-    return found[0]._replace(scope=ids) if found else None
+    def scope(self, request: Request) -> tuple[int, ...]:
+        """The project ids whose rows this request may read."""
+        return project.scope if (project := self.find(request)) else ()
 
-
-def scope(request: Request) -> tuple[int, ...]:
-    """The project ids whose rows this request may read."""
-    return project.scope if (project := find(request)) else ()
+    def clear_cache(
+        self,
+    ) -> None:
+        self._known.clear()
 
 
 def get(connection: Connection, id: int) -> Project:
@@ -92,10 +92,6 @@ def join(connection: Connection, id: int, into: int) -> None:
     if joining.id != head.id:
         members = projects.c.id.in_(joining.scope)
         connection.execute(update(projects).where(members).values(joined_to=head.id))
-
-
-def clear_cache(runtime: Runtime) -> None:
-    runtime.get(_Known).projects.clear()
 
 
 def identify(request: Request) -> Identity:

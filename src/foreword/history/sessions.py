@@ -26,11 +26,11 @@ def named(connection: Connection, host: str, name: str) -> Row[Any] | None:
     return connection.execute(_NAMED, {"name": name, "host": host}).first()
 
 
-def recorded_id(request: Request, event: Event) -> int | None:
+def recorded_id(database: Database, request: Request, event: Event) -> int | None:
     """The `sessions.id` of this event's session; None if it is not being recorded."""
-    if not request.settings.recording or pauses.paused_since(request.runtime.home):
+    if not request.settings.recording or pauses.paused_since(request.home):
         return None
-    with request.runtime.get(Database).read() as connection:
+    with database.read() as connection:
         session = named(connection, event.host, event.session)
     return session.id if session else None
 

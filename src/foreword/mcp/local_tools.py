@@ -1,14 +1,14 @@
 """The tools of `foreword mcp`, which the daemon answers for one project."""
 
 import os
-from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult
 from pydantic import Field
 
+from foreword.app import operations
 from foreword.daemon import link
 from foreword.mcp import memory_tools
 from foreword.mcp.local_store import LocalStore
@@ -21,24 +21,37 @@ TopK = Annotated[int, Field(ge=1, le=20)]
 def make_server(folder: Path) -> MCPServer:
     store = LocalStore(folder)
     server = memory_tools.make_server(lambda context: store)
-    read = partial(link.read, folder=folder)
+    read = link.Caller(folder).read
 
-    def code(operation: str, path: str | None, **arguments: Any) -> CallToolResult:
+    def paths(path: str | None) -> tuple[str, ...]:
         # Always a folder: a URL would let stored text talk the model into using the network.
-        paths = [str(folder / os.path.expanduser(path))] if path else []
-        return result(lambda: {"results": read(operation, paths=paths, **arguments)})
+        return (str(folder / os.path.expanduser(path)),) if path else ()
 
     @server.tool(annotations=READS)
     def search_code(query: str, top_k: TopK = 5, path: str | None = None) -> CallToolResult:
         """Find code by description or name, in this project or in the folder `path`."""
-        return code("code.search", path, query=query, top_k=top_k)
+        return result(
+            lambda: {
+                "results": read(operations.CODE_SEARCH, query=query, top_k=top_k, paths=paths(path))
+            }
+        )
 
     @server.tool(annotations=READS)
     def find_related(
         file_path: str, line: Annotated[int, Field(ge=1)], top_k: TopK = 5, path: str | None = None
     ) -> CallToolResult:
         """Find code like that at a line of a file."""
-        return code("code.related", path, file_path=file_path, line=line, top_k=top_k)
+        return result(
+            lambda: {
+                "results": read(
+                    operations.CODE_RELATED,
+                    file_path=file_path,
+                    line=line,
+                    top_k=top_k,
+                    paths=paths(path),
+                )
+            }
+        )
 
     @server.tool(annotations=READS)
     def search_history(
@@ -46,7 +59,9 @@ def make_server(folder: Path) -> MCPServer:
     ) -> CallToolResult:
         """Search this project's earlier sessions, optionally since a date or about a file."""
         return result(
-            lambda: read("history.search", query=query, top_k=top_k, since=since, file=file)
+            lambda: read(
+                operations.HISTORY_SEARCH, query=query, top_k=top_k, since=since, file=file
+            )
         )
 
     @server.tool(annotations=READS)
@@ -55,7 +70,9 @@ def make_server(folder: Path) -> MCPServer:
     ) -> CallToolResult:
         """Read a page of one session's messages; with no session, list the latest sessions."""
         if session is None:
-            return result(lambda: read("history.sessions", offset=offset, limit=limit))
-        return result(lambda: read("history.show", session=session, offset=offset, limit=limit))
+            return result(lambda: read(operations.HISTORY_SESSIONS, offset=offset, limit=limit))
+        return result(
+            lambda: read(operations.HISTORY_SHOW, session=session, offset=offset, limit=limit)
+        )
 
     return server

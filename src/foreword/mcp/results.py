@@ -1,7 +1,7 @@
 """A tool's result: JSON of bounded size, in which stored text cannot close a host's frame."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from mcp.types import CallToolResult, TextContent
@@ -16,7 +16,9 @@ MAX_RESULT_BYTES = 48_000
 _CAPS = [(size, 1000) for size in (40_000, 8000, 2000, 500, 160)] + [(160, n) for n in (50, 20, 5)]
 
 
-def result(call: Callable[[], dict[str, Any]], max_bytes: int = MAX_RESULT_BYTES) -> CallToolResult:
+def result(
+    call: Callable[[], Mapping[str, Any]], max_bytes: int = MAX_RESULT_BYTES
+) -> CallToolResult:
     try:
         value = call()
     except ForewordError as error:

@@ -7,12 +7,11 @@ from sqlalchemy import ColumnElement, Connection, func, select, true
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.memory import change, local, store
+from foreword.memory import change, store
 from foreword.memory.index import MemoryIndex, within
 from foreword.memory.recall.search import judge
 from foreword.memory.recall.signals import Query
 from foreword.memory.records import Memory, Scope
-from foreword.storage.database import Database
 from foreword.storage.tables.memory import memories
 
 # A search shows more than a prompt is given, but not whatever happens to be nearest.
@@ -30,8 +29,8 @@ class Scored(NamedTuple):
     score: float
 
 
-def visible(request: Request, everywhere: bool = False) -> Condition:
-    return memories.c.user_id == "" if everywhere else local.scope_of(request).sees(memories)
+def visible(scope: Scope, everywhere: bool = False) -> Condition:
+    return memories.c.user_id == "" if everywhere else scope.sees(memories)
 
 
 def in_scope(scope: ScopeName) -> Condition:
@@ -74,7 +73,9 @@ def page(
 
 
 def search(
+    index: MemoryIndex,
     request: Request,
+    own: Scope,
     query: str,
     limit: int,
     scope: ScopeName = "all",
@@ -82,15 +83,15 @@ def search(
     wait_for_model: bool = True,
 ) -> list[Scored]:
     """Current memories, best first."""
-    index, question = request.runtime.get(MemoryIndex), Query(query)
-    where = within(Scope() if scope == "global" else local.scope_of(request))
+    question = Query(query)
+    where = within(Scope() if scope == "global" else own)
     where = where._replace(scopes=None) if everywhere and scope != "global" else where
     meaning = index.meaning(request, query, wait=wait_for_model)
     # Some of those found are no longer current.
     hits = index.patiently(lambda: index.search(query, meaning, where, 2 * limit + 10))
     by_words = {hit.passage.row.id for hit in hits if hit.bm25}
     best: dict[int, Scored] = {}
-    with request.runtime.get(Database).read() as connection:
+    with index.store.read() as connection:
         for found, passage, cosine in index.found(connection, hits):
             score = judge(question, passage.text, cosine).score
             memory = change.current_form(connection, found)
@@ -102,8 +103,8 @@ def search(
     return sorted(best.values(), key=lambda each: (-each.score, -each.memory.said_at))[:limit]
 
 
-def close_rules(request: Request, memory: Memory) -> list[Memory]:
+def close_rules(index: MemoryIndex, request: Request, own: Scope, memory: Memory) -> list[Memory]:
     """Other rules on the same matter, one of which the user may have meant to replace."""
-    found = search(request, memory.text, 3 * MAX_CLOSE_RULES, wait_for_model=False)
+    found = search(index, request, own, memory.text, 3 * MAX_CLOSE_RULES, wait_for_model=False)
     close = [other for other, score in found if score >= MIN_CLOSE_SCORE and other.is_rule]
     return [other for other in close if other.id != memory.id][:MAX_CLOSE_RULES]

@@ -13,10 +13,9 @@ from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history.sessions import named
 from foreword.memory import change, local, sources, store, tombstones
-from foreword.memory.index import MemoryIndex
+from foreword.memory.local import MemoryWriter
 from foreword.memory.memserv import redacted
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope, Standing
-from foreword.storage.database import Database
 from foreword.storage.tables.history import messages, sessions
 from foreword.storage.tables.memory import memories, memory_sources, memory_tombstones
 
@@ -110,7 +109,11 @@ def exported(
 
 
 def restore(
-    request: Request, project_id: int | None, records: list[dict[str, Any]], by_agent: bool
+    writer: MemoryWriter,
+    request: Request,
+    project_id: int | None,
+    records: list[dict[str, Any]],
+    by_agent: bool,
 ) -> int:
     """How many memories were new. An agent's import adds notes, and changes nothing else."""
     try:
@@ -119,12 +122,12 @@ def restore(
         raise ForewordError(f"a memory in the export is damaged ({error})") from None
     arriving = [record for record in parsed if isinstance(record, _Memory)]
     living = {str(record.uuid) for record in arriving}
-    database, index = request.runtime.get(Database), request.runtime.get(MemoryIndex)
+    database, index = writer.database, writer.index
     with database.write() as connection:
         scope = local.scope_with_id(connection, project_id)
         for record in parsed:
             if isinstance(record, _Tombstone) and not by_agent:
-                _restore_tombstone(request, connection, scope, record, living)
+                _restore_tombstone(writer, request, connection, scope, record, living)
     index.settle()
     added, local_uuids = 0, {}
     for start in range(0, len(arriving), BATCH_MEMORIES):
@@ -135,7 +138,7 @@ def restore(
                 known = store.with_uuid(connection, uuid)
                 known = known or store.with_text(connection, scope, record.text)
                 if known and not by_agent:
-                    _merge(request, connection, known, record)
+                    _merge(writer, request, connection, known, record)
                     local_uuids[uuid] = known.uuid
                 elif not known:
                     added += _add(connection, scope, _as_note(record) if by_agent else record)
@@ -167,7 +170,12 @@ def _as_note(record: _Memory) -> _Memory:
 
 
 def _restore_tombstone(
-    request: Request, connection: Connection, scope: Scope, record: _Tombstone, living: set[str]
+    writer: MemoryWriter,
+    request: Request,
+    connection: Connection,
+    scope: Scope,
+    record: _Tombstone,
+    living: set[str],
 ) -> None:
     table = memory_tombstones
     same = select(table.c.id).filter_by(fingerprint=record.fingerprint, time=record.time)
@@ -178,10 +186,12 @@ def _restore_tombstone(
     is_buried = memories.c.fingerprint == record.fingerprint, memories.c.said_at <= record.time
     for memory in store.find(connection, scope.owns(memories), *is_buried):
         if memory.uuid not in living:  # or else it was edited, and its new text follows
-            local.forget(request, connection, memory)
+            writer.forget(request, connection, memory)
 
 
-def _merge(request: Request, connection: Connection, known: Memory, record: _Memory) -> None:
+def _merge(
+    writer: MemoryWriter, request: Request, connection: Connection, known: Memory, record: _Memory
+) -> None:
     # Capture may have just made its own copy from the export's messages, with no decision on it.
     is_own_copy = known.uuid != str(record.uuid) and known.origin in change.AUTOMATIC
     is_undecided = known.state == "current" and not known.is_protected
@@ -189,7 +199,7 @@ def _merge(request: Request, connection: Connection, known: Memory, record: _Mem
     is_demoted = record.updated_at == known.updated_at and record.standing != known.standing
     if record.updated_at > known.updated_at or (is_own_copy and is_undecided) or is_demoted:
         if known.text != record.text:
-            known = local.edit(request, connection, known, record.text)
+            known = writer.edit(request, connection, known, record.text)
         decided = {name: getattr(record, name) for name in _DECIDED}
         decided |= {"standing": "rule"} if known.is_rule else {}
         decided |= {"origin": "user"} if record.origin == "user" else {}

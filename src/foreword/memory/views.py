@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection
 from operator import attrgetter
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
@@ -21,12 +21,46 @@ _AS_STORED = (
 )
 
 
-def described(connection: Connection, found: list[Memory]) -> list[dict[str, Any]]:
+class View(TypedDict):
+    id: str
+    uuid: str
+    text: str
+    standing: str
+    state: str
+    scope: str
+    pinned: bool
+    strength: int
+    origin: str
+    review_status: str | None
+    expires_at: float | None
+    created_at: float
+    said_at: float
+    updated_at: float
+    agent_id: str | None
+    run_id: str | None
+    metadata: dict[str, Any]
+    project: str | None
+    session: str | None
+    superseded_by: str | None
+    # Each of these is in the answers of the operations named:
+    author: NotRequired[str | None]  # shared
+    score: NotRequired[float]  # search
+    outcome: NotRequired[str]  # add
+    superseded: NotRequired[list["View"]]  # add
+    beside: NotRequired[str | None]  # edit
+    restored: NotRequired[list["View"]]  # review
+    conflict: NotRequired["View | None"]  # pairs
+    remark: NotRequired[dict[str, Any] | None]  # pairs
+    source: NotRequired[dict[str, Any] | None]  # get
+    history: NotRequired[list[dict[str, Any]]]  # get
+
+
+def described(connection: Connection, found: list[Memory]) -> list[View]:
     project = _names(connection, projects.c.id, projects.c.name, {m.project_id for m in found})
     session = _names(connection, sessions.c.id, sessions.c.name, {m.session_id for m in found})
     label = _names(connection, memories.c.uuid, memories.c.label, {m.superseded_by for m in found})
     stored = attrgetter(*_AS_STORED)
-    return [
+    views = [
         {
             "id": memory.label,
             **dict(zip(_AS_STORED, stored(memory), strict=True)),
@@ -37,11 +71,12 @@ def described(connection: Connection, found: list[Memory]) -> list[dict[str, Any
         }
         for memory in found
     ]
+    return cast(list[View], views)
 
 
-def of_server(item: Item, redact: Callable[[str], str]) -> dict[str, Any]:
+def of_server(item: Item, redact: Callable[[str], str]) -> View:
     """A teammate's memory, which is not stored here, with the same fields as one that is."""
-    return {
+    view = {
         **dict.fromkeys((*_AS_STORED, "session", "superseded_by")),
         **columns_of(redacted(item.tags, redact)),
         **dict.fromkeys(("created_at", "said_at", "updated_at"), item.said_at),
@@ -57,9 +92,10 @@ def of_server(item: Item, redact: Callable[[str], str]) -> dict[str, Any]:
         "project": item.repository,
         "author": item.user_id,
     }
+    return cast(View, view)
 
 
-def in_full(connection: Connection, memory: Memory) -> dict[str, Any]:
+def in_full(connection: Connection, memory: Memory) -> View:
     start = func.substr(messages.c.text, 1, MAX_SOURCE_CHARS).label("text")
     said = select(sessions.c.name.label("session"), sessions.c.host)
     said = said.add_columns(messages.c.time, messages.c.role, start).join_from(messages, sessions)
@@ -68,8 +104,9 @@ def in_full(connection: Connection, memory: Memory) -> dict[str, Any]:
         {name: event[name] for name in ("time", "event", "old_text", "new_text", "note")}
         for event in store.history(connection, memory.uuid)
     ]
-    return described(connection, [memory])[0] | {
-        "source": source and {str(name): value for name, value in source.items()},
+    return {
+        **described(connection, [memory])[0],
+        "source": {str(name): value for name, value in source.items()} if source else None,
         "history": events,
     }
 

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
+from foreword.core.log import Log
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 from foreword.errors import ForewordError
 from foreword.search import embedding, upkeep
 from foreword.search.index import Hit, Index, Meaning
-from foreword.search.model import Model, embed_query
+from foreword.search.model import Model
 from foreword.search.source import Filter, Source
 from foreword.search.words import Words
 from foreword.search.words.segments import Unreadable
@@ -25,18 +26,18 @@ IMPORT_WAIT_SECONDS = 5
 
 
 class LiveIndex(Index):
-    """A runtime part. A subclass names its source."""
+    """A subclass names its source."""
 
     SOURCE: Source
     store: Database
 
-    def __init__(self, runtime: Runtime) -> None:
-        super().__init__(runtime.home, runtime.get(Database), self.SOURCE)
-        self._background = runtime.background
-        self._pause = runtime.background.checkpoint if runtime.is_daemon else None
-        self._model = runtime.get(Model)
+    def __init__(self, database: Database, model: Model, log: Log, scheduler: Scheduler) -> None:
+        super().__init__(database.path.parent, database, self.SOURCE)
+        self._scheduler = scheduler
+        self._pause = scheduler.checkpoint if scheduler.enabled else None
+        self._model = model
         self._model.when_loaded(self.source.name, self.keep_up)
-        self._log = runtime.log
+        self._log = log
         self._is_behind = False
         self._job = f"{self.source.name} index"
 
@@ -55,7 +56,10 @@ class LiveIndex(Index):
 
     def meaning(self, request: Request, query: str, wait: bool = False) -> Meaning | None:
         """None until the model is loaded and has made some vectors."""
-        vector, embedder = embed_query(request, query, wait), self._model.loaded(request)
+        vector, embedder = (
+            self._model.embed_query(request, query, wait),
+            self._model.loaded(request),
+        )
         vectors = self.vectors(embedder) if embedder else None
         return Meaning(vector, vectors) if vectors and vector is not None else None
 
@@ -77,16 +81,16 @@ class LiveIndex(Index):
     def keep_up(self, request: Request, delay: float = GATHER_SECONDS) -> None:
         """Schedule the words, and then the vectors, of whatever is new. Costs microseconds."""
         self._is_behind = True
-        self._background.submit(self._job, lambda: self._words_then_vectors(request), delay)
+        self._scheduler.soon(self._job, lambda: self._words_then_vectors(request), delay)
 
     def keep_up_words(self) -> None:
         """While an import runs, vectors would only slow it down."""
-        self._background.submit(f"{self._job} of an import", self.settle)
+        self._scheduler.soon(f"{self._job} of an import", self.settle)
 
     def embed(self, request: Request) -> None:
         """Return when every row has its vectors, if the model is loaded."""
         if embedder := self._model.get(request):
-            embedding.embed_missing(self, embedder, self._background.checkpoint)
+            embedding.embed_missing(self, embedder, self._scheduler.checkpoint)
 
     def maintain(self) -> None:
         if self._words and (on_disk := self._words[1].segments):
@@ -105,4 +109,4 @@ class LiveIndex(Index):
     def _words_then_vectors(self, request: Request) -> None:
         self.settle()
         if self._model.get(request):
-            self._background.submit(f"{self.source.name} vectors", lambda: self.embed(request))
+            self._scheduler.soon(f"{self.source.name} vectors", lambda: self.embed(request))

@@ -7,9 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
-from foreword.core.log import describe
+from foreword.core.log import Log, describe
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 from foreword.errors import ForewordError
 from foreword.search import download
 from foreword.settings.schema import Embedding
@@ -25,9 +25,10 @@ _EMBEDDING_THREADS = ThreadPoolExecutor(2)
 
 
 class Model:
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self, log: Log, scheduler: Scheduler) -> None:
         self._state = ""  # what the last attempt to load it is doing, or why it failed
-        self._runtime = runtime
+        self._log = log
+        self._scheduler = scheduler
         self._loading = threading.Lock()
         self._loaded: tuple[Embedding, Embedder] | None = None
         self._failed: tuple[object, float] = (None, 0.0)
@@ -38,14 +39,13 @@ class Model:
         settings = request.settings.embedding
         if not settings.enabled:
             return None
-        # The daemon's own requests hold only HOME: they cannot tell where or whether to download.
-        is_from_user = len(request.env) > 1
-        if not self._current(settings) and is_from_user and self._is_worth_trying(request):
+        # The daemon's own requests cannot tell where or whether to download.
+        if not self._current(settings) and request.is_from_user and self._is_worth_trying(request):
             if wait and download.find(settings, request.env):
-                with self._runtime.log.guard(JOB):
+                with self._log.guard(JOB):
                     self._load(request)
             else:
-                self._runtime.background.submit(JOB, lambda: self._load(request))
+                self._scheduler.soon(JOB, lambda: self._load(request))
         return self._current(settings)
 
     def loaded(self, request: Request) -> Embedder | None:
@@ -77,7 +77,7 @@ class Model:
     def _load(self, request: Request) -> None:
         settings = request.settings.embedding
         if not self._is_worth_trying(request):
-            if fault := self._runtime.log.standing(JOB):
+            if fault := self._log.standing(JOB):
                 raise ForewordError(fault.cause)
             return
         try:
@@ -86,12 +86,12 @@ class Model:
                 if self._current(settings):
                     return
                 self._state = "the model is loading"
-                self._runtime.background.checkpoint()
+                self._scheduler.checkpoint()
                 self._loaded = settings, Embedder(folder, settings.file)
                 self._state = ""
         except download.Unavailable as error:
             self._give_up(request, str(error))
-            self._runtime.log.write("model", message=self._state)
+            self._log.write("model", message=self._state)
         except Exception as error:
             self._give_up(request, f"{settings.model} did not load ({describe(error)})")
             raise ForewordError(f"{self._state}; delete it or fix `embedding.model`") from None
@@ -104,27 +104,29 @@ class Model:
         if download.is_offline(request.env):
             raise download.Unavailable(f"{settings.model} is not on disk and HF_HUB_OFFLINE is set")
         self._state = f"downloading {settings.model} from Hugging Face"
-        self._runtime.log.write("model", message=self._state)
+        self._log.write("model", message=self._state)
         return download.obtain(settings, request.env)
 
     def _give_up(self, request: Request, reason: str) -> None:
         self._state = reason
         self._failed = _attempt(request), time.monotonic()
 
+    def embed_query(self, request: Request, text: str, wait: bool = False) -> Vector | None:
+        """The unit vector of a query's start, or None at once while there is no model.
 
-def embed_query(request: Request, text: str, wait: bool = False) -> Vector | None:
-    """The unit vector of a query's start, or None at once while there is no model.
+        Asking again costs nothing. A command passes `wait`, and has more of its query read.
+        """
+        embedding = self.begin_embedding(request, text, wait)
+        return embedding.result()[0] if embedding else None
 
-    Asking again costs nothing. A command passes `wait`, and has more of its query read.
-    """
-    embedding = begin_embedding(request, text, wait)
-    return embedding.result()[0] if embedding else None
-
-
-def begin_embedding(request: Request, text: str, wait: bool = False) -> Future[Vector] | None:
-    """The model runs without the GIL, so the caller can search by words meanwhile."""
-    embedder = request.runtime.get(Model).get(request, wait)
-    return _begin(embedder, text, COMMAND_TOKENS if wait else PROMPT_TOKENS) if embedder else None
+    def begin_embedding(
+        self, request: Request, text: str, wait: bool = False
+    ) -> Future[Vector] | None:
+        """The model runs without the GIL, so the caller can search by words meanwhile."""
+        embedder = self.get(request, wait)
+        return (
+            _begin(embedder, text, COMMAND_TOKENS if wait else PROMPT_TOKENS) if embedder else None
+        )
 
 
 @lru_cache(maxsize=16)

@@ -1,18 +1,16 @@
 """The database: short transactions, one writer at a time, and every wait bounded."""
 
-import os
-import signal
 import sqlite3
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, make_url
 from sqlalchemy.exc import DBAPIError
 
-from foreword.core.runtime import Runtime
+from foreword.core.log import Log
 from foreword.errors import ForewordError
 from foreword.storage import damage, engines, migrations
 from foreword.storage.engines import WAIT_SECONDS
@@ -116,22 +114,52 @@ class Database(Store):
 
     path: Path
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(
+        self,
+        home: Path,
+        log: Log,
+        read_only: bool = False,
+        on_replaced: Callable[[], object] = lambda: None,
+    ) -> None:
+        """It is opened on first use, so that what can do without it works while it is broken."""
+        self.path, self.read_only = home / FILE_NAME, read_only
+        self._log = log
+        self._on_replaced = on_replaced
+        self._opening = threading.RLock()
+        self._is_open = self._is_opening = self._is_abandoned = False
         self._inode: int | None = None
-        self._is_abandoned = False
-        path = runtime.home / FILE_NAME
-        if not runtime.read_only:
-            damage.finish_setting_aside(path, runtime.log)
-        inode = damage.inode_of(path)
+
+    def open(self) -> None:
+        if self._is_open:
+            return
+        with self._opening:
+            if not (self._is_open or self._is_opening):  # opening reads the schema's revision
+                self._is_opening = True
+                try:
+                    self._open_or_replace()
+                    self._inode, self._is_open = damage.inode_of(self.path), True
+                finally:
+                    self._is_opening = False
+
+    def close(self) -> None:
+        if self._is_open:
+            super().close()
+
+    def read(self) -> AbstractContextManager[Connection]:  # type: ignore[override]
+        self.open()
+        return super().read()
+
+    def _open_or_replace(self) -> None:
+        if not self.read_only:
+            damage.finish_setting_aside(self.path, self._log)
+        inode = damage.inode_of(self.path)
         try:
-            super().__init__(path, read_only=runtime.read_only)
+            super().__init__(self.path, read_only=self.read_only)
         except damage.Damaged:
-            if runtime.read_only:
+            if self.read_only:
                 raise
-            damage.set_aside(path, inode, runtime.log)
-            super().__init__(path)
-        self._inode = damage.inode_of(path)
+            damage.set_aside(self.path, inode, self._log)
+            super().__init__(self.path)
 
     def verify(self) -> None:
         """Read every page. Damage is dealt with as if a query had met it."""
@@ -141,11 +169,12 @@ class Database(Store):
 
     @contextmanager
     def writer(self, wait: float = WAIT_SECONDS) -> Iterator[Connection]:
+        self.open()
         with super().writer(wait) as connection:
             if self._is_abandoned:
                 raise damage.Damaged("the database is damaged and is being replaced; try again")
             if damage.inode_of(self.path) != self._inode:
-                self._restart()
+                self._on_replaced()
                 raise ForewordError("the database was replaced while it was open; try again")
             yield connection
 
@@ -158,13 +187,8 @@ class Database(Store):
         if self.read_only:
             raise damage.Damaged(f"{self.path} is damaged; run `foreword doctor` outside a sandbox")
         self._is_abandoned = True
-        damage.set_aside(self.path, self._inode, self._runtime.log)
-        self._restart()
+        damage.set_aside(self.path, self._inode, self._log)
+        self._on_replaced()
         raise damage.Damaged(
             f"the database was damaged and is kept in {damage.folder(self.path)}; try again"
         )
-
-    def _restart(self) -> None:
-        """Every part of a daemon may hold ids of the old database, so the next daemon goes on."""
-        if self._runtime.is_daemon:
-            os.kill(os.getpid(), signal.SIGTERM)

@@ -15,17 +15,31 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from foreword.app import operations
 from foreword.daemon import link
 from foreword.errors import ForewordError
 
 MAX_BODY_BYTES = 1_000_000
 
-OPERATIONS = {
-    *("history.sessions", "history.show", "history.search"),
-    *("memory.listing", "memory.get", "memory.add", "memory.edit"),
-    *("memory.pin", "memory.review", "memory.forget", "memory.pairs"),
-    *("recall.preview", "stats.summary", "stats.of_session", "status.report", "doctor.examine"),
-}
+_OFFERED: list[operations.Operation[..., object]] = [
+    operations.HISTORY_SESSIONS,
+    operations.HISTORY_SHOW,
+    operations.HISTORY_SEARCH,
+    operations.MEMORY_LISTING,
+    operations.MEMORY_GET,
+    operations.MEMORY_ADD,
+    operations.MEMORY_EDIT,
+    operations.MEMORY_PIN,
+    operations.MEMORY_REVIEW,
+    operations.MEMORY_FORGET,
+    operations.MEMORY_PAIRS,
+    operations.RECALL_PREVIEW,
+    operations.STATS_SUMMARY,
+    operations.STATS_OF_SESSION,
+    operations.STATUS_REPORT,
+    operations.DOCTOR_EXAMINE,
+]
+OPERATIONS = {operation.name: operation for operation in _OFFERED}
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -50,14 +64,15 @@ def make_app(token: str, port: int, folder: Path) -> Starlette:
         return response
 
     async def relay(request: Request) -> Response:
-        if (operation := request.path_params["operation"]) not in OPERATIONS:
+        if not (operation := OPERATIONS.get(request.path_params["operation"])):
             return JSONResponse({"error": "there is no such operation"}, 404)
         if int(request.headers.get("content-length", MAX_BODY_BYTES + 1)) > MAX_BODY_BYTES:
             return JSONResponse({"error": f"the limit is {MAX_BODY_BYTES:,} bytes"}, 413)
         try:
             arguments = msgspec.json.decode(await request.body(), type=dict[str, Any])
-            arguments["folder"] = folder
-            return JSONResponse(await run_in_threadpool(link.call, operation, **arguments))
+            return JSONResponse(
+                await run_in_threadpool(link.Caller(folder).call, operation, **arguments)
+            )
         except (ForewordError, msgspec.DecodeError, RecursionError) as error:
             return JSONResponse({"error": str(error)}, 400)
 

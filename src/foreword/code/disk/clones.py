@@ -13,7 +13,7 @@ from pathlib import Path
 from foreword.core import programs
 from foreword.core.paths import private_folder
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 from foreword.errors import ForewordError
 
 REFRESH_SECONDS = 3600
@@ -53,13 +53,13 @@ def prune(home: Path) -> None:
 
 
 class Clones:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler = scheduler
         self._locks: dict[Path, threading.Lock] = {}
         self._tried: dict[Path, float] = {}
 
     def schedule(self, request: Request, url: str, then: Callable[[], object]) -> None:
-        folder, now = folder_of(self._runtime.home, url), time.monotonic()
+        folder, now = folder_of(request.home, url), time.monotonic()
         has_rested = now - self._tried.get(folder, -math.inf) > request.settings.lock_ttl_ms / 1000
         if has_rested and _is_due(folder):
             self._tried[folder] = now
@@ -68,10 +68,10 @@ class Clones:
                 self.fetch(request, url)
                 then()
 
-            self._runtime.background.submit(job_name(url), job)
+            self._scheduler.soon(job_name(url), job)
 
     def fetch(self, request: Request, url: str, force: bool = False) -> None:
-        folder = folder_of(self._runtime.home, url)
+        folder = folder_of(request.home, url)
         with self._locks.setdefault(folder, threading.Lock()):
             if force or _is_due(folder):
                 _fetch(request, url, folder)

@@ -28,7 +28,7 @@ SCAN_ENTRIES = 2000
 def blocked(request: Request) -> dict[str, str]:
     """Real paths, each with its reason. A project below one of them is not blocked."""
     paths = request.settings.blocked_paths
-    return _blocked(request.user_home, paths, request.runtime.home, request.workspace)
+    return _blocked(request.user_home, paths, request.home, request.workspace)
 
 
 def why_too_broad(root: Path) -> str:

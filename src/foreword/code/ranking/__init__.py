@@ -16,14 +16,7 @@ uses       finds the lines that use a named symbol
 turns, by which `calibration` moves the gate. `searches` serves the commands and MCP.
 """
 
-from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking.ranker import Hit
 from foreword.code.ranking.searches import related, search
-from foreword.code.ranking.sources import SourceLoader
-from foreword.core.request import Request
 
-__all__ = ["Hit", "on_indexed", "related", "search"]
-
-
-def on_indexed(request: Request, snapshot: Snapshot) -> None:
-    request.runtime.get(SourceLoader).refresh(request, snapshot)
+__all__ = ["Hit", "related", "search"]

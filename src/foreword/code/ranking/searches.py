@@ -11,17 +11,18 @@ from foreword.code.ranking.reader import Reader
 from foreword.code.ranking.sources import SourceLoader
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.search.model import embed_query
 
 RESULT_LINES = 80
 USUAL_TOP_K = 10
 MATCH_CHANCE = 0.4  # that any file answers; below it, the results are marked as weak
 
 
-def search(request: Request, snapshot: Snapshot, text: str, top_k: int, but: str = "") -> list[Hit]:
+def search(
+    loader: SourceLoader, request: Request, snapshot: Snapshot, text: str, top_k: int, but: str = ""
+) -> list[Hit]:
     """One hit a file, best first, of any file `but` one."""
-    sources = request.runtime.get(SourceLoader).sources(request, snapshot, wait=True)
-    embed = partial(embed_query, request, text, wait=True)
+    sources = loader.sources(request, snapshot, wait=True)
+    embed = partial(loader.model.embed_query, request, text, wait=True)
     parsed = prompt.parse(text, literally=True)
     ranking = Ranking(sources, parsed, embed, extra=max(0, top_k - USUAL_TOP_K))
     if not ranking.paths:
@@ -35,7 +36,9 @@ def search(request: Request, snapshot: Snapshot, text: str, top_k: int, but: str
     return hits
 
 
-def related(request: Request, snapshot: Snapshot, path: str, line: int, top_k: int) -> list[Hit]:
+def related(
+    loader: SourceLoader, request: Request, snapshot: Snapshot, path: str, line: int, top_k: int
+) -> list[Hit]:
     """Code in other files that is like the definition at this line."""
     text, files = snapshot.read(path), Reader(snapshot).files([path])
     if text is None or not files:
@@ -45,4 +48,4 @@ def related(request: Request, snapshot: Snapshot, path: str, line: int, top_k: i
         raise ForewordError(f"{path} has no line {line}; give one from 1 to {len(all_lines)}")
     first, last, _ = lines.around(files[0], line, RESULT_LINES // 2)
     query = "\n".join(all_lines[first - 1 : last])[: request.settings.max_query_chars]
-    return search(request, snapshot, query, top_k, but=path)
+    return search(loader, request, snapshot, query, top_k, but=path)

@@ -15,7 +15,7 @@ from foreword.code.ranking.signals import history
 from foreword.code.ranking.signals.history import History
 from foreword.core.git import git
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 from foreword.errors import ForewordError
 from foreword.search.model import Model
 
@@ -43,21 +43,22 @@ class _Tree:
 
 
 class SourceLoader:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, scheduler: Scheduler, model: Model) -> None:
+        self.model = model
+        self._scheduler = scheduler
         self._trees: dict[Path, _Tree] = {}
-        runtime.get(Model).when_loaded("code", self._embed_all)
+        model.when_loaded("code", self._embed_all)
 
     def refresh(self, request: Request, snapshot: Snapshot) -> None:
         tree = self._tree(snapshot)
         tree.latest = weakref.ref(snapshot)
         delay = 0 if tree.head is None else DELAY_SECONDS
         job = f"commits of {snapshot.root}"
-        self._runtime.background.submit(job, lambda: _read_commits(tree), delay)
+        self._scheduler.soon(job, lambda: _read_commits(tree), delay)
         self._embed_soon(request, snapshot.root, tree)
 
     def sources(self, request: Request, snapshot: Snapshot, wait: bool = False) -> Sources:
-        tree, model = self._tree(snapshot), self._runtime.get(Model)
+        tree, model = self._tree(snapshot), self.model
         if wait and tree.head is None:
             _read_commits(tree)
         # Loading the model takes a while, and is of no use until there are vectors.
@@ -93,14 +94,12 @@ class SourceLoader:
     def _embed_soon(self, request: Request, root: Path, tree: _Tree) -> None:
         if request.settings.embedding.enabled:
             delay = DELAY_SECONDS if tree.vectors else FIRST_DELAY_SECONDS
-            self._runtime.background.submit(
-                f"vectors of {root}", lambda: self._embed(request, tree), delay
-            )
+            self._scheduler.soon(f"vectors of {root}", lambda: self._embed(request, tree), delay)
 
     def _embed(self, request: Request, tree: _Tree) -> None:
-        pause = self._runtime.background.checkpoint
+        pause = self._scheduler.checkpoint
         pause()
-        embedder, snapshot = self._runtime.get(Model).get(request), tree.latest()
+        embedder, snapshot = self.model.get(request), tree.latest()
         if embedder is None or snapshot is None or not snapshot.files:
             return
         # After a failure the store is opened afresh, which finds any damage.

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -16,9 +16,10 @@ from foreword.code.ranking.signals.session import Session
 from foreword.code.ranking.sources import SourceLoader, Sources
 from foreword.core.events import Event, Kind
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 from foreword.core.workspace import Workspace
-from foreword.search.model import embed_query
+from foreword.history.projects import Projects
+from foreword.text.embeddings import Vector
 
 MAX_PROJECTS = 16
 MAX_FORECASTS = 500
@@ -42,8 +43,10 @@ class TrackRecord:
 
 
 class TrackRecords:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, scheduler: Scheduler, projects: Projects, loader: SourceLoader) -> None:
+        self._scheduler = scheduler
+        self._projects = projects
+        self._loader = loader
         self._records: dict[tuple[Workspace, str], TrackRecord] = {}
 
     def of(self, request: Request, wait: bool = False) -> TrackRecord:
@@ -71,7 +74,7 @@ class TrackRecords:
     def _refresh(self, request: Request) -> None:
         load = partial(self._load, self._record(request), math.inf, gives_way=True)
         name = f"reading of past turns in {request.workspace.root}"
-        self._runtime.background.submit(name, load, DELAY_SECONDS)
+        self._scheduler.soon(name, load, DELAY_SECONDS)
 
     def _record(self, request: Request) -> TrackRecord:
         key = request.workspace, request.compartment
@@ -83,10 +86,11 @@ class TrackRecords:
 
     def _load(self, record: TrackRecord, deadline: float, gives_way: bool = False) -> None:
         """A turn that this process did not answer, such as an imported one, is ranked now."""
-        request, loader = record.request, self._runtime.get(SourceLoader)
-        pause = self._runtime.background.checkpoint if gives_way else lambda: None
+        request, loader = record.request, self._loader
+        pause = self._scheduler.checkpoint if gives_way else lambda: None
         pause()
-        if (turns := past_turns.read(request)) == record.loaded:
+        turns = past_turns.read(self._projects.database, self._projects.scope(request))
+        if turns == record.loaded:
             return
         pause()
         record.turns, latest = _history(turns), turns[: calibration.TURNS]
@@ -96,10 +100,11 @@ class TrackRecords:
             if (snapshot := loader.latest(request.workspace.root)) is None:
                 return
             sources, older = loader.sources(request, snapshot), _history(turns[len(latest) :])
+            embed = partial(loader.model.embed_query, request)
             for at in unforeseen:
                 pause()
                 if time.monotonic() < deadline:
-                    record.note(turns[at].time, _hindcast(request, sources, turns[at:], older))
+                    record.note(turns[at].time, _hindcast(embed, sources, turns[at:], older))
         outcomes = [(record.forecasts.get(turn.time, {}), turn.paths) for turn in latest]
         record.shift = calibration.shift(outcomes)
         record.loaded = turns if time.monotonic() < deadline else []
@@ -110,7 +115,10 @@ def _history(turns: Sequence[PastTurn]) -> History:
 
 
 def _hindcast(
-    request: Request, sources: Sources, turns: Sequence[PastTurn], older: History
+    embed: Callable[[str], Vector | None],
+    sources: Sources,
+    turns: Sequence[PastTurn],
+    older: History,
 ) -> Forecast:
     """The forecast for the first of `turns`, from those before it and from today's files."""
     turn, *earlier = (other for other in turns if other.session == turns[0].session)
@@ -119,5 +127,5 @@ def _hindcast(
     session = Session(ages, frozenset(ages), last_prompt, "", len(earlier), older)
     if not (parsed := prompt.parse(turn.prompt)).terms:
         return {}
-    ranking = Ranking(sources, parsed, partial(embed_query, request, turn.prompt), session)
+    ranking = Ranking(sources, parsed, partial(embed, turn.prompt), session)
     return ranking.forecast() if ranking.paths else {}

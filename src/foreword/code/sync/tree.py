@@ -10,7 +10,6 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from foreword.code import ranking
 from foreword.code.disk import files
 from foreword.code.disk.listing import EVERYTHING, Listing, Rules
 from foreword.code.disk.watcher import Watcher
@@ -21,6 +20,7 @@ from foreword.code.index.store import Store, Version
 from foreword.code.index.updater import Updater
 from foreword.core.log import describe
 from foreword.core.request import Request
+from foreword.core.scheduler import Scheduler
 from foreword.text.cutting import valid
 
 # Some changes make no event: git's global ignore file, or another machine's edits to a share.
@@ -31,6 +31,8 @@ REESTIMATE_SECONDS = 0.25
 # Setting a large tree's watches holds the interpreter, so those who waited get a start on it.
 HEAD_START_SECONDS = 0.02
 
+OnIndexed = Callable[[Request, Snapshot], object]
+
 
 def job_name(root: Path) -> str:
     return valid(f"index of {root}")
@@ -39,14 +41,23 @@ def job_name(root: Path) -> str:
 class Tree:
     """Each request for a sync gets a number, and a caller waits until its own has been served."""
 
-    def __init__(self, request: Request, root: Path, rules: Rules) -> None:
+    def __init__(
+        self,
+        scheduler: Scheduler,
+        on_indexed: OnIndexed,
+        request: Request,
+        root: Path,
+        rules: Rules,
+    ) -> None:
         self.root = root
-        self.store = Store(request.runtime.home, root, rules)
+        self.store = Store(request.home, root, rules)
         self.updater = Updater(self.store)
         self.watcher = Watcher(str(root))
         self.snapshot: Snapshot | None = None
         self.failure = ""
         self.last_used = time.monotonic()
+        self._scheduler = scheduler
+        self._on_indexed = on_indexed
         self._request = request
         self._rules = rules
         self._listing = Listing(root, rules)
@@ -102,11 +113,11 @@ class Tree:
             self._changed.update(changed)
             self._requested += 1
             self.failure = ""
-            self._request.runtime.background.submit(job_name(self.root), self._run)
+            self._scheduler.soon(job_name(self.root), self._run)
 
     def wait(self, deadline: float) -> bool:
         """Whether the index has caught up with all that was scheduled before this call."""
-        if not self._request.runtime.is_daemon and self.is_behind:
+        if not self._scheduler.enabled and self.is_behind:
             self._run()
         with self._state:
             wanted = self._requested
@@ -140,7 +151,7 @@ class Tree:
                 self.snapshot.open()  # while its files exist, for those who still hold it
             if not changed and not self.watcher.is_working:
                 time.sleep(HEAD_START_SECONDS)
-                self._request.runtime.background.checkpoint()
+                self._scheduler.checkpoint()
         base = self._relist(changed)
         touched = self._listing.take_touched()
         among = touched if base and base is self.updater.current else None
@@ -152,7 +163,7 @@ class Tree:
         version = self.updater.update(self._listing, base, plan, workers, self._watch_during_build)
         if self.snapshot is None or version.folder != self._published:
             self._publish(version)
-        if self._request.runtime.is_daemon and self.watcher.lacks(self._listing):
+        if self._scheduler.enabled and self.watcher.lacks(self._listing):
             self.schedule()
 
     def _relist(self, changed: set[str]) -> Version | None:
@@ -182,7 +193,7 @@ class Tree:
         self._published = version.folder
         self.snapshot = self._open(version, lambda path: (call := recheck()) and call(path))
         self.store.mark_used()
-        ranking.on_indexed(self._request, self.snapshot)
+        self._on_indexed(self._request, self.snapshot)
 
     def _publish_outdated(self, base: Version, gone: list[str]) -> None:
         """The old index serves until the new is whole, for the files that it is right about."""
@@ -206,7 +217,7 @@ class Tree:
 
     def _watch(self) -> set[str]:
         """Returns the folders that were not watched until now."""
-        return self.watcher.cover(self._listing) if self._request.runtime.is_daemon else set()
+        return self.watcher.cover(self._listing) if self._scheduler.enabled else set()
 
     def _watch_during_build(self) -> None:
         if self._watch() and (missed := self._listing.changes()):

@@ -1,5 +1,6 @@
 """The work trees that are loaded, and when each is unloaded."""
 
+import math
 import shutil
 import threading
 import time
@@ -8,9 +9,10 @@ from pathlib import Path
 from foreword.code.disk import clones
 from foreword.code.disk.listing import Rules
 from foreword.code.index import store
-from foreword.code.sync.tree import Tree, job_name
+from foreword.code.sync.tree import OnIndexed, Tree, job_name
+from foreword.core.log import Log
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 
 MAX_LOADED = 16
 # While someone works in a tree, its edits are indexed before the next prompt asks. Later they
@@ -21,8 +23,11 @@ PRUNE_SECONDS = 60
 
 
 class Trees:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, home: Path, log: Log, scheduler: Scheduler, on_indexed: OnIndexed) -> None:
+        self._home = home
+        self._log = log
+        self._scheduler = scheduler
+        self._on_indexed = on_indexed
         self._lock = threading.Lock()
         self._loaded: dict[Path, Tree] = {}
         self._unload_after = float("inf")
@@ -38,7 +43,9 @@ class Trees:
     def use(self, request: Request, root: Path, rules: Rules, sweep: bool = False) -> Tree:
         """The tree, loaded if need be, and already at work on what has changed."""
         with self._lock:
-            tree = self._loaded.pop(root, None) or Tree(request, root, rules)
+            tree = self._loaded.pop(root, None) or Tree(
+                self._scheduler, self._on_indexed, request, root, rules
+            )
             self._loaded[root] = tree  # the least recently used come first
             self._unload_after = request.settings.idle_seconds / 2
             tree.use(request, rules, sweep)
@@ -62,7 +69,7 @@ class Trees:
             for tree in self._up_to_date():
                 if not tree.root.is_dir():
                     self._unload(tree)
-                    self._runtime.log.clear(job_name(tree.root))
+                    self._log.clear(job_name(tree.root))
                     self._next_pruning = now
                 elif now - tree.last_used > self._unload_after:
                     self._unload(tree)
@@ -73,25 +80,24 @@ class Trees:
 
     def prune(self) -> None:
         self._next_pruning = time.monotonic() + PRUNE_SECONDS
-        clones.prune(self._runtime.home)
-        for folder in store.unwanted(self._runtime.home):
+        clones.prune(self._home)
+        for folder in store.unwanted(self._home):
             with self._lock:
                 if all(tree.store.folder != folder for tree in self._loaded.values()):
                     shutil.rmtree(folder, ignore_errors=True)
 
     def _start_polling(self) -> None:
-        if self._runtime.is_daemon and not self._is_polling:
+        if not self._is_polling:
             self._is_polling = True
-            threading.Thread(target=self._poll_while_active, name="polling", daemon=True).start()
+            self._scheduler.every(POLL_SECONDS, "polling of work trees", self._poll_active)
 
-    def _poll_while_active(self) -> None:
-        while not self._runtime.background.stopping.wait(POLL_SECONDS):
-            with self._lock:
-                if not (active := self._close_inactive()):
-                    self._is_polling = False
-                    return
-            for tree in active:
-                tree.poll()
+    def _poll_active(self) -> float:
+        with self._lock:
+            active = self._close_inactive()
+            self._is_polling = bool(active)
+        for tree in active:
+            tree.poll()
+        return POLL_SECONDS if active else math.inf
 
     def _close_inactive(self) -> list[Tree]:
         """Returns the others."""

@@ -14,7 +14,6 @@ from pathlib import Path
 from foreword.core.events import Event, Kind
 from foreword.core.paths import private_folder, write_atomically
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
 from foreword.history import pauses
 from foreword.history.entries.tools import MAX_SCANNED_CHARS
 from foreword.settings.values import HELD_BACK
@@ -30,22 +29,23 @@ MAX_REMEMBERED_SESSIONS = 500
 _CHECKSUMS = (b"secret", b"private")
 
 
-class Remembered:
+class KnownSecrets:
     """The secrets that this process has seen, for each session."""
 
-    def __init__(self, runtime: Runtime) -> None:
+    def __init__(self) -> None:
         self.of = lru_cache(MAX_REMEMBERED_SESSIONS)(lambda session: Known())
 
 
 class Withheld:
     @classmethod
-    def of(cls, request: Request, host: str, session: str) -> "Withheld":
-        return cls(request, _file_name(host, session))
+    def of(cls, secrets: KnownSecrets, request: Request, host: str, session: str) -> "Withheld":
+        return cls(secrets, request, _file_name(host, session))
 
-    def __init__(self, request: Request, name: str) -> None:
+    def __init__(self, secrets: KnownSecrets, request: Request, name: str) -> None:
+        self._secrets = secrets
         self._request = request
-        self._path = f"{request.runtime.home}/withheld/{name}"
-        self._pauses = pauses.spans(request.runtime.home)
+        self._path = f"{request.home}/withheld/{name}"
+        self._pauses = pauses.spans(request.home)
         self._skipped: set[int] = set()
         self._notes: set[tuple[str, str]] = set()
         self._off: list[tuple[float, float]] = []
@@ -91,7 +91,7 @@ class Withheld:
 
     @cached_property
     def repeats(self) -> Repeats:
-        known = self._request.runtime.get(Remembered).of(self._path)
+        known = self._secrets.of(self._path)
         return Repeats(known, self._notes, self._note)
 
     @cached_property
@@ -100,7 +100,7 @@ class Withheld:
         return [
             (start, min(end, path.stat().st_mtime + LAST_TURN_SECONDS))
             for path in Path(self._path).parent.glob("*")
-            for start, end in Withheld(self._request, path.name)._off
+            for start, end in Withheld(self._secrets, self._request, path.name)._off
         ]
 
     def _is_off_at(self, moment: float) -> bool:

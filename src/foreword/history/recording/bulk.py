@@ -12,13 +12,13 @@ from sqlalchemy import Connection
 
 from foreword.core.events import Event, Kind
 from foreword.core.request import Request
-from foreword.history import pauses, projects, sessions
+from foreword.history import pauses, sessions
 from foreword.history.checkouts import Checkouts
 from foreword.history.entries import Entry, Place, entry_of, place_of
-from foreword.history.entries.withheld import Withheld
+from foreword.history.entries.withheld import KnownSecrets, Withheld
+from foreword.history.projects import Projects
 from foreword.history.recording import forks, store
 from foreword.history.recording.corrections import Condition, Corrections
-from foreword.storage.database import Database
 from foreword.storage.engines import WAIT_SECONDS
 from foreword.text.cutting import valid
 
@@ -27,11 +27,16 @@ Numbered = tuple[int, Event]  # with its position in the transcript
 _WORK = (Kind.ANSWER, Kind.TOOL, Kind.PLAN)
 
 
+BeforeDeleting = Callable[[Request, Connection, Condition], object]
+
+
 class BulkWriter:
     def __init__(
         self,
+        projects: Projects,
+        secrets: KnownSecrets,
+        before_deleting: BeforeDeleting,
         request: Request,
-        before_deleting: Callable[[Request, Connection, Condition], object],
         place: Place | None = None,
         wait: float = WAIT_SECONDS,
         checkouts: Checkouts | None = None,
@@ -41,6 +46,9 @@ class BulkWriter:
         `before_deleting` is given the messages that turn out not to be the user's word.
         """
         self.request = request
+        self.database = projects.database
+        self._projects = projects
+        self._secrets = secrets
         self.added = 0
         self.switched_off = 0  # events that the settings or a pause keep out for now
         self.sessions: set[tuple[str, str]] = set()  # those that gained something
@@ -48,7 +56,7 @@ class BulkWriter:
         self._before_deleting = before_deleting
         self._place = place
         self._wait = wait
-        self._checkouts = checkouts or Checkouts(request)
+        self._checkouts = checkouts or Checkouts(self.database, request)
 
     def add(self, events: Iterable[Numbered]) -> None:
         groups: dict[Place, list[Numbered]] = defaultdict(list)
@@ -57,7 +65,7 @@ class BulkWriter:
         for place, group in groups.items():
             request = self.request if self._place else self._request_for(group[0][1])
             # A live host may write a record just before the hook that notes it as paused.
-            must_wait = self._place and pauses.paused_since(request.runtime.home)
+            must_wait = self._place and pauses.paused_since(request.home)
             if request.settings.enabled and request.settings.recording and not must_wait:
                 self._store(
                     request, Place(place.host, place.session, valid(str(request.folder))), group
@@ -76,7 +84,7 @@ class BulkWriter:
         events = self._without_copies(request, place, events)
         entries = list(self._entries(request, place, events))
         for start in range(0, len(entries), store.MAX_ENTRIES):
-            project = projects.of(request, self._wait).id
+            project = self._projects.of(request, self._wait).id
             part = entries[start : start + store.MAX_ENTRIES]
             with self._writing(request) as (connection, corrections):
                 if session := sessions.named(connection, place.host, place.session):
@@ -97,7 +105,7 @@ class BulkWriter:
         copies = [event for _, event in events if event.parent]
         if not copies or not (parent := copies[-1].parent):
             return events
-        project = projects.of(request, self._wait).id
+        project = self._projects.of(request, self._wait).id
         with self._writing(request) as (connection, corrections):
             if not forks.link(connection, project, place, parent):
                 return events
@@ -107,7 +115,7 @@ class BulkWriter:
 
     def _entries(self, request: Request, place: Place, events: list[Numbered]) -> Iterator[Entry]:
         """A host's clock need not be ours, so all the work on a withheld prompt is withheld."""
-        withheld = Withheld.of(request, place.host, place.session)
+        withheld = Withheld.of(self._secrets, request, place.host, place.session)
         for position, event in events:
             is_admitted = withheld.admits(event)
             if event.kind is Kind.PROMPT and is_admitted:
@@ -122,7 +130,7 @@ class BulkWriter:
 
     @contextmanager
     def _writing(self, request: Request) -> Iterator[tuple[Connection, Corrections]]:
-        with request.runtime.get(Database).write(self._wait) as connection:
+        with self.database.write(self._wait) as connection:
             before_deleting = partial(self._before_deleting, request, connection)
             yield connection, Corrections(connection, before_deleting)
 

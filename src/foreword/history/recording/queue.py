@@ -12,7 +12,7 @@ from foreword.core.events import Event
 from foreword.core.paths import private_folder, write_atomically
 from foreword.core.request import Request
 from foreword.history.entries import Entry, Place, entry_of, place_of
-from foreword.history.entries.withheld import Withheld
+from foreword.history.entries.withheld import KnownSecrets, Withheld
 
 MAX_TRIES = 3
 MAX_SET_ASIDE = 100
@@ -26,19 +26,14 @@ class HookEntry(msgspec.Struct, omit_defaults=True):
     transcript: str = ""
 
 
-def hook_entry(request: Request, event: Event) -> HookEntry | None:
+def hook_entry(secrets: KnownSecrets, request: Request, event: Event) -> HookEntry | None:
     """What is to be recorded of a hook's event, if anything."""
-    withheld = Withheld.of(request, event.host, event.session)
+    withheld = Withheld.of(secrets, request, event.host, event.session)
     if not withheld.admits_live(event) or not (entry := entry_of(request, event, withheld)):
         return None
     entry.from_hook = True
     # A subagent's events may name its own file, and not the session's.
     return HookEntry(place_of(event), entry, "" if event.subagent else event.transcript)
-
-
-def put(request: Request, event: Event) -> None:
-    if incoming := hook_entry(request, event):
-        add(request.runtime.home, incoming)
 
 
 def add(home: Path, incoming: HookEntry) -> None:

@@ -8,13 +8,18 @@ from pathlib import Path
 
 from sqlalchemy.exc import OperationalError
 
+from foreword.core.events import Event
+from foreword.core.log import Log
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 from foreword.errors import ForewordError
-from foreword.history import projects
+from foreword.history.checkouts import Checkouts
+from foreword.history.entries import Place
+from foreword.history.entries.withheld import KnownSecrets
+from foreword.history.projects import Projects
 from foreword.history.recording import queue, store, transcripts
+from foreword.history.recording.bulk import BeforeDeleting, BulkWriter
 from foreword.history.recording.queue import HookEntry
-from foreword.storage.database import Database
 from foreword.storage.engines import WAIT_SECONDS
 from foreword.storage.locks import Busy
 
@@ -26,30 +31,58 @@ MAX_HELD = 1000
 
 
 class Recorder:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(
+        self,
+        home: Path,
+        log: Log,
+        scheduler: Scheduler,
+        projects: Projects,
+        secrets: KnownSecrets,
+        before_deleting: BeforeDeleting,
+    ) -> None:
+        self.database = projects.database
+        self._home = home
+        self._log = log
+        self._scheduler = scheduler
+        self._projects = projects
+        self._secrets = secrets
+        self.before_deleting = before_deleting
         self._held: deque[HookEntry] = deque(maxlen=MAX_HELD)  # the disk had no room for these
         self._queueing = threading.Lock()
         self._is_behind = False
         self._drain_soon: Callable[[], None] = lambda: None
 
-    def record(self, request: Request, incoming: HookEntry) -> None:
-        """When this returns, the entry is on the disk, if the disk takes anything at all."""
+    def record(self, request: Request, event: Event) -> None:
+        """When this returns, the event is on the disk, if the disk takes anything at all."""
+        if not (incoming := queue.hook_entry(self._secrets, request, event)):
+            return
         try:
             self._write(request, incoming, HOOK_WAIT_SECONDS)
         except Exception as error:
             if not isinstance(error, Busy):
-                self._runtime.log.fault(AREA, error)
+                self._log.fault(AREA, error)
             self._is_behind = True
             self._held.append(incoming)
             with suppress(OSError):
                 self._queue_held()
             self._drain_soon()
         else:
-            self._runtime.log.clear(AREA)
+            self._log.clear(AREA)
             if self._is_behind:
                 self._is_behind = False
                 self._drain_soon()
+
+    def bulk_writer(
+        self,
+        request: Request,
+        place: Place | None = None,
+        wait: float = WAIT_SECONDS,
+        checkouts: Checkouts | None = None,
+    ) -> BulkWriter:
+        """For events that are read after the fact."""
+        return BulkWriter(
+            self._projects, self._secrets, self.before_deleting, request, place, wait, checkouts
+        )
 
     def serve_queue(self, request: Request, afterwards: Callable[[], object]) -> None:
         """From now on, empty the queue whenever it holds something."""
@@ -58,18 +91,18 @@ class Recorder:
             try:
                 self.drain(request)
             except Busy as error:
-                if queue.longest_wait(self._runtime.home) > MAX_BUSY_SECONDS:
-                    self._runtime.log.fault(AREA, error)
+                if queue.longest_wait(self._home) > MAX_BUSY_SECONDS:
+                    self._log.fault(AREA, error)
             except Exception as error:
-                self._runtime.log.fault(AREA, error)
+                self._log.fault(AREA, error)
             else:
                 afterwards()
 
-        self._drain_soon = lambda: self._runtime.background.submit("queued events", job)
+        self._drain_soon = lambda: self._scheduler.soon("queued events", job)
         self.maintain()
 
     def maintain(self) -> None:
-        if self._held or queue.waiting(self._runtime.home):
+        if self._held or queue.waiting(self._home):
             self._drain_soon()
 
     def close(self) -> None:
@@ -78,25 +111,25 @@ class Recorder:
     def drain(self, request: Request, wait: float = WAIT_SECONDS) -> None:
         """Raises while the database is at fault; an entry that is at fault is set aside."""
         self._queue_held()
-        while waiting := queue.waiting(self._runtime.home):
+        while waiting := queue.waiting(self._home):
             for path in waiting:
                 self._deliver(request, path, wait)
 
     def probe(self, request: Request) -> None:
         """Raises if nothing can be recorded."""
-        with self._runtime.get(Database).write() as connection:
+        with self.database.write() as connection:
             transcripts.probe(connection)
         self.drain(request)
-        self._runtime.log.clear(AREA)
+        self._log.clear(AREA)
 
     def _queue_held(self) -> None:
         with self._queueing:
             while self._held:
-                queue.add(self._runtime.home, self._held[0])
+                queue.add(self._home, self._held[0])
                 self._held.popleft()
 
     def _deliver(self, request: Request, path: Path, wait: float) -> None:
-        self._runtime.get(Database)  # one that cannot be opened is not the entry's fault
+        self.database.open()  # one that cannot be opened is not the entry's fault
         there = None
         try:
             incoming = queue.read(path)
@@ -107,15 +140,15 @@ class Recorder:
                 raise
             with suppress(FileNotFoundError):  # another thread took it
                 queue.retry_or_set_aside(path)
-                self._runtime.log.error("queued event", error)
+                self._log.error("queued event", error)
         else:
             path.unlink(missing_ok=True)
-            self._runtime.log.clear(AREA)
+            self._log.clear(AREA)
 
     def _write(self, request: Request, incoming: HookEntry, wait: float) -> None:
         place, transcript = incoming.place, incoming.transcript
-        project = projects.of(request, wait).id
-        with self._runtime.get(Database).write(wait) as connection:
+        project = self._projects.of(request, wait).id
+        with self.database.write(wait) as connection:
             store.add(connection, project, place, [incoming.entry], followed=bool(transcript))
             if transcript:
                 transcripts.follow(connection, transcript, place.host, place.session)

@@ -69,7 +69,7 @@ def is_read(row: Row[Any]) -> bool:
 
 def read(writer: BulkWriter, source: Source, on_batch: Callable[[Batch], object]) -> Progress:
     """The counts are those of the whole file, earlier readings included."""
-    database = writer.request.runtime.get(Database)
+    database = writer.database
     progress, stamp = _progress(database, source), _stamp(source.path)
     if progress.stamp == stamp:
         return progress
@@ -98,7 +98,7 @@ def read(writer: BulkWriter, source: Source, on_batch: Callable[[Batch], object]
 
 def skim(writer: BulkWriter, source: Source, deadline: float) -> None:
     """Take only what a restore needs from the unread part, and leave the rest for `read`."""
-    progress = _progress(writer.request.runtime.get(Database), source)
+    progress = _progress(writer.database, source)
     said: list[Numbered] = []
     steps: deque[Numbered] = deque(maxlen=SKIMMED_STEPS)
     for batch in source.read(progress.cursor):

@@ -9,7 +9,6 @@ from sqlalchemy import ColumnElement, or_, select
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.history import projects
 from foreword.history.index import HistoryIndex
 from foreword.history.search import ranking
 from foreword.search.source import Filter, Passage
@@ -34,34 +33,37 @@ class Result(Struct):
 
 
 def search(
+    index: HistoryIndex,
     request: Request,
     query: str,
     top_k: int = 10,
     *,
-    all_projects: bool = False,
+    scope: Collection[int] | None,
     since: float | None = None,
     until: float | None = None,
     host: str | None = None,
     file: str | None = None,
     role: str | None = None,
 ) -> list[Result]:
-    """Best first. `file` keeps the sessions that touched that file or folder."""
+    """Best first. A `scope` of None is every project. `file` keeps the sessions that touched it."""
     if not 1 <= top_k <= MAX_RESULTS:
         raise ForewordError(f"{top_k} results cannot be given; ask for 1 to {MAX_RESULTS}")
     if role is not None and role not in ROLES:
         raise ForewordError(f"there is no role {role!r}; use one of {', '.join(ROLES)}")
     where = Filter(
-        scopes=None if all_projects else projects.scope(request),
-        groups=_sessions_with(request, host, file),
+        scopes=scope,
+        groups=_sessions_with(index.store, request, host, file),
         kinds=[role] if role else None,
         since=since,
         until=until,
     )
-    rank = partial(ranking.rank, request, query[:MAX_QUERY_CHARS], where, top_k)
-    return _results(request, request.runtime.get(HistoryIndex).patiently(rank))
+    rank = partial(ranking.rank, index, request, query[:MAX_QUERY_CHARS], where, top_k)
+    return _results(index.store, index.patiently(rank))
 
 
-def _sessions_with(request: Request, host: str | None, file: str | None) -> Collection[int] | None:
+def _sessions_with(
+    database: Database, request: Request, host: str | None, file: str | None
+) -> Collection[int] | None:
     if not host and not file:
         return None
     query = select(sessions.c.id)
@@ -70,7 +72,7 @@ def _sessions_with(request: Request, host: str | None, file: str | None) -> Coll
     if file:
         touching = select(messages.c.session_id).join(touches).where(is_path(request, file))
         query = query.where(sessions.c.id.in_(touching))
-    with request.runtime.get(Database).read() as connection:
+    with database.read() as connection:
         return set(connection.scalars(query))
 
 
@@ -83,13 +85,13 @@ def is_path(request: Request, file: str) -> ColumnElement[bool]:
     return or_(touches.c.path.in_(names), *inside)
 
 
-def _results(request: Request, ranked: list[tuple[Passage, float]]) -> list[Result]:
+def _results(database: Database, ranked: list[tuple[Passage, float]]) -> list[Result]:
     query = (
         select(sessions.c.id, sessions.c.name, sessions.c.host, tables.projects.c.name)
         .join_from(sessions, tables.projects)
         .where(sessions.c.id.in_({passage.row.group for passage, _ in ranked}))
     )
-    with request.runtime.get(Database).read() as connection:
+    with database.read() as connection:
         known = {row[0]: row[1:] for row in connection.execute(query)}
     results = []
     for passage, score in ranked:

@@ -26,9 +26,9 @@ class Candidate(NamedTuple):
 
 
 class Finder:
-    def __init__(self, request: Request, query: str, where: Filter) -> None:
+    def __init__(self, index: HistoryIndex, request: Request, query: str, where: Filter) -> None:
         self.passages: dict[int, Passage] = {}
-        self._index = request.runtime.get(HistoryIndex)
+        self._index = index
         terms = tokens.query_terms(query) or list(dict.fromkeys(tokens.terms(query)))
         self._meaning = self._index.meaning(request, query, wait=True) if terms else None
         self.words = self._index.words()

@@ -35,9 +35,11 @@ LARGE_PASSAGES, LARGE_CANDIDATES = 30_000, 60
 EVERY_TERM_CANDIDATES = 30
 
 
-def rank(request: Request, query: str, where: Filter, limit: int) -> list[tuple[Passage, float]]:
+def rank(
+    index: HistoryIndex, request: Request, query: str, where: Filter, limit: int
+) -> list[tuple[Passage, float]]:
     """The best passage of each of the best messages, with a score from 0 to 1."""
-    finder = Finder(request, query, where)
+    finder = Finder(index, request, query, where)
     is_large = finder.words.count(where.scopes) > LARGE_PASSAGES
     finder.gather(where, max(LARGE_CANDIDATES if is_large else CANDIDATES, 2 * limit))
     latest = max((passage.row.time for passage in finder.passages.values()), default=0)
@@ -48,7 +50,7 @@ def rank(request: Request, query: str, where: Filter, limit: int) -> list[tuple[
             where._replace(since=since, until=min(until, where.until or until)), limit * 4
         )
     found = finder.by_message()
-    scores = _in_context(request, found)
+    scores = _in_context(index, found)
     for message in _with_every_term(query, found):
         scores[message] += EVERY_TERM_WEIGHT
     for message, candidate in found.items():
@@ -59,7 +61,7 @@ def rank(request: Request, query: str, where: Filter, limit: int) -> list[tuple[
     return [(found[message].passage, scores[message] / (scores[message] + 1)) for message in best]
 
 
-def _in_context(request: Request, found: dict[int, Candidate]) -> dict[int, float]:
+def _in_context(index: HistoryIndex, found: dict[int, Candidate]) -> dict[int, float]:
     sessions: dict[object, float] = defaultdict(float)
     for candidate in found.values():
         session = candidate.passage.row.group
@@ -69,7 +71,7 @@ def _in_context(request: Request, found: dict[int, Candidate]) -> dict[int, floa
         for message, candidate in found.items()
     }
     spoken = [message for message, one in found.items() if one.passage.row.kind in SPOKEN]
-    with request.runtime.get(HistoryIndex).store.read() as connection:
+    with index.store.read() as connection:
         links = connection.execute(_earlier_turns(), {"ids": spoken}).all()
     support: dict[int, float] = defaultdict(float)
     for link in links:

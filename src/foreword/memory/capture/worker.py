@@ -9,12 +9,11 @@ from sqlalchemy import Row, bindparam, func, insert, select
 
 from foreword.core.events import Event, Kind
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 from foreword.history.checkouts import request_for_stored
-from foreword.memory import local
 from foreword.memory.capture.plain import plain_rules
+from foreword.memory.local import MemoryWriter
 from foreword.memory.records import Draft, Memory, Scope
-from foreword.storage.database import Database
 from foreword.storage.engines import WAIT_SECONDS
 from foreword.storage.locks import Busy
 from foreword.storage.tables.history import messages, projects, sessions
@@ -53,8 +52,9 @@ _UNREAD = (
 
 
 class CaptureWorker:
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
+    def __init__(self, scheduler: Scheduler, writer: MemoryWriter) -> None:
+        self._scheduler = scheduler
+        self._writer = writer
         # Two terminals may differ in their settings, so each session is read under its own.
         self._live: dict[tuple[str, str], Request] = {}
         # Rules that the job stored, such as from an answer to a question, with their sessions.
@@ -69,7 +69,7 @@ class CaptureWorker:
                 del self._live[next(iter(self._live))]
 
     def wake(self, request: Request) -> None:
-        self._runtime.background.submit(JOB, lambda: self.catch_up(request))
+        self._scheduler.soon(JOB, lambda: self.catch_up(request))
 
     def to_announce(self, request: Request, event: Event) -> list[Memory]:
         """The session's new rules. Those of this prompt are stored first, to be among them."""
@@ -77,12 +77,14 @@ class CaptureWorker:
         is_short_prompt = event.kind is Kind.PROMPT and len(event.text) <= MAX_HOOK_CHARS
         if is_short_prompt and request.settings.capture and plain_rules(event.text):
             which = {"host": event.host, "name": event.session, "time": event.time}
-            with self._runtime.get(Database).read() as connection:
+            with self._writer.database.read() as connection:
                 # The recorded text is redacted, and absent during a pause.
                 recorded = connection.execute(_OF_HOOK, which).all()
             with suppress(Busy):  # then the job stores them
                 for message in recorded:
-                    stored = _store(request, message, _rules_of(message), HOOK_WAIT_SECONDS)
+                    stored = _store(
+                        self._writer, request, message, _rules_of(message), HOOK_WAIT_SECONDS
+                    )
                     rules |= {rule.id: rule for rule, _ in stored}
         with self._lock:
             for session, rule in list(self._unannounced):
@@ -92,12 +94,12 @@ class CaptureWorker:
         return list(rules.values())
 
     def catch_up(self, request: Request) -> None:
-        database = self._runtime.get(Database)
+        database = self._writer.database
         with database.read() as connection:
             # Chasing a running import would slow it down. It wakes this again when it is over.
             last = connection.scalar(_NEWEST)
         while True:
-            self._runtime.background.checkpoint()
+            self._scheduler.checkpoint()
             with database.read() as connection:
                 after = connection.scalar(_PROGRESS) or 0
                 batch = connection.execute(_UNREAD, {"after": after, "last": last}).all()
@@ -115,7 +117,7 @@ class CaptureWorker:
         request = self._live.get(session) or request_for_stored(
             request, message.folder, message.project_folder
         )
-        stored = _store(request, message, texts, WAIT_SECONDS)
+        stored = _store(self._writer, request, message, texts, WAIT_SECONDS)
         if message.from_hook:
             with self._lock:
                 self._unannounced += [(session, rule) for rule, is_new in stored if is_new]
@@ -127,7 +129,7 @@ def _rules_of(message: Row[Any]) -> list[str]:
 
 
 def _store(
-    request: Request, message: Row[Any], texts: list[str], wait: float
+    writer: MemoryWriter, request: Request, message: Row[Any], texts: list[str], wait: float
 ) -> list[tuple[Memory, bool]]:
     """Those in force or rejected, and whether each is new. Doing it again changes nothing."""
     if not (request.settings.enabled and request.settings.capture):
@@ -144,10 +146,10 @@ def _store(
         )
         for text in texts
     ]
-    with request.runtime.get(Database).write(wait) as connection:
+    with writer.database.write(wait) as connection:
         if not connection.execute(_PROMPT, {"id": message.id}).first():
             return []  # forgotten or rewound meanwhile
-        results = [local.learn(request, connection, draft) for draft in drafts]
+        results = [writer.learn(request, connection, draft) for draft in drafts]
     return [
         (memory, result.outcome == "added")
         for result in results

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, select
 
-from foreword.core.request import Request
 from foreword.history.index import HistoryIndex
-from foreword.memory import local, withdrawn
+from foreword.memory import withdrawn
 from foreword.memory.recall import fitted, prose
 from foreword.memory.recall.signals import Query, Signals, terms_of
-from foreword.memory.records import Memory
+from foreword.memory.records import Memory, Scope
 from foreword.search.source import Filter
 from foreword.storage.tables.history import messages, sessions
 from foreword.text.cutting import cut
@@ -43,19 +42,26 @@ class Remark(NamedTuple):
 
 
 def about(
-    request: Request, connection: Connection, rules: list[Memory], until: float | None = None
+    history: HistoryIndex,
+    connection: Connection,
+    scope: Scope,
+    rules: list[Memory],
+    until: float | None = None,
 ) -> dict[int, Remark]:
     """The latest about each rule, by its id. Approving a rule dismisses those made before."""
-    found = ((rule.id, latest(request, connection, rule, until)) for rule in rules)
+    found = ((rule.id, latest(history, connection, scope, rule, until)) for rule in rules)
     return {id: remark for id, remark in found if remark}
 
 
 def latest(
-    request: Request, connection: Connection, rule: Memory, until: float | None = None
+    history: HistoryIndex,
+    connection: Connection,
+    scope: Scope,
+    rule: Memory,
+    until: float | None = None,
 ) -> Remark | None:
     if not rule.is_rule:
         return None
-    scope, history = local.scope_of(request), request.runtime.get(HistoryIndex)
     since = max(rule.said_at, rule.reviewed_at or 0) + 1e-3
     where = Filter(scope.project_ids, kinds=("user",), since=since, until=until)
     passages = history.passages(history.latest_words().prose.best(rule.text, where, CANDIDATES))

@@ -41,6 +41,7 @@ def judge(query: Query, text: str, cosine: float | None, background: float = 0) 
 
 
 def ranked(
+    index: MemoryIndex,
     request: Request,
     connection: Connection,
     scope: Scope,
@@ -49,7 +50,6 @@ def ranked(
     least: float,
 ) -> list[Match]:
     """Those in force with at least that margin. A replaced memory leads to its successor."""
-    index = request.runtime.get(MemoryIndex)
     query, where = Query(text), within(scope)
     hits = index.for_prompt(request, text, where, HITS)
     judged = [(judge(query, hit.passage.text, hit.cosine, hit.crowd), hit) for hit in hits]

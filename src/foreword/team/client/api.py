@@ -25,8 +25,8 @@ OUTAGE_BACKOFF = Backoff(first=5, factor=2, longest=120)
 
 
 class RemoteError(ForewordError):
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, cure: str, status: int | None = None) -> None:
+        super().__init__(cause, cure)
         self.status = status
 
 
@@ -85,7 +85,7 @@ class Client:
             page = self._call("GET", "/memories", _Page, params=query)
             yield page.results
             if page.pagination is None and len(page.results) >= size:
-                raise RemoteError(f"{self.url} lists only {size} memories; upgrade it", 422)
+                raise RemoteError(f"{self.url} lists only {size} memories", "upgrade it", 422)
             if not (page.results and page.pagination and page.pagination.has_more):
                 return
             offset += size
@@ -105,19 +105,19 @@ class Client:
             )
         except NoAnswer as error:
             raise RemoteError(
-                f"{self.url} did not answer ({error}); check that the server is running"
+                f"{self.url} did not answer ({error})", "check that the server is running"
             ) from None
 
     def _check(self, response: Response) -> None:
         if not 200 <= (status := response.status) < 300:
             cure = "check MEM0_API_KEY" if status in (401, 429) else "check its address and its log"
-            raise RemoteError(f"{self.url} answered {status}; {cure}", status)
+            raise RemoteError(f"{self.url} answered {status}", cure, status)
 
     def _decode(self, response: Response, shape: type[T]) -> T:
         try:
             return msgspec.convert(repaired(json.loads(response.body)), shape)
         except (ValueError, RecursionError, msgspec.ValidationError):
-            raise RemoteError(f"{self.url} is no memory server; check its address") from None
+            raise RemoteError(f"{self.url} is no memory server", "check its address") from None
 
 
 _shared_client = cache(Client)  # so that all of a key's callers share its cooldowns
@@ -127,16 +127,16 @@ def client_of(request: Request, url: str = "") -> Client:
     """For the caller's server, or the one at `url`, with the caller's key."""
     url = _base_url(url) if url else url_of(request)
     if not (key := request.env.get("MEM0_API_KEY", "").strip()):
-        raise RemoteError(f"there is no key for {url}; set MEM0_API_KEY")
+        raise RemoteError(f"there is no key for {url}", "set MEM0_API_KEY")
     if not key.isascii() or not key.isprintable():
-        raise RemoteError("MEM0_API_KEY has characters that no key has; set it again")
+        raise RemoteError("MEM0_API_KEY has characters that no key has", "set it again")
     return _shared_client(url, key, Transport.to(url, request.env))
 
 
 def url_of(request: Request) -> str:
     url = request.env.get("MEM0_URL") or request.settings.remote.url
     if not url:
-        raise RemoteError("the remote store is on but has no address; set MEM0_URL or remote.url")
+        raise RemoteError("the remote store is on but has no address", "set MEM0_URL or remote.url")
     return _base_url(url)
 
 
@@ -147,4 +147,4 @@ def _base_url(url: str) -> str:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             path = parts.path.rstrip("/").removesuffix("/api/v1").removesuffix("/mcp")
             return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
-    raise RemoteError("the server's address is no http(s) URL; correct MEM0_URL or remote.url")
+    raise RemoteError("the server's address is no http(s) URL", "correct MEM0_URL or remote.url")

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, insert, select, update
 
 from foreword.core.request import Request
 from foreword.history import projects
+from foreword.history.projects import Projects
 from foreword.memory.memserv import OWN_ID
 from foreword.memory.records import Memory
 from foreword.storage.tables.history import sessions
@@ -16,34 +17,55 @@ from foreword.team.client.sender import Sender, project_of
 from foreword.text.dates import format_time
 
 
-def publish(request: Request, connection: Connection, memory: Memory) -> None:
-    """Queue whatever brings the server's copy level with a memory that has changed."""
-    repository = projects.get(connection, memory.project_id).key if memory.project_id else None
-    may_send = request.settings.remote.enabled and _is_own_project(request, repository)
-    if not may_send or memory.state != "current":
-        withdraw(request, connection, memory.uuid)  # the server's copy is out of date either way
-        return
-    session = connection.execute(select(sessions).filter_by(id=memory.session_id)).first()
-    if connection.scalar(select(copies.c.memory).filter_by(memory=memory.uuid)) is None:
-        run = session.name if session else ""
-        note_copy(request, connection, memory.uuid, _url_if_known(request), [], run)
-    body = {
-        "content": request.redact(memory.text),
-        "agent_id": f"{session.host}:hook" if session else "foreword",
-        "metadata": _tags(request, memory, repository),
-    }
-    _queue(request, connection, memory.uuid, body=body, project=project_of(request))
+class Outbox:
+    def __init__(self, projects: Projects, sender: Sender) -> None:
+        self._projects = projects
+        self._sender = sender
 
+    def publish(self, request: Request, connection: Connection, memory: Memory) -> None:
+        """Queue whatever brings the server's copy level with a memory that has changed."""
+        repository = projects.get(connection, memory.project_id).key if memory.project_id else None
+        may_send = request.settings.remote.enabled and self._is_own_project(request, repository)
+        if not may_send or memory.state != "current":
+            self.withdraw(
+                request, connection, memory.uuid
+            )  # the server's copy is out of date either way
+            return
+        session = connection.execute(select(sessions).filter_by(id=memory.session_id)).first()
+        if connection.scalar(select(copies.c.memory).filter_by(memory=memory.uuid)) is None:
+            run = session.name if session else ""
+            note_copy(request, connection, memory.uuid, _url_if_known(request), [], run)
+        body = {
+            "content": request.redact(memory.text),
+            "agent_id": f"{session.host}:hook" if session else "foreword",
+            "metadata": _tags(request, memory, repository),
+        }
+        self._queue(request, connection, memory.uuid, body=body, project=project_of(request))
 
-def withdraw(request: Request, connection: Connection, uid: str) -> None:
-    """Queue the removal of a memory's copy, if it has one. Text that was not sent never will be."""
-    _queue(request, connection, uid, body=None)
+    def withdraw(self, request: Request, connection: Connection, uid: str) -> None:
+        """Queue the removal of a memory's copy, if it has one. Unsent text is never sent."""
+        self._queue(request, connection, uid, body=None)
 
+    def retry_refused(self, request: Request, connection: Connection) -> int:
+        again = update(copies).values(due_at=time.time(), attempts=0, refusal=None)
+        self._sender.wake(request)
+        return connection.execute(again.where(copies.c.refusal.is_not(None))).rowcount
 
-def retry_refused(request: Request, connection: Connection) -> int:
-    again = update(copies).values(due_at=time.time(), attempts=0, refusal=None)
-    request.runtime.get(Sender).wake(request)
-    return connection.execute(again.where(copies.c.refusal.is_not(None))).rowcount
+    def _queue(self, request: Request, connection: Connection, uid: str, **columns: object) -> None:
+        change = (
+            update(copies).filter_by(memory=uid).values(**columns, version=copies.c.version + 1)
+        )
+        queued = connection.execute(change.values(due_at=time.time(), attempts=0, refusal=None))
+        if queued.rowcount and request.settings.remote.enabled:
+            self._sender.wake(request)
+
+    def _is_own_project(self, request: Request, repository: str | None) -> bool:
+        """One project's switch must not send the memories of another, which the page can edit."""
+        if repository is None:
+            return True
+        project = self._projects.find(request)
+        without_compartment = repository.partition("#")[0]
+        return project is not None and project.key.partition("#")[0] == without_compartment
 
 
 def note_copy(
@@ -70,22 +92,6 @@ def _tags(request: Request, memory: Memory, repository: str | None) -> dict[str,
         is_shared = repository == request.workspace.remote and not repository.startswith("/")
         tags |= {"repository": repository, "shared": is_shared}
     return tags
-
-
-def _queue(request: Request, connection: Connection, uid: str, **columns: object) -> None:
-    change = update(copies).filter_by(memory=uid).values(**columns, version=copies.c.version + 1)
-    queued = connection.execute(change.values(due_at=time.time(), attempts=0, refusal=None))
-    if queued.rowcount and request.settings.remote.enabled:
-        request.runtime.get(Sender).wake(request)
-
-
-def _is_own_project(request: Request, repository: str | None) -> bool:
-    """One project's switch must not send the memories of another, as the page can edit those."""
-    if repository is None:
-        return True
-    project = projects.find(request)
-    without_compartment = repository.partition("#")[0]
-    return project is not None and project.key.partition("#")[0] == without_compartment
 
 
 def _url_if_known(request: Request) -> str:

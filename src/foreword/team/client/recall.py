@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from sqlalchemy import Connection, select
 
+from foreword.core.log import Log
 from foreword.core.request import Request
-from foreword.errors import ForewordError
 from foreword.history import pauses
 from foreword.memory.memserv import OWN_ID, Item, is_current
 from foreword.storage.database import Database
@@ -38,15 +38,20 @@ class Recalled(NamedTuple):
 
 
 def begin(
-    request: Request, prompt: str, repository: str | None, deadline: float
+    log: Log,
+    database: Database,
+    request: Request,
+    prompt: str,
+    repository: str | None,
+    deadline: float,
 ) -> Callable[[], list[Recalled]]:
     """Start the search. What this returns waits for it, but never past `remote.timeout`."""
-    if not request.settings.remote.enabled or pauses.paused_since(request.runtime.home):
+    if not request.settings.remote.enabled or pauses.paused_since(request.home):
         return list
     try:
         client = client_of(request)
     except RemoteError as error:
-        request.runtime.log.fault(request.fault_area(AREA), error)
+        log.fault(request.fault_area(AREA), error)
         return list
     if not client.search_cooldown.is_over:
         return list
@@ -55,8 +60,8 @@ def begin(
 
     def search() -> None:
         found: list[Recalled] = []
-        with request.guard(AREA):
-            found = _search(request, client, prompt, repository)
+        with log.guard(request.fault_area(AREA)):
+            found = _search(database, request, client, prompt, repository)
         answer.set_result(found)
 
     def wait() -> list[Recalled]:
@@ -70,22 +75,8 @@ def begin(
     return wait
 
 
-def forget(request: Request, label: str) -> None:
-    """Delete a memory that was recalled from the server, and is not stored here."""
-    if not request.settings.remote.enabled:
-        raise ForewordError(f"{label} is on a server; set remote.enabled to reach it")
-    try:
-        was_there = client_of(request).delete(label.removeprefix(LABEL_PREFIX))
-    except RemoteError as error:
-        if error.status == 403:
-            raise ForewordError(f"{label} is another user's; ask them to forget it") from None
-        raise
-    if not was_there:
-        raise ForewordError(f"the server has no memory {label}; check the id")
-
-
 def _search(
-    request: Request, client: Client, prompt: str, repository: str | None
+    database: Database, request: Request, client: Client, prompt: str, repository: str | None
 ) -> list[Recalled]:
     query = cut(request.redact(prompt), MAX_QUERY_BYTES)
     body = {"query": query, "limit": ASKED, "exclude_expired": True, "repository": repository}
@@ -97,11 +88,11 @@ def _search(
         client.search_cooldown.start()
         raise
     if (milliseconds := (time.monotonic() - started) * 1000) > request.settings.remote.timeout:
-        raise RemoteError(f"{client.url} took {milliseconds:.0f} ms; raise remote.timeout")
+        raise RemoteError(f"{client.url} took {milliseconds:.0f} ms", "raise remote.timeout")
     client.search_cooldown.reset()
     client.send_cooldown.reset()
     wanted = [i for i in items[:ASKED] if i.repository in (None, repository) and is_current(i.tags)]
-    with request.runtime.get(Database).read() as connection:
+    with database.read() as connection:
         wanted = from_elsewhere(connection, wanted)
     return [_recalled(request, item) for item in wanted if item.memory]
 

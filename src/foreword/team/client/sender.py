@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import Row, Select, select, update
 
 from foreword.core.http import Backoff
+from foreword.core.log import Log
 from foreword.core.request import Request
-from foreword.core.runtime import Runtime
+from foreword.core.scheduler import Scheduler
 from foreword.memory.memserv import OWN_ID, Item, is_current
 from foreword.storage.database import Database
 from foreword.storage.tables.remote import remote_copies as copies
@@ -39,9 +40,10 @@ def project_of(request: Request) -> str:
 class Sender:
     """A key is never stored, so what waits goes out only once a caller has brought one."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime = runtime
-        self._database = runtime.get(Database)
+    def __init__(self, log: Log, scheduler: Scheduler, database: Database) -> None:
+        self._log = log
+        self._scheduler = scheduler
+        self._database = database
         self._callers: dict[tuple[str, str], _Caller] = {}  # the latest, by URL and project
 
     def on_hook(self, request: Request) -> None:
@@ -70,12 +72,12 @@ class Sender:
         return earlier is None or earlier.client is not caller.client
 
     def _submit(self) -> None:
-        self._runtime.background.submit("sending to the remote store", self._send_all)
+        self._scheduler.soon("sending to the remote store", self._send_all)
 
     def _send_all(self) -> None:
         for caller in list(self._callers.values()):
             while caller.client.send_cooldown.is_over and (current := _refreshed(caller)):
-                self._runtime.background.checkpoint()
+                self._scheduler.checkpoint()
                 if not self._send_next(current):
                     break
 
@@ -97,9 +99,9 @@ class Sender:
             else:
                 outcome = {"attempts": row.attempts + 1}
             caller.client.send_cooldown.reset()
-            self._runtime.log.clear(area)
+            self._log.clear(area)
         except RemoteError as error:
-            self._runtime.log.fault(area, error)
+            self._log.fault(area, error)
             outcome = _after_failure(caller.client, row, error)
         with self._database.write() as connection:
             if ids is not None:

@@ -7,9 +7,9 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 
 from sqlalchemy import Connection, func, select
 
-from foreword.core.background import Stopped
 from foreword.core.log import describe
 from foreword.core.request import Request
+from foreword.core.scheduler import Stopped
 from foreword.search import download, upkeep
 from foreword.search.model import RETRY_SECONDS
 from foreword.storage.database import Store
@@ -35,7 +35,7 @@ class Backend:
     def __init__(self, request: Request, store: Store) -> None:
         self.store = store
         self.redact = request.redact
-        self.index = open_index(request.runtime.home, store)
+        self.index = open_index(request.home, store)
         self.trigrams = TrigramIndex(self.index.rows)
         self.vectors: VectorStore | None = None  # until the model has arrived
         self._request = request

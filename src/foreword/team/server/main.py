@@ -33,7 +33,7 @@ def run(request: Request, host: str, port: int, proxy: str, copy_from: str) -> N
         _number(env, "RATE_LIMIT_AUTH_WINDOW_SECONDS", 60),
     )
     with ExitStack() as stack:
-        store = stack.enter_context(closing(open_store(request.runtime.home, env)))
+        store = stack.enter_context(closing(open_store(request.home, env)))
         keys = Keys(store, admin_key, admin_user)
         if not admin_key and not keys.listing():
             raise ForewordError(

@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from sqlalchemy import bindparam, func, select
 
-from foreword.core.request import Request
-from foreword.history import projects
 from foreword.storage.database import Database
 from foreword.storage.lists import among
 from foreword.storage.tables.history import messages, sessions, touches
@@ -57,11 +55,10 @@ _USES = (
 )
 
 
-def read(request: Request) -> list[PastTurn]:
+def read(database: Database, scope: tuple[int, ...]) -> list[PastTurn]:
     """Newest first. A turn without recorded tool calls is left out: it may have had some."""
     paths: dict[int, list[str]] = {}
-    scope = projects.scope(request)
-    with request.runtime.get(Database).read() as connection:
+    with database.read() as connection:
         for prompt, path in connection.execute(_USES, {"projects": scope}):
             paths.setdefault(prompt, []).extend([path] if path else [])
         opening = func.substr(messages.c.text, 1, PROMPT_CHARS)

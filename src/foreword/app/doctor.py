@@ -1,0 +1,201 @@
+"""`status` and `doctor`: what each feature is doing, whether it works, and the safe repairs."""
+
+import os
+import shutil
+import stat
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypedDict, cast
+
+import msgspec
+
+from foreword.app import upkeep
+from foreword.app.wiring import App
+from foreword.client import VERSION
+from foreword.core import git
+from foreword.core.health import Check, Status
+from foreword.core.log import describe
+from foreword.core.request import Request
+from foreword.errors import ForewordError
+from foreword.history.recording import health as recording
+from foreword.history.search import health as search
+from foreword.settings import load
+from foreword.settings.folders import expand
+
+LOW_DISK_BYTES = 100_000_000
+
+
+class Feature(NamedTuple):
+    status: Callable[[Request], Status]
+    checks: Callable[[Request], list[Check]]
+
+
+class Report(TypedDict):
+    """It also has each feature's `Status`, under the feature's name."""
+
+    version: str
+    pid: int | None
+    home: str
+    project: str
+    enabled: bool
+    pending: int
+    jobs: list[str]
+    recording: Status
+    settings_problems: list[str]
+    faults: list[dict[str, str | float]]
+
+
+class Doctor:
+    def __init__(self, app: App) -> None:
+        self._app, self._log = app, app.log
+        self._features = {
+            "code": Feature(
+                lambda request: app.code.engine(request).status(request),
+                lambda request: app.code.engine(request).checks(request),
+            ),
+            "recording": Feature(
+                partial(recording.status, app.projects),
+                partial(recording.checks, app.recorder, app.projects),
+            ),
+            "search": Feature(
+                partial(search.status, app.history_index, app.model),
+                partial(search.checks, app.history_index, app.model),
+            ),
+            "memory": Feature(self._memory_status, self._memory_checks),
+            "remote": Feature(app.team.status, app.team.checks),
+            "beads": Feature(app.beads.status, app.beads.checks),
+        }
+
+    def status(self, request: Request) -> Report:
+        # Read on both sides of the features' counts, so that work passing between them is seen.
+        jobs = set(self._app.scheduler.pending())
+        features = {name: _status_of(one, request) for name, one in self._features.items()}
+        jobs.update(self._app.scheduler.pending())
+        report = {
+            "version": VERSION,
+            "pid": os.getpid() if self._app.is_daemon else None,
+            "home": str(request.home),
+            "project": str(request.workspace.root),
+            "enabled": request.settings.enabled,
+            "pending": len(jobs),
+            "jobs": sorted(jobs),
+            **features,
+            "settings_problems": request.settings_problems,
+            "faults": self._log.faults(),
+        }
+        return cast(Report, report)
+
+    def _memory_status(self, request: Request) -> Status:
+        return self._app.memories.status(request, self._app.learner.status(request))
+
+    def _memory_checks(self, request: Request) -> list[Check]:
+        summary = str(self._memory_status(request)["summary"])
+        return [Check("memories", "ok", summary), *self._app.learner.checks(request)]
+
+    def examine(self, request: Request) -> list[dict[str, str]]:
+        from foreword.install import checks as install_checks
+
+        # Faults are read first, since the sample prompt of the hosts' check may clear some.
+        faults = self._log.faults()
+        checks = [
+            *_settings(request),
+            *_missing_folders(request),
+            *_git(request),
+            _data_folder(request),
+        ]
+        checks += self._attempt(request, "hosts", install_checks.checks)
+        for name, feature in self._features.items():
+            checks += self._attempt(request, name, feature.checks)
+        explained = [check.detail for check in checks if check.state == "fault"]
+        for fault in faults:
+            if not any(fault.cause in detail for detail in explained):
+                when = datetime.fromtimestamp(fault.last).strftime("%Y-%m-%d %H:%M")
+                cure = (
+                    f"see {self._log.path}. It clears when this next succeeds,"
+                    " or with `foreword doctor --fix`"
+                )
+                checks.append(Check(fault.area, "fault", f"{fault.cause} (last at {when})", cure))
+        return [msgspec.to_builtins(check) for check in checks]
+
+    def repair(self, request: Request) -> list[str]:
+        """What was done. A fault whose cause remains comes back when the work is tried again."""
+        from foreword.install import checks as install_checks
+
+        done = list(install_checks.repair(request))
+        if _is_open_to_others(request):
+            request.home.chmod(0o700)
+            done.append(f"made {request.home} private")
+        for fault in self._log.faults():
+            # This one stands for lost history, and only a stored event may clear it.
+            if fault.area != "recording":
+                self._log.clear(fault.area)
+                done.append(f"cleared the record of the fault in {fault.area}")
+        upkeep.resume(self._app, request)
+        return done
+
+    def _attempt(
+        self, request: Request, name: str, checks: Callable[[Request], list[Check]]
+    ) -> list[Check]:
+        try:
+            return checks(request)
+        except Exception as error:
+            self._log.error(f"doctor {name}", error)
+            return [Check(name, "fault", describe(error), f"see {self._log.path}")]
+
+
+def _status_of(feature: Feature, request: Request) -> Status:
+    try:
+        return feature.status(request)
+    except Exception as error:
+        return {"summary": f"unknown ({describe(error)})"}
+
+
+def _settings(request: Request) -> list[Check]:
+    if request.settings_problems:
+        cure = "fix that value or file; the manual's configuration page lists every key"
+        return [Check("settings", "fault", problem, cure) for problem in request.settings_problems]
+    if not request.settings.enabled:
+        return [Check("settings", "note", "Foreword is switched off here")]
+    path, stamp = load.user_file(request.home, request.user_home, request.env)
+    return [Check("settings", "ok", path if stamp else "the defaults")]
+
+
+def _missing_folders(request: Request) -> list[Check]:
+    """A mistyped folder protects nothing, but a deleted one is no fault."""
+    home = request.user_home
+    named: dict[str, Sequence[str | Path]] = {
+        "projects": load.project_folders(request.home, home, request.env),
+        "blockedPaths": [expand(path, home) for path in request.settings.blocked_paths],
+    }
+    return [
+        Check("settings", "note", f"{key} has {folder}, which does not exist", "check its spelling")
+        for key, folders in named.items()
+        for folder in folders
+        if not os.path.exists(folder)
+    ]
+
+
+def _git(request: Request) -> list[Check]:
+    try:
+        git.check_works()
+    except ForewordError as error:
+        cure = "without git, its global ignore file and its commits are not read"
+        return [Check("git", "fault" if request.workspace.git_folder else "note", str(error), cure)]
+    return []
+
+
+def _data_folder(request: Request) -> Check:
+    name, home = "data folder", request.home
+    if not home.is_dir() or not os.access(home, os.W_OK):
+        return Check(name, "fault", f"{home} cannot be written", "fix it, or set FOREWORD_HOME")
+    if _is_open_to_others(request):
+        return Check(name, "fault", f"other users can open {home}", "run `foreword doctor --fix`")
+    if (free := shutil.disk_usage(home).free) < LOW_DISK_BYTES:
+        return Check(name, "fault", f"{free // 1_000_000} MB free at {home}", "free some space")
+    return Check(name, "ok", str(home))
+
+
+def _is_open_to_others(request: Request) -> bool:
+    return bool(request.home.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO))

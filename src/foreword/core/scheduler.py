@@ -1,0 +1,118 @@
+"""Work that no prompt waits for."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from foreword.core.log import Log
+
+STOP_GRACE_SECONDS = 1.0
+# A job gives way to hooks, but a steady stream of them must not starve it.
+MAX_GIVE_WAY_SECONDS = 0.25
+
+
+class Stopped(BaseException):
+    """Raised in a job, at a checkpoint, when the daemon is leaving."""
+
+
+class Scheduler:
+    """Named jobs on threads. Long Python work belongs in `core.workers`, away from the GIL."""
+
+    def __init__(self, log: Log, enabled: bool) -> None:
+        self.stopping = threading.Event()
+        self._log = log
+        self.enabled = enabled  # only in a process that lives long enough for later work
+        self._changed = threading.Condition()
+        self._next: dict[str, Callable[[], object]] = {}
+        self._active: set[str] = set()
+        self._answering = 0
+        self._hooks = 0
+
+    def soon(self, name: str, job: Callable[[], object], delay: float = 0) -> None:
+        """Run `job` after `delay` seconds; outside the daemon, do nothing.
+
+        One name runs once at a time, and requests that pile up collapse into the last. A job that
+        raises becomes a fault under its name, until it next succeeds.
+        """
+        if not self.enabled or self.stopping.is_set():
+            return
+        with self._changed:
+            self._next[name] = job
+            if name in self._active:
+                return
+            self._active.add(name)
+        threading.Thread(target=self._run, args=(name, delay), name=name, daemon=True).start()
+
+    def every(self, seconds: float, name: str, job: Callable[[], float | None]) -> None:
+        """Run `job` at that interval. It is no pending work, so it keeps no daemon alive.
+
+        A job that returns a number waits that long for its next run, and `math.inf` ends it.
+        """
+
+        def repeat() -> None:
+            wait: float | None = seconds
+            while wait != math.inf and not self.stopping.wait(wait or seconds):
+                wait = None
+                with suppress(Stopped), self._log.guard(name):
+                    wait = job()
+
+        if self.enabled:
+            threading.Thread(target=repeat, name=name, daemon=True).start()
+
+    def pending(self) -> list[str]:
+        with self._changed:
+            return sorted(self._active) + ["a hook"] * self._hooks
+
+    def checkpoint(self) -> None:
+        """Jobs call this between steps: it waits while a hook is being answered."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._answering, MAX_GIVE_WAY_SECONDS)
+        if self.stopping.is_set():
+            raise Stopped
+
+    @contextmanager
+    def in_hook(self) -> Iterator[None]:
+        """A hook is pending until it has scheduled its work, after its host has gone on."""
+        with self._changed:
+            self._hooks += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._hooks -= 1
+
+    @contextmanager
+    def answering(self) -> Iterator[None]:
+        with self._changed:
+            self._answering += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._answering -= 1
+                self._changed.notify_all()
+
+    def stop(self) -> None:
+        self.stopping.set()
+        deadline = time.monotonic() + STOP_GRACE_SECONDS
+        with self._changed:
+            self._changed.wait_for(lambda: not self._active, deadline - time.monotonic())
+
+    def _run(self, name: str, delay: float) -> None:
+        while True:
+            self.stopping.wait(delay)
+            with self._changed:
+                job = self._next.pop(name)
+            try:
+                if not self.stopping.is_set():
+                    with self._log.guard(name):
+                        job()
+            except Stopped:
+                pass
+            with self._changed:
+                if name not in self._next:
+                    self._active.remove(name)
+                    self._changed.notify_all()
+                    return

@@ -1,0 +1,32 @@
+"""Writing chosen rules into a project's instruction file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from foreword.core.request import Request
+from foreword.errors import ForewordError
+from foreword.history.projects import Projects
+from foreword.memory import instruction_file, local, lookup, store, withdrawn
+from foreword.memory.instruction_file import Written
+from foreword.memory.records import fingerprint
+from foreword.storage.tables.memory import memories
+
+
+def write_rules(
+    projects: Projects, request: Request, ids: Sequence[str], path: Path | None
+) -> tuple[Path, Written]:
+    """Global rules are personal, so they are written only when they are named."""
+    path = path or instruction_file.default_path(request.workspace.root)
+    scope = local.scope_of(projects.find(request))
+    with projects.database.read() as connection:
+        rules = [lookup.named(connection, scope.sees(memories), id) for id in ids]
+        if not ids:
+            where = scope.sees(memories), lookup.in_scope("project"), store.is_current()
+            rules = [m for m in store.find(connection, *where) if m.is_rule and not m.expires_at]
+        gone = withdrawn.fingerprints(connection, scope)
+    for rule in rules:
+        if not rule.is_rule or rule.state != "current":
+            what = "a note" if rule.state == "current" else rule.state
+            raise ForewordError(f"{rule.label} is {what}; only a rule in force can be written")
+    texts = [request.redact(rule.text) for rule in rules]
+    return path, instruction_file.write(path, texts, lambda text: fingerprint(text) in gone)

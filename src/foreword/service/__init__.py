@@ -1,1 +1,0 @@
-"""The operations behind every door. Hooks, the CLI, MCP and the web page all call these."""
