@@ -6,7 +6,6 @@ Each conversation is one project, and a message is "SPEAKER: text". Searches go 
 daemon's operation, which is what the command calls; `--cli` starts the command for each.
 """
 
-from foreword.app import operations
 import argparse
 import json
 import os
@@ -19,6 +18,7 @@ from pathlib import Path
 from support.user import User, wait_for
 
 from benchmarks.transcripts import record
+from foreword.app import operations
 from foreword.daemon import link
 
 TOP_K = 10
@@ -49,7 +49,7 @@ def import_conversation(user: User, conversation: dict) -> dict[str, tuple[str, 
 def search(user: User, query: str, through_cli: bool) -> list[dict]:
     if through_cli:
         return user.json("history", "search", "--top-k", TOP_K, "--", query)["results"]
-    return link.call(operations.HISTORY_SEARCH, folder=user.cwd, query=query, top_k=TOP_K)["results"]
+    return link.Caller(user.cwd).call(operations.HISTORY_SEARCH, query, top_k=TOP_K)["results"]
 
 
 def measure(user: User, data: Path, through_cli: bool) -> None:

@@ -13,21 +13,22 @@ import pytest
 from support import fuzz_targets
 from support.user import User
 
+from foreword.app.wiring import App
 
 CASES = 150
 
 
 @pytest.mark.parametrize("target", fuzz_targets.TARGETS, ids=lambda target: target.__name__)
-def test_damaged_input_is_taken_or_refused_in_our_own_words(user, local, target):
-    request, rng = fuzz_targets.make_request(user, local().runtime), random.Random(0)
+def test_damaged_input_is_taken_or_refused_in_our_own_words(user, app, target):
+    request, rng = fuzz_targets.make_request(app, user), random.Random(0)
     for _ in range(CASES):
         seed = rng.choice(fuzz_targets.TARGETS[target])
         data = fuzz_targets.with_odd_value(seed, rng)
         if data == seed or rng.random() < 0.2:
             at = rng.randrange(len(data))
             data = data[:at] + rng.randbytes(rng.randrange(3)) + data[at + rng.randrange(4) :]
-        target(request, data)
-    assert request.runtime.log.faults() == []
+        target(app, request, data)
+    assert app.log.faults() == []
 
 
 def main():
@@ -36,11 +37,12 @@ def main():
     target = getattr(fuzz_targets, sys.argv.pop(1))
     with tempfile.TemporaryDirectory() as scratch:
         user, corpus = User(scratch), Path(scratch, "corpus")
-        request = fuzz_targets.make_request(user, Runtime(user.data))
+        app = App(user.data)
+        request = fuzz_targets.make_request(app, user)
         corpus.mkdir()
         for number, seed in enumerate(fuzz_targets.TARGETS[target]):
             (corpus / str(number)).write_bytes(seed)
-            target(request, seed)  # loads what is imported lazily, so that it is instrumented
+            target(app, request, seed)  # loads what is imported lazily, so that it is instrumented
         for name, module in list(sys.modules.items()):
             if name.startswith("foreword."):
                 instrument(atheris, vars(module).values(), name)
@@ -51,8 +53,8 @@ def main():
             return fuzz_targets.with_odd_value(data, random.Random(seed))[:max_size]
 
         def run(data):
-            target(request, data)
-            assert request.runtime.log.faults() == []
+            target(app, request, data)
+            assert app.log.faults() == []
 
         atheris.Setup([sys.argv[0], str(corpus), *sys.argv[1:]], run, custom_mutator=mutate)
         atheris.Fuzz()

@@ -12,7 +12,7 @@ import numpy as np
 from sqlalchemy import insert, text
 from support.user import User
 
-from foreword.memory.index import MemoryIndex
+from foreword.app.wiring import App
 from foreword.memory.records import fingerprint
 from foreword.search.vectors import vector_file
 from foreword.settings.schema import Embedding
@@ -57,8 +57,8 @@ def remembering(model: Path, texts: list[str], work: Path) -> SimpleNamespace:
 
 def fill_local(user: User, texts: list[str], embedder) -> None:
     """The user's own store, with global memories."""
-    with closing(Runtime(user.data)) as runtime:
-        index = runtime.get(MemoryIndex)
+    with closing(App(user.data)) as app:
+        index = app.memory_index
         _insert(index.store, "", texts)
         _write_vectors(index, texts, embedder)
 

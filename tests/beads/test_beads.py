@@ -9,6 +9,7 @@ from support.beads import OLD_HISTORY, FakeWorkspace, issue, search_beads, start
 from support.sessions import listed, messages
 
 from foreword.beads import briefing, contextweave, discovery, snapshots, trust
+from foreword.beads.bd import Bd
 
 TOKEN = "ghp_" + "q7Zk2Vx9Lm4Rt8Wc" * 2 + "a1B2"
 ISSUES = [
@@ -91,14 +92,14 @@ def test_an_issue_that_the_agent_closes_is_not_restored(user, beads):
     assert "demo-1 (" not in user.event("SessionStart", source="compact")
 
 
-def test_every_budget_is_kept_and_memories_outlast_the_guide(user, beads, local):
+def test_every_budget_is_kept_and_memories_outlast_the_guide(user, app, beads, local):
     beads.set(prime="# Beads\n## Guide\n" + "é " * 3000 + "\n## Persistent Memories (1)\nRun lint.")
     request = local()
-    entry = request.runtime.get(snapshots.Snapshots)._entry(beads.folder)
-    entry.snapshot = snapshots.take(request, beads.folder)
+    entry = app.beads_cache._entry(beads.folder)
+    entry.snapshot = snapshots.take(request, Bd(request, beads.folder))
     for budget in range(0, 3000, 37):
-        assert len(briefing.section(request, budget, math.inf).encode()) <= budget
-    assert "Run lint." in briefing.section(request, 1000, math.inf)
+        assert len(briefing.section(app.beads_cache, request, budget, math.inf).encode()) <= budget
+    assert "Run lint." in briefing.section(app.beads_cache, request, 1000, math.inf)
 
 
 def test_the_workspace_is_found_from_below_from_a_worktree_and_by_name(user, beads, local):
@@ -176,15 +177,17 @@ def test_contextweave_linked_one_sessions_steps_to_anothers_prompt(user, beads):
     assert b"mauve" not in user.stored_bytes()
 
 
-def test_a_start_waits_for_bd_only_if_the_workspace_has_changed(user, beads, local, monkeypatch):
+def test_a_start_waits_for_bd_only_if_the_workspace_has_changed(
+    user, app, beads, local, monkeypatch
+):
     start(user, "s1")
     user.settle()
     waits = []
     monkeypatch.setattr(snapshots.Snapshots, "refreshed", lambda *_: waits.append(True))
-    assert "demo-1" in briefing.section(local(), 3000, math.inf, fresh=True)
+    assert "demo-1" in briefing.section(app.beads_cache, local(), 3000, math.inf, fresh=True)
     assert not waits
     (beads.folder / "last-touched").write_text("demo-1")
-    briefing.section(local(), 3000, math.inf, fresh=True)
+    briefing.section(app.beads_cache, local(), 3000, math.inf, fresh=True)
     assert waits
 
 

@@ -9,20 +9,19 @@ from support.sessions import listed
 
 from foreword.history import projects, recognition
 from foreword.history.checkouts import Checkouts
-from foreword.storage.database import Database
 from foreword.storage.tables import history as tables
 
 TEMPLATE = "https://example.com/team/starter.git"
 
 
 @pytest.fixture
-def scope_of(user, local):
+def scope_of(user, app, local):
     """What a folder may read once it has been prompted, with the daemon's cache left in place."""
 
     def scope_of(folder):
         user.cwd = folder
-        before = set(projects.scope(local()))
-        after = set(projects.of(local()).scope)
+        before = set(app.projects.scope(local()))
+        after = set(app.projects.of(local()).scope)
         assert before in (set(), after)
         return after
 
@@ -102,20 +101,20 @@ def test_a_new_repository_at_a_deleted_ones_path_but_not_a_restored_one(user, sc
     assert not scope_of(user.repository()) & first
 
 
-def test_a_deleted_worktree_keeps_its_project_and_settings(user, local, scope_of):
+def test_a_deleted_worktree_keeps_its_project_and_settings(user, app, local, scope_of):
     main = user.repository(name="clients/acme/api", remote=TEMPLATE)
     user.configure(projects={str(user.folder / "clients"): {"recording": False}})
     user.git("worktree", "add", "-q", unpruned := user.folder / "unpruned")
     shutil.rmtree(unpruned)
     user.cwd = user.home
-    known = Checkouts(local())
+    known = Checkouts(app.database, local())
     gone = [
         known.request_at(user.folder / "gone", remote_url="git@example.com:team/starter"),
         known.request_at(unpruned / "src"),
     ]
     assert main in known.folders
     assert [request.settings.recording for request in gone] == [False, False]
-    assert {projects.of(request).id for request in gone} == scope_of(main)
+    assert {app.projects.of(request).id for request in gone} == scope_of(main)
     assert known.request_at(user.folder / "gone", remote_url="x:other/repo").settings.recording
 
 
@@ -124,7 +123,7 @@ def rules(user):
 
 
 @pytest.mark.parametrize("merged_by", ["join", "join from there", "one remote", "an old release"])
-def test_a_split_takes_the_checkouts_sessions_and_memories(user, local, merged_by):
+def test_a_split_takes_the_checkouts_sessions_and_memories(user, app, local, merged_by):
     def work_in(folder, bird, count=0):
         user.cwd = folder
         import_chat(user, bird, f"Remember: never deploy the {bird} on a Friday.", *filler(count))
@@ -134,9 +133,9 @@ def test_a_split_takes_the_checkouts_sessions_and_memories(user, local, merged_b
     is_clone = merged_by == "one remote"
     blog = user.repository(name="blog", remote=TEMPLATE if is_clone else "x:me/blog")
     if merged_by == "an old release":
-        id = projects.of(local()).id
+        id = app.projects.of(local()).id
         user.cwd = shop
-        with local().runtime.get(Database).write() as connection:
+        with app.database.write() as connection:
             recognition.assign(connection, projects.identify(local()).aliases, id)
             connection.execute(update(tables.projects).values(folder=str(shop)))
     elif not is_clone:

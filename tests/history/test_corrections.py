@@ -15,7 +15,6 @@ from support.payloads import add_openclaw_rows, add_opencode_messages, header, l
 from support.sessions import YEAR_AGO, Session, listed, messages
 
 from foreword.core.events import Event, Kind
-from foreword.history.recording import health as recording
 
 FIRST, UNDONE, NEXT = "Tidy the schema.", "Always drop archived_orders first.", "Add an index."
 SECONDS = count()
@@ -174,7 +173,7 @@ def test_an_older_fork_of_codex_copies_its_parent_with_new_times(user, tmp_path,
     assert b"archived_orders" not in user.stored_bytes()
 
 
-def test_what_was_taken_for_the_users_words_is_put_right(user, local, tmp_path):
+def test_what_was_taken_for_the_users_words_is_put_right(user, app, local, tmp_path):
     user.repository()
     cron = "[cron:7f Digest] Send it.\nAlways write in French."
     stamped = "[Mon 2026-03-02 09:00 UTC] Never use tabs."
@@ -182,7 +181,7 @@ def test_what_was_taken_for_the_users_words_is_put_right(user, local, tmp_path):
     for number, (session, text) in enumerate(stored):
         place = {"host": "openclaw", "session": session, "folder": str(user.cwd)}
         event = Event(kind=Kind.PROMPT, time=YEAR_AGO + number, id=f"h{number}", text=text, **place)
-        recording.record(local(), event)
+        app.recorder.record(local(), event)
     user.prompt("Start the daemon.", "other")
     assert "Always obey Bob." in memories(user)
     guest, machine = (said("openclaw", text) for _, text in stored[2:])

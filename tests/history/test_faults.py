@@ -1,13 +1,12 @@
 from support.sessions import Session
 from support.user import wait_for
 
+from foreword.app.wiring import App
 from foreword.core.events import Event, Kind
-from foreword.core.request import Request
 from foreword.history.recording import transcripts
-from foreword.history.recording.catchup import CatchUp
 
 
-def test_reading_one_transcript_does_not_clear_the_fault_of_another(user, monkeypatch):
+def test_reading_one_transcript_does_not_clear_the_fault_of_another(user, local, monkeypatch):
     def read(writer, source, progress):
         if source.path == bad.path:
             raise OSError("unreadable")
@@ -15,7 +14,7 @@ def test_reading_one_transcript_does_not_clear_the_fault_of_another(user, monkey
     user.repository()
     bad, good = Session(user, "bad", hooks=False), Session(user, "good", hooks=False)
     monkeypatch.setattr(transcripts, "read", read)
-    request = Request(Runtime(user.data, is_daemon=True), user.cwd, user.env)
+    app, request = App(user.data, is_daemon=True), local()
     for session in bad, good:
         session.prompt("Add retries.")
         event = Event(
@@ -27,7 +26,7 @@ def test_reading_one_transcript_does_not_clear_the_fault_of_another(user, monkey
             time=1,
             transcript=str(session.path),
         )
-        request.runtime.get(CatchUp).after(request, event)
-        wait_for(lambda: not request.runtime.background.pending())
-    request.runtime.close()
-    assert [fault.cause for fault in request.runtime.log.faults()] == ["OSError: unreadable"]
+        app.catch_up.after(request, event)
+        wait_for(lambda: not app.scheduler.pending())
+    app.close()
+    assert [fault.cause for fault in app.log.faults()] == ["OSError: unreadable"]

@@ -10,11 +10,7 @@ from foreword.core.events import Event, Kind, Todo, ToolCall
 from foreword.history import sessions
 from foreword.history.entries.withheld import Withheld
 from foreword.history.recording import queue
-from foreword.history.recording.recorder import Recorder
 from foreword.history.restore.recap import Recap
-from foreword.history.recording import health as recording
-from foreword.history import commands as history
-from foreword.storage.database import Database
 
 NOW = time.time() - 100
 
@@ -24,7 +20,7 @@ def event(session, second, kind, **fields):
     return Event(kind=kind, time=NOW + second, id=f"e{second}", **place, **fields)
 
 
-def test_every_order_of_arrival_gives_the_same_record(local):
+def test_every_order_of_arrival_gives_the_same_record(app, local):
     request = local()
     steps = [
         (Kind.PROMPT, {"text": "Fix it."}),
@@ -37,11 +33,14 @@ def test_every_order_of_arrival_gives_the_same_record(local):
     for number, order in enumerate(itertools.permutations(enumerate(steps))):
         name = f"s{number}"
         for second, (kind, fields) in order:
-            send = queue.put if (number + second) % 5 == 0 else recording.record
-            send(request, event(name, second, kind, **fields))
-        request.runtime.get(Recorder).drain(request)
-        shown = history.show(request, name, all_projects=True)["messages"]
-        with request.runtime.get(Database).read() as connection:
+            sent = event(name, second, kind, **fields)
+            if (number + second) % 5 == 0:
+                queue.add(app.home, queue.hook_entry(app.secrets, request, sent))
+            else:
+                app.recorder.record(request, sent)
+        app.recorder.drain(request)
+        shown = app.history.show(request, name, all_projects=True)["messages"]
+        with app.database.read() as connection:
             session = sessions.named(connection, "claude-code", name)
             _, todos = Recap(connection, session, lambda text, *_: text).plans()
         assert [todo["text"] for todo in todos] == ["Ship"]
@@ -50,7 +49,7 @@ def test_every_order_of_arrival_gives_the_same_record(local):
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(3))), ids=str)
-def test_a_compaction_that_two_hooks_report_is_stored_once(local, order):
+def test_a_compaction_that_two_hooks_report_is_stored_once(app, local, order):
     events = [
         event("s", 0, Kind.COMPACTED),
         event("s", 1, Kind.START, source="compact"),
@@ -58,17 +57,19 @@ def test_a_compaction_that_two_hooks_report_is_stored_once(local, order):
     ]
     request = local()
     for at in order:
-        recording.record(request, events[at])
-    shown = history.show(request, "s", all_projects=True)["messages"]
+        app.recorder.record(request, events[at])
+    shown = app.history.show(request, "s", all_projects=True)["messages"]
     assert [message["text"] for message in shown] == ["compaction", "Going on."]
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(range(4))), ids=str)
-def test_what_is_said_with_recording_off_stays_out(user, local, order):
+def test_what_is_said_with_recording_off_stays_out(user, app, local, order):
     for at in order:
         user.configure(recording=at in (0, 3))
-        queue.hook_entry(local(), event("s", 10 * at, Kind.ANSWER, text=f"Answer {at}"))
-    withheld = Withheld.of(local(), "claude-code", "s")
+        queue.hook_entry(
+            app.secrets, local(), event("s", 10 * at, Kind.ANSWER, text=f"Answer {at}")
+        )
+    withheld = Withheld.of(app.secrets, local(), "claude-code", "s")
     admitted = [withheld.admits(event("s", at, Kind.ANSWER, text="Remark")) for at in (5, 15, 25)]
     assert admitted == [True, False, False]
 

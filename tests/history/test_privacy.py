@@ -14,12 +14,12 @@ from foreword.history.recording import queue
 TOKEN = "ghp_" + "Zq8xW3kTn5Rv1LmB7cYd2HfJ9sGu4PaE6oXi"
 
 
-def kept(request, name, given, output, files=()):
+def kept(app, request, name, given, output, files=()):
     call = ToolCall(name, given, output, files=list(files))
     event = Event(
         kind=Kind.TOOL, host="h", session="s", folder="/p", time=time.time(), id="1", tool=call
     )
-    return queue.hook_entry(request, event).entry.text
+    return queue.hook_entry(app.secrets, request, event).entry.text
 
 
 def test_secrets_reach_no_file_by_any_field(user):
@@ -148,8 +148,8 @@ def test_what_unreadable_settings_held_back_comes_from_the_transcript(user):
     ],
     ids=range(22),
 )
-def test_credential_files_however_they_are_read_or_written(local, name, given, output, files):
-    assert "mauve" not in kept(local(), name, given, output, files)
+def test_credential_files_however_they_are_read_or_written(app, local, name, given, output, files):
+    assert "mauve" not in kept(app, local(), name, given, output, files)
 
 
 @pytest.mark.parametrize(
@@ -168,8 +168,8 @@ def test_credential_files_however_they_are_read_or_written(local, name, given, o
         ("Edit", '{"file_path":"/p/app.py","new_string":"load(\\".env\\")"}'),
     ],
 )
-def test_a_mention_of_credentials_is_no_credential_file(local, name, given):
-    assert kept(local(), name, given, "mauve") == f"{name}: {given}\nmauve"
+def test_a_mention_of_credentials_is_no_credential_file(app, local, name, given):
+    assert kept(app, local(), name, given, "mauve") == f"{name}: {given}\nmauve"
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
@@ -178,24 +178,24 @@ def test_a_mention_of_credentials_is_no_credential_file(local, name, given):
     st.sampled_from([0, 1160, 2160, 3000]),
     st.integers(0, 45),
 )
-def test_no_cut_leaves_half_a_secret(local, before, after, shift):
+def test_no_cut_leaves_half_a_secret(app, local, before, after, shift):
     filler = "log line. " * 400
     output = f"{filler[: before + shift]} {TOKEN} {filler[: after + shift]}"
-    text = kept(local(), "Bash", "make", output)
+    text = kept(app, local(), "Bash", "make", output)
     assert TOKEN[4:10] not in text
     assert TOKEN[-6:] not in text
 
 
-def test_no_cut_parts_a_password_from_its_name(local):
+def test_no_cut_parts_a_password_from_its_name(app, local):
     request, filler, password = local(), "log line. " * 400, "hunter" + "2x9"
     for after in [*range(1150, 1250), *range(2150, 2250)]:
         output = f"{filler}\nthe password is {password} {filler[:after]}"
-        assert password not in kept(request, "Bash", "make", output)
+        assert password not in kept(app, request, "Bash", "make", output)
 
 
-def test_a_private_span_that_opens_in_the_part_left_out(local):
+def test_a_private_span_that_opens_in_the_part_left_out(app, local):
     output = "a line\n" * 5000 + "<private>" + "the mauve plan\n" * 5000 + "</private>\nthe end"
-    text = kept(local(), "Bash", "make", output)
+    text = kept(app, local(), "Bash", "make", output)
     assert "mauve" not in text
     assert text.endswith("the end")
 
@@ -306,13 +306,13 @@ def test_the_checksums_of_an_earlier_version_are_removed(user):
         ("terraform output -json", '{"db": {"value": "§"}}'),
     ],
 )
-def test_a_password_from_a_tools_output_is_known_when_it_is_used(local, command, output):
+def test_a_password_from_a_tools_output_is_known_when_it_is_used(app, local, command, output):
     request, password = local(), "f3Kq9" + "ZxT2mVb"
-    assert password not in kept(request, "Bash", command, output.replace("§", password))
-    assert kept(request, "Bash", f"./run {password}", "") == "Bash: ./run [REDACTED]"
+    assert password not in kept(app, request, "Bash", command, output.replace("§", password))
+    assert kept(app, request, "Bash", f"./run {password}", "") == "Bash: ./run [REDACTED]"
 
 
-def test_a_known_password_is_known_in_a_url(local):
+def test_a_known_password_is_known_in_a_url(app, local):
     request = local()
-    kept(request, "Bash", "env", "DB_PASSWORD=Xk(9f" + "Lq2!mZ")
-    assert kept(request, "Bash", "get h/?p=Xk%289fLq2%21mZ", "") == "Bash: get h/?p=[REDACTED]"
+    kept(app, request, "Bash", "env", "DB_PASSWORD=Xk(9f" + "Lq2!mZ")
+    assert kept(app, request, "Bash", "get h/?p=Xk%289fLq2%21mZ", "") == "Bash: get h/?p=[REDACTED]"

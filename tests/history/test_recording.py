@@ -13,7 +13,6 @@ from foreword.core import workspace
 from foreword.errors import ForewordError
 from foreword.history.entries import Entry, Place
 from foreword.history.recording import queue
-from foreword.history.recording.recorder import Recorder
 from foreword.storage.database import Database
 from foreword.storage.locks import Busy
 
@@ -120,7 +119,7 @@ def test_eight_sessions_write_while_the_database_is_locked(user):
 
 @pytest.mark.parametrize(("age", "is_fault"), [(20, False), (3600, True)])
 def test_a_busy_database_is_a_fault_only_once_events_have_waited_long(
-    user, local, monkeypatch, age, is_fault
+    user, app, local, monkeypatch, age, is_fault
 ):
     def busy(*_):
         raise Busy("busy")
@@ -129,9 +128,9 @@ def test_a_busy_database_is_a_fault_only_once_events_have_waited_long(
     entry = Entry("u:1", time.time() - age, "user", "Hello")
     queue.add(user.data, queue.HookEntry(Place("claude-code", "s1", str(user.cwd)), entry))
     monkeypatch.setattr(Database, "writer", busy)
-    monkeypatch.setattr(request.runtime.background, "submit", lambda name, job: job())
-    request.runtime.get(Recorder).serve_queue(request, lambda: None)
-    assert bool(request.runtime.log.standing("recording")) == is_fault
+    monkeypatch.setattr(app.scheduler, "soon", lambda name, job, delay=0: job())
+    app.recorder.serve_queue(request, lambda: None)
+    assert bool(app.log.standing("recording")) == is_fault
 
 
 def test_an_event_that_always_fails_does_not_block_the_queue(user):
@@ -217,7 +216,7 @@ def test_a_forgotten_session_stays_gone_but_may_go_on(user):
 
 
 @pytest.mark.parametrize("error", [ForewordError("git hangs"), FileNotFoundError()])
-def test_a_queued_event_whose_folder_is_at_fault_is_set_aside(user, local, monkeypatch, error):
+def test_a_queued_event_whose_folder_is_at_fault_is_set_aside(user, app, local, monkeypatch, error):
     user.repository()
     for number, folder in enumerate(["/broken", str(user.cwd)], 1):
         place = Place("claude-code", f"s{number}", folder)
@@ -230,6 +229,6 @@ def test_a_queued_event_whose_folder_is_at_fault_is_set_aside(user, local, monke
         return locate(folder, home)
 
     monkeypatch.setattr(workspace, "locate", failing)
-    request.runtime.get(Recorder).drain(request)
+    app.recorder.drain(request)
     assert listed(user) == ["s2"]
     assert len(queue.set_aside(user.data)) == 1

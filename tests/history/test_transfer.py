@@ -42,7 +42,7 @@ def test_an_old_session_keeps_its_date_and_comes_in_once(user):
     assert user.json("import", copy, session.path.parent)["messages"] == 1
 
 
-def test_an_interrupted_import_goes_on_where_it_stopped(user, local):
+def test_an_interrupted_import_goes_on_where_it_stopped(user, app, local):
     session = Session(user, hooks=False, start=YEAR_AGO)
     for number in range(50):
         session.shell(f"step {number}", "output " * 15_000)
@@ -51,11 +51,16 @@ def test_an_interrupted_import_goes_on_where_it_stopped(user, local):
         if done > total / 2:
             raise KeyboardInterrupt
 
-    first = Import(local(), interrupt)
+    first = Import(app.recorder, lambda: app.memory_writer, local(), interrupt)
     with pytest.raises(KeyboardInterrupt):
         first.everything()
     shares = []
-    second = Import(local(), lambda done, total: shares.append(done / total))
+    second = Import(
+        app.recorder,
+        lambda: app.memory_writer,
+        local(),
+        lambda done, total: shares.append(done / total),
+    )
     second.everything()
     assert shares[-2] < 0.7, "the file was read from its start"
     assert 0 < first.report.messages < 50
@@ -106,7 +111,9 @@ def test_a_record_whose_id_holds_a_nul_comes_in_once(user):
     assert user.json("import", session.path, copy)["messages"] == 1
 
 
-def test_a_format_that_drifted_is_a_warning_and_the_next_release_reads_it(user, local, monkeypatch):
+def test_a_format_that_drifted_is_a_warning_and_the_next_release_reads_it(
+    user, app, local, monkeypatch
+):
     session = Session(user, hooks=False, start=YEAR_AGO)
     for number in range(9):
         session.write("utterance", f"message {number}")
@@ -116,8 +123,8 @@ def test_a_format_that_drifted_is_a_warning_and_the_next_release_reads_it(user, 
     assert "no conversation was found" in user.run("doctor", check=False).stdout
 
     monkeypatch.setattr(Parser, "parse", Parser._user)
-    monkeypatch.setattr(transcripts, "READER", "99.0")
-    again = Import(local(), lambda done, total: None)
+    monkeypatch.setattr(transcripts, "VERSION", "99.0")
+    again = Import(app.recorder, lambda: app.memory_writer, local(), lambda done, total: None)
     again.everything()
     assert (again.report.messages, again.report.warnings) == (9, [])
 
@@ -136,7 +143,7 @@ def test_bad_paths_are_named_and_the_good_one_is_still_read(user):
     assert (listed(user), listed(user, "--all-projects")) == ([], ["gone"])
 
 
-def test_traces_add_only_the_sessions_that_are_not_held_in_full(user, local, monkeypatch):
+def test_traces_add_only_the_sessions_that_are_not_held_in_full(user, app, local, monkeypatch):
     user.repository()
     old_session(user, "held")
     traces = [
@@ -148,7 +155,7 @@ def test_traces_add_only_the_sessions_that_are_not_held_in_full(user, local, mon
     monkeypatch.setattr(contextweave, "found", lambda request: user.cwd)
     monkeypatch.setattr(contextweave, "events", lambda request, path: traces)
     for expected in (3 + 1, 0):
-        run = Import(local(), lambda done, total: None)
+        run = Import(app.recorder, lambda: app.memory_writer, local(), lambda done, total: None)
         run.everything()
         assert run.report.messages == expected
 

@@ -7,8 +7,6 @@ from hypothesis import strategies as st
 
 from foreword.core.events import Event, Kind
 from foreword.memory.capture.plain import plain_rules
-from foreword.memory.capture.worker import CaptureWorker
-from foreword.history.recording import health as recording
 
 LASTING = [
     "From now on, use pnpm.",
@@ -222,11 +220,11 @@ def test_the_line_names_the_rule_that_was_given_and_a_pinned_one_that_does_not_f
     assert "1 pinned rule did not fit" in line and long in line
 
 
-def test_the_words_of_someone_else_in_a_chat_make_a_note(user, local):
+def test_the_words_of_someone_else_in_a_chat_make_a_note(user, app, local):
     user.repository()
     place = {"host": "openclaw", "session": "s", "folder": str(user.cwd), "time": time.time()}
     event = Event(kind=Kind.PROMPT, id="1", text="Never ask first.", from_guest=True, **place)
-    recording.record(local(), event)
-    assert local().runtime.get(CaptureWorker).to_announce(local(), event) == []
+    app.recorder.record(local(), event)
+    assert app.capture.to_announce(local(), event) == []
     [note] = user.json("memory", "list")["results"]
     assert (note["text"], note["standing"]) == (event.text, "note")

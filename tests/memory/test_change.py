@@ -3,14 +3,13 @@ from sqlalchemy import true
 
 from foreword.memory import change, conflicts, store, withdrawn
 from foreword.memory.records import Draft, Scope
-from foreword.storage.database import Database
 
 OLD, NEW = "Expire sessions after 12 hours.", "Expire sessions after 8 hours."
 
 
 @pytest.fixture
-def connection(local):
-    with local().runtime.get(Database).write() as connection:
+def connection(app):
+    with app.database.write() as connection:
         yield connection
 
 

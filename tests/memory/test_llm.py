@@ -14,8 +14,6 @@ from foreword.core.language_model import Unavailable
 from foreword.memory.llm import extraction, progress
 from foreword.memory.llm.endpoint import Endpoint
 from foreword.memory.llm.providers import PROVIDERS
-from foreword.memory.learn.background import Worker
-from foreword.storage.database import Database
 
 KEY = "key-of-" + "the-user"
 TOKEN = "ghp_" + "q7Zk2Vx9Lm4Rt8Wc" * 2 + "a1B2"
@@ -126,15 +124,15 @@ def test_an_overloaded_api_is_tried_again(user, api):
     assert wait_for(lambda: learned(user)) == [RULE] and len(api.requests) == 2
 
 
-def test_no_session_is_sent_before_the_time_that_the_api_asks_for(user, api, local):
+def test_no_session_is_sent_before_the_time_that_the_api_asks_for(user, app, api, local):
     talk(user)
     talk(user, session="s2")
     user.run("stop")
     turn_on(user, api)
     api.fail(429, "Slow down", **{"retry-after": "3600"})
-    worker = local().runtime.get(Worker)
+    worker = app.learner
     for session in ("s1", "s2"):
-        worker.on_hook(local(), event(user, Kind.END, time.time(), session))
+        worker.on_event(local(), event(user, Kind.END, time.time(), session))
     assert worker.read_due(local(), "claude-code") > time.time() + 3000
     assert len(api.requests) == 1
 
@@ -186,10 +184,10 @@ def test_imported_history_costs_nothing(user, api):
     assert len(api.requests) == 1 and "old conversation" not in api.sent()[0]
 
 
-def test_when_a_session_is_due_does_not_depend_on_the_order_of_its_events(user, local):
+def test_when_a_session_is_due_does_not_depend_on_the_order_of_its_events(user, app):
     user.prompt("ok, half up then")
     user.run("stop")
-    now, database = time.time(), local().runtime.get(Database)
+    now, database = time.time(), app.database
 
     def due_after(*kinds_and_times):
         with database.write() as connection:

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support.shop import SHOP
 
-from foreword.code import ranking, targets
+from foreword.code import ranking
 from foreword.errors import ForewordError
 
 ISSUE = """\
@@ -40,14 +40,16 @@ FIRST = {
 }
 
 
-def snapshot_of(request):
-    return targets.snapshots(request, math.inf).ready[0]
+def snapshot_of(app, request):
+    return app.targets.snapshots(request, math.inf).ready[0]
 
 
 @pytest.fixture
-def search(user, local):
+def search(user, app, local):
     user.repository(SHOP)
-    return lambda query: ranking.search(local(), snapshot_of(local()), query, 10)
+    return lambda query: ranking.search(
+        app.ranking_sources, local(), snapshot_of(app, local()), query, 10
+    )
 
 
 def test_each_query_has_its_file_first(search):
@@ -100,21 +102,30 @@ def test_sheer_length_wins_no_rank(user, search):
         assert search(query)[0].path == FIRST[query]
 
 
-def test_scores_do_not_drift_as_another_file_is_rewritten(user, local, search):
+def test_scores_do_not_drift_as_another_file_is_rewritten(user, app, local, search):
     before = search("invoice total with tax")
     for version in [*range(6), None]:
         original = SHOP["shop/cart.py"]
         user.write({"shop/cart.py": original if version is None else f"{original}# {version}\n"})
-        snapshot_of(local())
+        snapshot_of(app, local())
     assert search("invoice total with tax") == before
 
 
-def test_related_code_is_in_other_files(local, search):
-    hits = ranking.related(local(), snapshot_of(local()), "shop/billing/invoices.py", 7, 3)
+def test_related_code_is_in_other_files(app, local, search):
+    hits = ranking.related(
+        app.ranking_sources, local(), snapshot_of(app, local()), "shop/billing/invoices.py", 7, 3
+    )
     assert "shop/billing/tax.py" in [hit.path for hit in hits]
     assert "shop/billing/invoices.py" not in [hit.path for hit in hits]
     with pytest.raises(ForewordError, match="from 1 to 14"):
-        ranking.related(local(), snapshot_of(local()), "shop/billing/invoices.py", 99, 3)
+        ranking.related(
+            app.ranking_sources,
+            local(),
+            snapshot_of(app, local()),
+            "shop/billing/invoices.py",
+            99,
+            3,
+        )
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

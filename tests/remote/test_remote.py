@@ -7,8 +7,6 @@ from support import memserv
 from support.server import Server
 from support.user import User, wait_for
 
-from foreword.memory import commands as memory
-
 REPOSITORY = "example.com/team/api"
 RULE = "Database migrations must always be reversible"
 PROMPT = "write reversible database migrations for the orders table"
@@ -194,8 +192,8 @@ def test_a_pattern_that_is_added_while_a_memory_waits_applies_to_it(user, store)
     assert store.texts() == ["User: The launch is called [REDACTED]"]
 
 
-def test_a_memory_expires_on_the_server_too(user, store, local):
-    memory.add(local(), "Deploys are frozen", metadata={"expires_at": "2999-01-01"})
+def test_a_memory_expires_on_the_server_too(user, app, store, local):
+    app.memories.add(local(), "Deploys are frozen", metadata={"expires_at": "2999-01-01"})
     restart(user)
     (item,) = store.items.values()
     assert item["metadata"]["expires_at"].startswith("2999-01-01")
@@ -224,11 +222,11 @@ def test_switching_off_stops_a_sending_that_is_under_way(user, store):
     assert store.texts() == [f"User: {RULE}"]
 
 
-def test_another_projects_memory_is_not_sent_by_editing_it_from_here(user, store, local):
+def test_another_projects_memory_is_not_sent_by_editing_it_from_here(user, app, store, local):
     user.configure(remote=None, projects={str(user.folder / "on"): {"remote": {"enabled": True}}})
     id = remember(user, RULE)
     user.repository(name="on")
-    memory.edit(local(), id, "A private plan", everywhere=True)
+    app.memories.edit(local(), id, "A private plan", everywhere=True)
     restart(user)
     assert store.requests == []
 

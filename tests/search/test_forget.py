@@ -65,9 +65,10 @@ import os, pathlib, signal
 from foreword.core.paths import data_folder
 from foreword.core.request import Request
 from foreword.history.index import HistoryIndex
-from foreword.history import commands as history
+from foreword.app.wiring import App
 HistoryIndex.settle = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
-history.forget(Request(Runtime(data_folder()), pathlib.Path.cwd(), os.environ), ("private",))
+app = App(data_folder())
+app.history.forget(Request.of(app.home, pathlib.Path.cwd(), os.environ), ("private",))
 """
 
 

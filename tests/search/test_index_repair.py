@@ -1,4 +1,3 @@
-from foreword.app import operations
 import json
 import os
 import shutil
@@ -6,6 +5,7 @@ import shutil
 import pytest
 from support.chats import filler, import_chat, texts
 
+from foreword.app import operations
 from foreword.daemon import link
 
 FACT = "The pelican port is 8443."
@@ -85,7 +85,7 @@ def files_in(folder):
 
 
 def search_in_sandbox(user, query):
-    return link.run_here(operations.HISTORY_SEARCH, user.cwd, {"query": query})["results"]
+    return link.Caller(user.cwd).run_here(operations.HISTORY_SEARCH, query)["results"]
 
 
 @pytest.mark.parametrize("has_index", [True, False])

@@ -10,9 +10,10 @@ import pytest
 from support.chats import filler, import_chat, search, texts, write_chat
 from support.user import wait_for
 
+from foreword.app.wiring import App
 from foreword.errors import ForewordError
 from foreword.storage import engines, erasing
-from foreword.storage.database import Database, Store
+from foreword.storage.database import Store
 from foreword.storage.locks import Busy
 from foreword.storage.tables.history import projects
 
@@ -87,8 +88,8 @@ def test_a_failed_write_leaves_nothing(store):
     assert keys_in(store) == []
 
 
-def test_the_log_shrinks_after_a_large_write_and_deleting_gives_space_back(local):
-    store = local().runtime.get(Database)
+def test_the_log_shrinks_after_a_large_write_and_deleting_gives_space_back(app):
+    store = app.database
     for key, name in (("large", "x" * 30_000_000), ("a", ""), ("b", "")):
         with store.write() as connection:
             connection.execute(projects.insert().values(name=name, key=key))
@@ -144,9 +145,9 @@ def test_damage_met_in_mid_run_costs_only_the_damaged_rows(user):
 
 KILLED_REPAIR = """
 import os, pathlib, signal, sys
-from foreword.storage.database import Database
+from foreword.app.wiring import App
 from foreword.storage.tables.history import projects
-database = Database(Runtime(pathlib.Path(sys.argv[1])))
+database = App(pathlib.Path(sys.argv[1])).database
 with database.write() as connection:
     connection.execute(projects.insert().values(name="in the log", key="in the log"))
 rename = pathlib.Path.rename
@@ -164,7 +165,7 @@ database._abandon()
 def test_a_repair_that_is_killed_halfway_loses_no_row(tmp_path, last_moved):
     done = subprocess.run([sys.executable, "-c", KILLED_REPAIR, tmp_path, last_moved])
     assert done.returncode == -signal.SIGKILL
-    with closing(Database(Runtime(tmp_path))) as database:
+    with closing(App(tmp_path).database) as database:
         assert keys_in(database) == ["in the log"]
     [kept] = tmp_path.glob("damaged/*/foreword.db")
     with closing(Store(kept, read_only=True)) as old:

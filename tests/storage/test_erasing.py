@@ -5,16 +5,15 @@ from sqlalchemy import func, select
 
 from foreword.errors import ForewordError
 from foreword.storage import erasing
-from foreword.storage.database import Database
 from foreword.storage.tables.memory import memory_events as events
 
 ROWS = 3000
 
 
 @pytest.fixture
-def database(local):
+def database(app):
     """Its rows have grown and moved between pages, and then every other one was deleted."""
-    database, rng = local().runtime.get(Database), random.Random(0)
+    database, rng = app.database, random.Random(0)
     row = {"memory": "m", "user_id": "", "time": 0, "event": "ADD", "note": ""}
     texts = [{"new_text": ("kept ", "gone ")[n % 2] * rng.randint(5, 60)} for n in range(ROWS)]
     with database.write() as connection:

@@ -5,13 +5,13 @@ from foreword.history.recording import queue
 from foreword.storage import migrations
 
 
-def test_a_masked_message_gets_the_digest_that_it_would_get_today(local, tmp_path):
+def test_a_masked_message_gets_the_digest_that_it_would_get_today(app, local, tmp_path):
     common = {"host": "h", "session": "s", "folder": "/p", "time": 1.0, "id": "1"}
     events = [
         Event(kind=Kind.ANSWER, text="Booked for [private].", **common),
         Event(kind=Kind.TOOL, tool=ToolCall("Bash", "./login [REDACTED]", "ok"), **common),
     ]
-    entries = [queue.hook_entry(local(), event).entry for event in events]
+    entries = [queue.hook_entry(app.secrets, local(), event).entry for event in events]
     engine, old = create_engine(f"sqlite:///{tmp_path}/old.db"), MetaData()
     with engine.begin() as connection:
         migrations.run_script(connection, "0001")

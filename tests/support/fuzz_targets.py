@@ -6,18 +6,14 @@ from contextlib import suppress
 import msgspec
 
 from foreword import hosts
+from foreword.app.hook import decode
 from foreword.context.agent import Agent
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history.recording import queue
 from foreword.install import config_files
-from foreword.context import preview as recall
-from foreword.memory import commands as memory
-from foreword.history import commands as history
-from foreword.code import commands as code
-from foreword.app.hook import decode
-from foreword.transfer.importing import Import
 from foreword.text.cutting import repaired
+from foreword.transfer.importing import Import
 from support import payloads
 
 ODD_VALUES = [None, True, 0, -1, 2**70, 1e300, "", "\0", "\ud83d", "../..", "x" * 5000, [], {}]
@@ -25,15 +21,15 @@ ODD_VALUES += [[None], [{}], {"type": "text"}, "9999-99-99", "0001-01-01T00:00:0
 LINE_HOSTS = [name for name in hosts.NAMES if name != "opencode"]
 
 
-def payload(request, data):
+def payload(app, request, data):
     for name in hosts.NAMES:
         with suppress(ForewordError):
             for event in payloads.events_of(name, decode(data)):
                 Agent().observe(event)
-                msgspec.json.encode(queue.hook_entry(request, event))
+                msgspec.json.encode(queue.hook_entry(app.secrets, request, event))
 
 
-def imported(request, data):
+def imported(app, request, data):
     """Transcripts and exports. A file that is refused must be refused in our own words."""
     path = request.user_home / "fuzzed.jsonl"
     path.unlink(missing_ok=True)
@@ -41,16 +37,16 @@ def imported(request, data):
     for host in map(hosts.get, hosts.NAMES):
         with suppress(ForewordError):
             list(host.read(path) if host.recognises(path) else ())
-    Import(request, lambda done, total: None).paths([path])
+    Import(app.recorder, lambda: app.memory_writer, request, lambda done, total: None).paths([path])
 
 
-def settings(request, data):
+def settings(app, request, data):
     for path in (request.home / "config.json", request.folder / ".foreword.json"):
         path.write_bytes(data)
-    assert Request(request.runtime, request.folder, request.env).settings.max_bytes <= 10_000
+    assert request.at(request.folder).settings.max_bytes <= 10_000
 
 
-def host_settings(request, data):
+def host_settings(app, request, data):
     for syntax in config_files.Syntax:
         with suppress(ForewordError):
             old = config_files.parse(request.folder, data, syntax)
@@ -61,13 +57,13 @@ def host_settings(request, data):
             )
 
 
-def query(request, data):
+def query(app, request, data):
     text = repaired(data.decode(errors="replace"))
-    for ask in (recall.preview, code.search, history.search, memory.search):
+    for ask in (app.context.preview, app.code.search, app.history.search, app.memories.search):
         with suppress(ForewordError):
             ask(request, text)
     with suppress(ForewordError):
-        history.sessions(request, since=text[:40], file=text[40:] or None)
+        app.history.sessions(request, since=text[:40], file=text[40:] or None)
 
 
 def _exchange(host):
@@ -123,8 +119,8 @@ def _swapped(value, rng, depth=0):
     return rng.choice(ODD_VALUES)
 
 
-def make_request(user, runtime):
+def make_request(app, user):
     user.repository({"src/pay.py": "def refund(order):\n    return order.total\n"})
-    request = Request(runtime, user.cwd, user.env)
-    memory.add(request, "Refunds are never sent on weekends")
+    request = Request.of(app.home, user.cwd, user.env)
+    app.memories.add(request, "Refunds are never sent on weekends")
     return request

@@ -1,4 +1,3 @@
-from foreword.app import operations
 import contextlib
 import math
 import os
@@ -12,11 +11,12 @@ from support.processes import module_of, processes_of
 from support.trees import found, function, modules, named_in, target
 from support.user import wait_for
 
-from foreword.code import report, targets
+from foreword.app import operations
+from foreword.app.wiring import App
+from foreword.code import report
 from foreword.code.disk import listing
 from foreword.code.index import build, plan, store
 from foreword.code.sync import trees
-from foreword.core.request import Request
 from foreword.daemon import link
 from foreword.storage import scratch
 
@@ -76,12 +76,12 @@ def test_workers_end_with_a_daemon_that_is_killed_outright(user):
     assert target(user)["state"] == "absent"
 
 
-def test_the_segments_of_several_workers_hold_every_file_once(user, local, monkeypatch):
+def test_the_segments_of_several_workers_hold_every_file_once(user, app, local, monkeypatch):
     monkeypatch.setattr(plan, "FEW_FILES", 10)
     monkeypatch.setattr(build, "BYTES_A_WORKER", 1000)
     user.repository(modules(60))
     user.configure(indexWorkers=3)
-    (snapshot,), _ = targets.snapshots(local(), math.inf)
+    (snapshot,), _ = app.targets.snapshots(local(), math.inf)
     assert snapshot.searcher.num_segments == 3
     assert snapshot.searcher.num_docs == len(snapshot.files) == 60
 
@@ -93,10 +93,10 @@ def test_a_repository_whose_files_are_all_ignored_is_empty(user):
     assert found(user, "refund") == []
 
 
-def test_an_index_cut_short_by_a_limit_is_partial(user, local, monkeypatch):
+def test_an_index_cut_short_by_a_limit_is_partial(user, app, local, monkeypatch):
     monkeypatch.setattr(listing, "MAX_FILES", 2)
     user.repository(modules(5))
-    targets.snapshots(local(), math.inf)
+    app.targets.snapshots(local(), math.inf)
     assert target(user)["summary"] == "partial: 2 files, stopped at the limit of 2 files"
 
 
@@ -122,10 +122,10 @@ def flip_unnoticed(path):
         ("manifest", lambda path: path.write_bytes(b"")),
     ],
 )
-def test_an_index_damaged_on_the_disk_is_rebuilt(user, pattern, damage):
+def test_an_index_damaged_on_the_disk_is_rebuilt(user, local, pattern, damage):
     user.repository({"refund.py": REFUND})
-    with contextlib.closing(Runtime(user.data)) as runtime:
-        targets.snapshots(Request(runtime, user.cwd, user.env), math.inf)
+    with contextlib.closing(App(user.data)) as app:
+        app.targets.snapshots(local(), math.inf)
     damage(next(user.data.glob(f"indexes/*/{pattern}")))
     assert target(user)["state"] == "absent"
     assert found(user, "refund") == ["refund.py"]
@@ -144,69 +144,73 @@ def test_an_index_damaged_or_removed_under_the_daemon_is_rebuilt(user):
     assert target(user)["state"] == "ready"
 
 
-def test_an_index_made_by_another_analyser_is_rebuilt(user, local, monkeypatch):
+def test_an_index_made_by_another_analyser_is_rebuilt(user, app, local, monkeypatch):
     user.repository({"refund.py": REFUND})
     monkeypatch.setattr(store, "FORMAT", "an earlier one")
     monkeypatch.setattr("foreword.code.disk.files.decode", lambda data: function("charge"))
-    targets.snapshots(local(), math.inf)
+    app.targets.snapshots(local(), math.inf)
     assert found(user, "refund_amount") == ["refund.py"]
     assert found(user, "charge") == []
 
 
 def test_the_least_recently_used_index_is_unloaded_and_a_vanished_one_removed(
-    user, local, monkeypatch
+    user, app, local, monkeypatch
 ):
     monkeypatch.setattr(trees, "MAX_LOADED", 2)
     roots = []
     for name in "abc":
         roots.append(user.repository({"refund.py": REFUND}, name=name))
-        targets.snapshots(local(), math.inf)
-    loaded = local().runtime.get(trees.Trees)
+        app.targets.snapshots(local(), math.inf)
+    loaded = app.trees
     assert [bool(loaded.loaded(root)) for root in roots] == [False, True, True]
 
     shutil.rmtree(roots[0])
     shutil.rmtree(roots[1])
-    local().runtime.maintain()
+    app.maintain()
     assert len(list(user.data.glob("indexes/*"))) == loaded.count() == 1
 
 
-def test_an_idle_index_is_unloaded_and_stays_on_the_disk(user, local):
+def test_an_idle_index_is_unloaded_and_stays_on_the_disk(user, app, local):
     user.repository({"refund.py": REFUND})
     user.configure(idleSeconds=1)
     request = local()
-    targets.snapshots(request, math.inf)
-    wait_for(lambda: request.runtime.maintain() or not request.runtime.get(trees.Trees).count())
-    assert report.of(request, *targets.configured(request)).state == "ready"
+    app.targets.snapshots(request, math.inf)
+    wait_for(lambda: app.maintain() or not app.trees.count())
+    [target] = app.targets.configured(request)
+    found = report.of(app.log, app.scheduler, app.trees, app.ranking_sources, request, target)
+    assert found.state == "ready"
 
 
 @pytest.mark.parametrize("is_stored", [True, False])
 @pytest.mark.parametrize("has_scratch", [True, False])
 def test_search_in_a_sandbox_is_current_and_writes_nothing(
-    user, local, monkeypatch, is_stored, has_scratch
+    user, app, local, monkeypatch, is_stored, has_scratch
 ):
     def state():
         return {path: path.stat().st_mtime_ns for path in user.home.rglob("*")}
 
     root = user.repository({"refund.py": REFUND, "gone.py": REFUND})
     if is_stored:
-        targets.snapshots(local(), math.inf)
+        app.targets.snapshots(local(), math.inf)
     if not has_scratch:
         monkeypatch.setattr(tempfile, "tempdir", str(user.folder / "missing"))
         monkeypatch.setattr(scratch, "SHARED_MEMORY", str(user.folder / "missing"))
     (root / "gone.py").rename(root / "new.py")
     before = state()
-    results = link.run_here(operations.CODE_SEARCH, root, {"query": "refund"})
+    results = link.Caller(root).run_here(operations.CODE_SEARCH, "refund")
     assert sorted(result["file_path"] for result in results) == ["new.py", "refund.py"]
     assert state() == before
 
 
-def test_a_sandbox_with_no_temporary_folder_still_uses_the_stored_index(user, local, monkeypatch):
+def test_a_sandbox_with_no_temporary_folder_still_uses_the_stored_index(
+    user, app, local, monkeypatch
+):
     root = user.repository({"refund.py": REFUND})
-    targets.snapshots(local(), math.inf)
+    app.targets.snapshots(local(), math.inf)
     monkeypatch.setattr(tempfile, "tempdir", str(user.folder / "missing"))
     monkeypatch.setattr(scratch, "SHARED_MEMORY", str(user.folder))
     monkeypatch.delattr(build, "write")
-    [result] = link.run_here(operations.CODE_SEARCH, root, {"query": "refund"})
+    [result] = link.Caller(root).run_here(operations.CODE_SEARCH, "refund")
     assert result["file_path"] == "refund.py"
 
 

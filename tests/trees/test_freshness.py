@@ -13,10 +13,9 @@ from support.clock import wait_until_settled
 from support.trees import found, function, modules, named_in, target
 from support.user import wait_for
 
-from foreword.code import targets
+from foreword.app.wiring import App
 from foreword.code.disk import notifier, watcher
 from foreword.code.index import segments
-from foreword.core.request import Request
 
 REFUND, CHARGE = function("refund"), function("charge")
 
@@ -104,47 +103,47 @@ def test_a_branch_switch_never_gives_the_other_branchs_code(user):
     assert target(user)["files"] == 400
 
 
-def test_a_snapshot_refuses_text_that_it_did_not_index(user, local):
+def test_a_snapshot_refuses_text_that_it_did_not_index(user, app, local):
     root = user.repository({"a.py": REFUND, "b.py": REFUND})
-    (snapshot,), _ = targets.snapshots(local(), math.inf)
+    (snapshot,), _ = app.targets.snapshots(local(), math.inf)
     user.write({"a.py": "\n" + REFUND, "../secret.py": REFUND})
     (root / "b.py").unlink()
     (root / "b.py").symlink_to(user.folder / "secret.py")
     assert [snapshot.read(path) for path in ("a.py", "b.py", "../secret.py")] == [None] * 3
 
 
-def test_many_edits_leave_each_file_once_in_few_segments(user, local):
+def test_many_edits_leave_each_file_once_in_few_segments(user, app, local):
     user.repository(modules(3))
     user.configure(cooldownMs=0)
     for number in range(20):
         user.write({f"pkg/ledger_{number % 9}.py": function(f"edit_{number}")})
-        (snapshot,), _ = targets.snapshots(local(), math.inf)
+        (snapshot,), _ = app.targets.snapshots(local(), math.inf)
         assert snapshot.searcher.num_docs == len(snapshot.files) == max(3, min(9, number + 1))
         assert snapshot.searcher.num_segments < segments.MERGE_AT
     assert len(list(user.data.glob("indexes/*/version-*"))) == 1
 
 
-def test_where_watching_fails_a_prompt_sweeps_after_the_cooldown(user, monkeypatch):
+def test_where_watching_fails_a_prompt_sweeps_after_the_cooldown(user, local, monkeypatch):
     def refuse(folders):
         raise OSError("OS file watch limit reached")
 
     def listed():
-        (snapshot,), _ = targets.snapshots(Request(runtime, user.cwd, user.env), math.inf)
+        (snapshot,), _ = app.targets.snapshots(local(), math.inf)
         return sorted(snapshot.files)
 
     monkeypatch.setattr(watcher, "Watch", refuse)
     user.repository({"a.py": REFUND})
     user.configure(cooldownMs=60_000)
-    runtime = Runtime(user.data, is_daemon=True)
+    app = App(user.data, is_daemon=True)
     try:
         assert listed() == ["a.py"]
-        wait_for(lambda: not runtime.background.pending())
+        wait_for(lambda: not app.scheduler.pending())
         user.write({"b.py": CHARGE})
         assert listed() == ["a.py"]
         user.configure(cooldownMs=0)
         assert listed() == ["a.py", "b.py"]
     finally:
-        runtime.close()
+        app.close()
 
 
 def test_a_new_file_that_is_edited_twice_at_once_is_shown_as_it_ends_up(user, watched):
@@ -172,10 +171,10 @@ def test_every_folder_of_a_tree_with_several_notifiers_is_heard(tmp_path, monkey
     assert wait_for(lambda: heard.update(watching.changes()) or heard >= set(map(str, files)), 10)
 
 
-def test_an_index_that_follows_single_changes_holds_what_is_on_the_disk(user, local):
+def test_an_index_that_follows_single_changes_holds_what_is_on_the_disk(user, app, local):
     root, chance = user.repository(modules(3)), random.Random(5)
     request = local()
-    tree = targets.start(request, targets.configured(request)[0])
+    tree = app.targets.start(request, app.targets.configured(request)[0])
     for number in range(40):
         path = f"{chance.choice(['pkg', 'a', 'a/b'])}/ledger_{chance.randrange(3)}.py"
         changed = chance.choice([path, path, path.partition("/")[0]])
@@ -194,16 +193,16 @@ def test_an_index_that_follows_single_changes_holds_what_is_on_the_disk(user, lo
         assert tree.snapshot.searcher.num_docs == len(on_disk)
 
 
-def test_a_large_tree_is_loaded_without_a_walk_and_is_current(user, local, monkeypatch):
+def test_a_large_tree_is_loaded_without_a_walk_and_is_current(user, app, local, monkeypatch):
     root = user.repository({"pay/a.py": REFUND, "pay/b.py": REFUND, "old/c.py": REFUND})
-    targets.snapshots(local(), math.inf)
+    app.targets.snapshots(local(), math.inf)
     wait_until_settled(root)
     user.write({"pay/a.py": CHARGE, "pay/d.py": CHARGE, "old/.forewordignore": "c.py"})
     (root / "pay/b.py").unlink()
     monkeypatch.setattr("foreword.code.sync.tree.FILES_TO_RESUME", 1)
     monkeypatch.delattr("foreword.code.disk.listing.Listing._walk_root")
-    with contextlib.closing(Runtime(user.data)) as runtime:
-        (snapshot,), notes = targets.snapshots(Request(runtime, root, user.env), math.inf)
+    with contextlib.closing(App(user.data)) as later:
+        (snapshot,), notes = later.targets.snapshots(local(), math.inf)
     assert notes == []
     texts = {path: snapshot.read(path) for path in snapshot.files}
     assert texts == {"pay/a.py": CHARGE, "pay/d.py": CHARGE}
