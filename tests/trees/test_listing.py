@@ -133,7 +133,7 @@ def test_any_bytes_decode_to_valid_text(data):
 
 
 def test_a_stray_byte_does_not_turn_utf8_into_latin1():
-    assert files.decode("# 退款 é".encode() + b"\xff\n") == "# 退款 é\ufffd\n"
+    assert files.decode("# 退款 é".encode() + b"\xff\n") == "# 退款 éÿ\n"
 
 
 @pytest.mark.parametrize(

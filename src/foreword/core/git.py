@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from foreword.core import processes
 from foreword.errors import ForewordError
 
 # The daemon has the environment of whichever host started it, which may be bare or about one
@@ -31,8 +32,6 @@ def _run(
     folder: Path, arguments: tuple[str, ...], stdin: bytes, timeout: float
 ) -> tuple[int, bytes, str]:
     """The exit status, the output, and what to tell the user if it failed."""
-    import subprocess
-
     # A repository's own settings must not start programs, and the daemon serves many repositories.
     command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
     env = {
@@ -43,10 +42,8 @@ def _run(
     env["PATH"] = os.pathsep.join(filter(None, (env.get("PATH"), *_USUAL_PROGRAM_FOLDERS)))
     env["GIT_NO_LAZY_FETCH"] = "1"  # in a partial clone, reading the log would use the network
     try:
-        done = subprocess.run(
-            command, cwd=folder, env=env, input=stdin, capture_output=True, timeout=timeout
-        )
-    except (OSError, subprocess.TimeoutExpired) as error:
+        done = processes.run(command, env, timeout, stdin, folder, supervised=False)
+    except OSError as error:
         raise ForewordError(f"git did not run in {folder} ({error}); check that it works") from None
     cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
     return done.returncode, done.stdout, cause or f"exit status {done.returncode}"

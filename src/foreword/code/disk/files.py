@@ -39,6 +39,7 @@ _KUBERNETES_SECRET = re.compile(r"""\bkind["']?: *["']?Secret["']?,? *(?:#.*)?$"
 _SECRET_DATA = re.compile(r"""\b(?:data|stringData)["']?:""")
 _KEY_MATERIAL = re.compile(r"PRIVATE KEY-----(?:\s|\\n)++[\w+/]{40}|client-key-data: *+\w")
 _FIRST_WORD = re.compile(r"\n(?:[^\w\n]|\d)*+(\w+)")
+_LATIN_1 = "foreword.latin-1"
 
 Stamp = tuple[int, int, int]
 
@@ -83,15 +84,24 @@ def read(root: Path, path: str) -> bytes | None:
 
 
 def decode(data: bytes) -> str:
-    """Source as editors save it: UTF-8 or UTF-16 with a mark, else UTF-8, else Windows' Latin-1."""
+    """UTF-8, unless a byte order mark says UTF-16. Lines end in "\\n"."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         text = data.decode("utf-16", "replace")
     else:
-        text = data.decode("utf-8-sig", "replace")
-        # A stray byte in UTF-8 spoils one character; in Latin-1 every accent is a stray byte.
-        if "\ufffd" in text and text.replace("\ufffd", "").isascii():
-            text = data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")
+        text = data.decode("utf-8-sig", _LATIN_1)
+    if "\r" not in text:
+        return text
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+
+
+def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    """From a byte that is not UTF-8 to the end of its line, as old Windows editors saved it."""
+    assert isinstance(error, UnicodeDecodeError)
+    end = error.object.find(b"\n", error.start) + 1 or len(error.object)
+    return error.object[error.start : end].decode("cp1252", "replace"), end
+
+
+codecs.register_error(_LATIN_1, _as_latin_1)
 
 
 def text_of(path: str, data: bytes) -> str:

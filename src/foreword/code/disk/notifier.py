@@ -1,7 +1,9 @@
 """File system events for chosen folders, collected on demand and with no waiting thread."""
 
+import os
 import sys
 import time
+import weakref
 from collections.abc import Collection
 
 # macOS watches a whole tree for nothing, and cannot watch thousands of folders one by one.
@@ -15,61 +17,50 @@ MAX_NOTIFIERS = 6
 PAUSE_SECONDS = 0.01
 
 
-class EventsLost(Exception):
-    """Changes may have been missed, and the watch must be made anew."""
-
-
-class _NoEvents(Exception):
-    pass
-
-
-class _ThreeLooks:
-    """Makes `RustNotify.watch` return at once. It asks this before each look at its changes.
-
-    Two looks hand over any that it has. Its own ways to give up waiting take a millisecond or
-    more, and discard what arrives meanwhile.
-    """
-
-    def __init__(self) -> None:
-        self._looks = 0
-
-    def is_set(self) -> bool:
-        self._looks += 1
-        if self._looks > 3:
-            raise _NoEvents
-        return False
-
-
 class Watch:
     """Only what happens directly in these folders, so an ignored one below costs nothing."""
 
     def __init__(self, folders: Collection[str]) -> None:
         """Raises OSError where a folder has gone, or the system allows no more watches."""
-        from watchfiles._rust_notify import RustNotify
+        import watchfiles
 
         self.folders = set(folders)
         if _IS_RECURSIVE:
             folders = [path for path in folders if path.rpartition("/")[0] not in self.folders]
         paths, count = list(folders), min(len(folders) // FOLDERS_A_NOTIFIER + 1, MAX_NOTIFIERS)
+        # With no event to give, watchfiles waits a millisecond. An event of our own, on a file
+        # that exists only in memory, spares each prompt that wait.
+        self._wakers = []
+        if sys.platform == "linux" and os.path.isdir("/proc/self/fd"):
+            descriptor = os.memfd_create("waker")
+            weakref.finalize(self, os.close, descriptor)
+            self._wakers = [f"/proc/self/fd/{descriptor}"]
         self._notifiers = []
+        self._early: set[str] = set()
         for number in range(count):
             if number:
                 time.sleep(PAUSE_SECONDS)
-            share = paths[number::count]
-            self._notifiers.append(
-                RustNotify(share, False, False, FALLBACK_POLL_MS, _IS_RECURSIVE, False)
+            notifier = watchfiles.watch(
+                *paths[number::count],
+                *self._wakers,
+                watch_filter=None,
+                debounce=0,
+                step=0,
+                rust_timeout=1,
+                yield_on_timeout=True,
+                debug=False,
+                force_polling=False,
+                poll_delay_ms=FALLBACK_POLL_MS,
+                recursive=_IS_RECURSIVE,
+                ignore_permission_denied=False,
             )
+            self._early.update(path for _, path in next(notifier))  # which starts the watching
+            self._notifiers.append(notifier)
 
     def changes(self) -> set[str]:
-        changed: set[str] = set()
-        for notifier in self._notifiers:
-            try:
-                events = notifier.watch(0, 0, 0, _ThreeLooks())
-            except _NoEvents:
-                continue
-            except RuntimeError as error:  # as for a name that is not UTF-8
-                raise EventsLost from error
-            if isinstance(events, str):
-                raise EventsLost
-            changed.update(path for _, path in events)
-        return changed
+        """Raises RuntimeError where some were lost, as for a name that is not UTF-8."""
+        for waker in self._wakers:
+            os.utime(waker)
+        changed, self._early = self._early, set()
+        changed.update(path for notifier in self._notifiers for _, path in next(notifier))
+        return changed.difference(self._wakers)

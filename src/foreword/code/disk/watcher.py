@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from foreword.code.disk.ignores import ALL_FILES
 from foreword.code.disk.listing import Listing
-from foreword.code.disk.notifier import EventsLost, Watch
+from foreword.code.disk.notifier import Watch
 
 RETRY_SECONDS = 300
 # A folder can go between its listing and its watch, but not this many times in a row.
@@ -84,7 +84,7 @@ class Watcher:
 
     def _drain(self) -> set[str]:
         changed, self._unreported = self._unreported, set()
-        with suppress(EventsLost):
+        with suppress(RuntimeError):
             reported = set().union(*(watch.changes() for watch in self._watches))
             if len(reported) < FLOOD_PATHS:
                 return changed | self._relative(reported) if reported else changed

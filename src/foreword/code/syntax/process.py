@@ -3,16 +3,14 @@
 import atexit
 import pickle
 import signal
-import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from foreword.client import PYTHON_FLAGS
 from foreword.code.syntax.spans import Span
+from foreword.core import processes
 
 PARSED = frozenset({
     "bash", "c", "cpp", "csharp", "dart", "elixir", "go", "haskell", "java", "javascript", "julia",
@@ -28,7 +26,7 @@ class Source(NamedTuple):
 
 class ParserProcess:
     def __init__(self) -> None:
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: processes.Child | None = None
         self._unanswered: deque[Source] = deque()
         self._lock = threading.RLock()
 
@@ -65,12 +63,7 @@ class ParserProcess:
     def _send(self, sources: list[Source]) -> None:
         if self._unanswered:  # it is busy with files that nobody wants any more
             self.close()
-        self._child = self._child or subprocess.Popen(
-            [sys.executable, *PYTHON_FLAGS, "-m", "foreword.code.syntax"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
+        self._child = self._child or processes.start_piped(processes.python("foreword.code.syntax"))
         self._unanswered.extend(sources)
         assert self._child.stdin
         self._child.stdin.write(pickle.dumps(list(map(tuple, sources))))
