@@ -136,7 +136,7 @@ def _best_candidates(
     sizes = Counter(example.repository for example in examples if example.kind == "session")
     usual_size = sizes.total() / len(sizes)
     for example in (e for e in examples if e.kind in USE_WEIGHTS):
-        scores = model.predict(example.signals, example.features).parts.sum(axis=0)
+        scores = model.predict(example.signals, example.features).contributions.sum(axis=0)
         inputs = use_inputs(example.signals, example.features, scores)
         best, table = np.argsort(-scores)[:GATED], np.empty((len(names), len(scores)))
         for row, name in zip(table, names, strict=True):

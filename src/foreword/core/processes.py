@@ -54,11 +54,13 @@ def run(
             source, our_end = os.pipe()
             stack.callback(os.close, source)
             stack.callback(os.close, our_end)
-            given = stack.enter_context(TemporaryFile() if stdin else open(os.devnull, "r+b"))
-            given.write(stdin)
-            given.seek(0)
-            shared = [given.fileno()]
-            command = ["/bin/sh", "-c", _SUPERVISOR, f"/dev/fd/{given.fileno()}", *command]
+            if stdin:
+                given = stack.enter_context(TemporaryFile())
+                given.write(stdin)
+                given.seek(0)
+                shared = [given.fileno()]
+            path = f"/dev/fd/{shared[0]}" if shared else os.devnull
+            command = ["/bin/sh", "-c", _SUPERVISOR, path, *command]
         with subprocess.Popen(
             command,
             cwd=folder,

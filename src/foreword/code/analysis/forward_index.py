@@ -1,5 +1,6 @@
-"""A file's forward index: which terms it holds, in what role, in which part and how often.
+"""A file's forward index: which terms it holds, in what role, where, and how often.
 
+A unit is a chunk or a definition, known by its number in the file.
 The index finds candidates and their forward indexes rank them. Each is one sorted array of 64-bit
 postings, so all the terms of a query are looked up in it with one call.
 """
@@ -17,17 +18,17 @@ from foreword.text.tokens import STOP_TERMS, WordCache, terms_of_word
 
 Hashes = NDArray[np.uint32]
 
-# From the top: 32 bits of the term's hash, 4 of role, 16 of part and 12 of count.
-TERM_SHIFT, ROLE_SHIFT, PART_SHIFT = 32, 28, 12
-MAX_ROLE, MAX_PART, MAX_COUNT = 2**4 - 1, 2**16 - 1, 2**12 - 1
+# From the top: 32 bits of the term's hash, 4 of role, 16 of unit and 12 of count.
+TERM_SHIFT, ROLE_SHIFT, UNIT_SHIFT = 32, 28, 12
+MAX_ROLE, MAX_UNIT, MAX_COUNT = 2**4 - 1, 2**16 - 1, 2**12 - 1
 CACHED_WORDS = 60_000
 _ODD_MIXER = 0x9E3779B1
 
 
 class Role(IntEnum):
-    # The part is a chunk:
+    # The unit is a chunk:
     BODY = 0
-    # The part is a definition:
+    # The unit is a definition:
     FUNCTION = 1  # in its name
     TYPE = 2
     SYMBOL = 3  # its name, exactly as it is spelled
@@ -77,9 +78,9 @@ class Builder:
         self._hashes: list[bytes] = []
         self._places: list[int] = []
 
-    def add(self, hashes: bytes, role: Role, part: int = 0) -> None:
+    def add(self, hashes: bytes, role: Role, unit: int = 0) -> None:
         self._hashes.append(hashes)
-        self._places.append(role << ROLE_SHIFT | min(part, MAX_PART) << PART_SHIFT)
+        self._places.append(role << ROLE_SHIFT | min(unit, MAX_UNIT) << UNIT_SHIFT)
 
     def add_pairs(self) -> None:
         """Of all the terms that have been added so far."""

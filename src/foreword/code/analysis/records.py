@@ -152,7 +152,7 @@ def short_name(name: str) -> str:
 
 
 def symbol_term(name: str) -> str:
-    """Marked, to keep it apart from the plain term of the same spelling."""
+    """With a prefix, to keep it apart from the plain term of the same spelling."""
     return f"={name}"
 
 

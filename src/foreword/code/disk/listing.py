@@ -34,7 +34,7 @@ MANY_PATHS = 200
 EVERYTHING = frozenset({""})  # the root, as a changed path
 
 # A change to one of these can change the verdict on everything beside it.
-_DECISIVE = {".git", *ignores.ALL_FILES, *skips.MARKS_OF_INSTALLED}
+_DECISIVE = {".git", *ignores.ALL_FILES, *skips.SIGNS_OF_INSTALLED}
 
 # A sweep meets the same few names again and again.
 _kind_of = lru_cache(maxsize=4096)(analysis.kind_of)

@@ -14,7 +14,7 @@ from foreword.text.redaction import holds_credentials
 MAX_DEPTH = 100
 
 VERSION_CONTROL = {".git", ".hg", ".jj", ".svn", ".beads"}
-MARKS_OF_INSTALLED = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
+SIGNS_OF_INSTALLED = {"pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"}
 _INSTALLED_OR_BUILT = {
     *("node_modules", "bower_components", "site-packages", "__pycache__", ".venv", ".tox", ".nox"),
     *(".eggs", ".mypy_cache", ".pytest_cache", ".ruff_cache", ".cache", ".next", ".nuxt"),
@@ -41,7 +41,7 @@ def for_folder(path: str, in_git: bool) -> str:
 
 
 def for_folder_holding(folder: str, names: Collection[str]) -> str:
-    if not MARKS_OF_INSTALLED.isdisjoint(names):
+    if not SIGNS_OF_INSTALLED.isdisjoint(names):
         return "installed or built"
     pointer = files.read(Path(folder), ".git") if ".git" in names else None
     return "another worktree" if pointer and pointer.split(b"/")[-2:-1] == [b"worktrees"] else ""

@@ -31,7 +31,7 @@ class Prediction(NamedTuple):
     read: Floats  # and that it reads the lines which would be shown
     on_topic: float  # the chance that the prompt is about this project's files at all
     names: list[str]  # of the signals
-    parts: Floats  # of the ranker's scores, by signal and candidate
+    contributions: Floats  # to the ranker's scores, by signal and candidate
 
 
 class Model(msgspec.Struct):
@@ -44,13 +44,13 @@ class Model(msgspec.Struct):
     def predict(self, signals: Signals, features: Features) -> Prediction:
         names = [name for name in self.ranker if name in signals]
         weights = np.array([self.ranker[name] for name in names]) @ blend(features)
-        parts = np.array([signals[name] for name in names]) * weights[:, None]
-        scores = parts.sum(axis=0)
+        weighted = np.array([signals[name] for name in names]) * weights[:, None]
+        scores = weighted.sum(axis=0)
         inputs = use_inputs(signals, features, scores)
         order = np.argsort(-scores, kind="stable").tolist()
         on_topic = float(sigmoid(_weighted(self.topic, features)))
         use, read = _weighted(self.use, inputs), _weighted(self.read, inputs)
-        return Prediction(order, np.asarray(inputs["share"]), use, read, on_topic, names, parts)
+        return Prediction(order, np.asarray(inputs["share"]), use, read, on_topic, names, weighted)
 
     def match_chance(self, features: Features) -> float:
         return float(sigmoid(_weighted(self.match, features)))

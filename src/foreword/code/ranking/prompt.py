@@ -194,8 +194,8 @@ def _symbols(text: str) -> dict[str, float]:
         elif before or after:
             sure = 0.7
         elif name[0].isupper():
-            lead = text[max(0, match.start() - 8) : match.start()]
-            sure = 0.2 if _SENTENCE_END.search(lead) else 0.6
+            preceding = text[max(0, match.start() - 8) : match.start()]
+            sure = 0.2 if _SENTENCE_END.search(preceding) else 0.6
         else:
             continue
         sureness[name] = max(sure, sureness.get(name, 0))

@@ -17,7 +17,7 @@ from foreword.code.ranking.signals.words import WordMatches
 from foreword.code.ranking.sources import Sources
 from foreword.text.embeddings import Vector
 
-NAMED_IN_HAND = 4
+MAX_NAMED_IN_FOCUS = 4
 # A file that shares no word with a prompt must be this near to it in meaning.
 MIN_COSINE = 0.2
 MATCHING = ("share of words found", "abbreviated file name", "defines symbol", "path in prompt")
@@ -35,7 +35,7 @@ class Hit:
     score: float  # from 0 to 1
     symbol: str  # the definition that the lines belong to, or ""; not yet redacted
     text: str  # those lines, fresh from the disk and not yet redacted
-    why: dict[str, float] = field(default_factory=dict)  # each signal's part in the rank
+    why: dict[str, float] = field(default_factory=dict)  # what each signal added to the rank
     version: str = "-"  # changes with the file's content
     whole: tuple[int, int] | None = None  # the lines of that definition, where it opens above these
     is_weak: bool = False  # a search's nearest result, where nothing matches well
@@ -57,8 +57,8 @@ class Ranking:
         self.query = query = Query(reader, prompt, session.folder)
         is_follow_up = (session.touched or session.last_answer) and not prompt.stands_alone
         self._last_turn = last_turn = session.last_turn(reader) if is_follow_up else None
-        in_hand = [*session.latest, *query.named_files()[:NAMED_IN_HAND]]
-        past = history.scores(sources.commits, session.past_turns, query.emphasis, in_hand)
+        in_focus = [*session.latest, *query.named_files()[:MAX_NAMED_IN_FOCUS]]
+        past = history.scores(sources.commits, session.past_turns, query.emphasis, in_focus)
 
         found = retrieval.by_words(reader, query, session.changed, extra)
         if last_turn:
@@ -116,14 +116,15 @@ class Ranking:
             return None
         place = self.locate(number, max_lines)
         excerpt, owner = lines.excerpt(text, place), place.owner
-        parts = zip(prediction.names, prediction.parts[:, number].round(2).tolist(), strict=True)
+        contributions = prediction.contributions[:, number].round(2).tolist()
+        reasons = zip(prediction.names, contributions, strict=True)
         return Hit(
             path=path,
             lines=excerpt.lines,
             score=score,
             symbol=owner.name if owner else "",
             text=excerpt.text,
-            why={name: part for name, part in parts if abs(part) >= MIN_REASON},
+            why={name: value for name, value in reasons if abs(value) >= MIN_REASON},
             version=self.snapshot.files[path].hex(),
             whole=(owner.head, owner.last) if owner and owner.head < excerpt.lines[0] else None,
         )

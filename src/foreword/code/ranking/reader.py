@@ -24,6 +24,7 @@ MAX_CACHED_COUNTS = 5000
 # A name that more files than this share says too little about any of them.
 MAX_NAMESAKES = 6
 
+_NO_POSTING = bytes(8)  # with a count of zero, so that no file's array is empty
 _OUTLINE = msgspec.msgpack.Decoder(Outline)
 _DEFINITIONS = msgspec.msgpack.Decoder(list[Definition])
 
@@ -31,7 +32,7 @@ _DEFINITIONS = msgspec.msgpack.Decoder(list[Definition])
 class IndexedFile:
     def __init__(self, document: Document) -> None:
         self.path: str = document["path"][0]
-        self.postings = np.frombuffer(document["postings"][0], np.uint64)
+        self.postings = np.frombuffer(document["postings"][0] or _NO_POSTING, np.uint64)
         self.outline = _OUTLINE.decode(document["outline"][0])
         self.chunk_sizes = np.frombuffer(self.outline.chunk_sizes, np.uint32)
         self.definition_sizes = np.frombuffer(self.outline.definition_sizes, np.uint32)

@@ -39,10 +39,12 @@ def _in_file(file: IndexedFile, text: str | None, names: list[str]) -> Uses:
     if not text or not any(name in text for name in names):
         return Uses(file.path, [])
     heads = {d.head for d in file.definitions if short_name(d.name) in names}
-    pattern = re.compile(rf"\b(?:{'|'.join(names)})\b", re.ASCII)
-    lines = [
-        (number, line)
-        for number, line in enumerate(text.split("\n"), 1)
-        if (names[0] in line or names[-1] in line) and number not in heads and pattern.search(line)
-    ]
-    return Uses(file.path, lines)
+    lines = {}
+    for name in names:
+        number, counted = 1, 0
+        # A pattern that starts with plain letters is searched for far more quickly.
+        for match in re.finditer(rf"{name}\b(?<!\w{name}).*", text, re.ASCII):
+            start = text.rfind("\n", 0, match.start()) + 1
+            number, counted = number + text.count("\n", counted, start), start
+            lines[number] = text[start : match.end()]
+    return Uses(file.path, sorted(line for line in lines.items() if line[0] not in heads))

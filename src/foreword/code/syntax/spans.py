@@ -5,10 +5,12 @@ from enum import IntEnum
 
 # A function this long is often a module in disguise, with definitions of its own.
 WRAPPER_LINES = 100
-MAX_LEAD_LINES = 60
+MAX_COMMENT_LINES = 60
 OPENING_BYTES = 200  # of a definition, which are enough to tell its sort
 
-_LEAD = re.compile(rb"\s*(?:#(?!include|if|endif|define)|//|/\*|\*|--|@|;;|\[\w|template\b)")
+_COMMENT_OR_DECORATOR = re.compile(
+    rb"\s*(?:#(?!include|if|endif|define)|//|/\*|\*|--|@|;;|\[\w|template\b)"
+)
 
 
 class Sort(IntEnum):
@@ -24,8 +26,8 @@ Span = tuple[bytes, Sort, int, int]  # a name, its sort, and the first and last 
 
 def first_line(lines: list[bytes], head: int) -> int:
     """Where the comments and decorators above the line `head` begin."""
-    first, limit = head, max(1, head - MAX_LEAD_LINES)
-    while first > limit and _LEAD.match(lines[first - 2]):
+    first, limit = head, max(1, head - MAX_COMMENT_LINES)
+    while first > limit and _COMMENT_OR_DECORATOR.match(lines[first - 2]):
         first -= 1
     # Elixir's documentation is a string above the definition.
     if first > limit and lines[first - 2].strip() == b'"""':

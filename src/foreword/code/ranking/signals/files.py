@@ -13,7 +13,7 @@ from foreword.code.analysis.records import stem_of
 from foreword.code.ranking.prompt import Prompt
 from foreword.code.ranking.reader import Reader
 from foreword.code.ranking.signals import Floats, Signals, relative, shares
-from foreword.code.ranking.signals.postings import Candidates, Matches
+from foreword.code.ranking.signals.postings import Candidates
 from foreword.text import tokens
 
 TEST_NAMES = ("{}_test", "test_{}", "{}.test", "{}.spec", "{}_spec", "{}test", "{}tests")
@@ -28,7 +28,7 @@ _EXAMPLE = re.compile(
 _VENDORED = re.compile(
     r"(?i)(^|/)_?(vendor(ed)?|third_?party|extern(al)?|legacy|deprecated|compat|migrations)[/.]"
 )
-_TEST_MARK = re.compile(r"^tests?_|[._-](tests?|spec)$|(?<=[a-z])(Tests?|Spec)$")
+_TEST_AFFIX = re.compile(r"^tests?_|[._-](tests?|spec)$|(?<=[a-z])(Tests?|Spec)$")
 _WORD = re.compile(r"\w+")
 
 
@@ -51,22 +51,22 @@ def name_of(path: str) -> Name:
     return Name(term, tuple(map(tokens.stem, parts)), tuple(map(bool, kinds)))
 
 
+@lru_cache(CACHED_NAMES)
 def subject_of(path: str) -> str:
     """The same for a file and its test."""
-    return _TEST_MARK.sub("", stem_of(path)).lower().lstrip("_")
+    return _TEST_AFFIX.sub("", stem_of(path)).lower().lstrip("_")
 
 
 def kinds(prompt: Prompt, candidates: Candidates) -> Signals:
-    rows = [name_of(path).kinds for path in candidates.paths]
-    test, docs, configuration, aside = np.array(rows, np.float64).T
     paths = candidates.paths
+    test, docs, configuration, aside = np.array([name_of(p).kinds for p in paths], np.float64).T
     is_asked = [any(kind.path.search(path) for kind in prompt.wanted_kinds) for path in paths]
     return {
         "is a test file": test,
         "is documentation": docs,
         "is configuration": configuration,
         "is an example or vendored": aside,
-        "folder depth": np.log1p([path.count("/") for path in candidates.paths]),
+        "folder depth": np.log1p([path.count("/") for path in paths]),
         "file length": np.log([file.outline.chunk_starts[-1] for file in candidates.files]),
         "prompt mentions tests": test * ("test" in prompt.prose_terms),
         "prompt asks for tests": test * prompt.wants_tests,
@@ -79,7 +79,7 @@ def kinds(prompt: Prompt, candidates: Candidates) -> Signals:
 def references(reader: Reader, candidates: Candidates, fit: Floats) -> Signals:
     """`fit` is how well each candidate matches the prompt's words."""
     terms = [name_of(path).term for path in candidates.paths]
-    mentions = Matches(candidates, hashes_of(terms)).counts[Role.BODY] > 0
+    mentions = candidates.first_counts(hashes_of(terms), Role.BODY) > 0
     np.fill_diagonal(mentions, False)
     rarity = np.array([reader.idf(reader.count("body", term)) for term in terms])
     rarity /= math.log(reader.size + 2)

@@ -96,12 +96,12 @@ class Scores(NamedTuple):
 
 
 def scores(
-    commits: History, turns: History, terms: Mapping[str, float], in_hand: Collection[str]
+    commits: History, turns: History, terms: Mapping[str, float], in_focus: Collection[str]
 ) -> dict[str, Scores]:
-    """By signal. `in_hand` are the files that the prompt names or the agent has just touched."""
+    """By signal. `in_focus` are the files that the prompt names or the agent has just touched."""
     return {
         "in similar commits": Scores(commits, relative(commits.similar(terms))),
-        "changes together": Scores(commits, commits.together_with(in_hand)),
+        "changes together": Scores(commits, commits.together_with(in_focus)),
         "used for similar prompts": Scores(turns, turns.share_of_similar(terms)),
         "used recently": Scores(turns, turns.recent),
     }

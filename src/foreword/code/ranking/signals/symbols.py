@@ -25,11 +25,11 @@ class SymbolMatches:
         """How surely the prompt names each definition, also as "the routes command"."""
         prompt, definitions = self._query.prompt, self._candidates.definitions
         sureness = np.array([prompt.symbols[name] for name in self._query.symbols])
-        exact = self._matches.by_part(Role.SYMBOL, definitions, sureness)
+        exact = self._matches.by_unit(Role.SYMBOL, definitions, sureness)
         spelled_out = Matches(self._candidates, hashes_of(prompt.compounds))
         weights = np.full(len(prompt.compounds), SPELLED_OUT)
         in_words = [
-            spelled_out.by_part(r, definitions, weights) for r in (Role.FUNCTION, Role.TYPE)
+            spelled_out.by_unit(r, definitions, weights) for r in (Role.FUNCTION, Role.TYPE)
         ]
         return np.asarray(np.max([exact, *in_words], axis=0))
 

@@ -34,24 +34,20 @@ class WordMatches:
         prose = shares(query.weights * [term in query.prompt.prose_terms for term in query.terms])
         weights = PROSE_SHARE * prose + (1 - PROSE_SHARE) * query.weights
         damping = K1 * (1 - B + B * chunks.sizes / USUAL_CHUNK)
-        return self._matches.by_part(Role.BODY, chunks, weights, damping)
+        return self._matches.by_unit(Role.BODY, chunks, weights, damping)
 
     @cached_property
     def by_definition(self) -> Floats:
         """High where the query has all of a name, and the name much of the query."""
 
         def summed(weights: Floats) -> Floats:
-            parts = self._candidates.definitions
-            in_functions = self._matches.by_part(Role.FUNCTION, parts, weights)
-            return in_functions + self._matches.by_part(Role.TYPE, parts, weights)
+            units = self._candidates.definitions
+            in_functions = self._matches.by_unit(Role.FUNCTION, units, weights)
+            return in_functions + self._matches.by_unit(Role.TYPE, units, weights)
 
         weights = self.query.weights
         covered = np.minimum(summed(np.ones(len(weights))) / self._candidates.name_sizes, 1)
         return np.asarray(summed(weights) * covered**2)
-
-    def by_file(self) -> Floats:
-        pooled = self._candidates.chunks.sum_in_file(self.by_chunk**CHUNK_NORM)
-        return relative(pooled ** (1 / CHUNK_NORM))
 
     def most_key_words(self, *roles: Role) -> int:
         """How many of the title's words any one file has in these roles."""
@@ -64,10 +60,11 @@ class WordMatches:
         in_name, in_folder = counts[Role.NAME] > 0, counts[Role.FOLDER] > 0
         positions = {term: at for at, term in enumerate(prompt.terms, 1)}
         early = shares(query.weights / [positions.get(term, math.inf) for term in query.terms])
+        pooled = candidates.chunks.sum_in_file(self.by_chunk**CHUNK_NORM) ** (1 / CHUNK_NORM)
         abbreviated, whole_name = _file_names(candidates, query)
         return {
             "words in best chunk": candidates.chunks.best_in_file(self.by_chunk),
-            "words in all chunks": self.by_file(),
+            "words in all chunks": relative(pooled),
             "share of words found": ((body > 0) | in_name | in_folder) @ query.weights,
             "first words found": body / (body + FIRST_WORDS_K1) @ early,
             "phrases of title or error": phrases(candidates, prompt.headline),
@@ -85,7 +82,7 @@ def phrases(candidates: Candidates, sequence: list[str]) -> Floats:
     """Pairs of neighbouring words, such as a quoted error's. The rarer, the more they count."""
     distinct = dict.fromkeys(pairs_of(hashes_of(sequence)).tolist())
     pairs = np.array(list(distinct)[:MAX_PAIRS], np.uint32)
-    counts = Matches(candidates, pairs).counts[Role.PAIR]
+    counts = candidates.first_counts(pairs, Role.PAIR)
     files = len(counts) + 1
     rarity = np.log(files / ((counts > 0).sum(axis=0) + 0.5)) / math.log(files)
     weights = rarity / (1 + np.arange(len(pairs)) / HALVING_PAIRS)
