@@ -9,14 +9,14 @@ import msgspec
 from rich.console import Console
 
 from foreword.cli.main import COMMANDS, make_app
-from foreword.settings.schema import Settings
+from foreword.settings.schema import DaemonSettings, Settings
 from foreword.settings.values import expected, fields_by_key
 
 DOCS = Path(__file__).parent
 MARKER = "<!-- The rest of this page is written by docs/generate.py. -->"
 
 
-def settings_rows(section=Settings, prefix=""):
+def settings_rows(section, prefix=""):
     for key, field in fields_by_key(section).items():
         if isinstance(field.default, msgspec.Struct):
             yield from settings_rows(type(field.default), f"{prefix}{key}.")
@@ -27,7 +27,8 @@ def settings_rows(section=Settings, prefix=""):
 
 
 def settings_table():
-    return "\n".join(["| Key | Default | Values | Effect |", "|---|---|---|---|", *settings_rows()])
+    rows = [*settings_rows(Settings), *settings_rows(DaemonSettings)]
+    return "\n".join(["| Key | Default | Values | Effect |", "|---|---|---|---|", *rows])
 
 
 def command_sections(root, path=()):

@@ -305,7 +305,7 @@ class App:
 
         return TrackRecords(self.scheduler, self.projects, self.ranking_sources)
 
-    # What the agent is told
+    # What is injected
 
     @lazy
     def agents(self) -> Agents:

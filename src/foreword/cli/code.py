@@ -3,16 +3,14 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from foreword.app import operations
-from foreword.cli.common import AsJson, print_json, printable, progress
+from foreword.cli.common import AsJson, alongside, print_json, printable, progress
 from foreword.daemon import link
-from foreword.errors import ForewordError
 
 if TYPE_CHECKING:
     from foreword.code.commands import Result
@@ -30,7 +28,7 @@ def index(*paths: str, json: AsJson = False) -> None:
     paths
         Folders or git URLs. With none, the current project.
     """
-    with _showing_progress(paths):
+    with alongside(partial(_show_progress, paths)):
         reports = link.call(operations.CODE_INDEX, paths=paths)
     if json:
         print_json({"targets": reports})
@@ -57,7 +55,7 @@ def search(
     top_k
         The most results to show.
     """
-    with _showing_progress(paths):
+    with alongside(partial(_show_progress, paths)):
         results = link.read(operations.CODE_SEARCH, query=query, paths=paths, top_k=top_k)
     if json:
         print_json({"results": results})
@@ -94,25 +92,9 @@ def _show(result: "Result") -> None:
     console.print()
 
 
-@contextmanager
-def _showing_progress(paths: tuple[str, ...]) -> Iterator[None]:
+def _show_progress(paths: tuple[str, ...], done: threading.Event) -> None:
     """On a terminal, a bar for any build that the command turns out to wait for."""
-    finished = threading.Event()
-
-    def follow() -> None:
-        if finished.wait(4 * PROGRESS_SECONDS):
-            return
-        with progress("Indexing") as show, suppress(ForewordError):
-            while not finished.wait(PROGRESS_SECONDS):
+    if sys.stderr.isatty() and not done.wait(4 * PROGRESS_SECONDS):
+        with progress("Indexing") as show:
+            while not done.wait(PROGRESS_SECONDS):
                 show(*link.call(operations.CODE_PROGRESS, paths=paths))
-
-    if not sys.stderr.isatty():
-        yield
-        return
-    follower = threading.Thread(target=follow, daemon=True)
-    follower.start()
-    try:
-        yield
-    finally:
-        finished.set()
-        follower.join()

@@ -4,14 +4,16 @@ import json
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
 from foreword.daemon import link
+from foreword.errors import ForewordError
 
 if TYPE_CHECKING:
     from foreword.app.wiring import App
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
 Flag = Annotated[bool, Parameter(negative="")]
 AsJson = Annotated[bool, Parameter(name="--json", negative="", help="Print JSON.")]
 
+JOIN_SECONDS = 1
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -30,6 +33,36 @@ def print_json(value: object) -> None:
 def printable(text: str) -> str:
     """Stored text without the control characters that a terminal would obey."""
     return _CONTROL.sub("", text)
+
+
+def printable_line(text: str) -> str:
+    return printable(" ".join(text.split()))
+
+
+def fail_if_any(errors: list[str]) -> None:
+    if errors:
+        raise ForewordError("\nforeword: ".join(map(printable, errors)))
+
+
+@contextmanager
+def alongside(work: Callable[[threading.Event], None]) -> Iterator[None]:
+    """Run `work` on a thread, with an event that is set when the block ends.
+
+    Its failures are dropped, since the command's own call to the daemon reports them.
+    """
+    done = threading.Event()
+
+    def run() -> None:
+        with suppress(ForewordError, OSError):
+            work(done)
+
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        done.set()
+        thread.join(JOIN_SECONDS)
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from foreword.core.paths import data_folder
 from foreword.daemon import link, lock
 from foreword.text.plurals import counted
 
-MARKS = {"ok": "✓", "note": "·", "fault": "✗"}
+SYMBOLS = {"ok": "✓", "note": "·", "fault": "✗"}
 
 
 def doctor(*, fix: Flag = False, json: AsJson = False) -> None:
@@ -39,7 +39,7 @@ def doctor(*, fix: Flag = False, json: AsJson = False) -> None:
         for action in fixed:
             print(f"Fixed: {printable(action)}")
         for check in checks:
-            print(printable(f"{MARKS[check['state']]} {check['name']}: {check['detail']}"))
+            print(printable(f"{SYMBOLS[check['state']]} {check['name']}: {check['detail']}"))
             if cure := check.get("cure", ""):
                 print(f"    Cure: {printable(cure)}")
         print(f"{counted(faults, 'fault')}." if faults else "No faults.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter
 
 from foreword.app import operations
-from foreword.cli.common import AsJson, Flag, print_json, printable, progress
+from foreword.cli.common import AsJson, Flag, print_json, printable, printable_line, progress
 from foreword.daemon import link
 from foreword.errors import ForewordError
 from foreword.text.plurals import counted
@@ -136,10 +136,10 @@ def show(
         print_json(answer)
         return
     for message in answer["messages"]:
-        marks = [mark for mark in ("subagent", "failed") if message.get(mark)]
-        print(f"{_when(message['time'])}  {', '.join([message['role'], *marks])}")
+        flags = [flag for flag in ("subagent", "failed") if message.get(flag)]
+        print(f"{_when(message['time'])}  {', '.join([message['role'], *flags])}")
         if question := message.get("question"):
-            print(f"  (asked: {printable(' '.join(question.split()))})")
+            print(f"  (asked: {printable_line(question)})")
         print(*(f"  {line}" for line in printable(message["text"]).split("\n")), "", sep="\n")
 
 
@@ -200,7 +200,7 @@ def _when(iso: str) -> str:
 
 
 def _line(text: str, max_chars: int) -> str:
-    line = printable(" ".join(text.split()))
+    line = printable_line(text)
     return line if len(line) <= max_chars else line[: max_chars - 1] + "…"
 
 

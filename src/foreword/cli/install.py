@@ -3,10 +3,9 @@
 import sys
 from typing import TYPE_CHECKING
 
-from foreword.cli.common import Flag, in_this_process, printable
+from foreword.cli.common import Flag, fail_if_any, in_this_process, printable
 from foreword.cli.learn import carry_out, confirm, show_plan
 from foreword.daemon import link
-from foreword.errors import ForewordError
 from foreword.text.plurals import counted
 
 if TYPE_CHECKING:
@@ -35,14 +34,14 @@ def install(
     replace
         Take out the hooks of semble-hooks, memserv and ContextWeave, and carry their settings over.
     """
-    from foreword.install import commands as service
+    from foreword.install import commands
     from foreword.search import download
 
     with in_this_process() as (_, request):
-        report = service.install(request, hosts, project=project, dry_run=dry_run, replace=replace)
+        report = commands.install(request, hosts, project=project, dry_run=dry_run, replace=replace)
         embedding = request.settings.embedding
         will_download = embedding.enabled and not download.find(embedding, request.env)
-        transcripts = service.past_transcripts(request, report.hosts)
+        transcripts = commands.past_transcripts(request, report.hosts)
     is_done = bool(report.hosts) and not dry_run
     if is_done and project:
         report.lines.append("These files name paths on this machine, so keep them out of git.")
@@ -73,10 +72,10 @@ def uninstall(*hosts: str, project: Flag = False, dry_run: Flag = False) -> None
     dry_run
         Show what would change, and change nothing.
     """
-    from foreword.install import commands as service
+    from foreword.install import commands
 
     with in_this_process() as (_, request):
-        report = service.uninstall(request, hosts, project=project, dry_run=dry_run)
+        report = commands.uninstall(request, hosts, project=project, dry_run=dry_run)
     home = request.home
     if not dry_run and link.stop(home):
         report.lines.append("Stopped the daemon.")
@@ -88,8 +87,7 @@ def uninstall(*hosts: str, project: Flag = False, dry_run: Flag = False) -> None
 def _show(report: "Report") -> None:
     for line in report.lines:
         print(printable(line))
-    if report.errors:
-        raise ForewordError("\nforeword: ".join(map(printable, report.errors)))
+    fail_if_any(report.errors)
 
 
 def _offer_import(transcripts: int) -> None:
@@ -102,7 +100,7 @@ def _offer_import(transcripts: int) -> None:
 
 
 def _offer_learning(hosts: list[str]) -> None:
-    from foreword.install import commands as service
+    from foreword.install import commands
     from foreword.memory.learn import command
 
     with in_this_process() as (app, request):
@@ -114,8 +112,8 @@ def _offer_learning(hosts: list[str]) -> None:
             carry_out(app, request, plan)
         else:
             print(LEARN_HINT)
-        if service.may_learn_in_background(request, hosts) and confirm(
+        if commands.may_learn_in_background(request, hosts) and confirm(
             "After each session, have the CLI that it ran in read your messages for rules?"
             f" That takes up to {request.settings.llm.max_calls_per_day} calls a day."
         ):
-            print(f"Set llm.provider to host in {service.learn_in_background(request)}.")
+            print(f"Set llm.provider to host in {commands.learn_in_background(request)}.")

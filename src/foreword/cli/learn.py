@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from foreword.app import operations
-from foreword.cli.common import Flag, in_this_process, printable, progress
+from foreword.cli.common import Flag, fail_if_any, in_this_process, printable, progress
 from foreword.daemon import link
-from foreword.errors import ForewordError
 from foreword.text.plurals import counted
 
 if TYPE_CHECKING:
@@ -53,7 +52,7 @@ def learn(
                 carry_out(app, request, plan)
             elif not sys.stdin.isatty():
                 plan.errors.append("nothing was sent; give --yes to send it")
-    _fail(plan.errors)
+    fail_if_any(plan.errors)
 
 
 def confirm(question: str) -> bool:
@@ -93,7 +92,9 @@ def carry_out(app: "App", request: "Request", plan: "Plan") -> None:
     if report.messages:
         _show_report(report)
     if report.errors:
-        _fail([*plan.errors, *report.errors, "nothing is lost; `foreword learn` goes on from here"])
+        fail_if_any(
+            [*plan.errors, *report.errors, "nothing is lost; `foreword learn` goes on from here"]
+        )
 
 
 def _show_report(report: "Report") -> None:
@@ -118,8 +119,3 @@ def _show_report(report: "Report") -> None:
 
 def _quoted(rule: "Memory") -> str:
     return f'{rule.label} "{rule.text}"'
-
-
-def _fail(errors: list[str]) -> None:
-    if errors:
-        raise ForewordError("\nforeword: ".join(map(printable, errors)))

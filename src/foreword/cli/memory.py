@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter
 
 from foreword.app import operations
-from foreword.cli.common import AsJson, Flag, in_this_process, print_json, printable
+from foreword.cli.common import AsJson, Flag, in_this_process, print_json, printable, printable_line
 from foreword.core.agent_shell import is_agent_shell
 from foreword.daemon import link
 from foreword.errors import ForewordError
@@ -71,7 +71,7 @@ def remember(
     if saved["state"] == "expired":
         print("Its date has passed, so it will not be recalled.")
     for old in saved["superseded"]:
-        print(f"It replaces {old['id']}: {_one_line(old['text'])}")
+        print(f"It replaces {old['id']}: {printable_line(old['text'])}")
     for rule in close:
         print(f"A close rule stays: {_line(rule)}")
     if close and saved["standing"] == "rule":
@@ -132,7 +132,7 @@ def review(*, json: AsJson = False) -> None:
     for memory in found["results"]:
         print(_line(memory))
         if remark := memory["remark"]:
-            print(f"  You said on {_date(remark['time'])}: {_one_line(remark['text'])}")
+            print(f"  You said on {_date(remark['time'])}: {printable_line(remark['text'])}")
         elif newer := memory["conflict"]:
             print(f"  Newer: {_line(newer)}")
     if found["results"]:
@@ -161,7 +161,7 @@ def write(*ids: str, file: Path | None = None, json: AsJson = False) -> None:
     elif added or removed:
         print(f"Added {counted(len(added), 'rule')} to {path}.")
         for text in removed:
-            print(f"Removed, since it no longer holds: {_one_line(text)}")
+            print(f"Removed, since it no longer holds: {printable_line(text)}")
     else:
         print(f"There is nothing to add to {path}.")
 
@@ -227,42 +227,24 @@ def forget(id: str, /, *more: str, is_global: AnyScope = False, json: AsJson = F
 @app.command
 def pin(id: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
     """Make a memory a rule that is given before the others."""
-    _show(
-        {
-            "results": [
-                link.call(operations.MEMORY_PIN, by_agent=is_agent_shell(), id=id, pinned=True)
-            ]
-        },
-        json,
-    )
+    memory = link.call(operations.MEMORY_PIN, by_agent=is_agent_shell(), id=id, pinned=True)
+    _show({"results": [memory]}, json)
 
 
 @app.command
 def unpin(id: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
     """Let a rule take its turn among the others."""
-    _show(
-        {
-            "results": [
-                link.call(operations.MEMORY_PIN, by_agent=is_agent_shell(), id=id, pinned=False)
-            ]
-        },
-        json,
-    )
+    memory = link.call(operations.MEMORY_PIN, by_agent=is_agent_shell(), id=id, pinned=False)
+    _show({"results": [memory]}, json)
 
 
 @app.command
 def approve(id: str, /, *, json: AsJson = False) -> None:
     """Make a note a rule, or confirm a rule. One that was rejected or replaced holds again."""
-    _show(
-        {
-            "results": [
-                link.call(
-                    operations.MEMORY_REVIEW, by_agent=is_agent_shell(), id=id, status="approved"
-                )
-            ]
-        },
-        json,
+    memory = link.call(
+        operations.MEMORY_REVIEW, by_agent=is_agent_shell(), id=id, status="approved"
     )
+    _show({"results": [memory]}, json)
 
 
 @app.command
@@ -287,7 +269,7 @@ def history(id: str, /, *, json: AsJson = False) -> None:
     if memory["session"]:
         print(f"From session {printable(memory['session'])}")
     for event in memory["history"]:
-        detail = _one_line(event["new_text"] or event["note"])
+        detail = printable_line(event["new_text"] or event["note"])
         print(f"{_date(event['time'])}  {printable(event['event']).lower():<10} {detail}")
 
 
@@ -317,12 +299,8 @@ def _line(memory: "View") -> str:
     labels += ["pinned"] if memory["pinned"] else []
     labels += [] if memory["state"] == "current" else [memory["state"]]
     labels += [f"from {memory['author']}"] if memory.get("author") else []
-    text = _one_line(f"[{', '.join(labels)}] {memory['text']}")
+    text = printable_line(f"[{', '.join(labels)}] {memory['text']}")
     return f"{memory['id']}  {_date(memory['said_at'])}  {text}"
-
-
-def _one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
 
 
 def _date(seconds: float) -> str:

@@ -30,9 +30,8 @@ def list_(*, json: AsJson = False) -> None:
 @app.command
 def rename(name: str, /) -> None:
     """Give this project another name."""
-    print(
-        f"This project is now called {printable(link.call(operations.PROJECTS_RENAME, name=name))}."
-    )
+    name = link.call(operations.PROJECTS_RENAME, name)
+    print(f"This project is now called {printable(name)}.")
 
 
 @app.command

@@ -10,7 +10,7 @@ from foreword.daemon import link
 if TYPE_CHECKING:
     from foreword.context.preview import Described
 
-SMALLEST_PART_SHOWN = 0.005
+LEAST_SHOWN = 0.005
 
 
 def recall(prompt: str, /, *, explain: Flag = False, json: AsJson = False) -> None:
@@ -43,6 +43,6 @@ def recall(prompt: str, /, *, explain: Flag = False, json: AsJson = False) -> No
 
 def _explain(item: "Described", verdict: str) -> None:
     print(f"  {item['score']:.2f}  {printable(item['label'])}  ({verdict})")
-    parts = sorted(item["why"].items(), key=lambda part: -abs(part[1]))
-    if shown := [f"{name} {part:+.2f}" for name, part in parts if abs(part) >= SMALLEST_PART_SHOWN]:
+    weights = sorted(item["why"].items(), key=lambda pair: -abs(pair[1]))
+    if shown := [f"{name} {weight:+.2f}" for name, weight in weights if abs(weight) >= LEAST_SHOWN]:
         print(f"        {', '.join(shown)}")

@@ -21,7 +21,7 @@ def status(*, json: AsJson = False) -> None:
         ("project", report["project"] + ("" if report["enabled"] else " (switched off)")),
         ("data", report["home"]),
         ("daemon", running if report["pid"] else "not running; the next prompt starts it"),
-        *((name, part["summary"]) for name, part in report.items() if isinstance(part, dict)),
+        *((name, value["summary"]) for name, value in report.items() if isinstance(value, dict)),
         ("working on", ", ".join(report["jobs"])),
         *(("setting", problem) for problem in report["settings_problems"]),
         *(("fault", f"{fault['area']}: {fault['cause']}") for fault in report["faults"]),

@@ -4,14 +4,23 @@ import os
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, BinaryIO
 
 from cyclopts import Parameter
 
 from foreword.app import operations
-from foreword.cli.common import AsJson, Flag, in_this_process, print_json, printable, progress
+from foreword.cli.common import (
+    AsJson,
+    Flag,
+    alongside,
+    fail_if_any,
+    in_this_process,
+    print_json,
+    printable,
+    progress,
+)
 from foreword.core.paths import data_folder
 from foreword.daemon import link
 from foreword.errors import ForewordError
@@ -37,7 +46,7 @@ def import_(*paths: str, json: AsJson = False) -> None:
     """
     urls = [path for path in paths if path.startswith(("http://", "https://"))]
     with (
-        _daemon_indexing(),
+        alongside(_keep_daemon_indexing),
         in_this_process() as (app, request),
         progress("Importing") as on_progress,
     ):
@@ -62,8 +71,7 @@ def import_(*paths: str, json: AsJson = False) -> None:
         print_json(vars(report) | {"sessions": len(report.sessions)})
     elif report.files or report.memories or not report.errors:
         print(_summary(report))
-    if report.errors:
-        raise ForewordError("\nforeword: ".join(map(printable, report.errors)))
+    fail_if_any(report.errors)
 
 
 def export(
@@ -106,40 +114,29 @@ def _check_not_ours(path: Path) -> None:
 
 
 def _summary(report: "Report") -> str:
-    parts = [
+    sentences = [
         f"Imported {counted(report.messages, 'new message')}"
         f" in {counted(len(report.sessions), 'session')}"
         + (f" and {counted(report.memories, 'new memory')}" if report.memories else "")
         + f", from {counted(report.files, 'file')}."
     ]
     if report.unknown_records or report.broken_records:
-        parts.append(
+        sentences.append(
             f"Skipped {report.unknown_records:,} unknown and {report.broken_records:,} broken"
             " records."
         )
     if report.switched_off:
-        parts.append(f"Left out {counted(report.switched_off, 'event')}: recording is off there.")
-    return " ".join(parts)
+        sentences.append(
+            f"Left out {counted(report.switched_off, 'event')}: recording is off there."
+        )
+    return " ".join(sentences)
 
 
-@contextmanager
-def _daemon_indexing() -> Iterator[None]:
+def _keep_daemon_indexing(done: threading.Event) -> None:
     """The daemon starts, and indexes what has been stored so far, while this process reads on."""
-    done = threading.Event()
-
-    def nudge() -> None:
-        with suppress(ForewordError, OSError):  # the last call reports it
-            while not done.is_set():
-                link.call(operations.IMPORT_FOLLOW)
-                done.wait(NUDGE_SECONDS)
-
-    thread = threading.Thread(target=nudge, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-    thread.join()
+    while not done.is_set():
+        link.call(operations.IMPORT_FOLLOW)
+        done.wait(NUDGE_SECONDS)
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""What the agent is told: candidates from each source, without repeats, within a budget."""
+"""What is injected: candidates from each source, without repeats, within a budget."""

@@ -23,22 +23,46 @@ class Touch(Struct, array_like=True):
     edited: bool
 
 
-class Held(Struct, array_like=True):
+class SeenLines(Struct, array_like=True):
     version: int  # of the file; someone else's change makes the ranges void
     ranges: list[tuple[int, int]]
 
 
-class Agent(Struct, omit_defaults=True):
+class CodeSpan(Struct, frozen=True, array_like=True):
+    """Lines that were injected. It is stored, so their text and path are hashes."""
+
+    is_shown: bool  # False for a pointer
+    text: str
+    file: str
+    version: str
+    first: int
+    last: int
+
+    def repeats(self, old: "CodeSpan") -> bool:
+        """The same text, or mostly the same lines of an unchanged file. Code repeats no pointer."""
+        if self.is_shown and not old.is_shown:
+            return False
+        if self.file != old.file or self.version != old.version:
+            return self.text == old.text
+        shared = min(self.last, old.last) - max(self.first, old.first) + 1
+        return self.text == old.text or 2 * shared > self.last - self.first
+
+
+_STORED_NAMES = {"injected": "told", "seen_lines": "lines_held", "block_due": "owed"}
+
+
+class Agent(Struct, omit_defaults=True, rename=_STORED_NAMES):
     turn: int = 0  # how many prompts it has had, the one being answered included
     step: int = 0  # how many events of any kind
     # Emptied by a compaction:
-    told: dict[str, int] = {}  # the key of each injected item, and the turn
+    injected: dict[str, int] = {}  # the key of each injected item, and the turn
+    injected_code: list[CodeSpan] = []
     rule_steps: dict[str, int] = {}  # the step at which each rule was given, if only once
     memories_recalled: int = 0  # by relevance
     has_excerpt: bool = False
-    lines_held: dict[str, Held] = {}  # what it read or edited, by `_digest`
-    # What is due at the first event whose reply reaches the model.
-    owed: Literal["start", "clear", "restore", ""] = ""
+    seen_lines: dict[str, SeenLines] = {}  # what it read or edited, by `digest`
+    # Due at the next event whose reply reaches the model: which `<restored-context>`, and rules.
+    block_due: Literal["start", "clear", "restore", ""] = ""
     rules_due: bool = False
     last_change: int | None = None  # of the memories, when it last heard of changed rules
     compacted_at: float = 0
@@ -56,14 +80,14 @@ class Agent(Struct, omit_defaults=True):
             # A compaction that is read from a transcript may be reported again.
             if event.time > self.compacted_at:
                 self.forget_context()
-                self.owed, self.rules_due, self.compacted_at = "restore", True, event.time
+                self.block_due, self.rules_due, self.compacted_at = "restore", True, event.time
         elif event.kind is Kind.START:
             self.rules_due = True
             if event.source == "clear":
                 self.forget_context()
-                self.owed, self.prompts, self.last_answer, self.touched = "clear", [], "", {}
-            elif event.source in ("startup", "") and not self.turn and not self.owed:
-                self.owed = "start"
+                self.block_due, self.prompts, self.last_answer, self.touched = "clear", [], "", {}
+            elif event.source in ("startup", "") and not self.turn and not self.block_due:
+                self.block_due = "start"
         elif event.kind is Kind.SUBAGENT:
             self.rules_due = True
         elif event.kind is Kind.PROMPT or (event.kind is Kind.PLAN and event.accepts_context):
@@ -77,40 +101,47 @@ class Agent(Struct, omit_defaults=True):
                 self._note_use(use)
 
     def holds(self, path: str, lines: tuple[int, int]) -> bool:
-        held = self.lines_held.get(_digest(path))
-        if held is None or held.version != _version(path):
+        seen = self.seen_lines.get(digest(path))
+        if seen is None or seen.version != _version(path):
             return False
-        return any(first <= lines[0] and lines[1] <= last for first, last in held.ranges)
+        return any(first <= lines[0] and lines[1] <= last for first, last in seen.ranges)
 
     def is_old(self, key: str) -> bool:
         """Whether it is a rule that was given once, and long ago."""
         return self.step - self.rule_steps.get(key, self.step) >= LONG_AGO
 
-    def note_told(self, key: str, is_rule: bool = False) -> None:
-        if key in self.told:
+    def note_injected(self, key: str, is_rule: bool = False) -> None:
+        if key in self.injected:
             self.rule_steps.pop(key, None)
         elif is_rule:
             self.rule_steps[key] = self.step
-        self.told[key] = self.turn
+        self.injected[key] = self.turn
         _keep_latest(self.rule_steps)
-        _keep_latest(self.told)
+        _keep_latest(self.injected)
+
+    def note_code(self, span: CodeSpan) -> None:
+        self.injected_code = [*self.injected_code, span][-MAX_REMEMBERED:]
+
+    def forget_injected(self) -> None:
+        self.injected, self.injected_code = {}, []
+        self.memories_recalled, self.has_excerpt = 0, False
 
     def forget_context(self) -> None:
-        self.told, self.rule_steps, self.lines_held = {}, {}, {}
-        self.memories_recalled, self.has_excerpt = 0, False
+        self.forget_injected()
+        self.rule_steps, self.seen_lines = {}, {}
 
     def _note_use(self, use: FileUse) -> None:
         path = os.path.realpath(use.path)
         earlier = self.touched.pop(path, None)
         self.touched[path] = Touch(self.turn, use.edited or bool(earlier and earlier.edited))
-        version, held = _version(path), self.lines_held.get(_digest(path))
+        version, seen = _version(path), self.seen_lines.get(digest(path))
         # Its own edit tells the agent nothing new of a file, and outdates nothing that it knew.
-        ranges = held.ranges if held and (use.edited or held.version == version) else []
+        ranges = seen.ranges if seen and (use.edited or seen.version == version) else []
         if not (use.edited and ranges) and (lines := use.lines or ONE_READ) not in ranges:
             ranges = [*ranges, lines][-MAX_RANGES:]
-        self.lines_held[_digest(path)] = Held(version, ranges)
+        self.seen_lines[digest(path)] = SeenLines(version, ranges)
         _keep_latest(self.touched)
-        _keep_latest(self.lines_held)
+        _keep_latest(self.seen_lines)
 
 
 def _version(path: str) -> int:
@@ -120,8 +151,8 @@ def _version(path: str) -> int:
         return 0
 
 
-def _digest(path: str) -> str:
-    return hashlib.blake2b(os.fsencode(path), digest_size=8).hexdigest()
+def digest(text: str) -> str:
+    return hashlib.blake2b(os.fsencode(text), digest_size=8).hexdigest()
 
 
 def _keep_latest(entries: dict[str, Any]) -> None:

@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 
 import msgspec
+from cachetools import LRUCache
 from sqlalchemy import bindparam, delete, insert, select
 from sqlalchemy.exc import SQLAlchemyError
 
@@ -25,7 +26,7 @@ _FIND = select(agent_states.c.state).where(agent_states.c.key == bindparam("key"
 _SAVE = insert(agent_states).prefix_with("OR REPLACE")
 
 
-def key_of(event: Event) -> str:
+def _key_of(event: Event) -> str:
     """A subagent has a context of its own."""
     return f"{event.host} {event.session} {event.subagent}"
 
@@ -34,23 +35,21 @@ class Agents:
     def __init__(self, scheduler: Scheduler, database: Database) -> None:
         self._scheduler = scheduler
         self._database = database
-        self._loaded: dict[str, Agent] = {}
+        self._loaded: LRUCache[str, Agent] = LRUCache(MAX_LOADED)
         self._unsaved: dict[str, Agent] = {}
         self._lock = threading.Lock()
-        scheduler.soon("pruning of ended sessions", self._prune, delay=1)
+        self._is_pruned = False
 
     def of(self, event: Event) -> Agent:
-        key = key_of(event)
+        key = _key_of(event)
         with self._lock:
-            agent = self._loaded.pop(key, None) or self._stored(key) or Agent()
-            self._loaded[key] = agent
-            if len(self._loaded) > MAX_LOADED:
-                del self._loaded[next(iter(self._loaded))]
-        return agent
+            if key not in self._loaded:
+                self._loaded[key] = self._stored(key) or Agent()
+            return self._loaded[key]
 
     def save_soon(self, event: Event, agent: Agent) -> None:
         with self._lock:
-            self._unsaved[key_of(event)] = agent
+            self._unsaved[_key_of(event)] = agent
         self._scheduler.soon("saving of sessions", self._save, SAVE_DELAY_SECONDS)
 
     def close(self) -> None:
@@ -68,6 +67,10 @@ class Agents:
         try:
             with self._database.write() as connection:
                 connection.execute(_SAVE, rows)
+                if not self._is_pruned:
+                    old = agent_states.c.updated_at < time.time() - KEEP_SECONDS
+                    connection.execute(delete(agent_states).where(old))
+                    self._is_pruned = True
         except Busy:
             with self._lock:
                 self._unsaved = unsaved | self._unsaved  # for the next save
@@ -81,11 +84,6 @@ class Agents:
             if state := connection.scalar(_FIND, {"key": key}):
                 return msgspec.json.decode(state, type=Agent)
         return None
-
-    def _prune(self) -> None:
-        with self._database.write() as connection:
-            old = agent_states.c.updated_at < time.time() - KEEP_SECONDS
-            connection.execute(delete(agent_states).where(old))
 
 
 def _without_text(agent: Agent) -> str:

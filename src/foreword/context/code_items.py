@@ -1,7 +1,6 @@
 """A hit as the agent sees it, and whether the agent has seen it before."""
 
 from collections.abc import Iterable
-from hashlib import blake2b
 from pathlib import Path
 from typing import Literal
 
@@ -9,7 +8,7 @@ from foreword.code.analysis import language_of
 from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking import Hit
 from foreword.code.ranking.uses import Uses
-from foreword.context.agent import Agent
+from foreword.context.agent import Agent, CodeSpan, digest
 from foreword.context.turn import Item, Turn
 from foreword.text import frames
 from foreword.text.cutting import byte_size, cut
@@ -39,17 +38,17 @@ def item(turn: Turn, root: Path, hit: Hit, is_shown: bool) -> Item:
     else:
         tier, content = "pointer", hit.text
         text = f"- {name}:{first}-{last} {symbol}".rstrip()
-    key = f"{tier} {_digest(content)} {_digest(file)} {hit.version} {first} {last}"
+    span = CodeSpan(tier == "code", digest(content), digest(file), str(hit.version), first, last)
     symbols = (symbol,) if symbol else ()
     label = f"{name}:{first}-{last}"
-    return Item(tier, key, text, hit.score, label, file, (first, last), symbols, hit.why)
+    return Item(tier, span.text, text, hit.score, label, file, span, symbols, hit.why)
 
 
 def uses_item(turn: Turn, snapshot: Snapshot, uses: Uses, given: Iterable[Item]) -> Item | None:
     """A pointer to each line, unless the code that is `given` has it."""
     file = f"{snapshot.root}/{uses.path}"
-    shown = [i.lines for i in given if i.lines and i.tier == "code" and i.path == file]
-    lines = [(n, line) for n, line in uses.lines if not any(a <= n <= b for a, b in shown)]
+    shown = [item.span for item in given if item.span and item.span.is_shown and item.path == file]
+    lines = [(n, line) for n, line in uses.lines if not any(s.first <= n <= s.last for s in shown)]
     if not lines:
         return None
     name, quoted, rest = _name(turn, file), lines[:QUOTED_USES], lines[QUOTED_USES:]
@@ -57,31 +56,21 @@ def uses_item(turn: Turn, snapshot: Snapshot, uses: Uses, given: Iterable[Item])
     if rest:
         text += " (and lines " + cut(", ".join(str(n) for n, _ in rest), MAX_SYMBOL_BYTES) + ")"
     label = f"{name}:{lines[0][0]}-{lines[-1][0]}"
-    return Item("pointer", f"uses {_digest(text)}", text, USES_SCORE, label, file, why=USES_REASON)
+    return Item("pointer", digest(text), text, USES_SCORE, label, file, why=USES_REASON)
 
 
 def why_needless(agent: Agent, new: Item, offered: Iterable[Item]) -> str:
     """Empty if the item would tell the agent something new."""
-    keys = [*agent.told, *(item.key for item in offered)]
-    if new.lines is None:
-        return ALREADY_INJECTED if new.key in keys else ""
-    _, content, file, *_ = new.key.split()
-    if any(_repeats(new.key, key) for key in keys if content in key or file in key):
+    if (span := new.span) is None:
+        is_known = new.key in agent.injected or any(item.key == new.key for item in offered)
+        return ALREADY_INJECTED if is_known else ""
+    if any(
+        map(span.repeats, [*agent.injected_code, *(item.span for item in offered if item.span)])
+    ):
         return ALREADY_INJECTED
-    if new.path and agent.holds(new.path, new.lines):
+    if new.path and agent.holds(new.path, (span.first, span.last)):
         return "the agent has read these lines"
     return ""
-
-
-def _repeats(new_key: str, old_key: str) -> bool:
-    """The same text, or mostly the same lines of an unchanged file. Code repeats no pointer."""
-    tier, content, file, version, first, last = new_key.split()
-    if not old_key.startswith(("code ", f"{tier} ")):
-        return False
-    _, old_content, old_file, old_version, low, high = old_key.split()
-    shared = min(int(last), int(high)) - max(int(first), int(low)) + 1
-    is_mostly = (old_file, old_version) == (file, version) and 2 * shared > int(last) - int(first)
-    return old_content == content or is_mostly
 
 
 def _name(turn: Turn, file: str) -> str:
@@ -99,7 +88,3 @@ def _lines_within(text: str, room: int) -> list[str]:
             break
         kept.append(line)
     return kept
-
-
-def _digest(text: str) -> str:
-    return blake2b(text.encode(errors="replace"), digest_size=6).hexdigest()

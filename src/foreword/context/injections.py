@@ -23,7 +23,7 @@ _LATEST = (
     .limit(1)
     .scalar_subquery()
 )
-_MARK_USED = (
+_SET_USED = (
     update(injected_items)
     .where(injected_items.c.injection_id == _LATEST, injected_items.c.path == bindparam("file"))
     .values(used=True)
@@ -55,7 +55,7 @@ def record(
             connection.execute(_ADD_ITEMS, rows)
 
 
-def mark_used(database: Database, request: Request, event: Event) -> None:
+def note_use(database: Database, request: Request, event: Event) -> None:
     if (
         event.tool
         and event.tool.files
@@ -65,7 +65,7 @@ def mark_used(database: Database, request: Request, event: Event) -> None:
             {"session": session, "file": os.path.realpath(use.path)} for use in event.tool.files
         ]
         with database.write() as connection:
-            connection.execute(_MARK_USED, rows)
+            connection.execute(_SET_USED, rows)
 
 
 def _item_row(injection: int, position: int, item: Item) -> dict[str, object]:

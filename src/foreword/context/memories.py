@@ -180,7 +180,7 @@ class Selection:
         """What the agent has only for reference is still news as a rule."""
         keys = {memory_items.key_of(text, True), memory_items.key_of(text, is_rule)}
         return (
-            any(key in self._turn.agent.told or key in self._turn.given for key in keys)
+            any(key in self._turn.agent.injected or key in self._turn.given for key in keys)
             or any(item.key in keys for item in self.offer.items)
             or text in self._turn.prompt
             or self._instructions.say(text)

@@ -13,7 +13,7 @@ _UUID_REST = re.compile(r"(?<=^[0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 
 
 def of_memory(memory: Memory, verdict: Verdict, text: str = "", aside: str = "") -> Item:
-    """`text` is the part to give of a long one. `aside` goes under it, on a line of its own."""
+    """`text` shortens a long one. `aside` goes under it, on a line of its own."""
     summary = one_line(text or memory.text)
     line = f"- {_date(memory.said_at)} ({memory.label}) {summary}"
     return Item(

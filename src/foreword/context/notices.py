@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from foreword.context.turn import Item, Turn
 from foreword.history.recording import recorder
 from foreword.memory.llm import FAULT_AREA
-from foreword.settings.values import HELD_BACK
 from foreword.text.cutting import byte_size, cut
 from foreword.text.frames import one_line
 from foreword.text.plurals import counted
@@ -17,10 +16,10 @@ MAX_NAMED = 3
 
 def notice(turn: Turn, restored: bool, items: list[Item], unfit: Sequence[Item] = ()) -> str:
     """`unfit` holds the pinned rules for which there was no room."""
-    parts = [_warning(turn), _unfit(unfit)]
+    phrases = [_warning(turn), _unfit(unfit)]
     if turn.request.settings.announce:
-        parts += [_remembered(turn), _added(restored, items)]
-    return " ".join(filter(None, parts))
+        phrases += [_remembered(turn), _added(restored, items)]
+    return " ".join(filter(None, phrases))
 
 
 def _remembered(turn: Turn) -> str:
@@ -48,16 +47,16 @@ def _remembered(turn: Turn) -> str:
 def _added(restored: bool, items: list[Item]) -> str:
     """Rules come first, so that a cut falls on the paths."""
     rules = [item for item in items if item.tier == "rule"]
-    parts = [f"the rule {_quoted(rule.summary)}" for rule in rules]
+    phrases = [f"the rule {_quoted(rule.summary)}" for rule in rules]
     if len(rules) > MAX_NAMED:
-        parts[1:] = [f"{len(rules) - 1} more rules"]
-    room = byte_size(", ".join(parts)) + MAX_ADDED_BYTES
-    parts += ["context from earlier"] if restored else []
-    parts += [item.label for item in items if item.tier == "code"]
+        phrases[1:] = [f"{len(rules) - 1} more rules"]
+    room = byte_size(", ".join(phrases)) + MAX_ADDED_BYTES
+    phrases += ["context from earlier"] if restored else []
+    phrases += [item.label for item in items if item.tier == "code"]
     for tier in ("pointer", "memory"):
         if count := sum(item.tier == tier for item in items):
-            parts.append(counted(count, tier))
-    return cut(one_line(f"Foreword added {', '.join(parts)}"), room) if parts else ""
+            phrases.append(counted(count, tier))
+    return cut(one_line(f"Foreword added {', '.join(phrases)}"), room) if phrases else ""
 
 
 def _unfit(rules: Sequence[Item]) -> str:
@@ -75,7 +74,7 @@ def _warning(turn: Turn) -> str:
     if turn.agent.warned or turn.event.subagent:
         return ""
     request, log = turn.request, turn.sources.log
-    if log.standing(recorder.AREA) or any(HELD_BACK in text for text in request.settings_problems):
+    if log.standing(recorder.AREA) or request.settings_stop_recording:
         trouble = "Foreword is not recording this session."
     elif request.settings.llm.provider != "none" and log.standing(request.fault_area(FAULT_AREA)):
         trouble = "Foreword's capture with a model is failing."

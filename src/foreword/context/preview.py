@@ -53,5 +53,5 @@ def preview(sources: Sources, request: Request, prompt: str) -> Preview:
 
 
 def _described(item: Item) -> Described:
-    why = {signal: float(part) for signal, part in item.why.items()}
+    why = {signal: float(weight) for signal, weight in item.why.items()}
     return {"tier": item.tier, "label": item.label, "score": float(item.score), "why": why}

@@ -1,4 +1,4 @@
-"""Everything that the sources offer for one prompt. One that fails costs only its own part."""
+"""Everything that the sources offer for one prompt. One that fails does not stop the others."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The reply to one hook: what is owed after a start or a compaction, then what the prompt needs."""
+"""The reply to one hook: what is due after a start or a compaction, then what the prompt needs."""
 
 import time
 from collections.abc import Sequence
@@ -26,6 +26,8 @@ _ASKING = (Kind.PROMPT, Kind.PLAN, Kind.SUBAGENT)
 
 
 class Given(NamedTuple):
+    """A reply, with what `Context.remember` stores once it has been sent."""
+
     agent: Agent
     reply: Reply
     items: Sequence[Item] = ()
@@ -58,7 +60,7 @@ class Context:
         with suppress(Busy):  # a long `history forget` costs `stats` a few prompts, and no more
             if text or event.kind is Kind.PROMPT:
                 injections.record(database, request, event, text, given.items, given.milliseconds)
-            injections.mark_used(database, request, event)
+            injections.note_use(database, request, event)
 
     def preview(self, request: Request, prompt: str) -> Preview:
         return preview(self._sources, request, prompt)
@@ -67,15 +69,15 @@ class Context:
 def _assemble(turn: Turn, due_at: float) -> Given:
     event, agent, max_bytes = turn.event, turn.agent, turn.request.settings.max_bytes
     is_asking = event.kind in _ASKING
-    is_due = event.kind is not Kind.TOOL or agent.rules_due or agent.owed == "restore"
+    is_due = event.kind is not Kind.TOOL or agent.rules_due or agent.block_due == "restore"
     if not event.context_lasts:
-        agent.told, agent.memories_recalled, agent.has_excerpt = {}, 0, False
+        agent.forget_injected()
 
     due = _due_rules(turn, is_asking) if is_due else None
     items = list(due.items) if due else []
     room = max_bytes - byte_size(budget.render(items)) - 1
     room = int(room * (1 - RESERVED_SHARE)) if is_asking else room
-    restored = _owed_block(turn, room) if is_due else ""
+    restored = _restored_block(turn, room) if is_due else ""
     recalled = _recalled(replace(turn, given={item.key for item in items}))
     room = max_bytes - (byte_size(restored) + 1 if restored else 0)
     blocks, items = budget.fit(items + recalled, room)
@@ -85,7 +87,7 @@ def _assemble(turn: Turn, due_at: float) -> Given:
         return Given(agent, Reply())
     # What is shown only for the rest of a turn is given for good with the next prompt.
     if event.context_lasts or is_asking:
-        agent.owed = "" if is_due else agent.owed
+        agent.block_due = "" if is_due else agent.block_due
         if due:
             agent.rules_due, agent.last_change = False, due.last_change
         _note_given(agent, items, recalled)
@@ -97,7 +99,10 @@ def _assemble(turn: Turn, due_at: float) -> Given:
 
 def _note_given(agent: Agent, items: list[Item], recalled: list[Item]) -> None:
     for item in items:
-        agent.note_told(item.key, item.tier == "rule")
+        if item.span:
+            agent.note_code(item.span)
+        else:
+            agent.note_injected(item.key, item.tier == "rule")
     for item in (item for item in recalled if item in items):
         agent.memories_recalled += bool(item.summary)
         agent.has_excerpt |= item.is_excerpt
@@ -109,15 +114,15 @@ def _due_rules(turn: Turn, is_asking: bool) -> rules.Rules | None:
     if not settings.memory_recall:
         return rules.Rules([], [], agent.last_change)
     is_start = agent.rules_due or not turn.event.context_lasts
-    is_shared = is_asking or agent.owed == "restore"
+    is_shared = is_asking or agent.block_due == "restore"
     max_bytes = int(settings.max_bytes * (SHARE_FOR_RULES if is_shared else 1))
     with turn.guard("rules"):
         return rules.due(turn, is_start, max_bytes)
     return None
 
 
-def _owed_block(turn: Turn, max_bytes: int) -> str:
-    if turn.agent.owed and turn.request.settings.restore and not turn.event.subagent:
+def _restored_block(turn: Turn, max_bytes: int) -> str:
+    if turn.agent.block_due and turn.request.settings.restore and not turn.event.subagent:
         with turn.guard("restore"):
             return restore.block(turn, max_bytes)
     return ""

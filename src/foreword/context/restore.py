@@ -45,12 +45,12 @@ MAX_COMMANDS = 3
 
 
 def block(turn: Turn, max_bytes: int) -> str:
-    """The whole framed block that `turn.agent.owed` names, or ""."""
+    """The whole framed block that `turn.agent.block_due` names, or ""."""
     room = max_bytes - byte_size(frames.framed(frames.RESTORED, ""))
-    if turn.agent.owed == "restore":
+    if turn.agent.block_due == "restore":
         lines = _restore(turn, room)
     else:
-        is_start = turn.agent.owed == "start"
+        is_start = turn.agent.block_due == "start"
         lines = (
             fitted(last_session.describe(turn.sources.projects, turn.request, turn.event), room)
             if is_start
@@ -83,8 +83,8 @@ def _restore(turn: Turn, room: int) -> list[str]:
     # Beads comes first, but its general advice must not push out the facts of this session.
     spare = room - size(lines)
     lines += _beads(turn, max(spare - sum(map(size, details)), spare // 2))
-    for part in details:
-        lines += fitted(part, room - size(lines))
+    for detail in details:
+        lines += fitted(detail, room - size(lines))
     return [RESTORE_INTRODUCTION, *lines] if lines else []
 
 

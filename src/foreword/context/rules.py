@@ -31,7 +31,7 @@ def due(turn: Turn, is_start: bool, max_bytes: int) -> Rules:
             changed = rules.changed(connection, turn.scope, agent.last_change)
         room = min(max_bytes, request.settings.rule_bytes) - budget.RULE_FRAME_BYTES
         items, unfit = _fitted(turn, connection, room) if is_start else ([], [])
-    items = [item for item in items if item.key not in agent.told]
+    items = [item for item in items if item.key not in agent.injected]
     labels = {item.label for item in items}
     items += [
         of_memory(rule, _CERTAIN, search.shortened(rule), CHANGED)

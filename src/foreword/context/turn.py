@@ -11,7 +11,7 @@ from foreword.code.ranking.sources import SourceLoader
 from foreword.code.ranking.track_record import TrackRecords
 from foreword.code.semble import SembleEngine
 from foreword.code.targets import Targets
-from foreword.context.agent import Agent
+from foreword.context.agent import Agent, CodeSpan
 from foreword.core.events import Event
 from foreword.core.log import Log
 from foreword.core.request import Request
@@ -25,7 +25,7 @@ from foreword.search.model import Model
 from foreword.storage.database import Database
 from foreword.text.frames import strip_injected
 
-# A source stops waiting this long before the answer is due, which leaves a crowded machine time to
+# A source stops waiting this long before the answer is due, which leaves a busy machine time to
 # rank, to recall memories and to reply. A short deadline gives up only a share of itself.
 MARGIN_SECONDS = 0.4
 MARGIN_SHARE = 0.25
@@ -51,6 +51,8 @@ class Sources:
 
 @dataclass(frozen=True)
 class Turn:
+    """One event that is being answered."""
+
     sources: Sources
     request: Request
     event: Event
@@ -91,14 +93,14 @@ class Item:
     """One thing to inject. It goes in whole or not at all."""
 
     tier: Literal["code", "pointer", "rule", "memory"]
-    key: str  # a hash of the content; the agent is not told the same thing twice
+    key: str  # a hash of the content; the same thing is not injected twice
     text: str  # as the agent sees it: a heading and a fence, or one "- " line
     score: float  # from 0 to 1; the weakest go first when space is short
     label: str  # names it without quoting it: "src/auth.py:15-42" or "m-3f2a"
     path: str | None = None  # absolute, for code and pointers
-    lines: tuple[int, int] | None = None
+    span: CodeSpan | None = None  # for code, this tells a repeat in place of `key`
     symbols: tuple[str, ...] = ()
-    why: dict[str, float] = field(default_factory=dict)  # each signal's part
+    why: dict[str, float] = field(default_factory=dict)  # what each signal added
     summary: str = ""  # a memory's own words, for the user's line
     is_excerpt: bool = False
 

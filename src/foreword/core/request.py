@@ -9,7 +9,7 @@ from foreword.core import workspace
 from foreword.core.workspace import Workspace
 from foreword.settings import load
 from foreword.settings.folders import real_path
-from foreword.settings.schema import Settings
+from foreword.settings.schema import DaemonSettings, Settings
 from foreword.text.redaction import redact
 
 
@@ -24,7 +24,9 @@ class Request:
     user_home: Path
     workspace: Workspace
     settings: Settings
+    daemon_settings: DaemonSettings
     settings_problems: tuple[str, ...]
+    settings_stop_recording: bool  # a mistake in them might otherwise expose something private
     is_from_user: bool  # False for the daemon's own work, whose environment is nobody's
 
     @classmethod
@@ -45,10 +47,8 @@ class Request:
             here = Workspace(Path(real_path(folder)), remote=remote)
         else:
             here = workspace.locate(folder, user_home)
-        settings, problems = load.load(home, user_home, _place(folder, here, checkouts), env)
-        return cls(
-            home, folder, env, compartment, user_home, here, settings, problems, is_from_user
-        )
+        loaded = load.load(home, user_home, _place(folder, here, checkouts), env)
+        return cls(home, folder, env, compartment, user_home, here, *loaded, is_from_user)
 
     def at(
         self,

@@ -36,7 +36,7 @@ class Server:
         self._threads = ThreadPoolExecutor(MAX_CALLERS)
         self._callers: set[Future[None]] = set()
         self._last_call = time.monotonic()
-        self._idle_limit = self._own_request().settings.idle_seconds
+        self._idle_limit = self._own_request().daemon_settings.idle_seconds
         self._wake, self._waker = os.pipe()
 
     def run(self) -> None:
@@ -56,7 +56,7 @@ class Server:
         return min(UPKEEP_SECONDS, self._idle_limit / 4)
 
     def _leave_if_done(self) -> float:
-        self._idle_limit = self._own_request().settings.idle_seconds
+        self._idle_limit = self._own_request().daemon_settings.idle_seconds
         if self._is_done(self._idle_limit):
             self._leave()
         return min(UPKEEP_SECONDS, self._idle_limit / 4)

@@ -23,14 +23,14 @@ def parse(projects: object, user_home: Path, origin: str, problems: Problems) ->
     """The outermost first."""
     if not isinstance(projects, dict):
         if projects is not None:
-            problems.hold_back(f"{origin}projects must map folders to objects")
+            problems.stop_recording(f"{origin}projects must map folders to objects")
         return []
     found = []
     for name, values in projects.items():
         if not is_plain(name, user_home):
             problems.append(f"{origin}projects has {name}, {NOT_A_FOLDER}")
         elif not isinstance(values, dict):
-            problems.hold_back(f"{origin}projects.{name} must be an object")
+            problems.stop_recording(f"{origin}projects.{name} must be an object")
         else:
             folder = Path(real_path(expand(name, user_home)))
             found.append(Entry(folder, values, f"{origin}projects.{name}"))

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from foreword.settings import entries, repository
 from foreword.settings.folders import expand, is_plain, real_path
-from foreword.settings.schema import Llm, Remote, Settings
-from foreword.settings.values import Problems, apply
+from foreword.settings.schema import DaemonSettings, Llm, Remote, Settings
+from foreword.settings.values import Problems, apply, fields_by_key, is_comment
 
 MAX_FILE_BYTES = 1_000_000
 
@@ -33,7 +33,7 @@ VARIABLES = {
     "FOREWORD_SEARCH_PATHS": "searchPaths",
 }
 
-Stamp = tuple[int, int, int]
+Stamp = tuple[int, int, int]  # changes whenever a file does
 
 
 class Place(NamedTuple):
@@ -46,7 +46,9 @@ class Place(NamedTuple):
 
 class Loaded(NamedTuple):
     settings: Settings
+    daemon: DaemonSettings
     problems: tuple[str, ...]
+    stops_recording: bool
 
 
 def load(home: Path, user_home: Path, place: Place, env: Mapping[str, str]) -> Loaded:
@@ -109,7 +111,9 @@ def _load(
     problems = Problems()
     own = _read(Path(path), problems) if stamp else {}
     projects = entries.parse(own.pop("projects", None), user_home, f"{path}: ", problems)
-    settings = apply(Settings(), own, f"{path}: ", problems)
+    daemon_values = {key: own.pop(key) for key in fields_by_key(DaemonSettings) if key in own}
+    daemon = apply(DaemonSettings(), daemon_values, f"{path}: ", problems)
+    settings = apply(Settings(idle_seconds=daemon.idle_seconds), own, f"{path}: ", problems)
     settings = entries.apply_at(settings, projects, [*place.related, place.folder], problems)
     for name, value in variables:
         settings = apply(settings, _from_variable(name, value), f"{name}: ", problems)
@@ -124,13 +128,13 @@ def _load(
         for blocked in settings.blocked_paths
         if not is_plain(blocked, user_home)
     )
-    if problems.holds_back:
+    if problems.stops_recording:
         # Defaults would store, send or delete what the user meant to keep.
         beads = replace(settings.beads, traces=False)
         settings = replace(
             settings, recording=False, retention_days=0, remote=Remote(), llm=Llm(), beads=beads
         )
-    return Loaded(settings, tuple(dict.fromkeys(problems)))
+    return Loaded(settings, daemon, tuple(dict.fromkeys(problems)), problems.stops_recording)
 
 
 def _read(path: Path, problems: Problems) -> dict[str, Any]:
@@ -141,7 +145,7 @@ def _read(path: Path, problems: Problems) -> dict[str, Any]:
         values = json.loads(data, object_pairs_hook=_object) if data.strip() else {}
         return msgspec.convert(values, dict[str, Any])
     except (OSError, ValueError, RecursionError, msgspec.ValidationError) as error:
-        problems.hold_back(f"{path} cannot be read ({error})")
+        problems.stop_recording(f"{path} cannot be read ({error})")
         return {}
 
 
@@ -149,7 +153,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """JSON lets a repeated key replace the first, which could drop a protection unseen."""
     values: dict[str, Any] = {}
     for key, value in pairs:
-        if values.setdefault(key, value) != value and not key.startswith(("$", "_", "//")):
+        if values.setdefault(key, value) != value and not is_comment(key):
             raise ValueError(f"{key} is given twice")
     return values
 

@@ -58,7 +58,18 @@ class Beads(_Section, frozen=True):
     traces: Annotated[bool, _doc("Mirror prompts, tool calls and answers into Beads.")] = False
 
 
+class DaemonSettings(_Section, frozen=True):
+    """One daemon serves every project, so these are read only from the top of the user's file."""
+
+    idle_seconds: Annotated[
+        int,
+        _doc("The daemon exits after this long unused; indexes unload in half.", 1, 604_800),
+    ] = 3600
+
+
 class Settings(_Section, frozen=True):
+    """What may differ from one project to the next."""
+
     # Switches
     enabled: Annotated[bool, _doc("Off, every hook does nothing.")] = True
     code_recall: Annotated[bool, _doc("Inject `<relevant-code>`.")] = True
@@ -113,10 +124,7 @@ class Settings(_Section, frozen=True):
         _doc("The least gap between sweeps of a work tree. No prompt is dropped.", 0, 60_000),
     ] = 2000
     index_workers: Annotated[int, _doc("Processes for a build. 0 means one a core.", 0, 64)] = 0
-    idle_seconds: Annotated[
-        int,
-        _doc("The daemon exits after this long unused; indexes unload in half.", 1, 604_800),
-    ] = 3600
+    idle_seconds: Annotated[int, _doc("", 1, 604_800)] = 3600
 
     # Privacy
     redact_patterns: Annotated[Texts, _doc("More secrets to remove, in RE2 syntax.")] = ()

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, get_args
 import msgspec
 from msgspec.structs import FieldInfo, replace
 
-from foreword.settings.schema import Llm, Remote
+from foreword.settings.schema import DaemonSettings, Llm, Remote
 from foreword.text.redaction import pattern_problem
 
 S = TypeVar("S", bound=msgspec.Struct)
@@ -30,10 +30,10 @@ _LIST_ITEM = re.compile(r"(?:\\.|\[[^\]]*\]?|\{[^}]*\}?|\([^)]*\)?|[^,])+")
 class Problems(list[str]):
     """What is wrong with the settings, in words for the user."""
 
-    holds_back = False
+    stops_recording = False
 
-    def hold_back(self, problem: str) -> None:
-        self.holds_back = True
+    def stop_recording(self, problem: str) -> None:
+        self.stops_recording = True
         self.append(f"{problem}; {HELD_BACK}")
 
 
@@ -54,14 +54,20 @@ def apply(base: S, values: Mapping[str, Any], origin: str, problems: Problems) -
                 base = replace(base, **{field.name: new})
             except (ValueError, TypeError, OverflowError, msgspec.ValidationError):
                 unusable.append((key, f"{where} must be {expected(field)}"))
-        elif not key.startswith(("$", "_", "//")):
-            meant = _nearest(key, [*fields, "projects"])
+        elif key in fields_by_key(DaemonSettings):
+            problems.append(f"{where} was ignored: set it at the top of your own config.json")
+        elif not is_comment(key):
+            meant = _nearest(key, [*fields, *fields_by_key(DaemonSettings), "projects"])
             cure = f"did you mean {meant}?" if meant not in ("", key) else "remove it"
             is_harmless = value is True or (meant in values and meant != key)
             unusable.append(("" if is_harmless else meant, f"{where} is not a setting; {cure}"))
     for key, problem in unusable:
         base = _fail_closed(base, key, problem, problems)
     return base
+
+
+def is_comment(key: str) -> bool:
+    return key.startswith(("$", "_", "//"))
 
 
 def expected(field: FieldInfo) -> str:
@@ -92,7 +98,7 @@ def _fail_closed(base: S, key: str, problem: str, problems: Problems) -> S:
     elif field := fields.get(key):
         closed = replace(base, **{field.name: off(key, getattr(base, field.name))})
     if key in _PRIVATE and "recording" in fields:
-        problems.hold_back(problem)
+        problems.stop_recording(problem)
     else:
         changed = [k for k, f in fields.items() if getattr(closed, f.name) != getattr(base, f.name)]
         problems.append(f"{problem} (until then, {changed[0]} is off)" if changed else problem)
@@ -135,7 +141,7 @@ def _with_patterns(
     usable = list(current)
     for number, pattern in enumerate(new, start=1):
         if cause := pattern_problem(pattern):
-            problems.hold_back(
+            problems.stop_recording(
                 f"{where} must be in RE2 syntax, and entry {number} is not ({cause})"
             )
         else:
