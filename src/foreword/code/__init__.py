@@ -1,7 +1,7 @@
 """Code recall: which files count, their index, and their ranking for a prompt.
 
-Callers start at `targets`, which gives a current snapshot of each folder that a request searches.
-`report` tells an index's state, and `semble` is the other engine. The packages, top to bottom:
+Callers start at `commands`, which picks one of the `engines`. `targets` gives a current snapshot of
+each folder that a request searches, and `report` tells an index's state. Below them:
 
 sync      keeps the index of each loaded work tree in step with its files
 ranking   finds the files and lines of a snapshot that answer a question

@@ -6,8 +6,9 @@ from typing import TypedDict
 from msgspec import to_builtins
 
 from foreword.code.disk import clones
-from foreword.code.engine import Engine, IndexEngine
-from foreword.code.ranking import Hit
+from foreword.code.engines import Engine
+from foreword.code.engines.builtin import BuiltinEngine, passage_at
+from foreword.code.ranking.ranker import Hit
 from foreword.code.targets import Target, Targets
 from foreword.core.events import Event, Kind
 from foreword.core.log import Log
@@ -38,16 +39,16 @@ class Result(TypedDict):
 
 class Code:
     def __init__(
-        self, log: Log, scheduler: Scheduler, targets: Targets, own: IndexEngine, semble: Engine
+        self, log: Log, scheduler: Scheduler, targets: Targets, builtin: BuiltinEngine, semble: Engine
     ) -> None:
         self._log = log
         self._scheduler = scheduler
         self._targets = targets
-        self._own = own
+        self._builtin = builtin
         self._semble = semble
 
     def engine(self, request: Request) -> Engine:
-        return self._semble if request.settings.engine == "semble" else self._own
+        return self._semble if request.settings.engine == "semble" else self._builtin
 
     def _warm_up(self, request: Request) -> None:
         for target in self._targets.configured(request):
@@ -77,11 +78,12 @@ class Code:
         """Code like that at a line of a file, whose path is absolute or from a target's root."""
         _check_top_k(top_k)
         for target in self._prepared(request, paths):
-            snapshot = self._own.snapshot(request, target)
+            snapshot = self._builtin.snapshot(request, target)
             for base in target.root, request.folder:
                 path = os.path.relpath(os.path.realpath(base / file_path), target.root)
                 if path in snapshot.files:
-                    hits = self._own.related(request, snapshot, path, line, top_k)
+                    query = passage_at(snapshot, path, line)[: request.settings.max_query_chars]
+                    hits = self._builtin.search_in(request, snapshot, query, top_k, but=path)
                     return _results(request, target, hits)
         raise ForewordError(f"{file_path} is not in the index; give a path that a search returned")
 
@@ -97,18 +99,13 @@ class Code:
         return sum(done for done, _ in counts), sum(total for _, total in counts)
 
     def on_event(self, request: Request, event: Event) -> None:
-        settings = request.settings
-        if not settings.code_recall:
-            return
-        if event.kind not in (Kind.START, Kind.TOOL, Kind.ANSWER):
-            return
-        if event.kind is not Kind.START:
+        if event.kind in (Kind.TOOL, Kind.ANSWER):
             self._targets.trees.expect_edits(request.workspace.root)
-        elif not settings.bootstrap_enabled:
-            self._log.debug(request, "skip", reason="bootstrap disabled")
-        else:
+        elif event.kind is Kind.START and request.settings.bootstrap_enabled:
             name = f"warm-up of {request.workspace.root}"
             self._scheduler.soon(name, lambda: self._warm_up(request))
+        elif event.kind is Kind.START:
+            self._log.debug(request, "skip", reason="bootstrap disabled")
 
     def _chosen(self, request: Request, paths: tuple[str, ...]) -> list[Target]:
         return self._targets.named(request, paths) if paths else self._targets.configured(request)

@@ -43,24 +43,17 @@ class Targets:
     def snapshots(self, request: Request, deadline: float) -> Snapshots:
         """For a prompt. It waits for changes to be taken in, but never past `deadline`."""
         found = self.configured(request)
-        self._log.debug(
-            request,
-            "targets",
-            targets=[
-                {
-                    "path": t.name,
-                    "explicit": bool(request.settings.search_paths),
-                    "remote": bool(t.url),
-                }
-                for t in found
-                if not t.refusal
-            ],
-            skipped=[{"path": t.name, "reason": t.refusal} for t in found if t.refusal],
-        )
+        explicit = bool(request.settings.search_paths)
+        searched = [
+            {"path": t.name, "explicit": explicit, "remote": bool(t.url)}
+            for t in found
+            if not t.refusal
+        ]
+        skipped = [{"path": t.name, "reason": t.refusal} for t in found if t.refusal]
+        self._log.debug(request, "targets", targets=searched, skipped=skipped)
         result = Snapshots([], [])
-        trees = [
-            self.start(request, target) for target in found
-        ]  # all work while the first is waited for
+        # All of them are at work while the first is waited for.
+        trees = [self.start(request, target) for target in found]
         for target, tree in zip(found, trees, strict=True):
             snapshot, note = self.finish(request, target, tree, deadline)
             if snapshot:
@@ -68,7 +61,7 @@ class Targets:
             if note:
                 result.notes.append(f"{target.name} {note}")
                 self._log.debug(request, "skip_target", path=target.name, reason=note)
-        if all(target.refusal for target in found):
+        if not searched:
             self._log.debug(request, "skip", reason="no safe search targets")
         return result
 

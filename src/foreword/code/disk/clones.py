@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from foreword.core import programs
+from foreword.core import processes
 from foreword.core.paths import private_folder
 from foreword.core.request import Request
 from foreword.core.scheduler import Scheduler
@@ -91,7 +91,7 @@ def _fetch(request: Request, url: str, folder: Path) -> None:
             ["fetch", "--quiet", "--depth=1", "--no-tags", "--", url, "HEAD"],
             ["checkout", "--quiet", "--force", "--detach", "FETCH_HEAD"],
         ):
-            programs.run([*git, *step], env, deadline)
+            processes.output([*git, *step], env, deadline - time.monotonic())
     except (OSError, ForewordError) as error:
         if not exists(folder):
             shutil.rmtree(folder, ignore_errors=True)

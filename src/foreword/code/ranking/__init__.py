@@ -13,10 +13,5 @@ lines      picks the lines of a file
 uses       finds the lines that use a named symbol
 
 `sources` loads commits and vectors in the background. `track_record` loads a project's past
-turns, by which `calibration` moves the gate. `searches` serves the commands and MCP.
+turns, by which `calibration` moves the gate.
 """
-
-from foreword.code.ranking.ranker import Hit
-from foreword.code.ranking.searches import related, search
-
-__all__ = ["Hit", "related", "search"]

@@ -1,4 +1,4 @@
-"""How far a project's record moves the gate: the chances that were given, against what was used."""
+"""Correcting the probabilities for one project, by what its agent went on to use."""
 
 from collections.abc import Collection, Iterable, Sequence
 
@@ -14,7 +14,7 @@ Forecast = dict[str, float]
 FORECAST_FILES = 3
 TURNS = 60
 HALF_LIFE = 25  # in turns
-PRIOR = 1.0  # how firmly the shift is held at zero
+PRIOR = 1.0  # the precision of a normal prior on the shift, which is centred on zero
 SHIFTS = np.linspace(-6, 0.5, 66)
 
 

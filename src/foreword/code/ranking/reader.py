@@ -2,14 +2,15 @@
 
 import math
 import threading
-from collections.abc import Iterable, Mapping
-from functools import cached_property
+import weakref
+from collections.abc import Callable, Iterable, Mapping
+from functools import cached_property, lru_cache
 from posixpath import basename, dirname, join, normpath, splitext
-from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
-from tantivy import DocAddress, Document, Occur, Query
+from cachetools import LRUCache, cached
+from tantivy import DocAddress, Document, Occur, Query, Searcher
 
 from foreword.code.analysis import is_prose, schema
 from foreword.code.analysis.definitions import Definition
@@ -43,53 +44,39 @@ class IndexedFile:
         return _DEFINITIONS.decode(self.outline.definitions)
 
 
-class _RecentFiles:
-    """The files that were candidates lately, whatever their tree or snapshot."""
-
-    def __init__(self) -> None:
-        self._kept: dict[int, IndexedFile] = {}
-        self._bytes = 0
-        self._lock = threading.Lock()
-
-    def load(self, snapshot: Snapshot, addresses: list[DocAddress]) -> list[IndexedFile]:
-        found = {}
-        with self._lock:
-            versions = snapshot.searcher.fast_field_values("version", addresses)
-            for version, address in zip(versions, addresses, strict=True):
-                key = int(version or 0)
-                if (file := self._kept.pop(key, None)) is None:
-                    file = IndexedFile(snapshot.searcher.doc(address))
-                    self._bytes += file.postings.nbytes + FILE_BYTES
-                found[key] = self._kept[key] = file
-            while self._bytes > CACHE_BYTES:
-                self._bytes -= self._kept.pop(next(iter(self._kept))).postings.nbytes + FILE_BYTES
-        return list(found.values())
+@cached(
+    LRUCache(CACHE_BYTES, getsizeof=lambda file: file.postings.nbytes + FILE_BYTES),
+    key=lambda searcher, address, version: version,
+    lock=threading.Lock(),
+)
+def _file(searcher: Searcher, address: DocAddress, version: object) -> IndexedFile:
+    """A version stands for a path and a text, whatever the tree or snapshot."""
+    return IndexedFile(searcher.doc(address))
 
 
-_RECENT_FILES = _RecentFiles()
-_COUNTS: WeakKeyDictionary[Snapshot, dict[tuple[str, str], int]] = WeakKeyDictionary()
+@cached(weakref.WeakKeyDictionary(), key=lambda snapshot: snapshot)
+def _counter(snapshot: Snapshot) -> Callable[[str, str], int]:
+    """Counts the files that have a term in a field. Tantivy's figure includes deleted files."""
+    snapshot = weakref.proxy(snapshot)  # so that the cache does not keep it alive
+    purposes = [spelled(hash_of(purpose)) for purpose in ("main", "test", "text")]
+    written = sum(snapshot.searcher.doc_freq("purpose", purpose) for purpose in purposes)
+    has_deleted = written > snapshot.searcher.num_docs
+
+    @lru_cache(MAX_CACHED_COUNTS)
+    def count(field: str, term: str) -> int:
+        found = snapshot.searcher.doc_freq(field, spelled(hash_of(term)))
+        if found and has_deleted:
+            found = snapshot.searcher.search(_term(field, term, "basic"), 1).count  # type: ignore[attr-defined]
+        return found
+
+    return count
 
 
 class Reader:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.size = snapshot.searcher.num_docs
-        self._counts = _COUNTS.setdefault(snapshot, {})
-        if len(self._counts) > MAX_CACHED_COUNTS:
-            self._counts.clear()
-        purposes = [spelled(hash_of(purpose)) for purpose in ("main", "test", "text")]
-        written = sum(snapshot.searcher.doc_freq("purpose", purpose) for purpose in purposes)
-        self._has_deleted = written > self.size
-
-    def count(self, field: str, term: str) -> int:
-        """How many files hold the term. The index's own figure would count deleted ones too."""
-        if (count := self._counts.get((field, term))) is None:
-            searcher = self.snapshot.searcher
-            count = searcher.doc_freq(field, spelled(hash_of(term)))
-            if count and self._has_deleted:
-                count = searcher.search(_term(field, term, "basic"), 1).count  # type: ignore[attr-defined]
-            self._counts[field, term] = count
-        return int(count)
+        self.count = _counter(snapshot)
 
     def idf(self, count: int) -> float:
         return math.log(1 + (self.size - count + 0.5) / (count + 0.5))
@@ -150,8 +137,10 @@ class Reader:
         ]
 
     def _load(self, query: Query, limit: int) -> list[IndexedFile]:
-        hits = self.snapshot.searcher.search(query, limit, count=False).hits
-        return _RECENT_FILES.load(self.snapshot, [address for _, address in hits])
+        searcher = self.snapshot.searcher
+        addresses = [address for _, address in searcher.search(query, limit, count=False).hits]
+        versions = searcher.fast_field_values("version", addresses)
+        return [_file(searcher, *pair) for pair in zip(addresses, versions, strict=True)]
 
 
 def any_of(**fields: Mapping[str, float]) -> Query:

@@ -1,10 +1,14 @@
-"""Each project's record: which files its past turns used, and how well they were foreseen."""
+"""Each project's record: which files its past turns used, and how well they were predicted."""
 
 import math
+import threading
 import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+
+from cachetools import LRUCache
 
 from foreword.code.ranking import calibration, prompt
 from foreword.code.ranking.calibration import Forecast
@@ -34,12 +38,10 @@ class TrackRecord:
     shift: float = 0.0  # see `calibration`
     loaded: list[PastTurn] | None = None  # what those two were made from
     has_new_calls: bool = False
-    forecasts: dict[float, Forecast] = field(default_factory=dict)  # by the prompt's time
-
-    def note(self, when: float, forecast: Forecast) -> None:
-        self.forecasts[when] = forecast
-        if len(self.forecasts) > MAX_FORECASTS:
-            self.forecasts.pop(min(self.forecasts.copy()), None)
+    # Each with its prompt's time.
+    forecasts: deque[tuple[float, Forecast]] = field(
+        default_factory=lambda: deque(maxlen=MAX_FORECASTS)
+    )
 
 
 class TrackRecords:
@@ -47,7 +49,8 @@ class TrackRecords:
         self._scheduler = scheduler
         self._projects = projects
         self._loader = loader
-        self._records: dict[tuple[Workspace, str], TrackRecord] = {}
+        self._records: LRUCache[tuple[Workspace, str], TrackRecord] = LRUCache(MAX_PROJECTS)
+        self._lock = threading.Lock()
 
     def of(self, request: Request, wait: bool = False) -> TrackRecord:
         record = self._record(request)
@@ -68,7 +71,9 @@ class TrackRecords:
             self._refresh(request)
 
     def refresh_all(self) -> None:
-        for record in list(self._records.values()):
+        with self._lock:
+            records = list(self._records.values())
+        for record in records:
             self._refresh(record.request)
 
     def _refresh(self, request: Request) -> None:
@@ -78,9 +83,8 @@ class TrackRecords:
 
     def _record(self, request: Request) -> TrackRecord:
         key = request.workspace, request.compartment
-        if key not in self._records and len(self._records) >= MAX_PROJECTS:
-            self._records.clear()
-        record = self._records.setdefault(key, TrackRecord(request))
+        with self._lock:
+            record = self._records.get(key) or self._records.setdefault(key, TrackRecord(request))
         record.request = request
         return record
 
@@ -94,18 +98,19 @@ class TrackRecords:
             return
         pause()
         record.turns, latest = _history(turns), turns[: calibration.TURNS]
-        if unforeseen := [
-            at for at, turn in enumerate(latest) if turn.time not in record.forecasts
-        ]:
+        known = dict(record.forecasts)
+        if unranked := [at for at, turn in enumerate(latest) if turn.time not in known]:
             if (snapshot := loader.latest(request.workspace.root)) is None:
                 return
             sources, older = loader.sources(request, snapshot), _history(turns[len(latest) :])
             embed = partial(loader.model.embed_query, request)
-            for at in unforeseen:
+            for at in unranked:
                 pause()
                 if time.monotonic() < deadline:
-                    record.note(turns[at].time, _hindcast(embed, sources, turns[at:], older))
-        outcomes = [(record.forecasts.get(turn.time, {}), turn.paths) for turn in latest]
+                    forecast = _replay(embed, sources, turns[at:], older)
+                    record.forecasts.append((turns[at].time, forecast))
+        known = dict(record.forecasts)
+        outcomes = [(known.get(turn.time, {}), turn.paths) for turn in latest]
         record.shift = calibration.shift(outcomes)
         record.loaded = turns if time.monotonic() < deadline else []
 
@@ -114,7 +119,7 @@ def _history(turns: Sequence[PastTurn]) -> History:
     return History(Task.of(turn.prompt, turn.paths) for turn in turns)
 
 
-def _hindcast(
+def _replay(
     embed: Callable[[str], Vector | None],
     sources: Sources,
     turns: Sequence[PastTurn],

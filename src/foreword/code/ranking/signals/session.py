@@ -27,7 +27,7 @@ class Session:
     """What the agent has been working on. Paths are from the root of the snapshot."""
 
     touched: Mapping[str, int] = field(default_factory=dict)  # how many turns ago; latest last
-    held: frozenset[str] = frozenset()  # the agent has the whole of these in its context
+    in_context: frozenset[str] = frozenset()  # the agent has the whole of these
     last_prompt: str = ""
     last_answer: str = ""
     earlier_prompts: int = 0
@@ -50,7 +50,7 @@ class Session:
 
     def eligible(self, paths: Collection[str], query: Query) -> set[str]:
         """Not what the agent has or its host is about to give it, nor what the prompt rules out."""
-        kept = set(paths) - self.held - (query.references if self.attaches_mentions else set())
+        kept = set(paths) - self.in_context - (query.references if self.attaches_mentions else set())
         if command := query.prompt.command.replace(":", "/"):
             kept -= {p for p in kept if (own := _COMMAND_FILE.search(p)) and own[1] == command}
         if self.folder and query.prompt.means_this_folder:

@@ -2,7 +2,6 @@
 
 import shutil
 import time
-from pathlib import Path
 
 import msgspec
 
@@ -10,10 +9,12 @@ from foreword.code import targets
 from foreword.code.analysis import language_of
 from foreword.code.disk import files
 from foreword.code.disk.listing import EVERYTHING, Listing
-from foreword.code.ranking import Hit
+from foreword.code.engines import Entry, Question, Shortlist
+from foreword.code.ranking import gate
+from foreword.code.ranking.ranker import Hit
 from foreword.code.report import Report
 from foreword.code.targets import Target, Targets
-from foreword.core import programs
+from foreword.core import processes
 from foreword.core.health import Check, Status
 from foreword.core.log import Log
 from foreword.core.request import Request
@@ -74,16 +75,13 @@ class SembleEngine:
         cure = 'install Semble, set semblePath, or set "engine": "foreword"'
         return [Check("code", "fault", "Semble was not found, so no code is recalled", cure)]
 
-    def for_prompt(
-        self, request: Request, query: str, top_k: int, deadline: float
-    ) -> tuple[list[tuple[Path, Hit]], list[str]]:
-        """Hits with their roots, best first, and notes on what could not be searched."""
+    def shortlist(self, request: Request, question: Question) -> Shortlist:
+        """Its scores only tell an order, so there is no gate, and every hit is shown."""
+        path, top_k = request.settings.semble_path, request.settings.top_k
         if not program(request):
-            self._log.debug(
-                request, "skip", reason="semble not found", path=request.settings.semble_path
-            )
-            return [], [f"Semble was not found at {request.settings.semble_path}"]
-        hits, notes = [], []
+            self._log.debug(request, "skip", reason="semble not found", path=path)
+            return Shortlist([f"Semble was not found at {path}"])
+        entries, notes = [], []
         for target in self._targets.configured(request):
             if target.url:
                 self._targets.clones.schedule(request, target.url, then=lambda: None)
@@ -91,14 +89,14 @@ class SembleEngine:
                 notes.append(f"{target.name} is not searched: {target.refusal or 'not cloned yet'}")
                 continue
             try:
-                hits += [
-                    (target.root, hit) for hit in self._ask(request, target, query, top_k, deadline)
-                ]
+                hits = self._ask(request, target, question.text, top_k, question.deadline)
+                entries += [_entry(target, hit) for hit in hits]
             except TimeoutError:
                 self._log.debug(request, "timeout", path=target.name)
                 notes.append(f"{target.name} took Semble too long")
                 self.warm_up(request, target)
-        return sorted(hits, key=lambda pair: -pair[1].score)[:top_k], notes
+        best = sorted(entries, key=lambda entry: -entry.judged.chance)[:top_k]
+        return Shortlist(notes, best, lambda seen: dict.fromkeys(range(len(best)), "code"))
 
     def warm_up(self, request: Request, target: Target) -> None:
         """Semble keeps an index only once it is whole, so no prompt's deadline may cut it."""
@@ -108,9 +106,8 @@ class SembleEngine:
                 self._targets.clones.fetch(request, target.url)
             started = time.monotonic()
             self.index(request, target)
-            self._log.debug(
-                request, "warmup_done", path=target.name, elapsed=time.monotonic() - started
-            )
+            elapsed = time.monotonic() - started
+            self._log.debug(request, "warmup_done", path=target.name, elapsed=elapsed)
 
         if not target.refusal and program(request):
             self._scheduler.soon(f"Semble's index of {target.name}", job)
@@ -133,11 +130,10 @@ class SembleEngine:
         listing.look_at(EVERYTHING)
         if not any(map(language_of, listing.stamps)):
             return []  # Semble fails on a folder without source
-        self._log.debug(
-            request, "exec", path=target.name, timeout=round(1000 * (deadline - time.monotonic()))
-        )
+        seconds = deadline - time.monotonic()
+        self._log.debug(request, "exec", path=target.name, timeout=round(1000 * seconds))
         try:
-            output = programs.run([*command, str(target.root)], env, deadline)
+            output = processes.output([*command, str(target.root)], env, seconds)
             results = msgspec.json.decode(output, type=_Answer).results
         except (ForewordError, msgspec.DecodeError) as error:
             raise ForewordError(
@@ -146,10 +142,11 @@ class SembleEngine:
         results = [result for result in results if _may_show(listing, result.file_path)][:top_k]
         paths = [result.file_path for result in results]
         self._log.debug(request, "parsed", path=target.name, chunkCount=len(results), files=paths)
-        return [
-            Hit(r.file_path, (r.start_line, r.end_line), r.score, "", r.content, {})
-            for r in results
-        ]
+        return [Hit(r.file_path, (r.start_line, r.end_line), r.score, "", r.content) for r in results]
+
+
+def _entry(target: Target, hit: Hit) -> Entry:
+    return Entry(target.root, gate.Candidate(hit.score, hit.score), lambda: hit)
 
 
 def _may_show(listing: Listing, path: str) -> bool:
