@@ -11,6 +11,7 @@ import numpy as np
 from benchmarks.ranking import sessions, sets
 from benchmarks.ranking.repositories import Repositories
 from benchmarks.ranking.revisions import Revisions
+from foreword.code.engines.builtin import PROMPT_LINES
 from foreword.code.ranking import prompt
 from foreword.code.ranking.ranker import NO_SESSION, Ranking
 from foreword.code.ranking.signals import Floats
@@ -18,7 +19,7 @@ from foreword.code.ranking.signals.history import History, Task
 from foreword.code.ranking.signals.session import Session
 from foreword.code.ranking.sources import Sources
 from foreword.context.agent import Agent
-from foreword.context.code import MAX_LINES, session_of
+from foreword.context.code import session_of
 from foreword.core.events import Kind
 from foreword.search.model import PROMPT_TOKENS
 
@@ -178,6 +179,6 @@ class Collector:
 def _read(ranking: Ranking, reads: Mapping[str, set[int]]) -> dict[str, float]:
     shares = {}
     for path in reads.keys() & ranking.paths:
-        first, last, _ = ranking.locate(ranking.paths.index(path), MAX_LINES)
+        first, last, _ = ranking.locate(ranking.paths.index(path), PROMPT_LINES)
         shares[path] = len(reads[path].intersection(range(first, last + 1))) / (last - first + 1)
     return shares

@@ -18,7 +18,8 @@ from benchmarks.ranking.examples import FOLDS, Collector, Example
 from benchmarks.ranking.repositories import Repositories
 from benchmarks.ranking.revisions import Revisions
 from benchmarks.ranking.sets import Target
-from foreword.code.ranking import calibration, gate, model, searches
+from foreword.code.engines.builtin import MATCH_CHANCE
+from foreword.code.ranking import calibration, gate, model
 from foreword.code.ranking.meaning import vectors
 from foreword.settings.schema import Embedding, Settings
 from foreword.text.embeddings import Embedder
@@ -64,7 +65,7 @@ def try_out(examples: Sequence[Example], by_fold: Sequence[model.Model]) -> list
             paths = [example.paths[number] for number in prediction.order]
             judge = partial(gate.candidates, prediction, example.signals, example.features, asked)
             tiers = gate.choose(judge(calibration.shift(record)), asked, TOP_K)
-            is_weak = fitted.match_chance(example.features) < searches.MATCH_CHANCE
+            is_weak = fitted.match_chance(example.features) < MATCH_CHANCE
             trial = Trial(example, paths, {paths[at]: tier for at, tier in tiers.items()}, is_weak)
             forecast = calibration.forecast(paths, judge())
         if example.has_calls:

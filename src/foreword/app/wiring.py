@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from foreword.code.commands import Code
     from foreword.code.ranking.sources import SourceLoader
     from foreword.code.ranking.track_record import TrackRecords
-    from foreword.code.semble import SembleEngine
     from foreword.code.sync.trees import Trees
     from foreword.code.targets import Targets
     from foreword.context.agents import Agents
@@ -281,23 +280,14 @@ class App:
         return Targets(self.log, self.trees, Clones(self.scheduler), self.read_only)
 
     @lazy
-    def semble(self) -> SembleEngine:
-        from foreword.code.semble import SembleEngine
-
-        return SembleEngine(self.log, self.scheduler, self.targets)
-
-    @lazy
     def code(self) -> Code:
         from foreword.code.commands import Code
-        from foreword.code.engine import IndexEngine
+        from foreword.code.engines.builtin import BuiltinEngine
+        from foreword.code.engines.semble import SembleEngine
 
-        return Code(
-            self.log,
-            self.scheduler,
-            self.targets,
-            IndexEngine(self.log, self.scheduler, self.targets, self.ranking_sources),
-            self.semble,
-        )
+        shared = self.log, self.scheduler, self.targets
+        builtin = BuiltinEngine(*shared, self.ranking_sources, lambda: self.track_records)
+        return Code(*shared, builtin, SembleEngine(*shared))
 
     @lazy
     def track_records(self) -> TrackRecords:
@@ -323,10 +313,7 @@ class App:
             database=self.database,
             projects=self.projects,
             model=self.model,
-            targets=self.targets,
-            semble=self.semble,
-            ranking_sources=self.ranking_sources,
-            track_records=self.track_records,
+            code=self.code,
             history_index=self.history_index,
             memory_index=self.memory_index,
             capture=self.capture,

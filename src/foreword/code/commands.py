@@ -39,7 +39,12 @@ class Result(TypedDict):
 
 class Code:
     def __init__(
-        self, log: Log, scheduler: Scheduler, targets: Targets, builtin: BuiltinEngine, semble: Engine
+        self,
+        log: Log,
+        scheduler: Scheduler,
+        targets: Targets,
+        builtin: BuiltinEngine,
+        semble: Engine,
     ) -> None:
         self._log = log
         self._scheduler = scheduler

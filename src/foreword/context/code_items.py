@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from foreword.code.analysis import language_of
-from foreword.code.index.snapshot import Snapshot
-from foreword.code.ranking import Hit
+from foreword.code.ranking.ranker import Hit
 from foreword.code.ranking.uses import Uses
 from foreword.context.agent import Agent, CodeSpan, digest
 from foreword.context.turn import Item, Turn
@@ -44,9 +43,9 @@ def item(turn: Turn, root: Path, hit: Hit, is_shown: bool) -> Item:
     return Item(tier, span.text, text, hit.score, label, file, span, symbols, hit.why)
 
 
-def uses_item(turn: Turn, snapshot: Snapshot, uses: Uses, given: Iterable[Item]) -> Item | None:
+def uses_item(turn: Turn, root: Path, uses: Uses, given: Iterable[Item]) -> Item | None:
     """A pointer to each line, unless the code that is `given` has it."""
-    file = f"{snapshot.root}/{uses.path}"
+    file = f"{root}/{uses.path}"
     shown = [item.span for item in given if item.span and item.span.is_shown and item.path == file]
     lines = [(n, line) for n, line in uses.lines if not any(s.first <= n <= s.last for s in shown)]
     if not lines:

@@ -7,10 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from foreword.beads.snapshots import Snapshots
-from foreword.code.ranking.sources import SourceLoader
-from foreword.code.ranking.track_record import TrackRecords
-from foreword.code.semble import SembleEngine
-from foreword.code.targets import Targets
+from foreword.code.commands import Code
 from foreword.context.agent import Agent, CodeSpan
 from foreword.core.events import Event
 from foreword.core.log import Log
@@ -39,10 +36,7 @@ class Sources:
     database: Database
     projects: Projects
     model: Model
-    targets: Targets
-    semble: SembleEngine
-    ranking_sources: SourceLoader
-    track_records: TrackRecords
+    code: Code
     history_index: HistoryIndex
     memory_index: MemoryIndex
     capture: CaptureWorker

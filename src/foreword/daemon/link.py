@@ -5,7 +5,6 @@ import json
 import os
 import signal
 import socket
-import sys
 import time
 from contextlib import closing, suppress
 from pathlib import Path
@@ -109,7 +108,7 @@ def reach(home: Path) -> socket.socket:
 
 def start(home: Path) -> None:
     """Launch a daemon, unless one is running. Of several launched at once, one stays."""
-    import subprocess
+    from foreword.core import processes
 
     if lock.holder(home) is not None:
         return
@@ -119,18 +118,7 @@ def start(home: Path) -> None:
     with socket.socket(socket.AF_UNIX) as probe:
         if probe.connect_ex(client.socket_path(os.fsencode(home))) == errno.EPERM:
             raise Unreachable("the daemon cannot be reached from this sandbox")
-    null = subprocess.DEVNULL
-    command = [sys.executable, *client.PYTHON_FLAGS, "-m", "foreword.daemon"]
-    # The shell exits at once, so the daemon is no child of ours and leaves no zombie.
-    subprocess.run(
-        ["/bin/sh", "-c", '"$@" &', "sh", *command],
-        stdin=null,
-        stdout=null,
-        stderr=null,
-        cwd="/",
-        env=os.environ | heap.ENVIRONMENT,
-        start_new_session=True,
-    )
+    processes.start_detached(processes.python("foreword.daemon"), os.environ | heap.ENVIRONMENT)
 
 
 def stop(home: Path) -> bool:

@@ -142,7 +142,9 @@ class SembleEngine:
         results = [result for result in results if _may_show(listing, result.file_path)][:top_k]
         paths = [result.file_path for result in results]
         self._log.debug(request, "parsed", path=target.name, chunkCount=len(results), files=paths)
-        return [Hit(r.file_path, (r.start_line, r.end_line), r.score, "", r.content) for r in results]
+        return [
+            Hit(r.file_path, (r.start_line, r.end_line), r.score, "", r.content) for r in results
+        ]
 
 
 def _entry(target: Target, hit: Hit) -> Entry:

@@ -50,7 +50,9 @@ class Session:
 
     def eligible(self, paths: Collection[str], query: Query) -> set[str]:
         """Not what the agent has or its host is about to give it, nor what the prompt rules out."""
-        kept = set(paths) - self.in_context - (query.references if self.attaches_mentions else set())
+        kept = (
+            set(paths) - self.in_context - (query.references if self.attaches_mentions else set())
+        )
         if command := query.prompt.command.replace(":", "/"):
             kept -= {p for p in kept if (own := _COMMAND_FILE.search(p)) and own[1] == command}
         if self.folder and query.prompt.means_this_folder:
