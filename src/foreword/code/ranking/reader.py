@@ -64,9 +64,9 @@ def _counter(snapshot: Snapshot) -> Callable[[str, str], int]:
 
     @lru_cache(MAX_CACHED_COUNTS)
     def count(field: str, term: str) -> int:
-        found = snapshot.searcher.doc_freq(field, spelled(hash_of(term)))
+        found: int = snapshot.searcher.doc_freq(field, spelled(hash_of(term)))
         if found and has_deleted:
-            found = snapshot.searcher.search(_term(field, term, "basic"), 1).count  # type: ignore[attr-defined]
+            found = snapshot.searcher.search(_term(field, term, "basic"), 1).count
         return found
 
     return count
