@@ -7,7 +7,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support.shop import SHOP
 
-from foreword.code import ranking
 from foreword.errors import ForewordError
 
 ISSUE = """\
@@ -47,9 +46,12 @@ def snapshot_of(app, request):
 @pytest.fixture
 def search(user, app, local):
     user.repository(SHOP)
-    return lambda query: ranking.search(
-        app.ranking_sources, local(), snapshot_of(app, local()), query, 10
-    )
+
+    def search(query):
+        request = local()
+        return app.code.engine(request).search(request, *app.targets.configured(request), query, 10)
+
+    return search
 
 
 def test_each_query_has_its_file_first(search):
@@ -112,20 +114,10 @@ def test_scores_do_not_drift_as_another_file_is_rewritten(user, app, local, sear
 
 
 def test_related_code_is_in_other_files(app, local, search):
-    hits = ranking.related(
-        app.ranking_sources, local(), snapshot_of(app, local()), "shop/billing/invoices.py", 7, 3
-    )
-    assert "shop/billing/tax.py" in [hit.path for hit in hits]
-    assert "shop/billing/invoices.py" not in [hit.path for hit in hits]
+    paths = [hit["file_path"] for hit in app.code.related(local(), "shop/billing/invoices.py", 7)]
+    assert "shop/billing/tax.py" in paths[:3] and "shop/billing/invoices.py" not in paths
     with pytest.raises(ForewordError, match="from 1 to 14"):
-        ranking.related(
-            app.ranking_sources,
-            local(),
-            snapshot_of(app, local()),
-            "shop/billing/invoices.py",
-            99,
-            3,
-        )
+        app.code.related(local(), "shop/billing/invoices.py", 99)
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
