@@ -3,21 +3,21 @@
 import importlib.util
 import json
 import shlex
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from foreword import client
+from foreword.core import processes
 from foreword.core.health import Check
 from foreword.hosts.common.fields import mapping, string
 from foreword.install import entries, launcher, spec
 from foreword.install.installer import Installer
 
 SLOW_MILLISECONDS = 500
+STOP_SECONDS = 60
 FILE = "lighthouse.py"
 PROMPT = f"Why does rotate_lighthouse_lamp in {FILE} turn the wrong way?"
 CODE = "def rotate_lighthouse_lamp(lamp, degrees):\n    lamp.angle -= degrees\n    return lamp\n"
@@ -38,8 +38,9 @@ def scratch(env: Mapping[str, str]) -> Iterator[tuple[Path, dict[str, str]]]:
         try:
             yield project, own
         finally:
-            stop = [sys.executable, *client.PYTHON_FLAGS, "-m", "foreword", "stop"]
-            subprocess.run(stop, env=own, stdin=subprocess.DEVNULL, capture_output=True)
+            with suppress(TimeoutError):  # an idle daemon soon leaves by itself
+                stop = [*processes.python("foreword"), "stop"]
+                processes.run(stop, own, STOP_SECONDS, supervised=False)
 
 
 def check(installer: Installer, project: Path, env: dict[str, str]) -> Check:
@@ -50,16 +51,9 @@ def check(installer: Installer, project: Path, env: dict[str, str]) -> Check:
     for _ in range(2):
         started = time.monotonic()
         try:
-            done = subprocess.run(
-                command,
-                shell=True,
-                input=payload,
-                cwd=project,
-                env=env,
-                capture_output=True,
-                timeout=spec.TIMEOUT_SECONDS,
-            )
-        except subprocess.TimeoutExpired:
+            shell, seconds = ["/bin/sh", "-c", command], spec.TIMEOUT_SECONDS
+            done = processes.run(shell, env, seconds, payload, project, supervised=False)
+        except TimeoutError:
             return Check(name, "fault", f"`{command}` did not answer in time", cure)
         milliseconds = (time.monotonic() - started) * 1000
     if done.returncode:

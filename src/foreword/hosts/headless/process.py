@@ -2,16 +2,14 @@
 
 import re
 import shutil
-import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 from typing import ClassVar
 
-from foreword.core import programs
+from foreword.core import processes
 from foreword.core.language_model import (
     ANSWER_SECONDS,
     Answer,
@@ -56,18 +54,18 @@ class Cli(ABC):
     @abstractmethod
     def _ask(self, prompt: Prompt, folder: Path) -> Answer: ...
 
-    def _run(self, arguments: list[str], folder: Path, text: str = "") -> CompletedProcess[bytes]:
+    def _run(self, arguments: list[str], folder: Path, text: str = "") -> processes.Finished:
         env = self.default_env | dict(self.env)
         env = {name: env[name] for name in env if not _SESSION_VARIABLES.fullmatch(name)}
         # An administrator's hooks cannot be turned off, and ours may be among them.
         env |= {"FOREWORD_DISABLED": "1", "PWD": str(folder)}
-        command, deadline = [self.locate(), *arguments], time.monotonic() + ANSWER_SECONDS
+        command = [self.locate(), *arguments]
         try:
-            return programs.execute(command, env, deadline, text.encode(), folder)
+            return processes.run(command, env, ANSWER_SECONDS, text.encode(), folder)
         except TimeoutError:
             raise Unavailable(f"{self.title} did not answer in {ANSWER_SECONDS} seconds") from None
 
-    def _failure(self, done: CompletedProcess[bytes], cause: str = "") -> ForewordError:
+    def _failure(self, done: processes.Finished, cause: str = "") -> ForewordError:
         errors = done.stderr.decode(errors="replace").strip().splitlines()
         cause = cause or next((e for e in errors if e.lower().startswith("error")), "")
         cause = cause or (errors[-1] if errors else "it gave no answer")
