@@ -100,7 +100,7 @@ class Agent(Struct, omit_defaults=True, rename=_STORED_NAMES):
             for use in event.tool.files:
                 self._note_use(use)
 
-    def holds(self, path: str, lines: tuple[int, int]) -> bool:
+    def has_seen(self, path: str, lines: tuple[int, int]) -> bool:
         seen = self.seen_lines.get(digest(path))
         if seen is None or seen.version != _version(path):
             return False

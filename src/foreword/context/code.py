@@ -49,7 +49,7 @@ def session_of(agent: Agent, root: str) -> Session:
         for path, touch in agent.touched.items()
         if path.startswith(prefix)
     }
-    whole = [path for path in list(ages)[-MAX_CHECKED:] if agent.holds(prefix + path, ONE_READ)]
+    whole = [path for path in list(ages)[-MAX_CHECKED:] if agent.has_seen(prefix + path, ONE_READ)]
     return Session(
         ages,
         frozenset(whole),

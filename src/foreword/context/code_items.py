@@ -67,7 +67,7 @@ def why_needless(agent: Agent, new: Item, offered: Iterable[Item]) -> str:
         map(span.repeats, [*agent.injected_code, *(item.span for item in offered if item.span)])
     ):
         return ALREADY_INJECTED
-    if new.path and agent.holds(new.path, (span.first, span.last)):
+    if new.path and agent.has_seen(new.path, (span.first, span.last)):
         return "the agent has read these lines"
     return ""
 

@@ -47,7 +47,7 @@ class Trees:
                 self._scheduler, self._on_indexed, request, root, rules
             )
             self._loaded[root] = tree  # the least recently used come first
-            self._unload_after = request.settings.idle_seconds / 2
+            self._unload_after = request.daemon_settings.idle_seconds / 2
             tree.use(request, rules, sweep)
             self._unload_surplus()
             self._start_polling()
