@@ -1,8 +1,10 @@
 import json
+import re
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.token_samples import SAMPLES
 
 from foreword.text.redaction import MARK, holds_credentials, pattern_problem, private_texts, redact
 from foreword.text.redaction.formats import FORMATS
@@ -183,10 +185,14 @@ ORDINARY = [
 ]
 
 
-@pytest.mark.parametrize("format", FORMATS, ids=lambda format: format.issuer)
-def test_each_format_removes_its_sample(format):
-    assert redact(f"use {format.sample} now") == f"use {MARK} now"
-    assert redact(json.dumps(f"a\n{format.sample}\nb")) == json.dumps(f"a\n{MARK}\nb")
+def test_every_format_has_a_sample():
+    assert [form for form in FORMATS if not any(re.fullmatch(form, s) for s in SAMPLES)] == []
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=range(len(SAMPLES)))
+def test_a_token_of_each_format_is_removed(sample):
+    assert redact(f"use {sample} now") == f"use {MARK} now"
+    assert redact(json.dumps(f"a\n{sample}\nb")) == json.dumps(f"a\n{MARK}\nb")
 
 
 @pytest.mark.parametrize("place", PASSWORD_PLACES + TOKEN_PLACES)
@@ -334,7 +340,7 @@ def test_a_lone_surrogate_hides_nothing():
     assert GENERATED not in redact(f"\ud800 token={GENERATED} \udfff", ("a.",))
 
 
-PIECES = [*PASSWORD_PLACES, *ORDINARY, *PASSWORDS, BEGIN, END, KEY_LINE, MARK, FORMATS[0].sample]
+PIECES = [*PASSWORD_PLACES, *ORDINARY, *PASSWORDS, BEGIN, END, KEY_LINE, MARK, SAMPLES[0]]
 PIECES += ["<private>", "</private>", "\n", " ", '"', "\\", "=", "é", "\ud800", "password"]
 
 

@@ -17,7 +17,6 @@ __all__ = [
 ]
 
 MARK = "[REDACTED]"
-_MARK = MARK.encode()
 # Removing one secret can lay bare another that was joined to it.
 MAX_PASSES = 4
 MIN_REPEATED_BYTES = 7
@@ -100,11 +99,11 @@ def _user_spans(data: bytes, patterns: tuple[str, ...]) -> Iterator[Span]:
 
 
 def _without(data: bytes, spans: Iterable[Span]) -> bytes:
-    # Earlier marks join in, so that a pattern that matches part of one leaves it whole.
-    marks = (mark.span() for mark in compiled(r"\[REDACTED\]").finditer(data))
+    # Earlier replacements join in, so that a pattern that matches part of one leaves it whole.
+    earlier = (match.span() for match in compiled(r"\[REDACTED\]").finditer(data))
     pieces, done = [], 0
-    for start, end in sorted([*spans, *marks]):
+    for start, end in sorted([*spans, *earlier]):
         if start >= done:
-            pieces += [data[done:start], _MARK]
+            pieces += [data[done:start], MARK.encode()]
         done = max(done, end)
     return b"".join([*pieces, data[done:]])

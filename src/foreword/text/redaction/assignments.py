@@ -81,18 +81,18 @@ def assignments(line: bytes) -> Iterator[Span]:
     for head in compiled(ASSIGNMENT).finditer(line):
         if head.start() < done:
             continue
-        lead = line[max(0, head.start() - MAX_NAME_BYTES) : head.end()]
-        if span := _assigned(line, head.end(), lead, head.group()):
+        preceding = line[max(0, head.start() - MAX_NAME_BYTES) : head.start()]
+        if span := _assigned(line, head.end(), preceding, head.group()):
             done = span[1]
             yield span
 
 
-def _assigned(line: bytes, start: int, lead: bytes, head: bytes) -> Span | None:
-    """`head` runs from the keyword to the value; `lead` is the same with what precedes it."""
-    keyword, separator = _parts(head)
-    lead = lead[: -len(head)].replace(b"\\n", b"\n")
-    before = lead.rstrip(_NAME_BYTES)
-    name = lead[len(before) :] + keyword
+def _assigned(line: bytes, start: int, preceding: bytes, head: bytes) -> Span | None:
+    """`head` runs from the keyword to the value, and `preceding` is the text before it."""
+    keyword, separator = _keyword_and_separator(head)
+    preceding = preceding.replace(b"\\n", b"\n")
+    before = preceding.rstrip(_NAME_BYTES)
+    name = preceding[len(before) :] + keyword
     confidence = _confidence(name)
     if confidence is None:
         return None
@@ -111,7 +111,7 @@ def _assigned(line: bytes, start: int, lead: bytes, head: bytes) -> Span | None:
 
 
 @lru_cache(maxsize=1024)
-def _parts(head: bytes) -> tuple[bytes, bytes]:
+def _keyword_and_separator(head: bytes) -> tuple[bytes, bytes]:
     keyword = compiled(r"(?i:\w+ key|mot de passe|seed phrase|[\w-]+)").match(head).group()
     return keyword, head[len(keyword) :].lstrip(b"\\\"'`]*")
 
@@ -127,8 +127,8 @@ def _confidence(name: bytes) -> Confidence | None:
 
 def _closing(line: bytes, start: int, quote: bytes) -> int:
     """Where a quoted value ends; in a cut text, where the line does."""
-    mark, escapes = quote[-1:].decode(), len(quote) - len(quote.lstrip(b"\\"))
-    for end in compiled(rf"\\*{mark}|\r?\n").finditer(line, start):
+    character, escapes = quote[-1:].decode(), len(quote) - len(quote.lstrip(b"\\"))
+    for end in compiled(rf"\\*{character}|\r?\n").finditer(line, start):
         extra = end.group().count(b"\\") - escapes
         if end.group().endswith(b"\n") or extra < 0:
             return int(end.start())

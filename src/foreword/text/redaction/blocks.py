@@ -13,7 +13,7 @@ KUBERNETES_SECRET = r"kind: Secret\b"
 
 _BASE64 = "[A-Za-z0-9+/=]"
 _BREAK = r"(?:\s|\\+[nr])"
-# Between a key's lines stand quotes, line numbers or the marks of a diff, but no words.
+# Between a key's lines stand quotes, line numbers or a diff's + and -, but no words.
 _GAP = r"(?:\\+[nrt]|[^A-Za-z])*?"
 _HEADER = r"(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*"
 _LINE = rf"{_GAP}(?:{_BASE64}{{16,}}|{_HEADER})"

@@ -35,7 +35,7 @@ _NAMED_FOR_A_SECRET = re.compile(
     r"|(?:[\w-]*[_.-])?(?:pass(?:words?|wd)?|token|secrets?|api[_-]?keys?|creds|credentials)\.txt"
     r"|[\w-]+\.(?:secret|token|password)s?\.(?:json|ya?ml|toml)|[\w-]+-secrets?\.ya?ml"
 )
-_HARMLESS_PARTS = {"example", "sample", "template", "tmpl", "tpl", "dist", "schema", "pub"}
+_HARMLESS_WORDS = {"example", "sample", "template", "tmpl", "tpl", "dist", "schema", "pub"}
 _SOURCE_SUFFIXES = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rs", ".rb", ".md")
 _MAY_HOLD_CREDENTIALS = re.compile(r"[./_].*[./_]|credentials|kubeconfig").search
 
@@ -45,7 +45,7 @@ def holds_credentials(path: str) -> bool:
     if not _MAY_HOLD_CREDENTIALS(path):  # most words of most commands
         return False
     folder, _, name = path.rpartition("/")
-    if name.endswith(_SOURCE_SUFFIXES) or _HARMLESS_PARTS.intersection(
+    if name.endswith(_SOURCE_SUFFIXES) or _HARMLESS_WORDS.intersection(
         name.replace("-", ".").replace("_", ".").split(".")
     ):
         return False
@@ -56,7 +56,7 @@ def holds_credentials(path: str) -> bool:
         or name.endswith(_SUFFIXES)
         or name.startswith((".env.", ".env-", ".env_", *_SSH_KEYS))
         or path.endswith(_PATHS)
-        or any(part in path for part in _FOLDERS)
+        or any(known in path for known in _FOLDERS)
         or (folder.endswith("/.ssh") and not name.startswith(_SSH_PUBLIC))
         or (name.lstrip(".").startswith(_DATA_STEMS) and name.endswith(_DATA_SUFFIXES))
         or (is_data and not _DATA_FOLDERS.isdisjoint(folder.split("/")[-3:]))

@@ -32,8 +32,9 @@ _LOGIN = (
 )
 # Weaker still, but enough for a value that looks like nothing else.
 _ACCOUNT = (
-    r"(?i:(?:\b|_)(?:pass|pin|auth|user(?:name)?s?|admin|root|account|secret|unlock|protected"
+    r"(?i:(?:\b|_)(?:pass|pin|auth|user(?:names?)?|admin|root|account|secret|unlock|protected"
     r"|vpn|sudo|ssh-keygen|openssl)\b|assword)|(?:Auth|Credentials?)\(| -[uU] "
+    r"|(?:\b|_)(?:users|USERS)\b|(?:^|[^\w/]|_)Users\b"  # not macOS's `/Users`, in every path there
 )
 _KEY = (
     r"(?:(?:\b|_)(?i:(?:api|access|app|auth)?(?:secret|token|key)s?|auth|bearer|credentials?|jwt|pat"
@@ -77,7 +78,7 @@ _BREAK = (
 _WORD = re.compile(
     _BREAK + rb"""|((?:[^\s"'`\\<\x1b\x80-\xff]|<(?!/)|[\xc3-\xc5][\x80-\xbf]){6,})"""
 )
-_PART = re.compile(rb"[^|,;<>&]{6,}")
+_PIECE = re.compile(rb"[^|,;<>&]{6,}")
 # What may stand in front of a value, or behind it, with no space between.
 _VALUE = re.compile(rb"[(\[{*]*(?:[\w.@-]+[=:](?=[^=/])|[a-z][a-z_.@-]+/)*(.*?)[.:?)\]}*]*", re.S)
 _LABEL = re.compile(
@@ -139,7 +140,7 @@ def _values_in(word: bytes) -> list[Span]:
     whole = _LABEL.fullmatch(word)
     if whole and looks.is_strong_password(whole[1]):
         return [whole.span(1)]
-    parts = (_VALUE.fullmatch(word, *part.span()) for part in _PART.finditer(word))
+    parts = (_VALUE.fullmatch(word, *part.span()) for part in _PIECE.finditer(word))
     return [value.span(1) for value in parts if value]
 
 

@@ -1,6 +1,6 @@
 """Knowing a session's secrets and private words again, where nothing says what they are.
 
-They are held in memory alone. The disk gets their lengths and kinds of characters, so that a later
+They are kept in memory alone. The disk gets their lengths and kinds of characters, so that a later
 process knows what it has missed: it masks every password of that shape, and reads private spans
 from the host's transcript again.
 """
@@ -64,6 +64,8 @@ class Repeats:
 
         With `said_at`, secrets seen since then stay, so that the text reads as it did at the time.
         """
+        if not (self._on_disk or self._known.notes):  # as in most sessions
+            return text
         secrets = [
             secret
             for secret, seen_at in self._known.secrets.copy().items()
@@ -110,12 +112,12 @@ class Repeats:
             for end in range(at + 1, min(at + RUN_WORDS, len(words)) + 1):
                 if " ".join(words[at:end]) in self._known.private:
                     hidden.update(range(at, end))
-        parts, position = [], 0
+        pieces, position = [], 0
         for at in sorted(hidden):
             if at - 1 not in hidden:
-                parts += [text[position : matches[at].start()], MASK]
+                pieces += [text[position : matches[at].start()], MASK]
             position = matches[at].end()
-        return "".join(parts) + text[position:]
+        return "".join(pieces) + text[position:]
 
 
 def _private_spans_in(path: str) -> list[str]:

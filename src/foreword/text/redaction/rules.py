@@ -8,7 +8,7 @@ from foreword.text.redaction.patterns import fits
 
 Rule = tuple[str, Callable[[bytes], bool]]  # a pattern, and the check of what it found
 
-_TOKENS = "|".join(format.pattern for format in FORMATS)
+_TOKENS = "|".join(FORMATS)
 # In escaped text and in URLs, a letter or a digit stands before a word's start.
 TOKEN = rf"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{{2}}|\[[\d;]*m)({_TOKENS})"
 _QUOTE = r"""\\*["'`]?"""
@@ -24,7 +24,7 @@ def _is_given(value: bytes) -> bool:
     return not values.is_placeholder(value)
 
 
-def _is_token(value: bytes) -> bool:
+def is_token(value: bytes) -> bool:
     """`sk-` and a few words is a CSS class, and a row of x's is documentation."""
     return not fits(r"[a-z]+(?:[_-][a-z]{1,15}\d?){3,}|(?i:.*[_-]x{8,}|.*your[_-].*here)", value)
 
@@ -110,7 +110,6 @@ _SENTENCE_WORD = rf"""({_WORD}*[^\s"'`\\.,;:)])"""
 
 # In each pattern, the one group that takes part is the secret.
 RULES: tuple[Rule, ...] = (
-    (TOKEN, _is_token),
     # In URLs
     (r"""://[^\s:/"'\\]*:([^\s/"'\\]+)@[\w\[$<{]""", _is_given),
     (r"""://[\w.%-]+:(\d*[A-Za-z+][^\s"'\\@]*|[^\s/"'\\@\d][^\s"'\\@]*)@[\w.-]+""", _is_given),
@@ -168,10 +167,6 @@ RULES: tuple[Rule, ...] = (
         _is_credential,
     ),
     (rf"\w:[56]432:[\w*-]+:[\w-]+:({_WORD}+)", _is_generated),  # a line of .pgpass
-    (  # a browser's tool names a field, and then gives what to type in it
-        r"""[^\s]": ?\\*"[^"\n]*(?i:password)[^{}\n]*?"(?:text|value)\\*": ?\\*"([^\s"\\]+)""",
-        _is_chosen,
-    ),
     # In prose
     (rf"(?i:(?:seed|recovery) phrase|mnemonic){_IS}((?:[a-z]{{3,8}} ){{11,}}[a-z]+)", _is_given),
     (rf"""(?i:password|passphrase){_IS}\\*["'`]([^\n"'`\\]+)""", _is_given),
@@ -181,12 +176,19 @@ RULES: tuple[Rule, ...] = (
     (rf"(?i:password|api key)(?:(?: [^\s:\\]+){{1,5}}:|'s| ->) +{_QUOTE}({_WORD}+)", _is_generated),
     (rf"(?i:(?:my|our|the)(?: \w+)? password){_IS}(\w+)(?:[.,;]|\r?\n|\r?$)", _is_own),
 )
-# These run far along a command, so they are tried only where one of the `PROGRAMS` is named.
-COMMAND_RULES: tuple[Rule, ...] = (
+# These run far along a line, which is slow, so they are tried only where `LONG_RULE_CUES` matches.
+LONG_RULES: tuple[Rule, ...] = (
     (rf"(?:{_WITH_PASSWORD_FLAG}){_ARGUMENT}", _is_given),
     (rf"""{_CURL}(?:-[a-zA-Z]*u ?|--(?:proxy-)?user[ =]){_QUOTE}[^\s:"']*:({_WORD}+)""", _is_given),
     (rf"""{_CURL}(?:-[a-zA-Z]*u ?|--user[ =]){_QUOTE}([\w-]{{16,}}):""", values.looks_generated),
     (rf"{_CURL}(?:-b|--cookie) {_QUOTE}[\w.-]+=({_WORD}+)", values.looks_generated),
     (rf"""(?:{_CONNECTS})(?:[^\n]*?, *\\*["']\w+\\*["'], *)?\\*["']({_WORD}+)""", _is_chosen),
+    (  # a browser's tool names a field, and then gives what to type in it
+        r"""[^\s]": ?\\*"[^"\n]*(?i:password)[^{}\n]*?"(?:text|value)\\*": ?\\*"([^\s"\\]+)""",
+        _is_chosen,
+    ),
 )
-PROGRAMS = rf"(?:curl|sshpass|{'|'.join(_PASSWORD_FLAGS)})[ \t]|{_CONNECTS}"
+LONG_RULE_CUES = (
+    rf"(?:curl|sshpass|{'|'.join(_PASSWORD_FLAGS)})[ \t]|{_CONNECTS}"
+    r"""|"(?:text|value)\\*": ?\\*"[^\s"\\]{6}"""
+)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from foreword.text.redaction import blocks, hints
 from foreword.text.redaction.assignments import ASSIGNMENT, assignments
 from foreword.text.redaction.patterns import Span, compiled, compiled_set
-from foreword.text.redaction.rules import COMMAND_RULES, PROGRAMS, RULES, TOKEN
+from foreword.text.redaction.rules import LONG_RULE_CUES, LONG_RULES, RULES, TOKEN, is_token
 
 _BLOCKS = (
     (blocks.PRIVATE_TAG, blocks.private_spans),
@@ -15,9 +15,8 @@ _BLOCKS = (
     (blocks.PUTTY_KEY, blocks.putty_keys),
     (blocks.KUBERNETES_SECRET, blocks.kubernetes_secrets),
 )
-_RULES = (*RULES, *COMMAND_RULES)
+_RULES = (*RULES, *LONG_RULES)
 _PATTERNS = tuple(pattern for pattern, _ in (*_RULES, *_BLOCKS))
-_CONTEXTS = [pattern for pattern, _ in (*RULES, *_BLOCKS) if pattern != TOKEN]
 _MAX_COUNT = 4
 # After these endings, a command goes on or a value may stand on the next line.
 _CONTINUED_LINE = r"(?:[^\n]*(?:[\\:=(]|[|>]-?)[ \t\r]*\n)*[^\n]*"
@@ -32,24 +31,25 @@ def _loosened(*patterns: str) -> str:
     )
 
 
-# Counting far, or making one filter of the two, multiplies the states of RE2's automaton past what
-# it caches, which makes it six times slower.
-_PREFILTERS = (_loosened(TOKEN), _loosened(ASSIGNMENT, PROGRAMS, *_CONTEXTS))
+# Counting far, or joining two of the filters, multiplies the states of RE2's automaton past what it
+# caches, which makes it several times slower.
+_TOKEN_FILTER = _loosened(TOKEN)
+_RULE_FILTER = _loosened(ASSIGNMENT, LONG_RULE_CUES, *(row[0] for row in (*RULES, *_BLOCKS)))
 
 
 def find(data: bytes) -> list[Span]:
     """Spans of secrets, in no order. They may overlap."""
     found: list[Span] = []
+    for start, lines in _passages(data, _TOKEN_FILTER):
+        found += _moved(_by_rule(lines, TOKEN, is_token), start)
     block_finders = set()
-    for start, end in _suspect_lines(data):
-        lines = data[start:end]
-        spans = list(assignments(lines))
+    for start, lines in _passages(data, _RULE_FILTER):
+        found += _moved(assignments(lines), start)
         for index in compiled_set(_PATTERNS).Match(lines) or ():
             if index < len(_RULES):
-                spans += _by_rule(lines, *_RULES[index])
+                found += _moved(_by_rule(lines, *_RULES[index]), start)
             else:
                 block_finders.add(_BLOCKS[index - len(_RULES)][1])
-        found += [(start + first, start + last) for first, last in spans]
     for finder in block_finders:
         found += finder(data)
     hinted = [span for line in _hinting_lines(data) for span in hints.hinted(data, *line)]
@@ -74,19 +74,21 @@ def _hinting_lines(data: bytes) -> set[Span]:
     return lines
 
 
-def _suspect_lines(data: bytes) -> set[Span]:
-    spans = set()
-    for prefilter in _PREFILTERS:
-        end = 0
-        while end < len(data) and (hit := compiled(prefilter, False).search(data, end)):
-            start = max(end, data.rfind(b"\n", end, hit.start()))
-            last_line = max(start, data.rfind(b"\n", start, hit.end()) + 1)
-            end = compiled(_CONTINUED_LINE, False).match(data, last_line).end()
-            spans.add((start, end))
-    return spans
+def _passages(data: bytes, pattern: str) -> Iterator[tuple[int, bytes]]:
+    """The whole lines in which `pattern` matches, each run of them with its offset."""
+    end = 0
+    while end < len(data) and (hit := compiled(pattern, False).search(data, end)):
+        start = max(end, data.rfind(b"\n", end, hit.start()))
+        last_line = max(start, data.rfind(b"\n", start, hit.end()) + 1)
+        end = compiled(_CONTINUED_LINE, False).match(data, last_line).end()
+        yield start, data[start:end]
 
 
 def _by_rule(lines: bytes, pattern: str, is_secret: Callable[[bytes], bool]) -> Iterator[Span]:
     for match in compiled(pattern).finditer(lines):
         if is_secret(match[match.lastindex]):
             yield match.span(match.lastindex)
+
+
+def _moved(spans: Iterator[Span], offset: int) -> list[Span]:
+    return [(offset + start, offset + end) for start, end in spans]
