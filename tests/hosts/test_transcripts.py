@@ -10,7 +10,6 @@ from support.payloads import add_openclaw_rows, add_opencode_messages, header, l
 
 from foreword import hosts
 from foreword.core.events import Kind
-from foreword.hosts.claude_code.transcript import Parser
 from foreword.hosts.gemini.transcript import ACKNOWLEDGEMENT
 
 in_files = pytest.mark.parametrize("host", ["claude-code", "codex", "gemini", "openclaw"])
@@ -100,14 +99,6 @@ def test_opencodes_export_with_its_keys_reordered_and_a_new_kind_of_part(path):
     assert hosts.get("opencode").recognises(path)
     (batch,) = hosts.get("opencode").read(path)
     assert (texts(batch.events), batch.unknown_records) == ([(Kind.PROMPT, "Hello")], 1)
-
-
-def test_a_mended_reader_starts_again(path, monkeypatch):
-    path.write_bytes(lines(exchange("claude-code")))
-    (batch,) = hosts.get("claude-code").read(path)
-    assert read("claude-code", path, batch.cursor) == []
-    monkeypatch.setattr(Parser, "version", Parser.version + 1)
-    assert texts(read("claude-code", path, batch.cursor)) == EXCHANGE
 
 
 @in_files
@@ -321,7 +312,7 @@ def test_opencodes_database(tmp_path):
     add_opencode_messages(path, "s2", messages[:1], parent="s1")
     host = hosts.get("opencode")
     assert [name for name in hosts.NAMES if hosts.get(name).recognises(path)] == ["opencode"]
-    (batch,) = host.read_session(path, "s1")
+    (batch,) = host.read(path, session="s1")
     assert texts(batch.events) == [
         (Kind.PROMPT, "half \ufffd"),
         (Kind.TOOL, ""),

@@ -2,13 +2,18 @@
 
 import json
 import sqlite3
+import sys
 from contextlib import closing
 
-import zstandard
-
 from foreword import hosts
-from foreword.hosts.base import Delivery
+from foreword.hosts.base import Delivery, Sessions
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+SESSIONS = Sessions()
 STAMP = "2026-03-01T10:00:00.000Z"
 
 
@@ -42,7 +47,7 @@ def file_read(host, path, folder, session="s1"):
 
 
 def events_of(host, payload, delivery="d1", env=None):
-    return hosts.get(host).events(payload, Delivery(delivery, 1e9, "/shell", env or {}))
+    return hosts.get(host).events(payload, Delivery(delivery, 1e9, "/shell", env or {}), SESSIONS)
 
 
 def header(host, folder):
@@ -82,7 +87,7 @@ def add_openclaw_rows(path, session, records, key="agent:main:main"):
         )
         database.execute("INSERT INTO session_windows VALUES (?, ?)", (session, key))
         for text in map(json.dumps, records):
-            row = (None, zstandard.compress(text.encode())) if len(text) > 1024 else (text, None)
+            row = (None, zstd.compress(text.encode())) if len(text) > 1024 else (text, None)
             database.execute(
                 "INSERT INTO transcript_events VALUES (NULL, ?, ?, ?)", (session, *row)
             )

@@ -174,27 +174,17 @@ class History:
         with self._database.read() as connection:
             row = _named(connection, session, scope, all_projects)
             belongs = conversation(connection, row)
-            total = connection.scalars(
-                select(func.count()).select_from(messages).where(belongs)
-            ).one()
             # Sorting ids alone keeps the text of the other pages out of the sorter.
-            ids = (
-                select(messages.c.id).where(belongs).order_by(*IN_ORDER).limit(limit).offset(offset)
-            )
-            query = (
-                select(messages).where(messages.c.id.in_(ids.correlate(None))).order_by(*IN_ORDER)
-            )
-            page = connection.execute(query).all()
-            files: dict[int, list[str]] = {message.id: [] for message in page}
-            for touch in connection.execute(
-                select(touches).where(among(touches.c.message_id, files))
-            ):
+            ids = connection.scalars(select(messages.c.id).where(belongs).order_by(*IN_ORDER)).all()
+            files: dict[int, list[str]] = {id: [] for id in ids[offset : offset + limit]}
+            touched = select(touches).where(among(touches.c.message_id, files))
+            for touch in connection.execute(touched):
                 files[touch.message_id].append(touch.path)
-            shown = [_shown(message, files[message.id]) for message in page]
+            page = select(messages).where(among(messages.c.id, files)).order_by(*IN_ORDER)
             return {
                 "session": _described(connection, [row.id])[0],
-                "messages": shown,
-                "total": total,
+                "messages": [_shown(one, files[one.id]) for one in connection.execute(page)],
+                "total": len(ids),
             }
 
     def forget(
@@ -208,7 +198,6 @@ class History:
         dry_run: bool = False,
     ) -> Forgotten:
         """The sessions that are named; or else those active between two times, or all of them."""
-
         if bool(sessions) == bool(everything or since or until):
             raise ForewordError(
                 "name the sessions to forget, or else give --since, --until or --all"

@@ -13,7 +13,6 @@ from foreword.storage.database import Database
 from foreword.storage.engines import WAIT_SECONDS
 from foreword.storage.tables.history import project_marks, projects
 
-MAX_CACHED = 1000
 _HEAD = func.coalesce(projects.c.joined_to, projects.c.id)
 
 
@@ -27,6 +26,7 @@ class Project(NamedTuple):
 class Projects:
     def __init__(self, database: Database) -> None:
         self.database = database
+        # A few bytes for each checkout that this process has seen.
         self._known: dict[tuple[Workspace, str], Project] = {}
 
     def of(self, request: Request, wait: float = WAIT_SECONDS) -> Project:
@@ -36,9 +36,9 @@ class Projects:
             return project
         identity = identify(request)
         with self.database.write(wait) as connection:
-            match = _match(connection, identity)
+            match = recognition.match(connection, identity)
             project = get(connection, _register(connection, identity, match))
-        if len(known) > MAX_CACHED or len(project.scope) > 1 or match.left or match.takes_remote:
+        if len(project.scope) > 1 or match.left or match.takes_remote:
             known.clear()
         known[request.workspace, request.compartment] = project
         return project
@@ -49,7 +49,9 @@ class Projects:
             return project
         identity = identify(request)
         with self.database.read() as connection:
-            found = [get(connection, row.id) for row in _match(connection, identity).rows]
+            found = [
+                get(connection, row.id) for row in recognition.match(connection, identity).rows
+            ]
         ids = tuple(dict.fromkeys(id for project in found for id in project.scope))
         return found[0]._replace(scope=ids) if found else None
 
@@ -57,9 +59,7 @@ class Projects:
         """The project ids whose rows this request may read."""
         return project.scope if (project := self.find(request)) else ()
 
-    def clear_cache(
-        self,
-    ) -> None:
+    def clear_cache(self) -> None:
         self._known.clear()
 
 
@@ -104,14 +104,9 @@ def add_for(connection: Connection, identity: Identity) -> int:
     return _add(connection, identity.name, key, bool(identity.remote), identity.main)
 
 
-def _match(connection: Connection, identity: Identity) -> Match:
-    apart = recognition.find(connection, identity.apart)
-    return Match([apart]) if apart else recognition.match(connection, identity)
-
-
 def _register(connection: Connection, identity: Identity, match: Match) -> int:
-    if apart := recognition.find(connection, identity.apart):
-        return int(apart.id)
+    if match.is_apart:
+        return int(match.rows[0].id)
     former = recognition.find(connection, identity.remote)
     if former and former not in match.rows and former.key == identity.remote:
         # Its checkout has gone on to another remote, so it gives up the key.

@@ -55,6 +55,7 @@ class Match(NamedTuple):
     rows: list[ProjectRow]  # the first is the project; the others become part of it
     left: ProjectRow | None = None  # its former project, which keeps the history
     takes_remote: bool = False  # whether the project is now known by this checkout's remote
+    is_apart: bool = False  # whether the user has split it from the other clones of its remote
 
 
 def identify(here: Workspace, user_home: Path, compartment: str) -> Identity:
@@ -77,6 +78,8 @@ def identify(here: Workspace, user_home: Path, compartment: str) -> Identity:
 
 
 def match(connection: Connection, identity: Identity) -> Match:
+    if apart := find(connection, identity.apart):
+        return Match([apart], is_apart=True)
     local = find(connection, identity.checkout) or _inherited(connection, identity)
     remote = find(connection, identity.remote)
     if remote and remote != local and _has_moved_on(connection, remote, identity):

@@ -50,17 +50,17 @@ def resolve(connection: Connection, name: str, among: ColumnElement[bool]) -> Ro
 
 def conversation(connection: Connection, session: Row[Any]) -> ColumnElement[bool]:
     """Selects the session's messages, and those that it took over when it was forked."""
-    parts: list[ColumnElement[bool]] = [messages.c.session_id == session.id]
+    conditions: list[ColumnElement[bool]] = [messages.c.session_id == session.id]
     seen, until = {session.id}, session.forked_at
     while session.parent_id not in (None, *seen) and len(seen) < MAX_ANCESTORS:
         until = min(until, session.forked_at)
         session = connection.execute(select(sessions).filter_by(id=session.parent_id)).one()
-        parts.append(and_(messages.c.session_id == session.id, messages.c.time <= until))
+        conditions.append(and_(messages.c.session_id == session.id, messages.c.time <= until))
         seen.add(session.id)
-    return or_(*parts)
+    return or_(*conditions)
 
 
-def holds_other_than(connection: Connection, host: str, name: str, ids: set[str]) -> bool:
+def has_other_messages(connection: Connection, host: str, name: str, ids: set[str]) -> bool:
     """Whether the session has messages that come from events with other ids."""
     query = select(messages.c.key).join(sessions).where(messages.c.role != "event")
     keys = connection.scalars(query.where(sessions.c.host == host, sessions.c.name == name))

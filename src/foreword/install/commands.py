@@ -118,15 +118,12 @@ def may_learn_in_background(request: Request, names: Sequence[str]) -> bool:
 
 def learn_in_background(request: Request) -> Path:
     """Turn it on. Gives the settings' file."""
-    target = Target(request.env, request.home, request.workspace.root)
-    file = SettingsFile(target.data_folder / "config.json", Syntax.JSON)
-    content, old = file.read()
-    settings = old if content is not None else peers.semble_settings(target)
+    path, content, settings = _own_settings(Target(request.env, request.home, request.folder))
     # A model that was named for some API would be unknown to the host.
     llm = {key: value for key, value in (settings.get("llm") or {}).items() if key != "model"}
     new = settings | {"llm": llm | {"provider": "host"}}
-    config_files.write(file.path, config_files.updated(file.path, content, file.syntax, new))
-    return file.path
+    config_files.write(path, config_files.updated(path, content, Syntax.JSON, new))
+    return path
 
 
 def installers_for(request: Request, names: Sequence[str], project: bool) -> list[Installer]:
@@ -141,21 +138,25 @@ def installers_for(request: Request, names: Sequence[str], project: bool) -> lis
     ]
 
 
+def _own_settings(target: Target) -> tuple[Path, bytes | None, Json]:
+    """Our settings file, its content, and what is in force: until it exists, semble-hooks' file."""
+    file = SettingsFile(target.data_folder / "config.json", Syntax.JSON)
+    content, settings = file.read()
+    return file.path, content, peers.semble_settings(target) if content is None else settings
+
+
 def _carry_over(found: list[Peer], target: Target) -> Change | None:
     """What the user has already set for Foreword wins."""
-    file = SettingsFile(target.data_folder / "config.json", Syntax.JSON)
     theirs = [peers.carried_over(peer.name, peer.host_settings, target) for peer in found]
     if not any(theirs):
         return None
-    content, old = file.read()
-    # Until there is a file of ours, that of semble-hooks is the one in force.
-    own = old if content is not None else peers.semble_settings(target)
+    path, content, own = _own_settings(target)
     new: Json = {}
     for values in [*reversed(theirs), own]:
         merge(new, values)
-    if new == old:
+    if content is not None and new == own:
         return None
-    return Change(file.path, content, config_files.updated(file.path, content, file.syntax, new))
+    return Change(path, content, config_files.updated(path, content, Syntax.JSON, new))
 
 
 def _about_peer(peer: Peer, replace: bool, dry_run: bool) -> str:

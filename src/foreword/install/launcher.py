@@ -73,7 +73,7 @@ def script(home: Path, host: str) -> bytes:
         "home": home,
         "python": python(),
         "from_bytecode": f'{code};client.main("{host}")',
-        "failed": _failure_mark(home, host),
+        "failed": _failure_flag(home, host),
         "cause": cause,
         "log": home / "logs" / "foreword.log",
     }
@@ -97,14 +97,14 @@ def write(home: Path, host: str) -> None:
     compileall.compile_file(client.__file__, quiet=2)
     if not is_current(home, host):
         write_atomically(path(home, host), script(home, host), 0o700)
-    _failure_mark(home, host).unlink(missing_ok=True)
+    _failure_flag(home, host).unlink(missing_ok=True)
 
 
 def remove(home: Path, host: str) -> None:
     path(home, host).unlink(missing_ok=True)
-    _failure_mark(home, host).unlink(missing_ok=True)
+    _failure_flag(home, host).unlink(missing_ok=True)
 
 
-def _failure_mark(home: Path, host: str) -> Path:
+def _failure_flag(home: Path, host: str) -> Path:
     """Keeps a broken install to one line in the log."""
     return Path(f"{path(home, host)}.failed")

@@ -4,9 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import msgspec
+from typing import TYPE_CHECKING
 
 from foreword import hosts
 from foreword.core.events import Event
@@ -19,6 +17,7 @@ from foreword.history.recording.bulk import BulkWriter
 from foreword.history.recording.corrections import Corrections
 from foreword.history.recording.recorder import Recorder
 from foreword.hosts.base import Host, UnreadFormat
+from foreword.hosts.common.jsonl import object_in
 from foreword.hosts.common.tools import tool_event
 from foreword.text.plurals import counted
 from foreword.transfer import discovery
@@ -124,7 +123,7 @@ class Import:
 
     def _transcript(self, request: Request, path: Path, host: Host) -> None:
         writer = self._recorder.bulk_writer(request, checkouts=self._checkouts)
-        source = transcripts.Source(path, host.name, partial(host.read, path))
+        source = transcripts.Transcript(path, host)
         try:
             progress = transcripts.read(writer, source, lambda b: self._advance(b.bytes_read))
         finally:
@@ -143,7 +142,7 @@ class Import:
         self.report.switched_off += writer.switched_off
 
     def _traces(self, workspace: Path) -> None:
-        """Traces are cut copies, so a session that is held in full takes nothing from them."""
+        """Traces are cut copies, so a session that is stored in full takes nothing from them."""
         from foreword.beads import contextweave
 
         by_session: dict[tuple[str, str], list[Event]] = defaultdict(list)
@@ -152,8 +151,8 @@ class Import:
         writer = self._recorder.bulk_writer(self._request, checkouts=self._checkouts)
         for name, events in by_session.items():
             with self._database.read() as connection:
-                is_held = sessions.holds_other_than(connection, *name, {e.id for e in events})
-            if not is_held:
+                is_stored = sessions.has_other_messages(connection, *name, {e.id for e in events})
+            if not is_stored:
                 writer.add(enumerate(events))
         self._count(writer)
         self.report.files += 1
@@ -161,18 +160,11 @@ class Import:
 
 def _unpacked(event: Event) -> Event:
     """A trace has a call's arguments and result as JSON, unless it cut them short."""
-    if not (call := event.tool) or not (arguments := _object(call.input)):
+    if not (call := event.tool) or not (arguments := object_in(call.input)):
         return event
-    result = _object(call.output)
+    result = object_in(call.output)
     printed = [str(result[name]) for name in ("stdout", "stderr") if name in result]
     return tool_event(event, call.name, arguments, "\n".join(printed) or call.output, call.failed)
-
-
-def _object(text: str) -> dict[str, Any]:
-    try:
-        return msgspec.json.decode(text, type=dict[str, Any])
-    except (msgspec.DecodeError, RecursionError):
-        return {}
 
 
 def _stat(path: Path) -> tuple[float, int]:

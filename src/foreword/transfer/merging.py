@@ -17,23 +17,13 @@ from foreword.history.entries import Entry, Place
 from foreword.history.recording import store
 from foreword.storage.tables import history as tables
 from foreword.transfer import export_format
-from foreword.transfer.export_format import (
-    End,
-    Forgotten,
-    Header,
-    Line,
-    Memory,
-    Message,
-    Project,
-    Session,
-)
+from foreword.transfer.export_format import Forgotten, Message, Session
 from foreword.transfer.report import Report
-
-MAX_WAITING_CHARS = 2_000_000
-
 
 if TYPE_CHECKING:
     from foreword.memory.local import MemoryWriter
+
+MAX_WAITING_CHARS = 2_000_000
 
 
 class Merge:
@@ -55,7 +45,7 @@ class Merge:
             lines = iter(lambda: file.readline(export_format.MAX_LINE_BYTES), b"")
             for number, text in enumerate(lines, 1):
                 on_bytes(len(text))
-                if problem := self._take_text(text):
+                if problem := self._take(text):
                     first_skipped = first_skipped or f"line {number} ({problem})"
         if first_skipped:
             self._report.warnings.append(
@@ -71,7 +61,7 @@ class Merge:
             )
         self._restore_memories()
 
-    def _take_text(self, text: bytes) -> Exception | None:
+    def _take(self, text: bytes) -> Exception | None:
         """Returns why the line was skipped, if it was."""
         try:
             line = export_format.decode(text)
@@ -83,28 +73,26 @@ class Merge:
             else:
                 self._report.broken_records += 1
             return error
-        self._take(line)
+        match line:
+            case Message():
+                self._waiting.append(export_format.redacted(self._request, line))
+                self._waiting_chars += len(line.text)
+            case export_format.Header():
+                self._missing_ends += line.has_end
+            case export_format.End():
+                self._missing_ends -= 1
+            case Session():
+                self._known[line.host, line.session] = line
+            case export_format.Project():
+                with self._database.write() as connection:
+                    projects.by_key(connection, line.key, line.name)
+            case Forgotten():
+                self._keep_out(line)
+            case export_format.Memory():
+                self._memories[line.project].append(line.record)
+        if len(self._waiting) == store.MAX_ENTRIES or self._waiting_chars > MAX_WAITING_CHARS:
+            self._flush()
         return None
-
-    def _take(self, line: Line) -> None:
-        if isinstance(line, Message):
-            self._waiting.append(export_format.redacted(self._request, line))
-            self._waiting_chars += len(line.text)
-            if len(self._waiting) == store.MAX_ENTRIES or self._waiting_chars > MAX_WAITING_CHARS:
-                self._flush()
-        elif isinstance(line, Header):
-            self._missing_ends += line.has_end
-        elif isinstance(line, End):
-            self._missing_ends -= 1
-        elif isinstance(line, Session):
-            self._known[line.host, line.session] = line
-        elif isinstance(line, Project):
-            with self._database.write() as connection:
-                projects.by_key(connection, line.key, line.name)
-        elif isinstance(line, Forgotten):
-            self._keep_out(line)
-        elif isinstance(line, Memory):
-            self._memories[line.project].append(line.record)
 
     def _restore_memories(self) -> None:
         from foreword.memory import transfer

@@ -8,7 +8,7 @@ from foreword.history.entries import tools
 from foreword.text.frames import strip_injected
 from foreword.text.redaction import private_texts
 
-# Text this far beyond a cut is redacted with the part that is kept, and then dropped.
+# Text this far beyond a cut is redacted with the piece that is kept, and then dropped.
 MARGIN_CHARS = 1000
 
 _TOKEN_CHARS = f"{string.ascii_letters}{string.digits}_+/=.-"
@@ -25,8 +25,8 @@ def cleaned(request: Request, text: str, limit: Limit, quotes_files: bool = Fals
     if not text:
         return text
 
-    def redacted(part: str) -> str:
-        return request.redact(tools.without_quoted_credentials(part) if quotes_files else part)
+    def redacted(piece: str) -> str:
+        return request.redact(tools.without_quoted_credentials(piece) if quotes_files else piece)
 
     tail_at = len(text) - limit.tail - MARGIN_CHARS
     if tail_at > limit.head + MARGIN_CHARS and not _has_long_secret(text):

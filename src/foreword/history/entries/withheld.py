@@ -8,11 +8,12 @@ import math
 import os
 import zlib
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 
 from foreword.core.events import Event, Kind
 from foreword.core.paths import private_folder, write_atomically
+from foreword.core.recent import Recent
 from foreword.core.request import Request
 from foreword.history import pauses
 from foreword.history.entries.tools import MAX_SCANNED_CHARS
@@ -29,11 +30,11 @@ MAX_REMEMBERED_SESSIONS = 500
 _CHECKSUMS = (b"secret", b"private")
 
 
-class KnownSecrets:
+class KnownSecrets(Recent[str, Known]):
     """The secrets that this process has seen, for each session."""
 
     def __init__(self) -> None:
-        self.of = lru_cache(MAX_REMEMBERED_SESSIONS)(lambda session: Known())
+        super().__init__(MAX_REMEMBERED_SESSIONS, Known)
 
 
 class Withheld:
@@ -91,8 +92,7 @@ class Withheld:
 
     @cached_property
     def repeats(self) -> Repeats:
-        known = self._secrets.of(self._path)
-        return Repeats(known, self._notes, self._note)
+        return Repeats(self._secrets[self._path], self._notes, self._note)
 
     @cached_property
     def _off_anywhere(self) -> list[pauses.Span]:

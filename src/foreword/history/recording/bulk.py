@@ -23,11 +23,9 @@ from foreword.storage.engines import WAIT_SECONDS
 from foreword.text.cutting import valid
 
 Numbered = tuple[int, Event]  # with its position in the transcript
+BeforeDeleting = Callable[[Request, Connection, Condition], object]
 
 _WORK = (Kind.ANSWER, Kind.TOOL, Kind.PLAN)
-
-
-BeforeDeleting = Callable[[Request, Connection, Condition], object]
 
 
 class BulkWriter:
@@ -67,9 +65,8 @@ class BulkWriter:
             # A live host may write a record just before the hook that notes it as paused.
             must_wait = self._place and pauses.paused_since(request.home)
             if request.settings.enabled and request.settings.recording and not must_wait:
-                self._store(
-                    request, Place(place.host, place.session, valid(str(request.folder))), group
-                )
+                folder = valid(str(request.folder))
+                self._store(request, Place(place.host, place.session, folder), group)
             else:
                 self.switched_off += len(group)
 
@@ -85,11 +82,11 @@ class BulkWriter:
         entries = list(self._entries(request, place, events))
         for start in range(0, len(entries), store.MAX_ENTRIES):
             project = self._projects.of(request, self._wait).id
-            part = entries[start : start + store.MAX_ENTRIES]
+            chunk = entries[start : start + store.MAX_ENTRIES]
             with self._writing(request) as (connection, corrections):
                 if session := sessions.named(connection, place.host, place.session):
-                    corrections.drop_misread(session.id, part)
-                added = store.add(connection, project, place, part)
+                    corrections.drop_misread(session.id, chunk)
+                added = store.add(connection, project, place, chunk)
             if added:
                 self.added += added
                 self.sessions.add((place.host, place.session))

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from sqlalchemy import and_, select
@@ -20,7 +19,7 @@ from foreword.history.checkouts import request_for_stored
 from foreword.history.entries import Place, place_of
 from foreword.history.recording import transcripts
 from foreword.history.recording.recorder import Recorder
-from foreword.history.recording.transcripts import Source
+from foreword.history.recording.transcripts import Transcript
 from foreword.storage.database import Database
 from foreword.storage.locks import Busy
 from foreword.storage.tables import history as tables
@@ -65,9 +64,9 @@ class CatchUp:
         with self._log.guard(request.fault_area("reading before a restore")), suppress(Busy):
             self._recorder.drain(request, SKIM_WAIT_SECONDS)
             if _has_transcript(request, event):
-                place = place_of(event)
-                writer = self._recorder.bulk_writer(request, place, SKIM_WAIT_SECONDS)
-                transcripts.skim(writer, _source(event.transcript, place), deadline)
+                source = Transcript(Path(event.transcript), hosts.get(event.host), event.session)
+                writer = self._recorder.bulk_writer(request, place_of(event), SKIM_WAIT_SECONDS)
+                transcripts.skim(writer, source, deadline)
 
     def sweep(self, request: Request) -> None:
         """A session whose terminal was killed sends no last hook."""
@@ -84,17 +83,15 @@ class CatchUp:
             self._due, self._sweeper = {}, None
         if sweeper:
             with self._log.guard("sweep of transcripts"):
-                due = (
-                    _unread(self._recorder.database, sweeper) | due
-                )  # which keeps a parent ahead of its new fork
+                # In this order, a parent is read before its new fork.
+                due = _unread(self._recorder.database, sweeper) | due
         for (path, place), request in due.items():
             writer = self._recorder.bulk_writer(request, place)
             # A bad file neither holds up the others nor has its fault cleared by them.
             with self._log.guard(f"reading of {path}"), suppress(FileNotFoundError):
                 self._scheduler.checkpoint()
-                transcripts.read(
-                    writer, _source(path, place), lambda _: self._scheduler.checkpoint()
-                )
+                source = Transcript(Path(path), hosts.get(place.host), place.session)
+                transcripts.read(writer, source, lambda _: self._scheduler.checkpoint())
             self._on_messages(request)
 
 
@@ -123,8 +120,3 @@ def _unread(database: Database, request: Request) -> Due:
 def _has_transcript(request: Request, event: Event) -> bool:
     is_own = bool(event.transcript) and not event.subagent
     return is_own and request.settings.recording and os.path.isfile(event.transcript)
-
-
-def _source(path: str, place: Place) -> Source:
-    host, file = hosts.get(place.host), Path(path)
-    return Source(file, host.name, partial(host.read_session, file, place.session), place.session)

@@ -31,7 +31,7 @@ def not_in_the_future(entries: list[Entry]) -> list[Entry]:
 
 
 def restore_order(connection: Connection, session: int) -> None:
-    """A message came no later than the next one, whose time a hook may have told."""
+    """A message came no later than the next one, whose true time a hook may have given."""
     query = select(messages.c.id, messages.c.time).filter_by(session_id=session)
     newest_first = query.where(_AHEAD.is_not(None)).order_by(_AHEAD.desc())
     limit = math.inf

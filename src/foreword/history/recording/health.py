@@ -30,7 +30,7 @@ def status(projects: Projects, request: Request) -> Status:
         in_session = messages.c.session_id.in_(select(sessions.c.id).where(here))
         message_count = connection.scalar(select(func.count()).where(in_session))
     paused_since, queued = pauses.paused_since(home), len(queue.waiting(home))
-    parts = [
+    phrases = [
         f"paused since {times.local(paused_since)}" if paused_since else "",
         "" if request.settings.recording else "switched off",
         f"{counted(message_count or 0, 'message')} in {counted(session_count, 'session')}",
@@ -38,7 +38,7 @@ def status(projects: Projects, request: Request) -> Status:
         f"{queued:,} waiting to be stored" if queued else "",
     ]
     return {
-        "summary": ", ".join(filter(None, parts)),
+        "summary": ", ".join(filter(None, phrases)),
         "paused": paused_since is not None,
         "sessions": session_count,
         "messages": message_count,

@@ -27,7 +27,7 @@ AREA = "recording"
 HOOK_WAIT_SECONDS = 0.02
 # Forgetting keeps a large database busy for a while. Only a longer wait is a fault.
 MAX_BUSY_SECONDS = 300
-MAX_HELD = 1000
+MAX_IN_MEMORY = 1000
 
 
 class Recorder:
@@ -47,7 +47,7 @@ class Recorder:
         self._projects = projects
         self._secrets = secrets
         self.before_deleting = before_deleting
-        self._held: deque[HookEntry] = deque(maxlen=MAX_HELD)  # the disk had no room for these
+        self._in_memory: deque[HookEntry] = deque(maxlen=MAX_IN_MEMORY)  # while the disk is full
         self._queueing = threading.Lock()
         self._is_behind = False
         self._drain_soon: Callable[[], None] = lambda: None
@@ -62,9 +62,9 @@ class Recorder:
             if not isinstance(error, Busy):
                 self._log.fault(AREA, error)
             self._is_behind = True
-            self._held.append(incoming)
+            self._in_memory.append(incoming)
             with suppress(OSError):
-                self._queue_held()
+                self._move_to_queue()
             self._drain_soon()
         else:
             self._log.clear(AREA)
@@ -102,15 +102,15 @@ class Recorder:
         self.maintain()
 
     def maintain(self) -> None:
-        if self._held or queue.waiting(self._home):
+        if self._in_memory or queue.waiting(self._home):
             self._drain_soon()
 
     def close(self) -> None:
-        self._queue_held()
+        self._move_to_queue()
 
     def drain(self, request: Request, wait: float = WAIT_SECONDS) -> None:
         """Raises while the database is at fault; an entry that is at fault is set aside."""
-        self._queue_held()
+        self._move_to_queue()
         while waiting := queue.waiting(self._home):
             for path in waiting:
                 self._deliver(request, path, wait)
@@ -122,11 +122,11 @@ class Recorder:
         self.drain(request)
         self._log.clear(AREA)
 
-    def _queue_held(self) -> None:
+    def _move_to_queue(self) -> None:
         with self._queueing:
-            while self._held:
-                queue.add(self._home, self._held[0])
-                self._held.popleft()
+            while self._in_memory:
+                queue.add(self._home, self._in_memory[0])
+                self._in_memory.popleft()
 
     def _deliver(self, request: Request, path: Path, wait: float) -> None:
         self.database.open()  # one that cannot be opened is not the entry's fault

@@ -1,4 +1,8 @@
-"""Writing entries so that each is stored once, by whichever ways and in whatever order it comes."""
+"""Writing entries so that each is stored once, by whichever ways and in whatever order it comes.
+
+An event may come from a hook and from the transcript, under different keys. The two are paired:
+the row keeps the first one's key, and the other's goes into `twin_key`.
+"""
 
 from collections import defaultdict
 from operator import attrgetter
@@ -14,7 +18,7 @@ from foreword.storage.tables.history import forgotten_sessions, messages, sessio
 
 MAX_ENTRIES = 1000  # for one call, and so for one transaction
 # Where nothing else can tell a second delivery from the same words said again.
-TWIN_SECONDS = 120
+PAIRING_SECONDS = 120
 SAME_MOMENT_SECONDS = 0.01
 # The key of a call that its hook gave no id for.
 _UNPAIRED = ":unpaired-"
@@ -77,7 +81,9 @@ def add(
     unique = {entry.key: entry for entry in entries if entry.time > (forgotten_until or -1)}
     entries = clock.not_in_the_future(list(unique.values()))
     is_ahead = any(clock.AHEAD in (entry.detail or ()) for entry in entries)
-    if not entries or (session is None and forgotten_until and _only_markers(entries)):
+    # A start or an end alone does not bring a forgotten session back.
+    is_forgotten = session is None and forgotten_until
+    if not entries or (is_forgotten and all(entry.role == "event" for entry in entries)):
         return 0
     first, last = min(e.time for e in entries), max(e.time for e in entries)
     is_new = session is None
@@ -91,7 +97,7 @@ def add(
         connection.execute(_WIDEN_SESSION, span)
     entries = _without_known(connection, session, entries)
     if entries and not is_new:
-        entries = _without_twins(connection, session, entries, followed)
+        entries = _without_paired(connection, session, entries, followed)
         if entries and _repeats_compaction(connection, session, entries[0]):
             del entries[0]
     if entries:
@@ -99,10 +105,6 @@ def add(
     if is_ahead:
         clock.restore_order(connection, session)
     return len(entries)
-
-
-def _only_markers(entries: list[Entry]) -> bool:
-    return all(entry.role == "event" for entry in entries)
 
 
 def _without_known(connection: Connection, session: int, entries: list[Entry]) -> list[Entry]:
@@ -150,7 +152,7 @@ def _original(
     return None
 
 
-def _without_twins(
+def _without_paired(
     connection: Connection, session: int, entries: list[Entry], followed: bool
 ) -> list[Entry]:
     """Pair each entry with at most one row that came the other way, so repeats keep their count."""
@@ -164,32 +166,33 @@ def _without_twins(
     }
     rows: dict[tuple[str, bool], list[Row[Any]]] = defaultdict(list)
     for row in connection.execute(_BY_DIGEST, wanted):
-        if not (row.from_hook and row.key[0] in "tp" and _UNPAIRED not in row.key):
+        if not _has_call_id(row):
             rows[row.digest, row.from_hook].append(row)
     pairs, paired = [], set()
     for entry in single:
         if not (candidates := rows.get((entry.digest, not entry.from_hook))):
             continue
-        twin = _nearest(candidates, entry.time)
+        other = _nearest(candidates, entry.time)
         # A wrong pairing with a distant row is corrected when the transcript brings the other one.
         is_correctable = followed or not entry.from_hook
-        if is_correctable or abs(twin.time - entry.time) < TWIN_SECONDS:
-            candidates.remove(twin)
-            pairs.append(_paired(twin, entry))
+        if is_correctable or abs(other.time - entry.time) < PAIRING_SECONDS:
+            candidates.remove(other)
+            pairs.append(_paired(other, entry))
             paired.add(entry.key)
     if pairs:
         connection.execute(_PAIR, pairs)
     return [entry for entry in entries if entry.key not in paired]
 
 
-def _has_call_id(entry: Entry) -> bool:
-    return entry.from_hook and entry.role in ("tool", "plan") and _UNPAIRED not in entry.key
+def _has_call_id(entry: Entry | Row[Any]) -> bool:
+    """Of a tool call or a plan. Those pair by their key alone."""
+    return entry.from_hook and entry.key[0] in "tp" and _UNPAIRED not in entry.key
 
 
 def _nearest(rows: list[Row[Any]], moment: float) -> Row[Any]:
     """Of rows that are all far away, the first: then the two clocks differ, and order decides."""
     nearest = min(rows, key=lambda row: abs(row.time - moment))
-    is_near = abs(nearest.time - moment) < TWIN_SECONDS and nearest.time >= moment
+    is_near = abs(nearest.time - moment) < PAIRING_SECONDS and nearest.time >= moment
     return nearest if is_near else min(rows, key=lambda row: row.time)
 
 

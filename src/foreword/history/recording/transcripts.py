@@ -3,24 +3,25 @@
 import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, bindparam, delete, insert, select
 
 from foreword.client import VERSION
 from foreword.core.events import Batch, Kind
 from foreword.history.recording.bulk import BulkWriter, Numbered
+from foreword.hosts.base import Host
 from foreword.storage.database import Database
 from foreword.storage.tables.history import transcripts
 
 # What a restore shows of the work, as against the requests, comes from its last steps.
 SKIMMED_STEPS = 80
-# Raise it when stored rows need correcting: all is then read again, as after a new release.
-REVISION = 2
+# Every transcript is read again when this changes. Raise the number after fixing a host's reader.
+READER = f"{VERSION} 3"
 
 _ALWAYS_SKIMMED = (Kind.PROMPT, Kind.PLAN, Kind.REWIND)
 _FIND = select(transcripts).where(
@@ -30,11 +31,9 @@ _NOTE = insert(transcripts).prefix_with("OR IGNORE")
 _SAVE = insert(transcripts).prefix_with("OR REPLACE")
 
 
-@dataclass(frozen=True)
-class Source:
+class Transcript(NamedTuple):
     path: Path
-    host: str
-    read: Callable[[str], Iterator[Batch]]  # from a cursor
+    host: Host
     session: str = ""  # the live session that it is read for
 
 
@@ -64,10 +63,10 @@ def probe(connection: Connection) -> None:
 
 
 def is_read(row: Row[Any]) -> bool:
-    return (row.reader, row.stamp) == (_reader(), _stamp(Path(row.path)))
+    return (row.reader, row.stamp) == (READER, _stamp(Path(row.path)))
 
 
-def read(writer: BulkWriter, source: Source, on_batch: Callable[[Batch], object]) -> Progress:
+def read(writer: BulkWriter, source: Transcript, on_batch: Callable[[Batch], object]) -> Progress:
     """The counts are those of the whole file, earlier readings included."""
     database = writer.database
     progress, stamp = _progress(database, source), _stamp(source.path)
@@ -82,7 +81,7 @@ def read(writer: BulkWriter, source: Source, on_batch: Callable[[Batch], object]
             with database.write() as connection:
                 connection.execute(_SAVE, asdict(progress))
 
-    for number, batch in enumerate(source.read(progress.cursor)):
+    for number, batch in enumerate(source.host.read(source.path, progress.cursor, source.session)):
         if number:  # most files have one batch, and so need one write
             save()
         writer.add(enumerate(batch.events, progress.events))
@@ -96,12 +95,12 @@ def read(writer: BulkWriter, source: Source, on_batch: Callable[[Batch], object]
     return progress
 
 
-def skim(writer: BulkWriter, source: Source, deadline: float) -> None:
+def skim(writer: BulkWriter, source: Transcript, deadline: float) -> None:
     """Take only what a restore needs from the unread part, and leave the rest for `read`."""
     progress = _progress(writer.database, source)
     said: list[Numbered] = []
     steps: deque[Numbered] = deque(maxlen=SKIMMED_STEPS)
-    for batch in source.read(progress.cursor):
+    for batch in source.host.read(source.path, progress.cursor, source.session):
         for pair in enumerate(batch.events, progress.events):
             (said if pair[1].kind in _ALWAYS_SKIMMED else steps).append(pair)
         progress.events += len(batch.events)
@@ -110,17 +109,13 @@ def skim(writer: BulkWriter, source: Source, deadline: float) -> None:
     writer.add(sorted([*said, *steps], key=lambda pair: pair[0]))
 
 
-def _progress(database: Database, source: Source) -> Progress:
+def _progress(database: Database, source: Transcript) -> Progress:
     key = {"path": str(source.path), "session": source.session}
     with database.read() as connection:
         row = connection.execute(_FIND, key).first()
-    if row and row.reader == _reader():
+    if row and row.reader == READER:
         return Progress(**row._asdict())
-    return Progress(str(source.path), source.session, source.host, _reader())
-
-
-def _reader() -> str:
-    return f"{VERSION} {REVISION}"
+    return Progress(str(source.path), source.session, source.host.name, READER)
 
 
 def _stamp(path: Path) -> str:

@@ -8,6 +8,7 @@ from bisect import bisect_right
 
 from foreword.text.cutting import ELLIPSIS, byte_size, cut
 from foreword.text.frames import one_line
+from foreword.text.word_lists import AROUND_COURTESY, ASSENT, COURTESY
 
 OPENING_WORDS = 32
 # No one request may take more than this, as with a pasted log or a script without spaces.
@@ -19,35 +20,22 @@ GAP_NOTE_BYTES = 90
 
 _OPENING = re.compile(rf"(?:(?:[^\w ]* )*+[^ ]++ ?){{1,{OPENING_WORDS}}}")
 _NON_WORD = re.compile(r"\W+")
-_COURTESY = frozenset(
-    """bye cheers ciao cya goodbye goodnight later night thank thanks thx tomorrow ty
-    today tonight""".split()  # noqa: SIM905
-)
-_ASSENT = frozenset(
-    """ahead all and awesome carry cool continue do fine go going good great it keep lgtm looks next
-    nice now ok okay on perfect please proceed right sounds sure that the y yeah yep yes
-    you""".split()  # noqa: SIM905
-)
-_AROUND_COURTESY = frozenset(
-    """a call calling day done enough for help here i im is let lets ll logging lot m much off re s
-    see signing so stop talk thats up very we wrap wrapping""".split()  # noqa: SIM905
-)
 
 
 def is_courtesy(text: str) -> bool:
     """Such as "thx, done for today"."""
     words = set(_plain(text[:100]).split())
-    return bool(words & _COURTESY) and not words - _COURTESY - _ASSENT - _AROUND_COURTESY
+    return bool(words & COURTESY) and not words - COURTESY - ASSENT - AROUND_COURTESY
 
 
 def may_be_courtesy(text: str) -> bool:
     """It thanks or takes leave, and may ask for something too."""
-    return "?" not in text and not _COURTESY.isdisjoint(_plain(text[:100]).split())
+    return "?" not in text and not COURTESY.isdisjoint(_plain(text[:100]).split())
 
 
 def is_filler(text: str) -> bool:
     """A courtesy, or an assent such as "ok, go on": it asks for nothing by itself."""
-    return len(text) < 80 and (_ASSENT.issuperset(_plain(text).split()) or is_courtesy(text))
+    return len(text) < 80 and (ASSENT.issuperset(_plain(text).split()) or is_courtesy(text))
 
 
 def quoted(requests: list[str], summary: str, enough: int, at_most: int) -> list[str]:

@@ -157,11 +157,8 @@ def previous_sessions(
 
 def _is_no_report(answer: str, prompt: str) -> bool:
     """For an answer with no work before it."""
-    return (
-        0
-        < len(answer)
-        < (MAX_FAREWELL_CHARS if quoting.may_be_courtesy(prompt) else MIN_REPORT_CHARS)
-    )
+    limit = MAX_FAREWELL_CHARS if quoting.may_be_courtesy(prompt) else MIN_REPORT_CHARS
+    return 0 < len(answer) < limit
 
 
 def _of_main_agent() -> ColumnElement[bool]:

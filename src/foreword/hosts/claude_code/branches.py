@@ -1,4 +1,4 @@
-"""Finding rewinds, of which no record tells.
+"""Finding rewinds, which have no record of their own.
 
 Each record names its parent. After a rewind the next prompt hangs from an earlier record, which
 already has a prompt below it. Attachments and the like may stand between, on either branch.
@@ -15,25 +15,32 @@ from foreword.hosts.claude_code.origin import classify
 from foreword.hosts.claude_code.records import Record
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import seconds
+from foreword.hosts.common.parser import State
 
 _COMMANDS = ("<command-name>", "<local-command-caveat>", "<bash-input>")
 
 
-def undone_by(record: Record, state: dict[str, str], path: Path, offset: int) -> Rewind | None:
-    """Call this for each record, in order. `state` carries what it needs of those before."""
+class BranchState(State):
+    last: str = ""  # the id of the record before
+    last_had_parent: bool = False
+    # Where the chain of parents last broke: the record that it goes on from, and the offset.
+    branch: tuple[str | None, int] | None = None
+
+
+def undone_by(record: Record, state: BranchState, path: Path, offset: int) -> Rewind | None:
+    """Call this for each record, in order."""
     if not record.uuid or record.is_sidechain or record.parent_uuid is msgspec.UNSET:
         return None
-    parent, last, had_parent = record.parent_uuid, state.get("last"), state.get("had_parent")
-    state["last"], state["had_parent"] = record.uuid, "yes" if parent else ""
-    if parent != last:
-        state.pop("branch", None)
+    parent = record.parent_uuid
+    if parent != (state.last or None):
         # A compaction has no parent either, and some writers give none to any record.
-        if parent or (had_parent and _opens_turn(record)):
-            state["branch"], state["branch_offset"] = parent or "", str(offset)
-    if "branch" not in state or not (_is_work(record) or _opens_turn(record)):
+        is_branch = parent or (state.last_had_parent and _opens_turn(record))
+        state.branch = (parent or None, offset) if is_branch else None
+    state.last, state.last_had_parent = record.uuid, bool(parent)
+    if not state.branch or not (_is_work(record) or _opens_turn(record)):
         return None
-    branch, end = state.pop("branch"), int(state["branch_offset"])
-    if _is_work(record) or not (first := _first_turn_below(branch or None, path, end)):
+    (parent, end), state.branch = state.branch, None
+    if _is_work(record) or not (first := _first_turn_below(parent, path, end)):
         return None
     if any(old.get("uuid") == record.uuid for old in jsonl.records_with(path, record.uuid, end)):
         return None  # a resumed session may write old records again

@@ -4,9 +4,8 @@ from msgspec.structs import replace
 
 from foreword.core.events import Event, FileUse, Kind, Reply
 from foreword.core.workspace import work_tree
-from foreword.hosts.base import Delivery
-from foreword.hosts.claude_code import HOST, subagents
-from foreword.hosts.claude_code.origin import classify, summary_of
+from foreword.hosts.base import Delivery, Host, Sessions
+from foreword.hosts.claude_code import HOST, origin, subagents, transcript
 from foreword.hosts.common.fields import Json, integer, mapping, string, text_of, user_home
 from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
 from foreword.hosts.common.tools import as_text, tool_event
@@ -14,42 +13,46 @@ from foreword.hosts.common.tools import as_text, tool_event
 INSTRUCTION_FILES = (("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"), ("CLAUDE.local.md",))
 
 
-def events(payload: Json, delivery: Delivery) -> list[Event]:
+def events(payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]:
     base = base_event(HOST, payload, delivery, _folder(payload, delivery))
     base.instruction_files = INSTRUCTION_FILES
+    state = sessions[base.session]
     match payload.get("hook_event_name"):
         case "SessionStart":
             return [start_event(base, payload)]
         case "UserPromptSubmit":
-            kind, text = classify(string(payload.get("prompt")), payload.get("source"))
+            kind, text = origin.classify(string(payload.get("prompt")), payload.get("source"))
             if kind is Kind.PLAN:
                 base.id = f"unpaired-{base.id}"  # it is no call, so its record has another id
             is_task = kind in (Kind.PROMPT, Kind.PLAN)
             base = replace(base, accepts_context=is_task, attaches_mentions=True)
             return said(base, kind, text)
         case "PreToolUse" if payload.get("tool_name") in subagents.TOOLS:
-            subagents.expect(base, payload.get("tool_input"))
+            # This comes before the subagent starts, and may not be in the transcript by then.
+            state.tasks.add(string(mapping(payload.get("tool_input")).get("prompt")))
         case "PostToolUse":
             asking = replace(base, accepts_context=True)
-            return [_tool(asking, payload), *subagents.late_start(asking)]
+            return [_tool(asking, payload), *subagents.late_start(asking, state)]
         case "PostToolUseFailure" if payload.get("is_interrupt"):
             interrupt = replace(base, kind=Kind.INTERRUPT, id=f"{base.id}-interrupt")
             return [_tool(base, payload, failed=True), interrupt]
         case "PostToolUseFailure":
             return [_tool(replace(base, accepts_context=True), payload, failed=True)]
         case "Stop":
-            subagents.end_turn(base)
+            state.tasks = set()  # a call that was refused started nothing
             return said(base, Kind.ANSWER, payload.get("last_assistant_message"))
         case "StopFailure":
             return said(base, Kind.NOTICE, payload.get("last_assistant_message"))
         case "SubagentStart" if base.subagent:
-            return [subagents.start(replace(base, accepts_context=True))]
+            return [subagents.start(replace(base, accepts_context=True), state)]
         case "SubagentStop" if payload.get("agent_type"):  # the host's own work has no type
             return said(base, Kind.ANSWER, payload.get("last_assistant_message"))
         case "PreCompact":
             return [replace(base, kind=Kind.COMPACTING, accepts_context=True)]
         case "PostCompact":
-            return said(base, Kind.SUMMARY, summary_of(string(payload.get("compact_summary"))))
+            return said(
+                base, Kind.SUMMARY, origin.summary_of(string(payload.get("compact_summary")))
+            )
         case "SessionEnd":
             return [replace(base, kind=Kind.END)]
     return []
@@ -58,7 +61,7 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
 def render(payload: Json, event: Event, reply: Reply) -> bytes:
     if event.kind is Kind.COMPACTING:
         return reply.context.encode()  # plain text joins the request for a summary
-    return hook_output(payload, reply)
+    return hook_output(payload, event, reply)
 
 
 def _folder(payload: Json, delivery: Delivery) -> str:
@@ -93,3 +96,8 @@ def _output(response: object) -> str:
     if "structuredPatch" in response or "originalFile" in response:
         return ""
     return text_of(response.get("content")) or as_text(response)
+
+
+ADAPTER = Host(
+    HOST, events, render, transcript.find, transcript.recognises, transcript.read, origin.classify
+)

@@ -67,7 +67,7 @@ def plan_of(text: str) -> str:
 
 
 def classify(text: str, source: object = "user") -> tuple[Kind, str]:
-    """The kind of a text in the user's role, and the part of it that is worth keeping."""
+    """The kind of a text in the user's role, and the words of it that are worth keeping."""
     speaker = Kind.PROMPT if source in _TYPED + _SENT_BY_PROGRAM else Kind.NOTICE
     opening = text.lstrip()
     if opening.startswith(_INTERRUPTION):

@@ -7,12 +7,13 @@ import msgspec
 from msgspec.structs import replace
 
 from foreword.core.events import Batch, Event, Kind
-from foreword.hosts.claude_code import HOST, branches, config_folder
+from foreword.hosts.claude_code import HOST, config_folder
+from foreword.hosts.claude_code.branches import BranchState, undone_by
 from foreword.hosts.claude_code.origin import classify, plan_of, summary_of
 from foreword.hosts.claude_code.records import Block, Record, ToolResult
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, mapping, string, text_of
-from foreword.hosts.common.parser import BaseParser
+from foreword.hosts.common.parser import TranscriptParser
 from foreword.hosts.common.payloads import said
 from foreword.hosts.common.tools import as_text
 
@@ -36,7 +37,7 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
-    return Parser(path).batches(cursor)
+    return Parser(path, BranchState()).batches(cursor)
 
 
 def _is_ours(record: Json) -> bool:
@@ -45,13 +46,12 @@ def _is_ours(record: Json) -> bool:
     return "sessionId" in record and ("uuid" in record or "type" in record)
 
 
-class Parser(BaseParser[Record]):
+class Parser(TranscriptParser[Record, BranchState]):
     host = HOST
-    version = 2
     decoder = msgspec.json.Decoder(Record)
 
     def parse(self, record: Record) -> list[Event] | None:
-        undone = branches.undone_by(record, self.state, self.path, self.offset)
+        undone = undone_by(record, self.state, self.path, self.offset)
         rewind = self.rewind(undone) if undone else []
         events = self._events(record)
         return events if events is None else rewind + events
@@ -59,10 +59,8 @@ class Parser(BaseParser[Record]):
     def _events(self, record: Record) -> list[Event] | None:
         if record.type in _BOOKKEEPING:
             return []
-        if record.cwd:
-            self.state.setdefault("folder", record.cwd)
-        if record.session_id:
-            self.state["session"] = record.session_id
+        self.state.folder = self.state.folder or record.cwd or ""
+        self.state.session = record.session_id or self.state.session
         match record.type:
             case "user" if record.content is not None:
                 return self._user(record)
@@ -87,7 +85,9 @@ class Parser(BaseParser[Record]):
 
     def _user(self, record: Record) -> list[Event]:
         base, blocks = self._base(record), record.blocks
-        events = [e for b in blocks if b.type == "tool_result" for e in self._result(record, b)]
+        events = [
+            e for b in blocks if b.type == "tool_result" for e in self._result(base, record, b)
+        ]
         text = record.text
         if not text or record.is_meta:
             return events
@@ -98,8 +98,8 @@ class Parser(BaseParser[Record]):
             return events + said(base, Kind.PLAN, plan_of(text))
         return events + _spoken(base, text, record.source)
 
-    def _result(self, record: Record, block: Block) -> list[Event]:
-        base, output, result = self._base(record), text_of(block.content), record.tool_use_result
+    def _result(self, base: Event, record: Record, block: Block) -> list[Event]:
+        output, result = text_of(block.content), record.tool_use_result
         if isinstance(result, ToolResult) and result.answers:
             output = as_text(result)
         events = self.end_call(block.tool_use_id or "", output, bool(block.is_error))
@@ -111,10 +111,11 @@ class Parser(BaseParser[Record]):
         return events
 
     def _assistant(self, record: Record) -> list[Event]:
-        base, blocks = self._base(record), record.blocks
-        text = record.text
-        events = said(base, Kind.NOTICE if record.is_api_error_message else Kind.ANSWER, text)
-        for block in blocks:
+        base = self._base(record)
+        events = said(
+            base, Kind.NOTICE if record.is_api_error_message else Kind.ANSWER, record.text
+        )
+        for block in record.blocks:
             if block.type == "tool_use":
                 name, arguments = string(block.name), mapping(block.input)
                 self.begin_call(base, block.id or "", name, arguments, record.cwd or "")

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from foreword.core.events import Event, Kind, Reply
-from foreword.hosts.base import Delivery
-from foreword.hosts.codex import HOST, origin, records
+from foreword.core.events import Event, Kind
+from foreword.hosts.base import Delivery, Host, Sessions
+from foreword.hosts.codex import HOST, lineage, origin, records, transcript
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, mapping, string, text_of
 from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
@@ -16,7 +16,7 @@ from foreword.hosts.common.tools import as_text, tool_event
 RECENT_BYTES = 256_000
 
 
-def events(payload: Json, delivery: Delivery) -> list[Event]:
+def events(payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]:
     base = replace(base_event(HOST, payload, delivery), prompts_last=True)
     base.instruction_files = (("AGENTS.override.md", "AGENTS.md"),)
     match payload.get("hook_event_name"):
@@ -40,10 +40,6 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
     return []
 
 
-def render(payload: Json, event: Event, reply: Reply) -> bytes:
-    return hook_output(payload, reply)
-
-
 def _tool(base: Event, payload: Json) -> Event:
     name, response = string(payload.get("tool_name")), payload.get("tool_response")
     output = text_of(mapping(response).get("content")) or as_text(response)
@@ -60,8 +56,7 @@ def _tool(base: Event, payload: Json) -> Event:
 def _task(base: Event) -> str:
     """The payload lacks the subagent's task. The call is in its parent's file."""
     own = Path(base.transcript)
-    header = mapping(next(jsonl.first_records(own), {}).get("payload"))
-    if not header:
+    if not (header := lineage.header_of(own)):
         return ""
     name = string(header.get("agent_path")).rpartition("/")[2]
     # Each file lies in the folder of the day on which its session began.
@@ -72,3 +67,14 @@ def _task(base: Event) -> str:
             if call.get("task_name") == name:
                 return string(call.get("message"))
     return ""
+
+
+ADAPTER = Host(
+    HOST,
+    events,
+    hook_output,
+    transcript.find,
+    transcript.recognises,
+    transcript.read,
+    origin.classify,
+)

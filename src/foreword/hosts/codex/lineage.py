@@ -5,15 +5,14 @@ and gives them new times.
 """
 
 import re
-from collections.abc import Iterable
-from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind, Parent, Rewind
-from foreword.hosts.codex.records import RecordParser
+from foreword.hosts.codex.records import Copy, RecordParser, RolloutState
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, integer, mapping, seconds, string
 
@@ -25,7 +24,16 @@ _PROMPTS = (Kind.PROMPT, Kind.SUBAGENT)
 _THREAD = re.compile(r"[\w-]{1,100}")
 
 
+class _Original(NamedTuple):
+    """The parent of an older fork."""
+
+    folder: str | None  # None if its file is gone
+    turns: list[tuple[str, float]]  # each prompt, with the time at which its turn ended
+
+
 class Parser(RecordParser):
+    _original: _Original | None = None
+
     def begin(self, header: Json, stamp: object) -> list[Event]:
         super().begin(header, stamp)
         start = replace(self.base("fork", stamp), kind=Kind.START, source="fork")
@@ -36,58 +44,48 @@ class Parser(RecordParser):
                 return self.rewind(Rewind(since=dropped)) if dropped else []
             return [replace(start, parent=Parent(parent, kept))] if kept else []
         if parent:
-            self.state |= {
-                "parent": parent,
-                "own": own,
-                "forked_at": str(start.time),
-                "copied": "0",
-            }
+            self.state.copy = Copy(parent, own, start.time)
         return []
 
     def parse(self, record: Json) -> list[Event] | None:
-        if "copied" in self.state and (turn := mapping(record.get("payload")).get("turn_id")):
-            self.state["turn"] = string(turn)
+        if self.state.copy and (turn := mapping(record.get("payload")).get("turn_id")):
+            self.state.copy.turn = string(turn)
         events = super().parse(record)
         for event in events or ():
-            if "copied" in self.state:
-                self._mark_if_copied(event)
+            if self.state.copy:
+                self._note_if_copied(event, self.state.copy)
         return events
 
-    def _mark_if_copied(self, event: Event) -> None:
+    def _note_if_copied(self, event: Event, copy: Copy) -> None:
         """The copy ends at the first prompt that is not the parent's."""
-        count, forked_at = int(self.state["copied"]), float(self.state["forked_at"])
-        turns = self._parent_turns
+        original = self._original = self._original or _read_original(copy, self.path)
+        turns = original.turns
         if event.kind in _PROMPTS:
-            if self._parent_path:
-                is_copy = count < len(turns) and turns[count][0] == event.text
+            if original.folder is not None:
+                is_copy = copy.prompts < len(turns) and turns[copy.prompts][0] == event.text
             else:  # ids begin with their time, where they are UUIDs
-                turn, own = self.state.get("turn", ""), self.state["own"]
-                is_new = len(turn) == len(own) and turn > own
-                is_copy = not is_new and event.time - forked_at < COPYING_SECONDS
+                is_new = len(copy.turn) == len(copy.fork) and copy.turn > copy.fork
+                is_copy = not is_new and event.time - copy.forked_at < COPYING_SECONDS
             if not is_copy:
-                del self.state["copied"]
+                self.state.copy = None
                 return
-            self.state["copied"] = str(count := count + 1)
-        if count:
-            until = turns[count - 1][1] if count <= len(turns) else forked_at
-            event.parent = Parent(self.state["parent"], until, self._has_parent_here)
+            copy.prompts += 1
+        if copy.prompts:
+            until = turns[copy.prompts - 1][1] if copy.prompts <= len(turns) else copy.forked_at
+            event.parent = Parent(copy.parent, until, original.folder == self.state.folder)
 
-    @cached_property
-    def _parent_path(self) -> Path | None:
-        return rollout_of(self.state["parent"], self.path)
 
-    @cached_property
-    def _has_parent_here(self) -> bool:
-        path = self._parent_path
-        return path is not None and header_of(path).get("cwd") == self.state["folder"]
-
-    @cached_property
-    def _parent_turns(self) -> list[tuple[str, float]]:
-        if not (path := self._parent_path):
-            return []
-        events = (event for batch in RecordParser(path).batches("") for event in batch.events)
-        forked_at = float(self.state["forked_at"])
-        return _turns(event for event in events if event.time <= forked_at)
+def _read_original(copy: Copy, beside: Path) -> _Original:
+    if not (path := rollout_of(copy.parent, beside)):
+        return _Original(None, [])
+    turns: list[tuple[str, float]] = []
+    for batch in RecordParser(path, RolloutState()).batches(""):
+        for event in (event for event in batch.events if event.time <= copy.forked_at):
+            if event.kind in _PROMPTS:
+                turns.append((event.text, event.time))
+            elif turns:
+                turns[-1] = turns[-1][0], max(turns[-1][1], event.time)
+    return _Original(string(header_of(path).get("cwd")), turns)
 
 
 def rollout_of(thread: str, beside: Path) -> Path | None:
@@ -112,17 +110,6 @@ def times_at_cut(base: Json, beside: Path) -> tuple[float, float]:
     kept = next(jsonl.last_records(str(path), TAIL_BYTES, b'"timestamp"', offset), {})
     dropped = next(jsonl.first_records(path, offset), {})
     return seconds(kept.get("timestamp"), 0), seconds(dropped.get("timestamp"), 0)
-
-
-def _turns(events: Iterable[Event]) -> list[tuple[str, float]]:
-    """Each prompt, with the time at which its turn ended."""
-    found: list[tuple[str, float]] = []
-    for event in events:
-        if event.kind in _PROMPTS:
-            found.append((event.text, event.time))
-        elif found:
-            found[-1] = found[-1][0], max(found[-1][1], event.time)
-    return found
 
 
 def header_of(path: Path) -> Json:

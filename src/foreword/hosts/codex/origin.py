@@ -1,7 +1,6 @@
 """Telling what a person typed from what Codex wrote in the user's role."""
 
 import re
-from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -22,7 +21,7 @@ _REPLIES = re.compile(r"\s*<(send_user_message_question_reply)>(.*)</\1>\s*", re
 
 
 def classify(text: str) -> tuple[Kind, str]:
-    """The kind of a text in the user's role, and the part of it that is worth keeping."""
+    """The kind of a text in the user's role, and the words of it that are worth keeping."""
     if _MACHINE_OPENING.match(text):
         return Kind.NOTICE, text
     return Kind.PROMPT, text.rpartition(_AFTER_EDITOR)[2]
@@ -32,17 +31,12 @@ def spoken(base: Event, text: str) -> list[Event]:
     kind, text = classify(text)
     if kind is Kind.PROMPT and base.subagent:
         return said(base, Kind.SUBAGENT, text)
-    if match := _REPLIES.fullmatch(text):
-        with suppress(ValueError, RecursionError):
-            replies = mappings(jsonl.decode(f'{{"all": {match[2]}}}'.encode())["all"])
-            return [
-                event
-                for number, reply in enumerate(replies)
-                for event in said(_answer(base, number, reply), kind, reply.get("answer"))
-            ]
-    return said(base, kind, text)
-
-
-def _answer(base: Event, number: int, reply: dict[str, object]) -> Event:
-    own_id = f"{base.id}-{number}" if number else base.id
-    return replace(base, id=own_id, question=Question(string(reply.get("question"))))
+    match = _REPLIES.fullmatch(text)
+    if not match or not (replies := jsonl.object_in(f'{{"all": {match[2]}}}')):
+        return said(base, kind, text)
+    events = []
+    for number, reply in enumerate(mappings(replies["all"])):
+        own_id = f"{base.id}-{number}" if number else base.id
+        answer = replace(base, id=own_id, question=Question(string(reply.get("question"))))
+        events += said(answer, kind, reply.get("answer"))
+    return events

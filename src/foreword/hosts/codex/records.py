@@ -2,9 +2,10 @@
 
 import re
 import zlib
-from contextlib import suppress
-from urllib.parse import quote, unquote
+from typing import Literal
+from urllib.parse import unquote
 
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from foreword.core.events import NO_LINES, Event, FileUse, Kind, Rewind, Todo, ToolCall
@@ -12,12 +13,15 @@ from foreword.hosts.codex import HOST, origin
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.envelopes import is_envelope
 from foreword.hosts.common.fields import Json, absolute, integer, mapping, mappings, string, text_of
-from foreword.hosts.common.parser import BaseParser
+from foreword.hosts.common.jsonl import object_in
+from foreword.hosts.common.parser import State, TranscriptParser
 from foreword.hosts.common.payloads import compaction, said
 from foreword.hosts.common.tools import as_text, todo_status, tool_event
 
 SHOWN_WITHIN_LINES = 4
 MAX_UNDONE_TURNS = 100
+
+Form = Literal["shown", "seen"]  # to the user, or by the model
 
 _BOOKKEEPING = {"turn_context", "world_state", "token_usage_record", "inter_agent_communication"}
 _QUIET_ITEMS = {
@@ -50,16 +54,31 @@ def folder_of(item: Json) -> str:
 
 
 def arguments_of(call: Json) -> Json:
-    if "input" in call:
-        return {"input": call["input"]}
-    with suppress(ValueError, RecursionError):
-        return mapping(jsonl.decode(string(call.get("arguments")).encode()))
-    return {}
+    return {"input": call["input"]} if "input" in call else object_in(string(call.get("arguments")))
 
 
-class RecordParser(BaseParser[Json]):
+class Copy(Struct):
+    """How far an older fork has come in its copy of its parent's records."""
+
+    parent: str
+    fork: str
+    forked_at: float
+    prompts: int = 0
+    turn: str = ""
+
+
+class RolloutState(State):
+    has_header: bool = False
+    has_items: bool = False  # newer files give each finished step as an item
+    shows_prompts: bool = False  # whether the file has prompts as shown, and not only as seen
+    # The digest of the last message in each form, until it comes in the other form.
+    unmatched: dict[Form, int] = field(default_factory=dict)
+    turns: list[tuple[str, float]] = field(default_factory=list)  # recent prompts' ids and times
+    copy: Copy | None = None
+
+
+class RecordParser(TranscriptParser[Json, RolloutState]):
     host = HOST
-    version = 2
 
     def parse(self, record: Json) -> list[Event] | None:
         kind, payload = string(record.get("type")), mapping(record.get("payload"))
@@ -67,7 +86,7 @@ class RecordParser(BaseParser[Json]):
             return []
         if kind == "session_meta":
             # A copied history brings its own header along.
-            return [] if "session" in self.state else self.begin(payload, record.get("timestamp"))
+            return [] if self.state.has_header else self.begin(payload, record.get("timestamp"))
         base = self.base(None, record.get("timestamp"))
         if base.subagent:  # its offsets are also those of its parent's file
             base.id = f"{base.subagent}-{base.id}"
@@ -89,13 +108,14 @@ class RecordParser(BaseParser[Json]):
         own, parent = string(header.get("id")), string(header.get("parent_thread_id"))
         is_machine = mapping(header.get("source")).keys() - {"custom"}  # another front end
         remote = string(mapping(header.get("git")).get("repository_url"))
-        self.state |= {
-            "session": string(header.get("session_id")) or parent or own,
-            "subagent": own if parent or is_machine else "",
-            "folder": string(header.get("cwd")),
-            "mode": string(header.get("history_mode")),
-            "remote_url": _CREDENTIALS.sub("", remote),
-        }
+        self.state = RolloutState(
+            session=string(header.get("session_id")) or parent or own,
+            subagent=own if parent or is_machine else "",
+            folder=string(header.get("cwd")),
+            remote_url=_CREDENTIALS.sub("", remote),
+            has_header=True,
+            has_items=header.get("history_mode") == "paginated",
+        )
         return []
 
     def _shown(self, base: Event, payload: Json) -> list[Event] | None:
@@ -119,12 +139,11 @@ class RecordParser(BaseParser[Json]):
         return None if payload.keys() & {"item", "message"} else []
 
     def _roll_back(self, count: int) -> list[Event]:
-        turns = self.state.get("turns", "").splitlines()
+        turns = self.state.turns
         if not turns or count < 1:
             return []
-        self.state["turns"] = "\n".join(turns[:-count])
-        since, _, first_id = turns[-count:][0].partition(" ")
-        return self.rewind(Rewind(unquote(first_id), float(since)))
+        self.state.turns = turns[:-count]
+        return self.rewind(Rewind(*turns[-count:][0]))
 
     def _item(self, base: Event, item: Json) -> list[Event] | None:
         failed, text = has_failed(item), text_of(item.get("content"))
@@ -156,16 +175,15 @@ class RecordParser(BaseParser[Json]):
     def _seen_by_model(self, base: Event, item: Json) -> list[Event]:
         kind, name = item.get("type"), string(item.get("name"))
         call_id = string(item.get("call_id"))
-        has_items = self.state.get("mode") == "paginated"
         if kind in _CALLS and name == "exec" and (todos := _plan_in(string(item.get("input")))):
             return [replace(base, kind=Kind.PLAN, todos=todos)]
-        if kind in _CALLS and (name in _CALLS_WITHOUT_ITEM or not has_items):
+        if kind in _CALLS and (name in _CALLS_WITHOUT_ITEM or not self.state.has_items):
             self.begin_call(base, call_id, name, arguments_of(item))
         elif kind in _RESULTS:
             output = text_of(item.get("output"))
             code = _EXIT_CODE.search(output)
             return self.end_call(call_id, output, bool(code and (code[1] or code[2]) != "0"))
-        elif kind == "message" and not has_items:
+        elif kind == "message" and not self.state.has_items:
             if item.get("role") == "assistant":
                 return self._once(said(base, Kind.ANSWER, text_of(item.get("content"))), "seen")
             if item.get("role") == "user":
@@ -189,34 +207,30 @@ class RecordParser(BaseParser[Json]):
         """Only what a person typed is also written as an event, just before or after."""
         base = self.base(None, None)
         digest = _digest(origin.spoken(base, text))
-        for line in self.next_lines(SHOWN_WITHIN_LINES):
-            if b'"user_message"' in line:
-                with suppress(ValueError, RecursionError):
-                    shown = string(mapping(jsonl.decode(line).get("payload")).get("message"))
-                    if _digest(origin.spoken(base, shown)) == digest:
-                        return True
-        return self.state.get("shown") == digest
+        lines = (line for line in self.next_lines(SHOWN_WITHIN_LINES) if b'"user_message"' in line)
+        shown = (string(mapping(object_in(line).get("payload")).get("message")) for line in lines)
+        is_shown_next = any(_digest(origin.spoken(base, each)) == digest for each in shown)
+        return is_shown_next or self.state.unmatched.get("shown") == digest
 
     def _shows_prompts(self) -> bool:
         """False also at the file's end, where the host may be about to write the event."""
-        if "shows_prompts" not in self.state and any(jsonl.records_with(self.path, "user_message")):
-            self.state["shows_prompts"] = "yes"
-        return "shows_prompts" in self.state and bool(self.next_lines())
+        if not self.state.shows_prompts:
+            self.state.shows_prompts = any(jsonl.records_with(self.path, "user_message"))
+        return self.state.shows_prompts and bool(self.next_lines())
 
-    def _once(self, events: list[Event], form: str) -> list[Event]:
+    def _once(self, events: list[Event], form: Form) -> list[Event]:
         """Whichever form of a message comes first is kept."""
-        digest = _digest(events)
-        if self.state.pop("seen" if form == "shown" else "shown", None) == digest:
+        digest, state = _digest(events), self.state
+        if state.unmatched.pop("seen" if form == "shown" else "shown", None) == digest:
             return []
-        self.state[form] = digest
+        state.unmatched[form] = digest
         if events and events[0].kind is Kind.PROMPT:
-            turns = self.state.get("turns", "").splitlines()[-MAX_UNDONE_TURNS:]
-            self.state["turns"] = "\n".join([*turns, f"{self.time} {quote(events[0].id)}"])
+            state.turns = [*state.turns[-MAX_UNDONE_TURNS:], (events[0].id, self.time)]
         return events
 
 
-def _digest(events: list[Event]) -> str:
-    return str(zlib.crc32(" ".join(f"{e.kind} {e.text.strip()}" for e in events).encode()))
+def _digest(events: list[Event]) -> int:
+    return zlib.crc32(" ".join(f"{e.kind} {e.text.strip()}" for e in events).encode())
 
 
 def _user_texts(message: Json) -> list[str]:

@@ -8,6 +8,7 @@ from foreword.core.events import Batch
 from foreword.hosts.base import UnreadFormat
 from foreword.hosts.codex import config_folder
 from foreword.hosts.codex.lineage import Parser
+from foreword.hosts.codex.records import RolloutState
 from foreword.hosts.common import jsonl
 
 _OLD_DOCUMENT = re.compile(rb'\{\s*"session":\s*\{[^{}]*"instructions"')
@@ -30,7 +31,7 @@ def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
         raise UnreadFormat("Codex's sessions from before September 2025")
     if _is_compressed(path):
         raise UnreadFormat("Codex's compressed sessions")
-    return Parser(path).batches(cursor)
+    return Parser(path, RolloutState()).batches(cursor)
 
 
 def _is_before_september_2025(path: Path) -> bool:

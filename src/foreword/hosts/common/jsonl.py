@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from foreword.hosts.common.fields import Json
+from foreword.hosts.common.fields import Json, mapping
 from foreword.text.cutting import repaired
 
 MAX_LINE_BYTES = 64 * 1024 * 1024
@@ -33,27 +33,30 @@ def decode(data: bytes, decoder: msgspec.json.Decoder[Any] = OBJECTS) -> Any:
         return msgspec.convert(value, decoder.type)
 
 
+def object_in(data: str | bytes) -> Json:
+    """Empty for anything but a JSON object."""
+    with suppress(ValueError, RecursionError):
+        return mapping(decode(data.encode() if isinstance(data, str) else data))
+    return {}
+
+
 def first_records(path: Path, start: int = 0) -> Iterator[Json]:
     """Enough of a file to tell who wrote it."""
     with suppress(OSError, ValueError), path.open("rb") as file:
         file.seek(start)
-        for _ in range(SNIFFED_LINES):
-            line = file.readline(SNIFFED_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
-            if line.lstrip().startswith(b"{"):
-                with suppress(ValueError, RecursionError):
-                    yield decode(line)
+        yield from _objects(file.readline(SNIFFED_LINE_BYTES) for _ in range(SNIFFED_LINES))
 
 
 def records_with(path: Path, text: str, end: float = math.inf) -> Iterator[Json]:
     """The records before the offset `end` that have `text` as a string in them."""
     quoted = msgspec.json.encode(text)
-    return _decoded(line for line in _lines(path, end) if quoted in line)
+    return _objects(line for line in _lines(path, end) if quoted in line)
 
 
 def records_from(path: Path, text: str, end: float) -> Iterator[Json]:
     """The first of those, and every record after it."""
     quoted = msgspec.json.encode(text)
-    return _decoded(dropwhile(lambda line: quoted not in line, _lines(path, end)))
+    return _objects(dropwhile(lambda line: quoted not in line, _lines(path, end)))
 
 
 def last_records(path: str, size: int, containing: bytes, end: int | None = None) -> Iterator[Json]:
@@ -66,8 +69,8 @@ def last_records(path: str, size: int, containing: bytes, end: int | None = None
         while (found := tail.rfind(containing, 0, end)) >= 0:
             end = tail.rfind(b"\n", 0, found) + 1
             line_end = tail.find(b"\n", found)
-            with suppress(ValueError, RecursionError):
-                yield decode(tail[end : line_end if line_end >= 0 else None])
+            if record := object_in(tail[end : line_end if line_end >= 0 else None]):
+                yield record
 
 
 def opening(path: Path) -> bytes:
@@ -82,7 +85,5 @@ def _lines(path: Path, end: float) -> Iterator[bytes]:
             yield line
 
 
-def _decoded(lines: Iterator[bytes]) -> Iterator[Json]:
-    for line in lines:
-        with suppress(ValueError, RecursionError):
-            yield decode(line)
+def _objects(lines: Iterator[bytes]) -> Iterator[Json]:
+    return filter(None, map(object_in, lines))

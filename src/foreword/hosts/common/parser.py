@@ -5,7 +5,7 @@ import re
 import time
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO, ClassVar, Generic, NamedTuple, TypeVar
@@ -27,17 +27,27 @@ FINGERPRINT_BYTES = 256
 # A call that has had no result for this long will never get one.
 ABANDONED_SECONDS = 6 * 3600
 
-Record = TypeVar("Record")
+
+class State(msgspec.Struct, omit_defaults=True):
+    """What earlier records said about later ones. It is stored, so it holds no one's words."""
+
+    session: str = ""
+    subagent: str = ""
+    folder: str = ""
+    remote_url: str = ""
+    folder_sha256: str = ""
+    compartment: str = ""
+
+
+R = TypeVar("R")
+S = TypeVar("S", bound=State)
 
 
 class Cursor(msgspec.Struct, array_like=True):
-    """It is stored as it is, so it holds nothing that anyone wrote."""
-
-    version: int = 0
     done: int = 0  # events before this offset have been given out
     reread_from: int = 0  # where the oldest call that still awaits its result begins
     fingerprint: int = 0  # of the bytes just before `done`
-    state: dict[str, str] = {}
+    state: Json = {}
     time: float = 0
 
 
@@ -49,38 +59,41 @@ class _Call(NamedTuple):
     offset: int
 
 
-class BaseParser(ABC, Generic[Record]):
+class TranscriptParser(ABC, Generic[R, S]):
     """Turns the records of one file into events."""
 
     host: ClassVar[str]
-    version: ClassVar[int]  # raise it with each fix: cursors of other versions start again
     decoder: ClassVar[msgspec.json.Decoder[Any]] = jsonl.OBJECTS
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, state: S) -> None:
         self.path = path
-        self.state: dict[str, str] = {}  # "session", "folder" and the like; kept in the cursor
+        self.state = state
         self.time = path.stat().st_mtime
         self.offset = 0
         self.calls: dict[str, _Call] = {}
         self._file: BinaryIO | None = None
 
     @abstractmethod
-    def parse(self, record: Record) -> list[Event] | None:
+    def parse(self, record: R) -> list[Event] | None:
         """None for a record of an unknown type."""
+
+    def records_in(self, document: Json) -> list[Any]:
+        """Of a file that is one JSON document."""
+        return [document]
 
     def base(self, record_id: str | None, stamp: object) -> Event:
         self.time = seconds(stamp, self.time)
         return Event(
             kind=Kind.NOTICE,
             host=self.host,
-            session=self.state.get("session") or self.path.stem,
-            folder=self.state.get("folder", ""),
-            remote_url=self.state.get("remote_url", ""),
-            folder_sha256=self.state.get("folder_sha256", ""),
+            session=self.state.session or self.path.stem,
+            folder=self.state.folder,
+            remote_url=self.state.remote_url,
+            folder_sha256=self.state.folder_sha256,
             time=self.time,
             id=record_id or f"byte-{self.offset}",
-            subagent=self.state.get("subagent", ""),
-            compartment=self.state.get("compartment", ""),
+            subagent=self.state.subagent,
+            compartment=self.state.compartment,
         )
 
     def begin_call(
@@ -130,23 +143,23 @@ class BaseParser(ABC, Generic[Record]):
             if self.offset > given or batch.events:
                 yield self._closed(batch, file, given)
 
-    def document(self, cursor: str, records: Callable[[Json], list[Record]]) -> Iterator[Batch]:
+    def document(self, cursor: str) -> Iterator[Batch]:
         """For a file that is one JSON document. Any change makes it new as a whole."""
         status = self.path.stat()
-        batch = Batch([], f"{self.version} {status.st_size} {status.st_mtime_ns}", status.st_size)
+        batch = Batch([], f"{status.st_size} {status.st_mtime_ns}", status.st_size)
         if batch.cursor == cursor:
             return
         if status.st_size > MAX_DOCUMENT_BYTES:
             raise ForewordError(f"{self.path} is over {MAX_DOCUMENT_BYTES >> 20} MB; split it")
         try:
-            found = records(jsonl.decode(self.path.read_bytes()))
+            found = self.records_in(jsonl.decode(self.path.read_bytes()))
         except (ValueError, RecursionError):
             found, batch.broken_records = [], 1
         for self.offset, record in enumerate(found):
             self.add(record, batch)
         yield batch
 
-    def add(self, record: Record, batch: Batch) -> None:
+    def add(self, record: R, batch: Batch) -> None:
         if (events := self.parse(record)) is None:
             batch.unknown_records += 1
         else:
@@ -167,18 +180,18 @@ class BaseParser(ABC, Generic[Record]):
     def _resume(self, file: BinaryIO, text: str) -> Cursor:
         with suppress(msgspec.DecodeError):
             cursor = msgspec.json.decode(text, type=Cursor)
-            if (cursor.version, cursor.fingerprint) == (
-                self.version,
-                _fingerprint(file, cursor.done),
-            ):
-                self.state, self.time = cursor.state, cursor.time
+            if cursor.fingerprint == _fingerprint(file, cursor.done):
+                self.state = msgspec.convert(cursor.state, type(self.state))
+                self.time = cursor.time
                 return cursor
         return Cursor()
 
     def _closed(self, batch: Batch, file: BinaryIO, given: int) -> Batch:
         reread_from = min((call.offset for call in self.calls.values()), default=self.offset)
         fingerprint = _fingerprint(file, self.offset)
-        cursor = Cursor(self.version, self.offset, reread_from, fingerprint, self.state, self.time)
+        cursor = Cursor(
+            self.offset, reread_from, fingerprint, msgspec.to_builtins(self.state), self.time
+        )
         file.seek(self.offset)
         batch.cursor = json.dumps(msgspec.to_builtins(cursor))
         batch.bytes_read = self.offset - given

@@ -50,7 +50,7 @@ def compaction(base: Event, summary: object) -> list[Event]:
     return [compacted, *said(base, Kind.SUMMARY, summary)]
 
 
-def hook_output(payload: Json, reply: Reply) -> bytes:
+def hook_output(payload: Json, event: Event, reply: Reply) -> bytes:
     """Only these keys: Codex discards a reply that has any other."""
     output: Json = {}
     if reply.context:

@@ -1,13 +1,12 @@
 """The user's answers to the agent's questions, which every host reports as a tool's result."""
 
 import re
-from contextlib import suppress
 
 from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind, Question, ToolCall
-from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, mapping, mappings, string, strings
+from foreword.hosts.common.jsonl import object_in
 from foreword.hosts.common.tools import as_text
 from foreword.text.redaction import MARK
 
@@ -25,7 +24,7 @@ def with_answers(events: list[Event]) -> list[Event]:
     for event in events:
         call = event.tool
         if call and call.name in TOOLS and not call.failed:
-            questions = mappings(_object(call.input).get("questions"))
+            questions = mappings(object_in(call.input).get("questions"))
             if answers := _answers(event, call, questions):
                 result += answers
                 event.tool = ToolCall(call.name, as_text({"questions": questions}))
@@ -34,7 +33,7 @@ def with_answers(events: list[Event]) -> list[Event]:
 
 
 def _answers(event: Event, call: ToolCall, questions: list[Json]) -> list[Event]:
-    response = _object(call.output)
+    response = object_in(call.output)
     if response.get("afkTimeoutMs"):  # the host answered, for a user who was away
         return []
     base = replace(event, kind=Kind.PROMPT, tool=None, accepts_context=False)
@@ -42,9 +41,9 @@ def _answers(event: Event, call: ToolCall, questions: list[Json]) -> list[Event]
     for number, question in enumerate(questions):
         asked = string(question.get("question"))
         given = _given(response, question, number) if response else _in_prose(call.output, asked)
-        if parts := [part for part in given if part.strip() not in _NO_ANSWERS]:
-            text = MARK if question.get("isSecret") else "\n".join(parts)
-            about = Question(asked, is_choice=_is_choice(parts, question))
+        if texts := [text for text in given if text.strip() not in _NO_ANSWERS]:
+            text = MARK if question.get("isSecret") else "\n".join(texts)
+            about = Question(asked, is_choice=_is_choice(texts, question))
             answers.append(replace(base, id=f"{event.id}-{number}", text=text, question=about))
     if typed := string(response.get("response")).strip():
         about = Question(" ".join(string(question.get("question")) for question in questions))
@@ -62,8 +61,8 @@ def _given(response: Json, question: Json, number: int) -> list[str]:
     answers = mapping(answers.get("answers")) or answers
     keys = asked, string(question.get("id")), str(number)
     answer = next((answers[key] for key in keys if key in answers), None)
-    parts = [string(answer), *strings(answer), *strings(mapping(answer).get("answers"))]
-    return [*(part.removeprefix(_CODEX_NOTE) for part in parts), string(annotation.get("notes"))]
+    texts = [string(answer), *strings(answer), *strings(mapping(answer).get("answers"))]
+    return [*(text.removeprefix(_CODEX_NOTE) for text in texts), string(annotation.get("notes"))]
 
 
 def _in_prose(output: str, asked: str) -> list[str]:
@@ -71,15 +70,9 @@ def _in_prose(output: str, asked: str) -> list[str]:
     return [match[1]] if match else []
 
 
-def _is_choice(parts: list[str], question: Json) -> bool:
-    rest = ",".join(parts)
+def _is_choice(texts: list[str], question: Json) -> bool:
+    rest = ",".join(texts)
     labels = (string(option.get("label")) for option in mappings(question.get("options")))
     for label in sorted(labels, key=len, reverse=True):
         rest = rest.replace(label, "", 1)
     return not rest.strip(", ")
-
-
-def _object(text: str) -> Json:
-    with suppress(ValueError, RecursionError):
-        return mapping(jsonl.decode(text.encode()))
-    return {}

@@ -28,18 +28,20 @@ def is_database(path: Path) -> bool:
     return jsonl.opening(path).startswith(b"SQLite format 3\0")
 
 
-def has_tables(path: Path, *names: str) -> bool:
+def first_column(path: Path, query: str) -> set[str]:
+    """Empty where the file or the table cannot be read."""
     with suppress(ForewordError), opened(path) as database:
-        return set(names) <= {
-            name for (name,) in database.execute("SELECT name FROM sqlite_master")
-        }
-    return False
+        return {value for (value,) in database.execute(query)}
+    return set()
+
+
+def tables(path: Path) -> set[str]:
+    return first_column(path, "SELECT name FROM sqlite_master")
 
 
 def batches(
     path: Path,
     cursor: str,
-    version: int,
     rising: tuple[str, str],
     only: str,
     read_since: Callable[[sqlite3.Connection, str, int, Batch], None],
@@ -53,17 +55,16 @@ def batches(
     query = f"SELECT session_id, coalesce(max({rising[1]}), 0) FROM {rising[0]} {where} GROUP BY 1"
     seen: dict[str, int] = {}
     with suppress(msgspec.DecodeError):
-        its_version, its_marks = msgspec.json.decode(cursor, type=tuple[int, dict[str, int]])
-        seen = its_marks if its_version == version else {}
+        seen = msgspec.json.decode(cursor, type=dict[str, int])
     with opened(path) as database:
         highest = database.execute(query, values)
-        changed = [(session, mark) for session, mark in highest if seen.get(session) != mark]
+        changed = [(session, latest) for session, latest in highest if seen.get(session) != latest]
         batch = Batch([], "", 0)
-        for session, mark in changed:
+        for session, latest in changed:
             since = seen.get(session, 0)
-            read_since(database, session, since if since < mark else 0, batch)
-            seen[session] = mark
+            read_since(database, session, since if since < latest else 0, batch)
+            seen[session] = latest
             if batch.bytes_read >= BATCH_BYTES or session == changed[-1][0]:
-                batch.cursor = json.dumps([version, seen])
+                batch.cursor = json.dumps(seen)
                 yield batch
                 batch = Batch([], "", 0)

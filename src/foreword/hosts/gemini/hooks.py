@@ -1,31 +1,29 @@
 """Gemini CLI's hook payloads as events. What they lack is looked up in the transcript."""
 
 import os
-from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import pairwise
 
 import msgspec
 from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind, Reply
-from foreword.hosts.base import Delivery
+from foreword.hosts.base import Delivery, Host, Sessions, SessionState
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, mapping, mappings, seconds, string, text_of
 from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
-from foreword.hosts.gemini import HOST, subagents, transcript
+from foreword.hosts.gemini import HOST, origin, subagents, transcript
 
 # How far back a daemon that has not seen a session before looks for its latest compaction.
 FIRST_LOOK_BYTES = 16_000_000
 LAST_ANSWER_BYTES = 256_000
-WATCHED_SESSIONS = 200
 NO_ANSWER = "[no response text]"
 
 
-def events(payload: Json, delivery: Delivery) -> list[Event]:
+def events(payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]:
     base = base_event(HOST, payload, delivery)
     base.instruction_files = (("GEMINI.md",),)
     asking = replace(base, accepts_context=True)
+    state = sessions[base.session]
     match payload.get("hook_event_name"):
         case "SessionStart":
             # Its context would open the first prompt, and a resume drops a prompt that opens so.
@@ -33,22 +31,22 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
             return [start_event(replace(base, transcript=""), payload, accepts_context=False)]
         case "BeforeAgent":
             asking.attaches_mentions = True
-            return _new_compaction(base) + transcript.spoken(asking, string(payload.get("prompt")))
+            return _new_compaction(base, state) + transcript.spoken(
+                asking, string(payload.get("prompt"))
+            )
         case "BeforeModel":
             # The reply lasts for this request. The next tool result or prompt stores it for good.
-            return _new_compaction(replace(asking, context_lasts=False))
+            return _new_compaction(replace(asking, context_lasts=False), state)
         case "AfterTool":
             if payload.get("tool_name") != subagents.TOOL:
                 asking.subagent = subagents.caller(base)
-            if mapping(payload.get("tool_response")).get("error"):  # the host drops our context
-                return [
-                    *_new_compaction(base),
-                    _tool(replace(asking, accepts_context=False), payload),
-                ]
-            return [*_new_compaction(base), _tool(asking, payload), *subagents.late_start(asking)]
+            # With an error, the host drops our context.
+            asking.accepts_context = not mapping(payload.get("tool_response")).get("error")
+            start = subagents.late_start(asking, state) if asking.accepts_context else []
+            return [*_new_compaction(base, state), _tool(asking, payload), *start]
         case "AfterAgent" if payload.get("prompt_response") != NO_ANSWER:
             answer = _last_answer(base, string(payload.get("prompt_response")))
-            return _new_compaction(base) + said(base, Kind.ANSWER, answer)
+            return _new_compaction(base, state) + said(base, Kind.ANSWER, answer)
         case "SessionEnd":  # one exit can fire it three times
             return [replace(base, kind=Kind.END, id=f"end-{_size(base.transcript)}")]
     return []
@@ -56,7 +54,7 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
 
 def render(payload: Json, event: Event, reply: Reply) -> bytes:
     if payload["hook_event_name"] != "BeforeModel":
-        return hook_output(payload, reply)
+        return hook_output(payload, event, reply)
     # This event takes no context, only the messages again. The block joins the summary, since a
     # message added at the end could come between a tool's result and the model's turn.
     messages = mappings(mapping(payload.get("llm_request")).get("messages"))
@@ -84,38 +82,23 @@ def _last_answer(base: Event, whole_turn: str) -> str:
     return whole_turn
 
 
-@dataclass
-class _Look:
-    size: int = 0
-    delivery: str = ""
-    found: list[Event] = field(default_factory=list)
-
-
-@lru_cache(maxsize=WATCHED_SESSIONS)
-def _last_look(path: str) -> _Look:
-    return _Look()
-
-
-def _new_compaction(base: Event) -> list[Event]:
+def _new_compaction(base: Event, state: SessionState) -> list[Event]:
     """No hook reports a compaction, so the bytes added since the last look are searched for one.
 
     It has the transcript's id and time, which make a second report after a restart harmless.
     """
-    look = _last_look(base.transcript)
-    if look.delivery == base.id:
-        return look.found
+    if state.searched_by == base.id:
+        return state.compactions
     size = _size(base.transcript)
-    added = size - look.size if size >= look.size else size
-    look.size, look.delivery, look.found = size, base.id, []
-    marker = transcript.ACKNOWLEDGEMENT.encode()
-    for record in jsonl.last_records(base.transcript, min(added, FIRST_LOOK_BYTES), marker):
-        if transcript.is_acknowledgement(record):
-            time = seconds(record.get("timestamp"), base.time)
-            look.found = [
-                replace(base, kind=Kind.COMPACTED, id=string(record.get("id")), time=time)
-            ]
-            break
-    return look.found
+    has_grown = state.transcript == base.transcript and size >= state.searched_bytes
+    added = min(size - state.searched_bytes if has_grown else size, FIRST_LOOK_BYTES)
+    records = jsonl.last_records(base.transcript, added, transcript.ACKNOWLEDGEMENT.encode())
+    state.transcript, state.searched_bytes, state.searched_by = base.transcript, size, base.id
+    state.compactions = []
+    if record := next(filter(transcript.is_acknowledgement, records), None):
+        id, time = string(record.get("id")), seconds(record.get("timestamp"), base.time)
+        state.compactions = [replace(base, kind=Kind.COMPACTED, id=id, time=time)]
+    return state.compactions
 
 
 def _size(path: str) -> int:
@@ -123,3 +106,8 @@ def _size(path: str) -> int:
         return os.stat(path).st_size
     except (OSError, ValueError):
         return 0
+
+
+ADAPTER = Host(
+    HOST, events, render, transcript.find, transcript.recognises, transcript.read, origin.classify
+)

@@ -22,6 +22,6 @@ _ATTACHMENTS = "--- Content from referenced files ---"
 
 
 def classify(text: str) -> tuple[Kind, str]:
-    """The kind of a text in the user's role, and the part of it that is worth keeping."""
+    """The kind of a text in the user's role, and the words of it that are worth keeping."""
     words = strip_injected(text.partition(_ATTACHMENTS)[0]).strip()
     return Kind.NOTICE if words.startswith(_MACHINE_OPENINGS) else Kind.PROMPT, words

@@ -1,18 +1,17 @@
 """Telling a subagent's tool calls from its parent's. Their payloads are alike."""
 
 from contextlib import suppress
-from functools import lru_cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind
+from foreword.hosts.base import SessionState
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import string, text_of
 from foreword.hosts.common.payloads import said
 
 TOOL = "invoke_agent"
-WATCHED_SESSIONS = 200
 
 
 def caller(base: Event) -> str:
@@ -27,12 +26,11 @@ def caller(base: Event) -> str:
     return ""
 
 
-def late_start(base: Event) -> list[Event]:
-    """No hook marks a subagent's start, so its first tool result stands in for one."""
-    started = _started(base.session)
-    if not base.subagent or base.subagent in started:
+def late_start(base: Event, state: SessionState) -> list[Event]:
+    """No hook reports a subagent's start, so its first tool result stands in for one."""
+    if not base.subagent or state.has_task.get(base.subagent):
         return []
-    started.add(base.subagent)
+    state.has_task[base.subagent] = True
     for record in jsonl.first_records(_folder(base) / f"{base.subagent}.jsonl"):
         if record.get("type") == "user":
             own = replace(base, id=string(record.get("id")) or base.id)
@@ -42,8 +40,3 @@ def late_start(base: Event) -> list[Event]:
 
 def _folder(base: Event) -> Path:
     return Path(base.transcript).parent / base.session
-
-
-@lru_cache(maxsize=WATCHED_SESSIONS)
-def _started(session: str) -> set[str]:
-    return set()

@@ -8,12 +8,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import field
 from msgspec.structs import replace
 
 from foreword.core.events import Batch, Event, Kind, Rewind
 from foreword.hosts.common import jsonl
 from foreword.hosts.common.fields import Json, mapping, mappings, seconds, string, text_of
-from foreword.hosts.common.parser import BaseParser
+from foreword.hosts.common.parser import State, TranscriptParser
 from foreword.hosts.common.payloads import said
 from foreword.hosts.common.tools import tool_event
 from foreword.hosts.gemini import HOST, config_folder
@@ -23,6 +24,7 @@ from foreword.text.frames import strip_injected
 # The host's fixed reply to a summary: the one sure sign of a compaction.
 ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
 
+_ROOT_FILE = ".project_root"
 _INTERRUPTED = "[The previous response was interrupted before it completed.]"
 _BAD_EXIT = re.compile(r"^Exit Code: -?[1-9]", re.MULTILINE)
 
@@ -40,20 +42,17 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
-    if path.suffix == ".json":  # the older form
-        return Parser(path).document(cursor, lambda document: [document])
-    return Parser(path).batches(cursor)
+    parser = Parser(path, LogState())
+    return parser.document(cursor) if path.suffix == ".json" else parser.batches(cursor)
 
 
 def spoken(base: Event, text: str) -> list[Event]:
     kind, text = classify(text)
-    if kind is Kind.NOTICE:
-        return (
-            []
-            if text.startswith(SURROUNDINGS)
-            else said(replace(base, accepts_context=False), kind, text)
-        )
-    return said(base, Kind.SUBAGENT if base.subagent else kind, text)
+    if kind is Kind.PROMPT:
+        return said(base, Kind.SUBAGENT if base.subagent else kind, text)
+    if text.startswith(SURROUNDINGS):
+        return []
+    return said(replace(base, accepts_context=False), kind, text)
 
 
 def model_text(message: Json) -> str:
@@ -72,46 +71,57 @@ def call_event(base: Event, name: str, arguments: Json, output: str, failed: boo
     return tool_event(base, name, arguments, strip_injected(output), failed)
 
 
-class Parser(BaseParser[Json]):
+class LogState(State):
+    message: str = ""  # the id of the last one
+    given: list[str] = field(default_factory=list)  # the ids of its events so far
+    is_copying: bool = False  # a compaction logs the messages that it keeps again, as new ones
+
+
+class Parser(TranscriptParser[Json, LogState]):
     host = HOST
-    version = 2
 
     def parse(self, record: Json) -> list[Event] | None:
         if "type" in record:
             return self._message(record)
-        self.state.pop("copying", None)
+        self.state.is_copying = False
         if "sessionId" in record:
             self._note_header(record)
         elif "$rewindTo" in record:
             return self._rewind_to(string(record["$rewindTo"]))
         elif not record.keys() & {"$set", "$patch"}:
             return None
-        if "message" in self.state:  # a later list only repeats what was logged one by one
+        if self.state.message:  # a later list only repeats what was logged one by one
             return []
         messages = mappings(record.get("messages") or mapping(record.get("$set")).get("messages"))
         events: list[Event] = []
         for message in messages:
             events += self._message(message) or ()
-            self.state.pop("copying", None)  # a list has each message once
+            self.state.is_copying = False  # a list has each message once
         return events
 
     def _note_header(self, header: Json) -> None:
-        self.state["session"] = string(header["sessionId"])
+        state = self.state
+        state.session = string(header["sessionId"])
         if header.get("kind") == "subagent" and self.path.parent.name != "chats":
-            self.state |= {"subagent": self.state["session"], "session": self.path.parent.name}
-        self.state["folder"] = _project_root(self.path)
-        if not self.state["folder"]:  # older releases keep only the hash of its path
-            digest = self.state["folder_sha256"] = string(header.get("projectHash"))
-            self.state["folder"] = _folder_with(digest, self.path)
+            state.subagent, state.session = state.session, self.path.parent.name
+        # The transcript names no folder. A file beside `chats` does, or else only a hash.
+        parents = self.path.absolute().parents
+        state.folder = next(_roots(folder / _ROOT_FILE for folder in parents[1:3]), "")
+        if not state.folder:
+            state.folder_sha256 = string(header.get("projectHash"))
+            stores = (folder for folder in parents[2:4] if folder.name == "tmp")
+            for root in _roots(file for store in stores for file in store.glob(f"*/{_ROOT_FILE}")):
+                if hashlib.sha256(os.fsencode(root)).hexdigest() == state.folder_sha256:
+                    state.folder = root
 
     def _message(self, message: Json) -> list[Event] | None:
-        if "copying" in self.state:  # a compaction logs the messages it keeps again, as new ones
+        if self.state.is_copying:
             return []
         base = self.base(string(message.get("id")), message.get("timestamp"))
-        if self.state.get("message") != base.id:
-            self.state |= {"message": base.id, "given": ""}
+        if self.state.message != base.id:
+            self.state.message, self.state.given = base.id, []
         if is_acknowledgement(message):
-            self.state["copying"] = "yes"
+            self.state.is_copying = True
             return [replace(base, kind=Kind.COMPACTED)]
         match message.get("type"):
             case "user":
@@ -147,9 +157,8 @@ class Parser(BaseParser[Json]):
         return events
 
     def _unless_given(self, events: list[Event]) -> list[Event]:
-        given = self.state["given"].split("\n")
-        events = [event for event in events if event.id not in given]
-        self.state["given"] = "\n".join(given + [event.id for event in events])
+        events = [event for event in events if event.id not in self.state.given]
+        self.state.given += [event.id for event in events]
         return events
 
 
@@ -159,20 +168,7 @@ def _result(call: Json) -> str:
     return "\n".join(string(each.get("output") or each.get("error")) for each in responses)
 
 
-def _project_root(transcript: Path) -> str:
-    """The transcript names no folder; a file beside `chats` does."""
-    for folder in transcript.absolute().parents[1:3]:
+def _roots(files: Iterator[Path]) -> Iterator[str]:
+    for file in files:
         with suppress(OSError):
-            return (folder / ".project_root").read_text("utf-8-sig", "replace").strip()
-    return ""
-
-
-def _folder_with(digest: str, transcript: Path) -> str:
-    """Of the folders in which a newer release of the host has run."""
-    for folder in transcript.absolute().parents[2:4]:
-        for file in folder.glob("*/.project_root") if folder.name == "tmp" else ():
-            with suppress(OSError):
-                root = file.read_text("utf-8-sig", "replace").strip()
-                if hashlib.sha256(os.fsencode(root)).hexdigest() == digest:
-                    return root
-    return ""
+            yield file.read_text("utf-8-sig", "replace").strip()

@@ -6,7 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind, Reply
-from foreword.hosts.base import Delivery
+from foreword.hosts.base import Delivery, Host, Sessions
 from foreword.hosts.common.fields import Json, absolute, mapping, mappings, string, text_of
 from foreword.hosts.common.payloads import launch_event, said
 from foreword.hosts.common.tools import tool_event
@@ -15,7 +15,7 @@ from foreword.hosts.openclaw import HOST, config_folder, origin, transcript
 _INNER_CALL = re.compile(r"tool_search_code:([^:]+):")
 
 
-def events(payload: Json, delivery: Delivery) -> list[Event]:
+def events(payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]:
     event, context = mapping(payload.get("event")), mapping(payload.get("ctx"))
     key = string(context.get("sessionKey"))
     session = string(context.get("sessionId")) or key or delivery.id
@@ -45,7 +45,8 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
         case "tool_result":  # the same call, while its result can still be added to
             return [_tool(replace(base, accepts_context=True, context_lasts=True), event)]
         case "agent_end":
-            return [e for last in mappings(event.get("messages"))[-1:] for e in _ending(base, last)]
+            last = next(reversed(mappings(event.get("messages"))), {})
+            return transcript.answer(base, last) if last.get("role") == "assistant" else []
         case "after_compaction" if event.get("compactedCount") != 0:
             return [replace(base, kind=Kind.COMPACTED)]
         case "before_reset":  # `/new` and `/reset` keep the session's id
@@ -89,5 +90,6 @@ def _prompt(base: Event, event: Json, context: Json) -> list[Event]:
     return prompt
 
 
-def _ending(base: Event, message: Json) -> list[Event]:
-    return transcript.answer(base, message) if message.get("role") == "assistant" else []
+ADAPTER = Host(
+    HOST, events, render, transcript.find, transcript.recognises, transcript.read, origin.classify
+)

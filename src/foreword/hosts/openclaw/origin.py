@@ -48,7 +48,7 @@ _SHARED_SESSION = re.compile(r":(?:group|channel):")
 
 
 def classify(text: str) -> tuple[Kind, str]:
-    """The kind of a text in the user's role, and the part of it that is worth keeping."""
+    """The kind of a text in the user's role, and the words of it that are worth keeping."""
     start = 0
     while prefix := _PREFIX.match(text, start):
         start = prefix.end()

@@ -1,6 +1,7 @@
 """OpenClaw's transcripts: rows of a database, or lines of a file in older installs."""
 
 import re
+import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from sqlite3 import Connection
@@ -11,7 +12,7 @@ from foreword.core.events import Batch, Event, Kind, Rewind
 from foreword.hosts.base import UnreadFormat
 from foreword.hosts.common import jsonl, sqlite
 from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
-from foreword.hosts.common.parser import BaseParser
+from foreword.hosts.common.parser import State, TranscriptParser
 from foreword.hosts.common.payloads import compaction, said
 from foreword.hosts.openclaw import HOST, config_folder, origin
 
@@ -48,7 +49,7 @@ def find(env: Mapping[str, str]) -> list[Path]:
 
 def recognises(path: Path) -> bool:
     if sqlite.is_database(path):
-        return sqlite.has_tables(path, "transcript_events")
+        return "transcript_events" in sqlite.tables(path)
     return _is_archive(path) or any(map(_is_ours, jsonl.first_records(path)))
 
 
@@ -109,25 +110,26 @@ def answer(base: Event, message: Json) -> list[Event]:
     return events
 
 
-class Parser(BaseParser[Json]):
+class Parser(TranscriptParser[Json, State]):
     host = HOST
-    version = 2
 
-    def __init__(self, path: Path) -> None:
-        super().__init__(path)
+    def __init__(self, path: Path, session: str = "", key: str = "") -> None:
+        """Only the database has a session's `key`, which says what kind of session it is."""
+        super().__init__(path, State(session, subagent=session if is_subagent(key) else ""))
+        self._key = key
         # By the record before each prompt. A rewind copies the whole session, so all are read anew.
         self._rewinds: dict[str, Rewind] = {}
         agent = path.absolute().parent.parent  # agents/<agent>/<folder>/<file>
         if agent.parent.name == "agents":
-            self.state["compartment"] = compartment_of(agent.name)
+            self.state.compartment = compartment_of(agent.name)
 
     def parse(self, record: Json) -> list[Event] | None:
         kind = record.get("type")
         if kind in _BOOKKEEPING:
             return []
         if kind == "session":
-            self.state["session"] = self.state.get("session") or string(record.get("id"))
-            self.state["folder"] = string(record.get("cwd"))
+            self.state.session = self.state.session or string(record.get("id"))
+            self.state.folder = string(record.get("cwd"))
             return []
         base = self.base(string(record.get("id")), record.get("timestamp"))
         match kind:
@@ -156,7 +158,7 @@ class Parser(BaseParser[Json]):
                 if origin.is_machine(mapping(message.get("provenance"))):
                     return self.end_all_calls() + said(base, Kind.NOTICE, text)
                 sender = mapping(message.get("__openclaw"))
-                base.from_guest = origin.is_guest(sender, self.state.get("key", ""), text)
+                base.from_guest = origin.is_guest(sender, self._key, text)
                 return self.end_all_calls() + said(base, *origin.classify(text))
             case "assistant":
                 for part in mappings(message.get("content")):
@@ -172,16 +174,14 @@ class Parser(BaseParser[Json]):
 
 
 def _read_database(path: Path, cursor: str, only: str) -> Iterator[Batch]:
-    has_keys = sqlite.has_tables(path, "session_windows")
+    has_keys = "session_windows" in sqlite.tables(path)
 
     def read_since(database: Connection, session: str, since: int, batch: Batch) -> None:
         row = database.execute(_KEY, (session,)).fetchone() if has_keys else None
         key = string(row[0]) if row else ""
         if is_hidden(key):
             return
-        parser = Parser(path)
-        subagent = session if is_subagent(key) else ""
-        parser.state |= {"session": session, "subagent": subagent, "key": key}
+        parser = Parser(path, session, key)
         rows = database.execute(_ROWS, {"session": session, "since": since - REREAD_ROWS})
         for text, compressed in rows:
             line = text.encode() if isinstance(text, str) else text or _decompressed(compressed)
@@ -189,14 +189,17 @@ def _read_database(path: Path, cursor: str, only: str) -> Iterator[Batch]:
             parser.offset += len(line)
         batch.bytes_read += parser.offset
 
-    return sqlite.batches(path, cursor, Parser.version, _LATEST, only, read_since)
+    return sqlite.batches(path, cursor, _LATEST, only, read_since)
 
 
 def _decompressed(data: bytes | None) -> bytes:
     """What cannot be decompressed is returned as it is, and so counts as a broken record."""
-    import zstandard
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
 
     try:
-        return zstandard.ZstdDecompressor().stream_reader(data or b"").read(jsonl.MAX_LINE_BYTES)
-    except zstandard.ZstdError:
+        return zstd.ZstdDecompressor().decompress(data or b"", jsonl.MAX_LINE_BYTES)
+    except zstd.ZstdError:
         return data or b""

@@ -4,13 +4,13 @@ import msgspec
 from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind, Reply
-from foreword.hosts.base import Delivery
+from foreword.hosts.base import Delivery, Host, Sessions
 from foreword.hosts.common.fields import Json, absolute, mapping, mappings, string
 from foreword.hosts.common.payloads import launch_event, said
-from foreword.hosts.opencode import HOST, database, transcript
+from foreword.hosts.opencode import HOST, database, origin, transcript
 
 
-def events(payload: Json, delivery: Delivery) -> list[Event]:
+def events(payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]:
     given, output = mapping(payload.get("input")), mapping(payload.get("output"))
     session = string(given.get("sessionID")) or delivery.id
     parent = string(payload.get("parentID"))
@@ -59,3 +59,8 @@ def events(payload: Json, delivery: Delivery) -> list[Event]:
 
 def render(payload: Json, event: Event, reply: Reply) -> bytes:
     return msgspec.json.encode(reply)
+
+
+ADAPTER = Host(
+    HOST, events, render, transcript.find, transcript.recognises, transcript.read, origin.classify
+)

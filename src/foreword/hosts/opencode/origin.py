@@ -19,7 +19,7 @@ _REQUEST = re.compile(r"<user-request>(.*)</user-request>", re.DOTALL)
 
 
 def classify(text: str) -> tuple[Kind, str]:
-    """The kind of a text in the user's role, and the part of it that is worth keeping."""
+    """The kind of a text in the user's role, and the words of it that are worth keeping."""
     words = text.strip()
     while prefix := _PREFIX.match(words):
         words = words[prefix.end() :].lstrip()

@@ -3,18 +3,17 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from sqlite3 import Connection, Cursor
 
 from msgspec.structs import replace
 
 from foreword.core.events import Batch, Event, Kind, Rewind
-from foreword.errors import ForewordError
 from foreword.hosts.base import UnreadFormat
 from foreword.hosts.common import jsonl, sqlite
 from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
-from foreword.hosts.common.parser import BaseParser
+from foreword.hosts.common.parser import State, TranscriptParser
 from foreword.hosts.common.payloads import said
 from foreword.hosts.common.tools import tool_event
 from foreword.hosts.opencode import HOST, data_folder, database
@@ -27,6 +26,7 @@ _PART_TYPES = frozenset(
 )
 _LATEST = ("part", "time_updated")
 _OLDER_SESSIONS = ("storage/session/*/*.json", "project/*/storage/session/info/*.json")
+_SESSION_IDS = "SELECT id FROM session"
 _SESSION = "SELECT * FROM session WHERE id = ?"
 _ALL = "SELECT id, time_created FROM message WHERE session_id = ? ORDER BY time_created, id"
 _CHANGED = "SELECT message_id FROM part WHERE session_id = ? AND coalesce(time_updated, 0) >= ?"
@@ -39,38 +39,33 @@ def find(env: Mapping[str, str]) -> list[Path]:
     databases = sorted(path for path in found if path.is_file())
     # A newer release copies these into its database, and leaves them where they were.
     older = [path for pattern in _OLDER_SESSIONS for path in data_folder(env).glob(pattern)]
-    copied = {name for path in databases for name in _session_ids(path)} if older else set()
+    copied = {id for path in databases if older for id in sqlite.first_column(path, _SESSION_IDS)}
     return databases + sorted(path for path in older if path.stem not in copied)
 
 
 def recognises(path: Path) -> bool:
     if sqlite.is_database(path):
-        return sqlite.has_tables(path, "session", "message", "part") or _is_version_2(path)
+        tables = sqlite.tables(path)
+        return {"session", "message", "part"} <= tables or _is_version_2(tables)
     return _is_older_session(path) or bool(_EXPORT.match(jsonl.opening(path)))
 
 
 def read(path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
     if _is_older_session(path):
         raise UnreadFormat("OpenCode's older storage/ tree")
-    if sqlite.is_database(path) and _is_version_2(path):
+    if not sqlite.is_database(path):
+        return Parser(path, State()).document(cursor)
+    if _is_version_2(sqlite.tables(path)):
         raise UnreadFormat("OpenCode 2's database")
-    if sqlite.is_database(path):
-        return _read_database(path, cursor, session)
-    return _read_export(path, cursor)
+    return sqlite.batches(path, cursor, _LATEST, session, partial(_read_session, path))
 
 
 def _is_older_session(path: Path) -> bool:
     return any(map(path.absolute().match, _OLDER_SESSIONS))
 
 
-def _is_version_2(path: Path) -> bool:
-    return sqlite.has_tables(path, "session_v2") and not sqlite.has_tables(path, "part")
-
-
-def _session_ids(path: Path) -> list[str]:
-    with suppress(ForewordError), sqlite.opened(path) as connection:
-        return [name for (name,) in connection.execute("SELECT id FROM session")]
-    return []
+def _is_version_2(tables: set[str]) -> bool:
+    return "session_v2" in tables and "part" not in tables
 
 
 def was_aborted(record: Json) -> bool:
@@ -99,15 +94,15 @@ def call(base: Event, part: Json) -> list[Event]:
     return [tool_event(base, string(part["tool"]), mapping(state.get("input")), output, failed)]
 
 
-class Parser(BaseParser[Json]):
+class Parser(TranscriptParser[Json, State]):
     """A record is one message, as `{info, parts}`."""
 
     host = HOST
-    version = 2
 
-    def begin_session(self, session: str, folder: str, parent: str) -> None:
-        subagent = session if parent else ""
-        self.state = {"session": parent or session, "subagent": subagent, "folder": folder}
+    def records_in(self, document: Json) -> list[Json]:
+        info = mapping(document.get("info"))
+        self.state = _state(*(string(info.get(key)) for key in ("id", "directory", "parentID")))
+        return mappings(document.get("messages"))
 
     def parse(self, record: Json) -> list[Event] | None:
         parts = mappings(record.get("parts"))
@@ -136,43 +131,28 @@ class Parser(BaseParser[Json]):
         return events
 
 
-def _read_export(path: Path, cursor: str) -> Iterator[Batch]:
-    parser = Parser(path)
-
-    def messages(document: Json) -> list[Json]:
-        info = mapping(document.get("info"))
-        parser.begin_session(*(string(info.get(key)) for key in ("id", "directory", "parentID")))
-        return mappings(document.get("messages"))
-
-    return parser.document(cursor, messages)
+def _state(session: str, folder: str, parent: str) -> State:
+    return State(parent or session, subagent=session if parent else "", folder=folder)
 
 
-def _read_database(path: Path, cursor: str, only: str) -> Iterator[Batch]:
-    def read_since(connection: Connection, session: str, since: int, batch: Batch) -> None:
-        found = connection.execute(_SESSION, (session,))
-        row = dict(
-            zip((column[0] for column in found.description), found.fetchone() or (), strict=False)
-        )
-        parser = Parser(path)
-        parser.begin_session(session, string(row.get("directory")), string(row.get("parent_id")))
-        parts = defaultdict(list)
-        for message, part in _rows(connection.execute(_PARTS, (session, since)), batch):
-            parts[message].append(part)
-        for message, info in _rows(connection.execute(_MESSAGES, (session, since)), batch):
-            parser.add({"info": info, "parts": parts[message]}, batch)
-        if batch.events and (messages := connection.execute(_ALL, (session,)).fetchall()):
-            kept = _not_undone([name for name, _ in messages], string(row.get("revert")))
-            batch.events += parser.rewind(Rewind(kept=kept), None if parts else messages[-1][1])
-
-    return sqlite.batches(path, cursor, Parser.version, _LATEST, only, read_since)
-
-
-def _not_undone(messages: list[str], revert: str) -> list[str]:
-    """`/undo` notes where it cuts. The next prompt deletes the messages from there on."""
-    with suppress(ValueError, RecursionError):
-        cut = jsonl.decode(revert.encode())
-        return messages[: messages.index(string(cut.get("messageID"))) + bool(cut.get("partID"))]
-    return messages
+def _read_session(
+    path: Path, connection: Connection, session: str, since: int, batch: Batch
+) -> None:
+    found = connection.execute(_SESSION, (session,))
+    names = (column[0] for column in found.description)
+    row = defaultdict(str, zip(names, map(string, found.fetchone() or ()), strict=False))
+    parser = Parser(path, _state(session, row["directory"], row["parent_id"]))
+    parts = defaultdict(list)
+    for message, part in _rows(connection.execute(_PARTS, (session, since)), batch):
+        parts[message].append(part)
+    for message, info in _rows(connection.execute(_MESSAGES, (session, since)), batch):
+        parser.add({"info": info, "parts": parts[message]}, batch)
+    if batch.events and (messages := connection.execute(_ALL, (session,)).fetchall()):
+        # `/undo` notes where it cuts. The next prompt deletes the messages from there on.
+        kept, cut = [id for id, _ in messages], jsonl.object_in(row["revert"])
+        if cut.get("messageID") in kept:
+            del kept[kept.index(cut["messageID"]) + bool(cut.get("partID")) :]
+        batch.events += parser.rewind(Rewind(kept=kept), None if parts else messages[-1][1])
 
 
 def _rows(rows: Cursor, batch: Batch) -> Iterator[tuple[str, Json]]:
