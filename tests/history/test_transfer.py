@@ -123,7 +123,7 @@ def test_a_format_that_drifted_is_a_warning_and_the_next_release_reads_it(
     assert "no conversation was found" in user.run("doctor", check=False).stdout
 
     monkeypatch.setattr(Parser, "parse", Parser._user)
-    monkeypatch.setattr(transcripts, "VERSION", "99.0")
+    monkeypatch.setattr(transcripts, "READER", "99.0")
     again = Import(app.recorder, lambda: app.memory_writer, local(), lambda done, total: None)
     again.everything()
     assert (again.report.messages, again.report.warnings) == (9, [])

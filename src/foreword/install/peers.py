@@ -11,7 +11,7 @@ from foreword.install.config_files import Syntax
 from foreword.install.entries import drop_handlers, find, handlers_in
 from foreword.install.spec import Target
 from foreword.settings.folders import expand
-from foreword.settings.schema import Settings
+from foreword.settings.schema import DaemonSettings, Settings
 
 SEMBLE_HOOKS, MEMSERV, CONTEXTWEAVE = "semble-hooks", "memserv", "ContextWeave"
 
@@ -61,7 +61,9 @@ def semble_settings(target: Target) -> Json:
 
 
 def _known(values: Json) -> Json:
-    keys = {field.encode_name for field in fields(Settings)} | {"projects"}
+    keys = {field.encode_name for field in (*fields(Settings), *fields(DaemonSettings))} | {
+        "projects"
+    }
     return {key: value for key, value in values.items() if key in keys}
 
 

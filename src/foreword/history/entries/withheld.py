@@ -17,7 +17,6 @@ from foreword.core.recent import Recent
 from foreword.core.request import Request
 from foreword.history import pauses
 from foreword.history.entries.tools import MAX_SCANNED_CHARS
-from foreword.settings.values import HELD_BACK
 from foreword.text.redaction import secrets_in
 from foreword.text.redaction.repeats import Known, Repeats
 
@@ -64,10 +63,10 @@ class Withheld:
         """Whether a hook's event may be recorded. If not, its copy in the transcript is barred."""
         if event.source == "fork" and self._off_anywhere:
             self._note("forked", event.time)
-        settings, problems = self._request.settings, self._request.settings_problems
+        settings = self._request.settings
         if not (settings.enabled and settings.recording):
             # Unreadable settings are an accident, and the transcript is meant to make up for it.
-            if settings.enabled and any(HELD_BACK in problem for problem in problems):
+            if settings.enabled and self._request.settings_stop_recording:
                 return False
             if not self._is_off_at(event.time):
                 self._note("off", event.time - HOOK_LAG_SECONDS)
