@@ -21,7 +21,7 @@ from scipy.optimize import minimize
 from benchmarks.recall import examples
 from benchmarks.recall.data import Data
 from benchmarks.recall.examples import Candidate, Example
-from foreword.memory.recall import fitted, search
+from foreword.memory.recall import fitted, relevant
 from foreword.memory.recall.fitted import Allowance, Gate
 
 SHRINKAGE = 0.02
@@ -95,7 +95,7 @@ def give_rules(judged: list[Judged], allowance: Allowance) -> tuple[list[bool], 
             known = given[example.kind, example.key]
             bar = allowance.bar(is_rule=True, given=len(known))
             news = [c.name for margin, c in ranked if margin >= bar and c.name not in known]
-            known.update(news[: search.MAX_MEMORIES])
+            known.update(news[: relevant.MAX_MEMORIES])
     return (
         [key in names for (kind, key), names in given.items() if kind == "needs a rule"],
         [len(names) for (kind, _), names in given.items() if kind == "real step"],

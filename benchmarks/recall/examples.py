@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.recall.data import Data, Session
 from foreword.core.events import Event, FileUse, Kind, ToolCall
-from foreword.memory.recall import actions, excerpts, remarks, search, signals
+from foreword.memory.recall import excerpts, relevant, remarks, signals
 from foreword.memory.recall.signals import Query, Signals
 from foreword.search.index import CROWD_RANK, Hit
 from foreword.search.model import PROMPT_TOKENS
@@ -81,7 +81,7 @@ def usual_background(data: Data) -> float:
     """What chance reaches among all the teams' rules. A smaller store is judged by it too."""
     rules = [rule for team in data.teams for rule in data.rules(team)]
     store = Store(data, [_row(rule["id"], rule["gist"]) for rule in rules], with_meaning=True)
-    return round(median(store.search(rule["later"], search.HITS)[0].crowd for rule in rules), 2)
+    return round(median(store.search(rule["later"], relevant.HITS)[0].crowd for rule in rules), 2)
 
 
 def for_memories(data: Data, with_meaning: bool) -> Iterator[Example]:
@@ -91,7 +91,7 @@ def for_memories(data: Data, with_meaning: bool) -> Iterator[Example]:
         query = Query(text)
         candidates = [
             Candidate(row.id, query.compare(row.text, cosine, crowd), row.id == key)
-            for (_, row, _, _), _, cosine, crowd in store.search(text, search.HITS)
+            for (_, row, _, _), _, cosine, crowd in store.search(text, relevant.HITS)
         ]
         return Example(team, kind, key, candidates)
 
@@ -176,7 +176,7 @@ def _prompts(data: Data, team: str) -> list[Event]:
 
 def _query(event: Event) -> str:
     if event.tool:
-        return actions.query_for(event.tool, event.folder)
+        return relevant.query_for(event.tool, event.folder)
     return event.text if event.kind is Kind.PROMPT else ""
 
 
@@ -185,7 +185,7 @@ def _action(rule: dict) -> str:
     files = [FileUse(action["file"], edited=True)] if "file" in action else []
     call = ToolCall("", "", files=files)
     call.command, call.new_text = action.get("command", ""), action.get("text", "")
-    return actions.query_for(call, "/project")
+    return relevant.query_for(call, "/project")
 
 
 def _spoken(sessions: list[Session]) -> Iterator[Row]:

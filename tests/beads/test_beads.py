@@ -8,7 +8,7 @@ import pytest
 from support.beads import OLD_HISTORY, FakeWorkspace, issue, search_beads, start, trace, work
 from support.sessions import listed, messages
 
-from foreword.beads import briefing, contextweave, discovery, snapshots, trust
+from foreword.beads import briefing, cache, contextweave, discovery, trust
 from foreword.beads.bd import Bd
 
 TOKEN = "ghp_" + "q7Zk2Vx9Lm4Rt8Wc" * 2 + "a1B2"
@@ -96,7 +96,7 @@ def test_every_budget_is_kept_and_memories_outlast_the_guide(user, app, beads, l
     beads.set(prime="# Beads\n## Guide\n" + "é " * 3000 + "\n## Persistent Memories (1)\nRun lint.")
     request = local()
     entry = app.beads_cache._entry(beads.folder)
-    entry.snapshot = snapshots.take(request, Bd(request, beads.folder))
+    entry.known = cache.take(request, Bd(request, beads.folder))
     for budget in range(0, 3000, 37):
         assert len(briefing.section(app.beads_cache, request, budget, math.inf).encode()) <= budget
     assert "Run lint." in briefing.section(app.beads_cache, request, 1000, math.inf)
@@ -183,7 +183,7 @@ def test_a_start_waits_for_bd_only_if_the_workspace_has_changed(
     start(user, "s1")
     user.settle()
     waits = []
-    monkeypatch.setattr(snapshots.Snapshots, "refreshed", lambda *_: waits.append(True))
+    monkeypatch.setattr(cache.IssueCache, "refreshed", lambda *_: waits.append(True))
     assert "demo-1" in briefing.section(app.beads_cache, local(), 3000, math.inf, fresh=True)
     assert not waits
     (beads.folder / "last-touched").write_text("demo-1")

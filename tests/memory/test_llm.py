@@ -11,9 +11,9 @@ from support.user import wait_for
 
 from foreword.core.events import Event, Kind
 from foreword.core.language_model import Unavailable
-from foreword.memory.llm import extraction, progress
-from foreword.memory.llm.endpoint import Endpoint
-from foreword.memory.llm.providers import PROVIDERS
+from foreword.memory.learn import extraction, progress
+from foreword.memory.learn.endpoint import Endpoint
+from foreword.memory.learn.providers import PROVIDERS
 
 KEY = "key-of-" + "the-user"
 TOKEN = "ghp_" + "q7Zk2Vx9Lm4Rt8Wc" * 2 + "a1B2"

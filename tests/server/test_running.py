@@ -15,7 +15,7 @@ from support.user import wait_for
 from foreword.team.server.backend import Backend
 from foreword.team.server.database import open_store
 from foreword.team.server.keys import Caller
-from foreword.team.server.memories import Memories
+from foreword.team.server.memories import ServedMemories
 from foreword.team.server.schemas import Add, Search
 from foreword.team.server.search.index import open_index
 
@@ -142,7 +142,7 @@ def test_an_add_reads_few_rows_where_one_user_has_them_all(user, local):
     steps = itertools.count()
     with closing(open_store(user.data, {})) as store:
         event.listen(store.engine, "checkout", count_steps)
-        mine = Memories(Backend(local(), store), Caller("ana"))
+        mine = ServedMemories(Backend(local(), store), Caller("ana"))
         for number in range(500):
             mine.add(Add(content=f"queue branch q{number}x", dedup=False))
             if number == 50:

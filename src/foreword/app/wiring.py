@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
     from foreword.app.commands import Commands
     from foreword.app.doctor import Doctor
+    from foreword.beads.cache import IssueCache
     from foreword.beads.mirror import Mirror
-    from foreword.beads.snapshots import Snapshots
     from foreword.beads.tracker import Tracker
     from foreword.code.commands import Code
     from foreword.code.ranking.sources import SourceLoader
@@ -43,10 +43,10 @@ if TYPE_CHECKING:
     from foreword.history.recording.catchup import CatchUp
     from foreword.history.recording.recorder import Recorder
     from foreword.memory.capture.worker import CaptureWorker
-    from foreword.memory.commands import Memories
+    from foreword.memory.commands import MemoryCommands
     from foreword.memory.index import MemoryIndex
     from foreword.memory.learn.background import Learner
-    from foreword.memory.llm.reading import BatchReader
+    from foreword.memory.learn.reading import BatchReader
     from foreword.memory.local import MemoryWriter
     from foreword.search.model import Model
     from foreword.storage.database import Database
@@ -195,10 +195,10 @@ class App:
         return MemoryWriter(self.memory_index, self.outbox)
 
     @lazy
-    def memories(self) -> Memories:
-        from foreword.memory.commands import Memories
+    def memories(self) -> MemoryCommands:
+        from foreword.memory.commands import MemoryCommands
 
-        return Memories(self.projects, self.memory_writer, self.history_index, self.team)
+        return MemoryCommands(self.projects, self.memory_writer, self.history_index, self.team)
 
     @lazy
     def capture(self) -> CaptureWorker:
@@ -208,7 +208,7 @@ class App:
 
     @lazy
     def batch_reader(self) -> BatchReader:
-        from foreword.memory.llm.reading import BatchReader
+        from foreword.memory.learn.reading import BatchReader
 
         return BatchReader(self.log, self.memory_writer)
 
@@ -239,10 +239,10 @@ class App:
         return Team(self.scheduler, self.projects, self.outbox, self.sender)
 
     @lazy
-    def beads_cache(self) -> Snapshots:
-        from foreword.beads.snapshots import Snapshots
+    def beads_cache(self) -> IssueCache:
+        from foreword.beads.cache import IssueCache
 
-        return self._maintained(Snapshots(self.home, self.scheduler))
+        return self._maintained(IssueCache(self.home, self.scheduler))
 
     @lazy
     def beads(self) -> Tracker:

@@ -1,5 +1,5 @@
 """The Beads issue tracker, through its `bd` command.
 
-`snapshots` caches the open issues for the agent's `briefing`. `mirror` writes sessions to Beads as
+`cache` keeps the open issues for the agent's `briefing`. `mirror` writes sessions to Beads as
 `traces`, and `contextweave` reads such traces back.
 """

@@ -2,11 +2,8 @@
 
 import os
 import shutil
-import signal
-import subprocess
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +11,13 @@ import msgspec
 
 from foreword.beads import trust
 from foreword.beads.issues import Issue
+from foreword.core import processes
 from foreword.core.request import Request
-from foreword.core.scheduler import Stopped
 from foreword.errors import ForewordError
 from foreword.settings.folders import expand
 
 READ_SECONDS = 10
 BULK_SECONDS = 120
-POLL_SECONDS = 0.1
 # Embedded Dolt admits one process at a time, and the agent runs bd too.
 LOCKED_RETRY_SECONDS = (0.2, 0.5, 1.0)
 MAX_CAUSE_CHARS = 200
@@ -38,11 +34,8 @@ _locks: dict[Path, threading.Lock] = {}
 
 
 class Bd:
-    def __init__(
-        self, request: Request, workspace: Path, stopping: threading.Event | None = None
-    ) -> None:
+    def __init__(self, request: Request, workspace: Path) -> None:
         trust.check(request, workspace)
-        self._stopping = stopping
         self._request = request
         self._workspace = workspace
 
@@ -67,47 +60,23 @@ class Bd:
         return _unwrapped(self.run(*arguments, "--json"), arguments[0])
 
     def run(self, *arguments: str, seconds: float = READ_SECONDS) -> str:
+        command, cure = [self._program(), *arguments], "check that `bd list` works in this project"
+        env = {**self._request.env, **NO_SIDE_EFFECTS, "BEADS_DIR": str(self._workspace)}
         with _locks.setdefault(self._workspace, threading.Lock()):
             for pause in (*LOCKED_RETRY_SECONDS, None):
-                status, output, errors = self._run_once(arguments, seconds)
-                if status == 0:
-                    return output
-                cause = _cause(self._request.redact(errors or output)) or f"exit status {status}"
+                try:  # from another folder, it would read other settings too
+                    done = processes.run(command, env, seconds, folder=self._workspace.parent)
+                except TimeoutError:
+                    cause = f"`bd {arguments[0]}` did not answer in {seconds} s"
+                    raise ForewordError(cause, cure) from None
+                if done.returncode == 0:
+                    return done.stdout.decode(errors="replace")
+                errors = self._request.redact((done.stderr or done.stdout).decode(errors="replace"))
+                cause = _cause(errors) or f"exit status {done.returncode}"
                 if pause is None or " lock" not in cause.lower():
                     break
                 time.sleep(pause)
-        raise ForewordError(
-            f"`bd {arguments[0]}` failed ({cause})", "check that `bd list` works in this project"
-        )
-
-    def _run_once(self, arguments: tuple[str, ...], seconds: float) -> tuple[int, str, str]:
-        deadline = time.monotonic() + seconds
-        process = subprocess.Popen(
-            [self._program(), *arguments],
-            cwd=self._workspace.parent,  # from elsewhere it would read other settings too
-            env={**self._request.env, **NO_SIDE_EFFECTS, "BEADS_DIR": str(self._workspace)},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,
-        )
-        with process:
-            try:
-                while time.monotonic() < deadline:
-                    if self._stopping and self._stopping.is_set():
-                        raise Stopped
-                    with suppress(subprocess.TimeoutExpired):
-                        output, errors = process.communicate(timeout=POLL_SECONDS)
-                        return process.returncode, output, errors
-            finally:
-                if process.returncode is None:
-                    with suppress(ProcessLookupError, PermissionError):
-                        os.killpg(process.pid, signal.SIGKILL)
-        raise ForewordError(
-            f"`bd {arguments[0]}` did not answer in {seconds} s", "check that `bd list` works here"
-        )
+        raise ForewordError(f"`bd {arguments[0]}` failed ({cause})", cure)
 
     def _program(self) -> str:
         """Never one that the repository brought, as a relative entry of PATH would give."""

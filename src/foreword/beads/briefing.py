@@ -1,4 +1,4 @@
-"""Beads' part of the start and restore blocks, and of the instructions for a summary."""
+"""What the agent is told about Beads at a start, after a compaction and for a summary."""
 
 import re
 import shlex
@@ -9,8 +9,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from foreword.beads import discovery
+from foreword.beads.cache import IssueCache, OpenIssues
 from foreword.beads.issues import Issue
-from foreword.beads.snapshots import Snapshot, Snapshots
 from foreword.core.request import Request
 from foreword.text.cutting import byte_size, cut
 from foreword.text.frames import defuse, one_line
@@ -37,40 +37,40 @@ class _Shown(NamedTuple):
 
 
 def section(
-    snapshots: Snapshots, request: Request, max_bytes: int, deadline: float, fresh: bool = False
+    cache: IssueCache, request: Request, max_bytes: int, deadline: float, fresh: bool = False
 ) -> str:
     """With `fresh`, as at a session's start, an outdated cache is worth a short wait for `bd`."""
-    snapshot = _snapshot(snapshots, request, deadline, fresh)
-    if snapshot is None:
+    known = _open_issues(cache, request, deadline, fresh)
+    if known is None:
         return ""
     lines = [REMINDER.replace(SEARCH_COMMAND, _search_command(request))]
     if byte_size(lines[0]) > max_bytes:
         return ""
-    if snapshot.is_stale:
-        lines.append(f"As of {time.strftime('%Y-%m-%d %H:%M', time.localtime(snapshot.taken))}:")
+    if known.is_stale:
+        lines.append(f"As of {time.strftime('%Y-%m-%d %H:%M', time.localtime(known.taken))}:")
 
     def room() -> int:
         return max_bytes - byte_size("\n".join(lines)) - 1
 
     details = {}
-    for reason, issue in _worth_showing(snapshot):
+    for reason, issue in _worth_showing(known):
         if byte_size(line := _title_line(reason, issue)) <= room():
             details[len(lines)] = _detail_line(issue)
             lines.append(line)
-    kept_for_prime = min(byte_size(snapshot.prime), room() * (1 - DETAIL_SHARE))
+    kept_for_prime = min(byte_size(known.prime), room() * (1 - DETAIL_SHARE))
     for index, detail in details.items():
         if byte_size(detail) <= room() - kept_for_prime:
             lines[index] += detail
-    if snapshot.prime.strip() and room() >= MIN_PRIME_BYTES:
+    if known.prime.strip() and room() >= MIN_PRIME_BYTES:
         lines.append(PRIME_HEADING)
-        lines.append(_fitted(defuse(snapshot.prime), room()))
+        lines.append(_fitted(defuse(known.prime), room()))
     # The cache may be older than the user's latest patterns.
     return cut(request.redact("\n".join(lines)), max_bytes)
 
 
-def summary_line(snapshots: Snapshots, request: Request, deadline: float) -> str:
-    snapshot = _snapshot(snapshots, request, deadline, fresh=False)
-    ids = [_id(issue) for _, issue in _worth_showing(snapshot)] if snapshot else []
+def summary_line(cache: IssueCache, request: Request, deadline: float) -> str:
+    known = _open_issues(cache, request, deadline, fresh=False)
+    ids = [_id(issue) for _, issue in _worth_showing(known)] if known else []
     return (
         f"Keep these Beads issue ids, with the progress on each: {', '.join(ids)}." if ids else ""
     )
@@ -83,20 +83,20 @@ def _search_command(request: Request) -> str:
     return shlex.quote(f"{sysconfig.get_path('scripts')}/{SEARCH_COMMAND}")
 
 
-def _snapshot(
-    snapshots: Snapshots, request: Request, deadline: float, fresh: bool
-) -> Snapshot | None:
+def _open_issues(
+    cache: IssueCache, request: Request, deadline: float, fresh: bool
+) -> OpenIssues | None:
     if not (workspace := discovery.find(request)):
         return None
-    cached = snapshots.cached(workspace)
+    cached = cache.cached(workspace)
     if cached and not (fresh and cached.is_outdated(workspace)):
         return cached
-    return snapshots.refreshed(request, workspace, deadline)
+    return cache.refreshed(request, workspace, deadline)
 
 
-def _worth_showing(snapshot: Snapshot) -> list[_Shown]:
+def _worth_showing(known: OpenIssues) -> list[_Shown]:
     """The work in hand comes first, and no issue comes twice."""
-    recent = sorted(snapshot.issues, key=lambda issue: str(issue.updated_at), reverse=True)
+    recent = sorted(known.issues, key=lambda issue: str(issue.updated_at), reverse=True)
     by_id = {issue.id: issue for issue in recent}
     shown: dict[str, _Shown] = {}
 
@@ -107,7 +107,7 @@ def _worth_showing(snapshot: Snapshot) -> list[_Shown]:
     add("in progress", 8, recent, lambda issue: issue.status in ("in_progress", "hooked"))
     add("pinned", 5, recent, lambda issue: "pinned" in (issue.status, *issue.labels))
     add("decision", 3, recent, lambda issue: "decision" in (issue.issue_type, *issue.labels))
-    add("ready", 5, [by_id[id] for id in snapshot.ready if id in by_id], lambda issue: True)
+    add("ready", 5, [by_id[id] for id in known.ready if id in by_id], lambda issue: True)
     return list(shown.values())
 
 

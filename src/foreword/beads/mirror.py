@@ -13,7 +13,7 @@ from sqlalchemy.dialects.sqlite import insert
 from foreword.beads import discovery
 from foreword.beads.bd import BULK_SECONDS, Bd
 from foreword.beads.issues import Issue
-from foreword.beads.traces import Turn
+from foreword.beads.traces import TracedTurn
 from foreword.core.events import Event, Kind
 from foreword.core.paths import private_folder
 from foreword.core.request import Request
@@ -57,33 +57,25 @@ class Mirror:
         self._schedule(request, workspace)
 
     def _schedule(self, request: Request, workspace: Path) -> None:
-        self._scheduler.soon(
-            area(workspace), lambda: self._flush(request, workspace), GATHER_SECONDS
-        )
+        job = f"Beads traces for {workspace}"
+        self._scheduler.soon(job, lambda: self._flush(request, workspace), GATHER_SECONDS)
 
     def maintain(self) -> None:
         for workspace, (due, request) in list(self._retries.items()):
             if time.monotonic() >= due:
-                del self._retries[workspace]
+                self._retries.pop(workspace, None)
                 current = request.at(request.folder)
                 if current.settings.beads.enabled and current.settings.beads.traces:
                     self._schedule(current, workspace)
 
     def _flush(self, request: Request, workspace: Path) -> None:
+        self._retries[workspace] = time.monotonic() + RETRY_SECONDS, request  # in case this fails
+        _copy_new(self._scheduler, self._database, request, workspace)
         self._retries.pop(workspace, None)
-        try:
-            _copy_new(self._scheduler, self._database, request, workspace)
-        except Exception:
-            self._retries[workspace] = time.monotonic() + RETRY_SECONDS, request
-            raise
-
-
-def area(workspace: Path) -> str:
-    return f"Beads traces for {workspace}"
 
 
 def _copy_new(scheduler: Scheduler, database: Database, request: Request, workspace: Path) -> None:
-    bd = Bd(request, workspace, scheduler.stopping)
+    bd = Bd(request, workspace)
     has_new = exists().where(
         messages.c.session_id == sessions.c.id, messages.c.id > mirrors.c.message_id, _IS_MIRRORED
     )
@@ -130,7 +122,7 @@ def _since_last_prompt(connection: Connection, session: _Pending) -> tuple[int, 
 def _issues(prefix: str, session: _Pending, earlier: int, rows: list[Row[Any]]) -> Iterator[Issue]:
     starts = [index for index, row in enumerate(rows) if row.role == "user"]
     for number, (start, end) in enumerate(zip(starts, [*starts[1:], None], strict=False), 1):
-        turn = Turn(prefix, session.name, earlier + number, rows[start:end])
+        turn = TracedTurn(prefix, session.name, earlier + number, rows[start:end])
         yield from turn.issues(after=session.message_id, is_over=end is not None)
 
 

@@ -1,17 +1,12 @@
 """Searching a workspace's issues, traces and memories by their words."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import NamedTuple, TypedDict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import tantivy
 
-from foreword.beads.bd import Bd
 from foreword.beads.contextweave import Exchange, exchanges
 from foreword.beads.issues import Issue
-from foreword.beads.snapshots import Snapshots
-from foreword.core.request import Request
-from foreword.errors import ForewordError
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line
 from foreword.text.tokens import query_terms, terms
@@ -21,9 +16,7 @@ MAX_QUERY_TERMS = 200
 MAX_EXTRAS = 2
 
 
-class Found(TypedDict):
-    results: list[list[str]]  # each a heading, then its lines
-    problem: str  # why only the cache was searched
+Redact = Callable[[str], str]
 
 
 class _Document(NamedTuple):
@@ -33,21 +26,13 @@ class _Document(NamedTuple):
 
 
 def search(
-    snapshots: Snapshots, request: Request, workspace: Path, query: str, limit: int
-) -> Found:
-    problem = ""
-    try:
-        issues, memories = Bd(request, workspace).export()
-    except ForewordError as error:
-        # In a sandbox, bd can neither take its lock nor reach its server.
-        snapshot = snapshots.cached(workspace)
-        issues, memories, problem = snapshot.issues if snapshot else [], {}, str(error)
+    issues: list[Issue], memories: dict[str, str], query: str, limit: int, redact: Redact
+) -> list[list[str]]:
+    """Each result is a heading, then its lines."""
     documents = list(_documents(issues, memories))
     wanted = query_terms(query)[:MAX_QUERY_TERMS] or terms(query)[:MAX_QUERY_TERMS]
     best = _ranked(documents, wanted, limit)
-    return Found(
-        results=[_shown(request, document, set(wanted)) for document in best], problem=problem
-    )
+    return [_shown(document, set(wanted), redact) for document in best]
 
 
 def _documents(issues: list[Issue], memories: dict[str, str]) -> Iterator[_Document]:
@@ -92,7 +77,7 @@ def _ranked(documents: list[_Document], wanted: list[str], limit: int) -> list[_
     return [documents[searcher.doc(address)["position"][0]] for _, address in hits]
 
 
-def _shown(request: Request, document: _Document, wanted: set[str]) -> list[str]:
+def _shown(document: _Document, wanted: set[str], redact: Redact) -> list[str]:
     extras = [line for line in dict.fromkeys(document.extras) if wanted.intersection(terms(line))]
     lines = [document.heading, *document.lines, *extras[:MAX_EXTRAS]]
-    return [cut(one_line(request.redact(line)), MAX_LINE_BYTES) for line in lines]
+    return [cut(one_line(redact(line)), MAX_LINE_BYTES) for line in lines]

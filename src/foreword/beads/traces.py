@@ -16,7 +16,7 @@ MAX_TOOL_NAME_CHARS = 100
 PRIORITY = 2
 
 
-class Turn:
+class TracedTurn:
     """A prompt and what followed it. Ids are stable, so writing a turn again adds nothing."""
 
     def __init__(self, prefix: str, session: str, number: int, messages: Sequence[Row[Any]]):

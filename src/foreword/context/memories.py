@@ -11,21 +11,21 @@ from foreword.context.turn import Item, Offer, Turn
 from foreword.core.events import Kind
 from foreword.history import sessions
 from foreword.history.index import SPOKEN
-from foreword.memory import store, withdrawn
+from foreword.memory import memserv, search, sources, store, withdrawn
 from foreword.memory.index import within
-from foreword.memory.recall import actions, code_names, excerpts, fitted, prose, remarks, search
-from foreword.memory.recall.code_names import CodeName
+from foreword.memory.recall import excerpts, fitted, prose, relevant, remarks
 from foreword.memory.recall.instructions import Instructions
+from foreword.memory.recall.relevant import CodeName
 from foreword.memory.recall.signals import Query
 from foreword.memory.recall.threads import terms_in
 from foreword.search.source import Filter
-from foreword.team.client.recall import Recalled, begin
+from foreword.team.client.recall import begin
 
 MAX_CODE_ITEMS = 3
 MAX_REMOTE_EMBEDDED = 5
 BELOW_GATE = "not close enough to the prompt"
 
-RemoteAnswer = Callable[[], list[Recalled]]
+RemoteAnswer = Callable[[], list[memserv.Item]]
 
 
 def ask_remote(turn: Turn) -> RemoteAnswer:
@@ -46,7 +46,7 @@ def for_prompt(turn: Turn, code: list[Item], from_remote: RemoteAnswer) -> Offer
     """What was decided about the `code` that the prompt led to counts too."""
     best = code[:MAX_CODE_ITEMS]
     paths = [item.path for item in best if item.path]
-    names = code_names.of(paths, [symbol for item in best for symbol in item.symbols])
+    names = relevant.code_names(paths, [symbol for item in best for symbol in item.symbols])
     with turn.sources.database.read() as connection:
         selection = Selection(turn, connection)
         selection.add_memories(turn.prompt, names)
@@ -57,11 +57,13 @@ def for_prompt(turn: Turn, code: list[Item], from_remote: RemoteAnswer) -> Offer
 
 def for_action(turn: Turn) -> Offer:
     call = turn.event.tool
-    if not (call and (text := actions.query_for(call, str(turn.request.workspace.root)))):
+    if not (call and (text := relevant.query_for(call, str(turn.request.workspace.root)))):
         return Offer()
     with turn.sources.database.read() as connection:
         selection = Selection(turn, connection)
-        selection.add_memories(text, code_names.of(use.path for use in call.files if use.edited))
+        selection.add_memories(
+            text, relevant.code_names(use.path for use in call.files if use.edited)
+        )
     return selection.offer
 
 
@@ -79,7 +81,7 @@ class Selection:
         if not self._stored:
             return
         least = -math.inf if self._turn.explain else self._bar(is_rule=True)
-        matches = search.ranked(
+        matches = relevant.ranked(
             self._turn.sources.memory_index,
             self._request,
             self._connection,
@@ -96,9 +98,9 @@ class Selection:
                 self._pass_over(item, BELOW_GATE)
             elif not is_reminder and self._is_known(part, memory.is_rule):
                 self._pass_over(item, "the agent has it, or the project's instructions say it")
-            elif len(self.offer.items) >= search.MAX_MEMORIES:
+            elif len(self.offer.items) >= relevant.MAX_MEMORIES:
                 self._pass_over(item, "other memories are closer")
-            elif self._own_session is None or not search.is_stated_in(
+            elif self._own_session is None or not sources.is_stated_in(
                 self._connection, memory, self._own_session, self._turn.agent.compacted_at
             ):
                 remark = remarks.latest(
@@ -111,27 +113,29 @@ class Selection:
                 aside = memory_items.aside_of(remark)
                 self.offer.items.append(memory_items.of_memory(memory, verdict, part, aside))
 
-    def add_remote(self, recalled: list[Recalled]) -> None:
+    def add_remote(self, recalled: list[memserv.Item]) -> None:
         """The server's scores have no fixed scale, so its memories face the same gate as ours."""
         if not recalled:
             return
         request, prompt, scope = self._request, self._turn.prompt, self._scope
         model = self._turn.sources.model
         embedder, vector = model.get(request), model.embed_query(request, prompt)
-        retired = withdrawn.load(self._connection, scope, min(found.time for found in recalled))
-        query, room = Query(prompt), search.MAX_MEMORIES
+        retired = withdrawn.load(
+            self._connection, scope, min(found.changed_at for found in recalled)
+        )
+        query, room = Query(prompt), relevant.MAX_MEMORIES
         for at, found in enumerate(recalled):
             cosine = None
             if embedder and vector is not None and at < MAX_REMOTE_EMBEDDED:
-                cosine = float(embedder.encode([found.text])[0] @ vector)
-            verdict = search.judge(query, found.text, cosine)
-            item = memory_items.of_quote(found.label, "", found.time, found.text, verdict)
+                cosine = float(embedder.encode([found.memory])[0] @ vector)
+            verdict = search.judge(query, found.memory, cosine)
+            item = memory_items.of_quote(found.label, "", found.changed_at, found.memory, verdict)
             if not room or verdict.margin < self._bar(is_rule=False):
                 self._pass_over(item, BELOW_GATE)
             elif (
-                self._is_known(found.text)
-                or retired.covers(found.text, found.time)
-                or store.with_text(self._connection, scope, found.text)
+                self._is_known(found.memory)
+                or retired.covers(found.memory, found.changed_at)
+                or store.with_text(self._connection, scope, found.memory)
             ):
                 self._pass_over(item, "this machine has it, or you withdrew it")
             else:

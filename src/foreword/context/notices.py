@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from foreword.context.turn import Item, Turn
 from foreword.history.recording import recorder
-from foreword.memory.llm import FAULT_AREA
+from foreword.memory.learn import FAULT_AREA
 from foreword.text.cutting import byte_size, cut
 from foreword.text.frames import one_line
 from foreword.text.plurals import counted

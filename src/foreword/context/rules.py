@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 from foreword.context import budget
 from foreword.context.memory_items import aside_of, of_memory
 from foreword.context.turn import Item, Turn
-from foreword.memory.recall import remarks, rules, search
+from foreword.memory.recall import relevant, remarks, rules
 from foreword.memory.recall.fitted import Verdict
 from foreword.memory.recall.instructions import Instructions
 from foreword.text.cutting import byte_size
@@ -34,7 +34,7 @@ def due(turn: Turn, is_start: bool, max_bytes: int) -> Rules:
     items = [item for item in items if item.key not in agent.injected]
     labels = {item.label for item in items}
     items += [
-        of_memory(rule, _CERTAIN, search.shortened(rule), CHANGED)
+        of_memory(rule, _CERTAIN, relevant.shortened(rule), CHANGED)
         for rule in changed
         if rule.label not in labels
     ]

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Literal
 
-from foreword.beads.snapshots import Snapshots
+from foreword.beads.cache import IssueCache
 from foreword.code.commands import Code
 from foreword.context.agent import Agent, CodeSpan
 from foreword.core.events import Event
@@ -40,7 +40,7 @@ class Sources:
     history_index: HistoryIndex
     memory_index: MemoryIndex
     capture: CaptureWorker
-    beads_cache: Snapshots
+    beads_cache: IssueCache
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""memserv's memory tools, under their own names, for any store of memories."""
+"""memserv's memory tools, under their own names, for the daemon and the team's server."""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,7 +21,7 @@ ADDS = ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_
 CHANGES = ToolAnnotations(destructive_hint=True, idempotent_hint=True, open_world_hint=False)
 
 
-class Store(Protocol):
+class MemoryApi(Protocol):
     """Each method returns the body of the matching REST route, or raises `ForewordError`."""
 
     def add(self, content: str, agent_id: str | None, metadata: Json | None) -> Json: ...
@@ -33,7 +33,7 @@ class Store(Protocol):
 
 
 def make_server(
-    store_of: Callable[[Context], Store], max_bytes: int = results.MAX_RESULT_BYTES
+    api_of: Callable[[Context], MemoryApi], max_bytes: int = results.MAX_RESULT_BYTES
 ) -> MCPServer:
     """A tool's docstring is what the model reads, in every session, so each is one line."""
     result = partial(results.result, max_bytes=max_bytes)
@@ -49,7 +49,7 @@ def make_server(
         context: Context, content: str, agent_id: str | None = None, metadata: Json | None = None
     ) -> CallToolResult:
         """Save one lasting fact, decision or preference, worded to stand on its own."""
-        return result(lambda: store_of(context).add(content, agent_id, metadata))
+        return result(lambda: api_of(context).add(content, agent_id, metadata))
 
     @server.tool(annotations=READS)
     def search_memories(
@@ -60,26 +60,26 @@ def make_server(
         mode: Mode = "semantic",
     ) -> CallToolResult:
         """Find saved memories by meaning, or by substring with mode=keyword."""
-        return result(lambda: store_of(context).search(query, limit, recency_weight, mode))
+        return result(lambda: api_of(context).search(query, limit, recency_weight, mode))
 
     @server.tool(annotations=READS)
     def list_memories(context: Context, limit: Limit = 50, offset: Offset = 0) -> CallToolResult:
         """List saved memories, a page at a time."""
-        return result(lambda: store_of(context).page(limit, offset))
+        return result(lambda: api_of(context).page(limit, offset))
 
     @server.tool(annotations=READS)
     def get_memory(context: Context, memory_id: str) -> CallToolResult:
         """Read one memory."""
-        return result(lambda: store_of(context).get(memory_id))
+        return result(lambda: api_of(context).get(memory_id))
 
     @server.tool(annotations=CHANGES)
     def update_memory(context: Context, memory_id: str, content: str) -> CallToolResult:
         """Replace a memory's text."""
-        return result(lambda: store_of(context).update(memory_id, content))
+        return result(lambda: api_of(context).update(memory_id, content))
 
     @server.tool(annotations=CHANGES)
     def delete_memory(context: Context, memory_id: str) -> CallToolResult:
         """Forget a memory for good."""
-        return result(lambda: store_of(context).delete(memory_id))
+        return result(lambda: api_of(context).delete(memory_id))
 
     return server

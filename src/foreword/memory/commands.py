@@ -3,6 +3,9 @@
 `by_agent` says that an agent is asking, which may write notes but leaves rules to the user.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
 from sqlalchemy import func, select
@@ -12,13 +15,16 @@ from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history.index import HistoryIndex
 from foreword.history.projects import Projects
-from foreword.memory import conflicts, local, lookup, store, views
+from foreword.memory import local, lookup, search, store, views
+from foreword.memory.index import within
 from foreword.memory.local import MemoryWriter
-from foreword.memory.lookup import ScopeName, State
 from foreword.memory.memserv import LABEL_PREFIX, columns_of, redacted
+from foreword.memory.operations import Memories
 from foreword.memory.recall import remarks
-from foreword.memory.records import MAX_TEXT_CHARS, Draft, Scope, Standing
+from foreword.memory.recall.signals import Query
+from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope, Standing
 from foreword.memory.views import View
+from foreword.search.source import Filter
 from foreword.storage import erasing
 from foreword.storage.tables.memory import memories
 from foreword.text.plurals import counted
@@ -26,7 +32,12 @@ from foreword.text.plurals import counted
 MAX_LIMIT = 100_000
 MAX_SEARCH_LIMIT = 1000
 MAX_REVIEWED_RULES = 200  # each costs a search of the history
+# A search shows more than a prompt is given, but not whatever happens to be nearest.
+MIN_SEARCH_SCORE = 0.2
+MIN_CLOSE_SCORE = 0.5
+MAX_CLOSE_RULES = 3
 
+ScopeName = Literal["all", "global"]
 Json = dict[str, Any]
 
 
@@ -48,7 +59,7 @@ class Forgotten(TypedDict):
     restored: list[View]
 
 
-class Memories:
+class MemoryCommands:
     def __init__(
         self, projects: Projects, writer: MemoryWriter, history: HistoryIndex, server: Server
     ) -> None:
@@ -58,13 +69,9 @@ class Memories:
         self._server = server
         self._database, self._index = writer.database, writer.index
 
-    def _scope(self, request: Request) -> Scope:
-        return local.scope_of(self._projects.find(request))
-
     def status(self, request: Request, by_model: Status) -> Status:
-        current = select(func.count(), func.count().filter(memories.c.pinned)).where(
-            lookup.visible(self._scope(request)), store.is_current()
-        )
+        counts = select(func.count(), func.count().filter(memories.c.pinned))
+        current = counts.where(self._visible(request), store.IS_CURRENT)
         with self._database.read() as connection:
             count, pinned = connection.execute(current).one()
         parts = [counted(count, "memory")]
@@ -92,12 +99,9 @@ class Memories:
         if by_agent and tags.get("review_status") == "approved":
             del tags["review_status"]
         columns, project = columns_of(tags), None if is_global else self._projects.of(request)
-        replaces, visible = (
-            replaces and self._stored_id(request, replaces),
-            lookup.visible(self._scope(request)),
-        )
-        with self._database.write() as connection:
-            old = None if replaces is None else lookup.named(connection, visible, replaces)
+        replaces, visible = replaces and self._stored_id(request, replaces), self._visible(request)
+        with self._writer.begin(request) as change:
+            old = None if replaces is None else lookup.named(change.connection, visible, replaces)
             if old and old.superseded_by:
                 raise ForewordError(f"{old.label} is replaced already; see `foreword memory list`")
             draft = Draft(
@@ -110,26 +114,29 @@ class Memories:
                 agent_id=agent_id and request.redact(agent_id),
                 metadata=tags,
             )
-            outcome, memory, superseded, _ = self._writer.learn(request, connection, draft, old)
+            outcome, memory, replaced, _ = change.learn(draft, old)
             assert memory  # only automatic capture is ever kept out
-            saved, *replaced = views.described(connection, [memory, *superseded])
         self._index.keep_up(request, delay=0)
-        return {**saved, "outcome": outcome, "superseded": replaced}
+        saved, *superseded = self._described(*filter(None, (memory, replaced)))
+        return {**saved, "outcome": outcome, "superseded": superseded}
 
     def close_rules(self, request: Request, id: str) -> Results:
-        visible, database = lookup.visible(self._scope(request)), self._database
-        with database.read() as connection:
-            memory = lookup.named(connection, visible, id)
-        close = lookup.close_rules(self._index, request, self._scope(request), memory)
-        with database.read() as connection:
-            return {"results": views.described(connection, close)}
+        """Other rules on the same matter, one of which the user may have meant to replace."""
+        visible, where = self._visible(request), within(self._scope(request))
+        with self._database.read() as connection:
+            own = lookup.named(connection, visible, id)
+        found = self._search(request, own.text, where, 3 * MAX_CLOSE_RULES, wait=False)
+        close = [
+            m for m, score in found if score >= MIN_CLOSE_SCORE and m.is_rule and m.id != own.id
+        ]
+        return {"results": self._described(*close[:MAX_CLOSE_RULES])}
 
     def listing(
         self,
         request: Request,
         limit: int = 50,
         offset: int = 0,
-        state: State = "current",
+        state: lookup.State = "current",
         scope: ScopeName = "all",
         pinned: bool | None = None,
         standing: Standing | None = None,
@@ -139,14 +146,11 @@ class Memories:
         """Newest first."""
         _check_range("limit", limit, 1, MAX_LIMIT)
         _check_range("offset", offset, 0, 2**31)
-        where = [
-            lookup.visible(self._scope(request), everywhere),
-            lookup.in_state(state),
-            lookup.in_scope(scope),
-        ]
+        where = [self._visible(request, everywhere), lookup.in_state(state)]
+        where += [memories.c.project_id.is_(None)] if scope == "global" else []
         where += [] if pinned is None else [memories.c.pinned == pinned]
         where += [memories.c.standing == standing] if standing else []
-        where += [memories.c.text.icontains(contains, autoescape=True)] if contains else []
+        where += [store.contains(contains)] if contains else []
         with self._database.read() as connection:
             found, total = lookup.page(connection, where, limit, offset)
             return {"results": views.described(connection, found), "total": total}
@@ -168,57 +172,49 @@ class Memories:
             return self.listing(
                 request, limit, scope=scope, contains=query.strip(), everywhere=everywhere
             )
-        found = lookup.search(
-            self._index, request, self._scope(request), query, limit, scope, everywhere
-        )
-        with self._database.read() as connection:
-            results = views.described(connection, [each.memory for each in found])
+        if scope == "global":
+            where = within(Scope())
+        else:
+            where = Filter() if everywhere else within(self._scope(request))
+        found = self._search(request, query, where, limit, wait=True)
+        results = self._described(*(memory for memory, _ in found))
         for result, (_, score) in zip(results, found, strict=True):
             result["score"] = round(score, 4)
         return {"results": results}
 
     def get(self, request: Request, id: str, everywhere: bool = False) -> View:
-        visible = lookup.visible(self._scope(request), everywhere)
+        visible = self._visible(request, everywhere)
         with self._database.read() as connection:
             return views.in_full(connection, lookup.named(connection, visible, id))
 
     def pairs(self, request: Request, everywhere: bool = False) -> Results:
         """Memories to review, each with the newer memory or the remark that doubts it."""
-        visible = lookup.visible(self._scope(request), everywhere)
-        are_rules = [
-            lookup.visible(self._scope(request)),
-            store.is_current(),
-            memories.c.standing == "rule",
-        ]
+        scope, visible = self._scope(request), self._visible(request, everywhere)
+        are_rules = [scope.sees(memories), store.IS_CURRENT, memories.c.standing == "rule"]
         results: list[View] = []
         with self._database.read() as connection:
-            for pair in conflicts.unresolved(connection, visible):
+            for pair in lookup.conflicts(connection, visible):
                 memory, newer = views.described(connection, list(pair))
                 results.append(memory | {"conflict": newer, "remark": None})
-            rules, _ = lookup.page(connection, are_rules, MAX_REVIEWED_RULES)
-            found = remarks.about(self._history, connection, self._scope(request), rules)
-            doubted = [rule for rule in rules if rule.id in found]
-            for rule, memory in zip(doubted, views.described(connection, doubted), strict=True):
-                results.append(memory | {"conflict": None, "remark": found[rule.id]._asdict()})
+            for rule in lookup.page(connection, are_rules, MAX_REVIEWED_RULES)[0]:
+                if remark := remarks.latest(self._history, connection, scope, rule):
+                    [memory] = views.described(connection, [rule])
+                    results.append(memory | {"conflict": None, "remark": remark._asdict()})
         return {"results": results}
 
     def edit(
         self, request: Request, id: str, text: str, everywhere: bool = False, by_agent: bool = False
     ) -> View:
         """An agent's edit of a rule leaves the rule as it is, and gives a note beside it."""
-        text, id = _checked(text), self._stored_id(request, id)
-        visible = lookup.visible(self._scope(request), everywhere)
-        with self._database.write() as connection:
-            memory = lookup.named(connection, visible, id)
-            rule = memory.label if by_agent and memory.is_rule else None
-            if rule:
+        text = _checked(text)
+        with self._changing(request, id, everywhere) as (change, memory):
+            if rule := memory.label if by_agent and memory.is_rule else None:
                 draft = Draft(text=text, scope=Scope(memory.project_id), origin="agent")
-                memory = self._writer.learn(request, connection, draft, memory).memory or memory
+                memory = change.learn(draft, memory).memory or memory
             else:
-                memory = self._writer.edit(request, connection, memory, text, by_agent)
-            [edited] = views.described(connection, [memory])
+                memory = change.edit(memory, text, by_agent)
         self._index.keep_up(request, delay=0)
-        return edited | {"beside": rule}
+        return self._described(memory)[0] | {"beside": rule}
 
     def forget(
         self, request: Request, id: str, everywhere: bool = False, by_agent: bool = False
@@ -226,20 +222,17 @@ class Memories:
         """Returns when no byte of the memory is left in its tables or its index."""
         if id.startswith(LABEL_PREFIX):
             if by_agent:
-                raise _users_only("forget what is on the server", f"forget {id}")
+                raise _users_only("forget what is on the server", "forget", id)
             self._server.forget(request, id)
             return {"id": id, "restored": []}
-        database = self._database
-        visible = lookup.visible(self._scope(request), everywhere)
-        with database.write() as connection:
-            memory = lookup.named(connection, visible, id)
+        with self._changing(request, id, everywhere) as (change, memory):
             if by_agent and memory.is_rule:
-                raise _users_only("forget a rule", f"forget {id}")
-            restored = views.described(connection, self._writer.forget(request, connection, memory))
-            erasing.note_deleted_memory(database)
+                raise _users_only("forget a rule", "forget", id)
+            restored = change.forget(memory)
+            erasing.note_deleted_memory(self._database)
         self._index.settle()
-        erasing.finish(database)
-        return {"id": memory.label, "uuid": memory.uuid, "restored": restored}
+        erasing.finish(self._database)
+        return {"id": memory.label, "uuid": memory.uuid, "restored": self._described(*restored)}
 
     def pin(
         self,
@@ -252,13 +245,11 @@ class Memories:
         """Pinning a note makes it a rule."""
         if by_agent:
             verb = "pin" if pinned else "unpin"
-            raise _users_only(f"{verb} a memory", f"{verb} {id}")
-        id, visible = self._stored_id(request, id), lookup.visible(self._scope(request), everywhere)
-        with self._database.write() as connection:
-            memory = lookup.named(connection, visible, id)
+            raise _users_only(f"{verb} a memory", verb, id)
+        with self._changing(request, id, everywhere) as (change, memory):
             standing = "rule" if pinned else memory.standing
-            memory = store.mark(connection, memory, pinned=pinned, standing=standing)
-            return views.described(connection, [memory])[0]
+            memory = store.change(change.connection, memory, pinned=pinned, standing=standing)
+        return self._described(memory)[0]
 
     def review(
         self,
@@ -269,30 +260,57 @@ class Memories:
         by_agent: bool = False,
     ) -> View:
         if by_agent and status == "approved":
-            raise _users_only("approve a memory", f"approve {id}")
-        id, visible = self._stored_id(request, id), lookup.visible(self._scope(request), everywhere)
-        with self._database.write() as connection:
-            memory = lookup.named(connection, visible, id)
-            if status == "approved":
-                changed = [self._writer.approve(request, connection, memory)]
-            elif by_agent and memory.is_rule:
-                raise _users_only("reject a rule", f"reject {id}")
-            else:
-                changed = self._writer.reject(request, connection, memory)
-            reviewed, *restored = views.described(connection, changed)
+            raise _users_only("approve a memory", "approve", id)
+        with self._changing(request, id, everywhere) as (change, memory):
+            if by_agent and memory.is_rule:
+                raise _users_only("reject a rule", "reject", id)
+            changed = [change.approve(memory)] if status == "approved" else change.reject(memory)
+        reviewed, *restored = self._described(*changed)
         return {**reviewed, "restored": restored}
+
+    def _scope(self, request: Request) -> Scope:
+        return local.scope_of(self._projects.find(request))
+
+    def _visible(self, request: Request, everywhere: bool = False) -> store.Condition:
+        return memories.c.user_id == "" if everywhere else self._scope(request).sees(memories)
+
+    def _described(self, *found: Memory) -> list[View]:
+        with self._database.read() as connection:
+            return views.described(connection, list(found))
+
+    @contextmanager
+    def _changing(
+        self, request: Request, id: str, everywhere: bool
+    ) -> Iterator[tuple[Memories, Memory]]:
+        id, visible = self._stored_id(request, id), self._visible(request, everywhere)
+        with self._writer.begin(request) as change:
+            yield change, lookup.named(change.connection, visible, id)
 
     def _stored_id(self, request: Request, id: str) -> str:
         """A memory on the server is first copied here, where the user's decisions are kept."""
-        if not id.startswith(LABEL_PREFIX):
-            return id
-        id = self._server.keep(request, id)
-        self._index.keep_up(request)
+        if id.startswith(LABEL_PREFIX):
+            id = self._server.keep(request, id)
+            self._index.keep_up(request)
         return id
 
+    def _search(
+        self, request: Request, text: str, where: Filter, limit: int, wait: bool
+    ) -> list[tuple[Memory, float]]:
+        """With their scores. `wait` is whether to wait for the embedding model to load."""
+        index, query = self._index, Query(text)
+        meaning = index.meaning(request, text, wait)
+        # Some of those found are no longer current.
+        hits = index.patiently(lambda: index.search(text, meaning, where, 2 * limit + 10))
+        judged = ((hit, search.judge(query, hit.passage.text, hit.cosine)) for hit in hits)
+        passed = [(hit, v) for hit, v in judged if hit.bm25 or v.score >= MIN_SEARCH_SCORE]
+        with self._database.read() as connection:
+            matches = search.ranked(passed, partial(store.in_force_for, connection))
+        return [(match.memory, match.verdict.score) for match in matches[:limit]]
 
-def _users_only(action: str, command: str) -> ForewordError:
-    cure = f"they can run `foreword memory {command}` in their own terminal"
+
+def _users_only(action: str, verb: str, id: str) -> ForewordError:
+    command = f"foreword memory {verb} {id}"
+    cure = f"they can run `{command}` in their own terminal"
     return ForewordError(f"only the user can {action}; {cure}")
 
 

@@ -1,61 +1,33 @@
-"""Finding memories for a command: by id, by filter, and by search."""
+"""Finding the user's own memories for a command: by id, by filter, and those in conflict."""
 
-import time
-from typing import Literal, NamedTuple
+from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, func, select, true
+from sqlalchemy import Connection, func, select, true
 
-from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.memory import change, store
-from foreword.memory.index import MemoryIndex, within
-from foreword.memory.recall.search import judge
-from foreword.memory.recall.signals import Query
-from foreword.memory.records import Memory, Scope
-from foreword.storage.tables.memory import memories
+from foreword.memory import store
+from foreword.memory.records import Memory
+from foreword.memory.store import Condition
+from foreword.storage.tables.memory import memories, memory_conflicts
 
-# A search shows more than a prompt is given, but not whatever happens to be nearest.
-MIN_SEARCH_SCORE = 0.2
-MIN_CLOSE_SCORE = 0.5
-MAX_CLOSE_RULES = 3
-
-Condition = ColumnElement[bool]
-State = Literal["current", "superseded", "rejected", "stale", "expired", "all"]
-ScopeName = Literal["all", "project", "global"]
-
-
-class Scored(NamedTuple):
-    memory: Memory
-    score: float
-
-
-def visible(scope: Scope, everywhere: bool = False) -> Condition:
-    return memories.c.user_id == "" if everywhere else scope.sees(memories)
-
-
-def in_scope(scope: ScopeName) -> Condition:
-    project = memories.c.project_id
-    return {"all": true(), "project": project.is_not(None), "global": project.is_(None)}[scope]
+State = Literal["current", "superseded", "rejected", "all"]
 
 
 def in_state(state: State) -> Condition:
-    conditions = {
+    return {
         "all": true(),
-        "current": store.is_current(),
+        "current": store.IS_CURRENT,
         "superseded": memories.c.superseded_by.is_not(None),
-        "expired": memories.c.expires_at <= time.time(),
-    }
-    return conditions.get(state, memories.c.review_status == state)
+        "rejected": memories.c.review_status == "rejected",
+    }[state]
 
 
-def named(connection: Connection, among: Condition, id: str) -> Memory:
+def named(connection: Connection, visible: Condition, id: str) -> Memory:
     name = id.strip().lower()
     is_named = memories.c.label.in_([name, f"m-{name}"]) | memories.c.uuid.in_([name, id])
-    if not (found := store.find(connection, among, is_named)):
-        raise ForewordError(
-            f"there is no memory {id[:50]!r} here; see `foreword memory list --all`"
-        )
-    return found[0]
+    if found := store.find(connection, visible, is_named):
+        return found[0]
+    raise ForewordError(f"there is no memory {id[:50]!r} here; see `foreword memory list --all`")
 
 
 def page(
@@ -72,39 +44,11 @@ def page(
     return found, connection.scalars(select(func.count()).where(*where)).one()
 
 
-def search(
-    index: MemoryIndex,
-    request: Request,
-    own: Scope,
-    query: str,
-    limit: int,
-    scope: ScopeName = "all",
-    everywhere: bool = False,
-    wait_for_model: bool = True,
-) -> list[Scored]:
-    """Current memories, best first."""
-    question = Query(query)
-    where = within(Scope() if scope == "global" else own)
-    where = where._replace(scopes=None) if everywhere and scope != "global" else where
-    meaning = index.meaning(request, query, wait=wait_for_model)
-    # Some of those found are no longer current.
-    hits = index.patiently(lambda: index.search(query, meaning, where, 2 * limit + 10))
-    by_words = {hit.passage.row.id for hit in hits if hit.bm25}
-    best: dict[int, Scored] = {}
-    with index.store.read() as connection:
-        for found, passage, cosine in index.found(connection, hits):
-            score = judge(question, passage.text, cosine).score
-            memory = change.current_form(connection, found)
-            if not memory or (scope == "project" and not memory.project_id):
-                continue
-            is_match = score >= MIN_SEARCH_SCORE or found.revision in by_words
-            if is_match and (memory.id not in best or score > best[memory.id].score):
-                best[memory.id] = Scored(memory, score)
-    return sorted(best.values(), key=lambda each: (-each.score, -each.memory.said_at))[:limit]
-
-
-def close_rules(index: MemoryIndex, request: Request, own: Scope, memory: Memory) -> list[Memory]:
-    """Other rules on the same matter, one of which the user may have meant to replace."""
-    found = search(index, request, own, memory.text, 3 * MAX_CLOSE_RULES, wait_for_model=False)
-    close = [other for other, score in found if score >= MIN_CLOSE_SCORE and other.is_rule]
-    return [other for other in close if other.id != memory.id][:MAX_CLOSE_RULES]
+def conflicts(connection: Connection, visible: Condition) -> list[tuple[Memory, Memory]]:
+    """The pairs of which both are still in force, the older first."""
+    pair = memory_conflicts.c
+    paired = select(pair.memory_id).union(select(pair.newer_id))
+    found = store.find(connection, memories.c.id.in_(paired), visible, store.IS_CURRENT)
+    by_id = {memory.id: memory for memory in found}
+    pairs = connection.execute(select(memory_conflicts).order_by(pair.newer_id.desc()))
+    return [(by_id[old], by_id[new]) for old, new in pairs if old in by_id and new in by_id]

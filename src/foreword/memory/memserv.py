@@ -18,7 +18,6 @@ LABEL_PREFIX = "r-"
 class Item(Struct):
     id: str
     memory: str = ""
-    score: float | None = None
     created_at: str | None = None
     updated_at: str | None = None
     user_id: str | None = None
@@ -40,6 +39,17 @@ class Item(Struct):
         return min(parse_time(self.created_at) or time.time(), time.time())
 
     @property
+    def changed_at(self) -> float:
+        return min(parse_time(self.updated_at) or self.said_at, time.time())
+
+    @property
+    def is_current(self) -> bool:
+        expiry = parse_time(self.tags.get("expires_at"))
+        if self.tags.get("superseded_by") or (expiry is not None and expiry <= time.time()):
+            return False
+        return self.tags.get("review_status") not in SILENCED_REVIEWS
+
+    @property
     def repository(self) -> str | None:
         return str(self.tags.get("repository") or "") or None
 
@@ -52,14 +62,6 @@ def columns_of(tags: dict[str, Any]) -> dict[str, Any]:
         "review_status": review if isinstance(review, str) else None,
         "expires_at": parse_time(tags.get("expires_at")),
     }
-
-
-def is_current(tags: dict[str, Any]) -> bool:
-    if tags.get("superseded_by"):
-        return False
-    expiry = parse_time(tags.get("expires_at"))
-    has_expired = expiry is not None and expiry <= time.time()
-    return not has_expired and tags.get("review_status") not in SILENCED_REVIEWS
 
 
 def redacted(value: Any, redact: Callable[[str], str], name: str = "") -> Any:

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Table, or_
 
 MAX_TEXT_CHARS = 100_000
 SILENCED_REVIEWS = ("rejected", "stale")
+AUTOMATIC = ("capture", "llm")  # the origins that tombstones keep out
 
 # A rule is the user's own, and is given as an instruction. A note is given for reference.
 Standing = Literal["rule", "note"]
@@ -42,7 +43,7 @@ class Scope(NamedTuple):
 class Draft(Struct, kw_only=True):
     text: str  # already redacted
     scope: Scope
-    origin: str = "user"  # "capture" and "llm" are automatic, and tombstones keep them out
+    origin: str = "user"
     said_at: float = field(default_factory=time.time)
     pinned: bool = False
     review_status: str | None = None
@@ -57,6 +58,11 @@ class Draft(Struct, kw_only=True):
     def __post_init__(self) -> None:
         if self.origin in ("agent", "import"):
             self.standing = "note"
+        self.said_at = min(self.said_at, time.time())
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.origin in AUTOMATIC
 
 
 class Memory(Struct):
@@ -97,9 +103,9 @@ class Memory(Struct):
         is_approved = self.is_rule and self.review_status == "approved"
         return self.pinned or self.origin == "user" or is_approved
 
-    def belongs_to(self, scope: Scope) -> bool:
-        is_here = self.project_id in (scope.project_ids or (None,))
-        return is_here and self.user_id == scope.user_id
+    @property
+    def is_current(self) -> bool:
+        return self.state == "current"
 
     @property
     def state(self) -> str:

@@ -1,12 +1,19 @@
 """The links from a memory to the messages that state it."""
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select
 
 from foreword.memory import store
 from foreword.memory.records import Memory
 from foreword.storage.tables.history import messages
 from foreword.storage.tables.memory import memories
 from foreword.storage.tables.memory import memory_sources as table
+
+_STATED_SINCE = (
+    select(table.c.memory)
+    .join(messages)
+    .where(table.c.memory == bindparam("memory"), ~table.c.outdated)
+    .where(messages.c.session_id == bindparam("session"), messages.c.time > bindparam("since"))
+)
 
 
 def link(
@@ -26,6 +33,12 @@ def stated_in(connection: Connection, which: ColumnElement[bool]) -> list[Memory
     return store.find(connection, memories.c.uuid.in_(linked))
 
 
+def is_stated_in(connection: Connection, memory: Memory, session_id: int, since: float) -> bool:
+    """Whether the user said it in that session, and has not edited it."""
+    place = {"memory": memory.uuid, "session": session_id, "since": since}
+    return connection.scalar(_STATED_SINCE, place) is not None
+
+
 def detach(connection: Connection, memory: Memory, which: ColumnElement[bool]) -> bool:
     """Unlink these messages. Whether others still state it; its source is then the first."""
     is_its = table.c.memory == memory.uuid
@@ -36,7 +49,7 @@ def detach(connection: Connection, memory: Memory, which: ColumnElement[bool]) -
     if not rest:
         return False
     is_latest_by_hand = memory.origin == "user" or rest[-1].outdated
-    store.mark(
+    store.change(
         connection,
         memory,
         note="a message that stated it was deleted",

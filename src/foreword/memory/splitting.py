@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TypedDict
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
@@ -52,15 +52,14 @@ def split(
             raise ForewordError("this checkout is a project of its own already")
         _move_memories(connection, done, labels)
         _copy_tombstones(connection, done)
-        for index in indexes:  # they hold each row's project
+        for index in indexes:  # they store each row's project
             upkeep.mark_deleted(index)
         is_unclaimed = memories.c.project_id.in_(done.others) & memories.c.session_id.is_(None)
-        left = store.find(connection, is_unclaimed, store.is_current())
+        left = store.find(connection, is_unclaimed, store.IS_CURRENT)
+        own_sessions = select(func.count()).where(sessions.c.project_id == done.id)
         answer: Outcome = {
             "name": projects.get(connection, done.id).name,
-            "sessions": len(
-                connection.execute(select(sessions).filter_by(project_id=done.id)).all()
-            ),
+            "sessions": connection.scalars(own_sessions).one(),
             "left": [(memory.label, one_line(memory.text)[:SHOWN_CHARS]) for memory in left],
         }
     known.clear_cache()
@@ -91,7 +90,7 @@ def _untangle(connection: Connection, done: Split) -> None:
     is_ours = {memory.uuid: memory.project_id == done.id for memory in every}
     for memory in store.find(connection, involved, memories.c.superseded_by.in_(is_ours)):
         if is_ours[memory.uuid] != is_ours[memory.superseded_by or ""]:
-            store.mark(connection, memory, "RESTORE", "its project was split", superseded_by=None)
+            store.change(connection, memory, "RESTORE", "its project was split", superseded_by=None)
     ours = {memory.id for memory in every if is_ours[memory.uuid]}
     theirs = {memory.id for memory in every} - ours
     for older, newer in connection.execute(select(memory_conflicts)).all():
@@ -124,8 +123,7 @@ def _copy(connection: Connection, memory: Memory, said_there: ColumnElement[bool
         session_id=said[0].session_id,
         message_id=said[0].id,
     )
-    same = select(*memories.c[_COPIED]).where(memories.c.id == memory.id)
-    copied = connection.execute(same).one()._asdict()
+    copied = {name: getattr(memory, name) for name in _COPIED}
     copy = store.add(connection, draft, created_at=said[0].time, strength=len(said), **copied)
     for message in said:
         sources.link(connection, copy, message.id)

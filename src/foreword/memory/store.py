@@ -1,5 +1,6 @@
 """Reading and writing memories, on SQLite or PostgreSQL. Every change adds a row of history."""
 
+import re
 import time
 import uuid
 from collections.abc import Iterable
@@ -11,49 +12,64 @@ from sqlalchemy import (
     Connection,
     Insert,
     Select,
+    and_,
     bindparam,
     delete,
     insert,
     or_,
     select,
+    true,
     update,
 )
 
-from foreword.memory import tombstones
 from foreword.memory.records import SILENCED_REVIEWS, Draft, Memory, Scope, fingerprint
 from foreword.storage.tables.memory import memories, memory_events, memory_sources
 
 SHORTEST_LABEL = 4
+MAX_SUCCESSORS = 100
+
+Condition = ColumnElement[bool]
+Statement = Select[*tuple[Any, ...]]
 
 # Building a statement takes longer than running it.
-_ADD = insert(memories)
-_LOG = insert(memory_events)
+_ADD, _LOG = insert(memories), insert(memory_events)
 _CLEAR_LOG = delete(memory_events).where(memory_events.c.memory == bindparam("memory"))
-_WITH_FINGERPRINTS = select(memories).where(
-    memories.c.fingerprint.in_(bindparam("fingerprints", expanding=True))
-)
+_WITH_FINGERPRINTS = select(memories).where(memories.c.fingerprint.in_(bindparam("values")))
+_WITH_REVISIONS = select(memories).where(memories.c.revision.in_(bindparam("values")))
 _WITH_UUID = select(memories).where(memories.c.uuid == bindparam("uuid"))
 _LABELLED = select(memories.c.id).where(memories.c.label == bindparam("label"))
+_NOW = bindparam("now", callable_=time.time, type_=memories.c.expires_at.type)
+
+UNSILENCED = or_(
+    memories.c.review_status.is_(None), memories.c.review_status.not_in(SILENCED_REVIEWS)
+)
+UNEXPIRED = or_(memories.c.expires_at.is_(None), memories.c.expires_at > _NOW)
+IS_CURRENT = memories.c.superseded_by.is_(None) & UNSILENCED & UNEXPIRED
 
 
-def is_current() -> ColumnElement[bool]:
-    """`Memory.state == "current"`, in SQL."""
-    review, expiry = memories.c.review_status, memories.c.expires_at
-    return (
-        memories.c.superseded_by.is_(None)
-        & or_(review.is_(None), review.not_in(SILENCED_REVIEWS))
-        & or_(expiry.is_(None), expiry > time.time())
-    )
+def contains(text: str) -> Condition:
+    """In any case."""
+    if text.isascii():
+        return memories.c.text.icontains(text, autoescape=True)
+    # Neither database can be relied on to know the case of other letters.
+    cases = ({c for c in (one, one.lower(), one.upper()) if len(c) == 1} for one in text)
+    return memories.c.text.regexp_match("".join(f"[{re.escape(''.join(c))}]" for c in cases))
 
 
-def fetch(
-    connection: Connection, query: Select[*tuple[Any, ...]], **parameters: object
-) -> list[Memory]:
+def unindexed(*conditions: Condition) -> Condition:
+    """The same test, in a form that keeps the planner from looking rows up by it.
+
+    SQLite would otherwise take the index of users or of projects, where one may have every row.
+    """
+    return and_(*conditions).is_(true())
+
+
+def fetch(connection: Connection, query: Statement, **parameters: object) -> list[Memory]:
     """Run a `select(memories)`."""
-    return [Memory(*row) for row in connection.execute(query, parameters)]
+    return [Memory(*row) for row in connection.execute(query, parameters).all()]
 
 
-def find(connection: Connection, *conditions: ColumnElement[bool]) -> list[Memory]:
+def find(connection: Connection, *conditions: Condition) -> list[Memory]:
     return fetch(connection, select(memories).where(*conditions).order_by(memories.c.id))
 
 
@@ -64,8 +80,26 @@ def with_uuid(connection: Connection, memory_uuid: str) -> Memory | None:
 def with_text(connection: Connection, scope: Scope, text: str) -> Memory | None:
     """The scope's own memory that differs from `text` only in case, spacing or its last stop."""
     variants = [text, *(text.rstrip(".!") + stop for stop in ("", ".", "!"))]
-    same = fetch(connection, _WITH_FINGERPRINTS, fingerprints=list(map(fingerprint, variants)))
-    return next((memory for memory in same if memory.belongs_to(scope)), None)
+    same = fetch(connection, _WITH_FINGERPRINTS, values=list(map(fingerprint, variants)))
+    projects = scope.project_ids or (None,)
+    return next((m for m in same if m.project_id in projects and m.user_id == scope.user_id), None)
+
+
+def current_form(connection: Connection, memory: Memory) -> Memory | None:
+    """The memory that is in force in this one's place, which is usually itself."""
+    for _ in range(MAX_SUCCESSORS):
+        if not memory.superseded_by:
+            return memory if memory.is_current else None
+        if not (successor := with_uuid(connection, memory.superseded_by)):
+            break
+        memory = successor
+    return None
+
+
+def in_force_for(connection: Connection, revisions: Iterable[int]) -> dict[int, Memory]:
+    """The current form of the memory of each revision, where it has one."""
+    found = fetch(connection, _WITH_REVISIONS, values=list(revisions))
+    return {old.revision: new for old in found if (new := current_form(connection, old))}
 
 
 def history(connection: Connection, memory_uuid: str) -> list[dict[str, Any]]:
@@ -86,7 +120,7 @@ def replace_history(
 def add(
     connection: Connection, draft: Draft, memory_uuid: str | None = None, **columns: Any
 ) -> Memory:
-    """Store it as it is. `change.learn` first looks for what it repeats."""
+    """Store it as it is. `Memories.learn` first looks for what it repeats."""
     memory_uuid = memory_uuid or str(uuid.uuid4())
     row = msgspec.structs.asdict(draft)
     scope = row.pop("scope")
@@ -107,22 +141,17 @@ def add(
     return Memory(id=_insert(connection, _ADD, row), **row)
 
 
-def edit(connection: Connection, memory: Memory, text: str, bury: bool = True) -> Memory:
-    """`bury` keeps a transcript from bringing the old wording back."""
-    if text == memory.text:
-        return memory
-    if bury:
-        tombstones.bury(connection, memory)
+def set_text(connection: Connection, memory: Memory, text: str) -> Memory:
     _outdate_sources(connection, memory)
     revision = _log(connection, memory.uuid, memory.user_id, "UPDATE", memory.text, text)
     changes = {"text": text, "fingerprint": fingerprint(text), "revision": revision}
     return _update(connection, memory, {**changes, "said_at": time.time()})
 
 
-def mark(
+def change(
     connection: Connection, memory: Memory, event: str = "MARK", note: str = "", **columns: object
 ) -> Memory:
-    """Change columns other than the text: `mark(connection, memory, pinned=True)`."""
+    """Change columns other than the text: `change(connection, memory, pinned=True)`."""
     changes = {name: value for name, value in columns.items() if getattr(memory, name) != value}
     if not changes:
         return memory
@@ -133,10 +162,7 @@ def mark(
     return _update(connection, memory, changes)
 
 
-def forget(connection: Connection, memory: Memory, bury: bool = True) -> None:
-    """`bury` leaves a tombstone, which keeps what was said so far from bringing it back."""
-    if bury:
-        tombstones.bury(connection, memory)
+def remove(connection: Connection, memory: Memory) -> None:
     _outdate_sources(connection, memory)
     connection.execute(delete(memories).where(memories.c.id == memory.id))
     its_history = update(memory_events).where(memory_events.c.memory == memory.uuid)

@@ -12,10 +12,19 @@ from sqlalchemy import Connection, bindparam, insert, select, update
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history.sessions import named
-from foreword.memory import change, local, sources, store, tombstones
+from foreword.memory import local, sources, store
 from foreword.memory.local import MemoryWriter
 from foreword.memory.memserv import redacted
-from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope, Standing
+from foreword.memory.operations import Memories
+from foreword.memory.records import (
+    AUTOMATIC,
+    MAX_TEXT_CHARS,
+    Draft,
+    Memory,
+    Scope,
+    Standing,
+    fingerprint,
+)
 from foreword.storage.tables.history import messages, sessions
 from foreword.storage.tables.memory import memories, memory_sources, memory_tombstones
 
@@ -65,7 +74,7 @@ class _Memory(Struct, tag="memory", omit_defaults=True):
         if self.standing is None:
             # An agent or a server could write "approved" too, but only the user left an event.
             is_approved = self.review_status == "approved" and (
-                self.origin in ("capture", "llm")
+                self.origin in AUTOMATIC
                 or any(event.note == "review_status=approved" for event in self.history)
             )
             is_rule = self.origin == "user" or self.pinned or is_approved
@@ -86,6 +95,11 @@ _SOURCES = (
     select(sessions.c.host, sessions.c.name, messages.c.key, memory_sources.c.outdated)
     .select_from(memory_sources.join(messages).join(sessions))
     .where(memory_sources.c.memory == bindparam("memory"))
+)
+_BURIED_LATER = select(memory_tombstones.c.project_id).where(
+    (memory_tombstones.c.memory == bindparam("uuid"))
+    | (memory_tombstones.c.fingerprint == bindparam("fingerprint")),
+    memory_tombstones.c.time > bindparam("said_at"),
 )
 
 
@@ -122,27 +136,27 @@ def restore(
         raise ForewordError(f"a memory in the export is damaged ({error})") from None
     arriving = [record for record in parsed if isinstance(record, _Memory)]
     living = {str(record.uuid) for record in arriving}
-    database, index = writer.database, writer.index
-    with database.write() as connection:
-        scope = local.scope_with_id(connection, project_id)
+    with writer.begin(request) as change:
+        scope = local.scope_with_id(change.connection, project_id)
         for record in parsed:
             if isinstance(record, _Tombstone) and not by_agent:
-                _restore_tombstone(writer, request, connection, scope, record, living)
-    index.settle()
+                _restore_tombstone(change, scope, record, living)
+    writer.index.settle()
     added, local_uuids = 0, {}
     for start in range(0, len(arriving), BATCH_MEMORIES):
         batch = [_cleaned(request, record) for record in arriving[start : start + BATCH_MEMORIES]]
-        with database.write() as connection:  # a short one, so that hooks can write between
+        with writer.begin(request) as change:  # a short one, so that hooks can write between
+            connection = change.connection
             for record in batch:
                 uuid = str(record.uuid)
                 known = store.with_uuid(connection, uuid)
                 known = known or store.with_text(connection, scope, record.text)
                 if known and not by_agent:
-                    _merge(writer, request, connection, known, record)
+                    _merge(change, known, record)
                     local_uuids[uuid] = known.uuid
                 elif not known:
                     added += _add(connection, scope, _as_note(record) if by_agent else record)
-    with database.write() as connection:  # a successor may be known here under another uuid
+    with writer.database.write() as connection:  # a successor may be known here under another uuid
         for uuid in local_uuids.keys() & {record.superseded_by for record in arriving}:
             replaced = update(memories).filter_by(superseded_by=uuid)
             connection.execute(replaced.values(superseded_by=local_uuids[uuid]))
@@ -170,14 +184,9 @@ def _as_note(record: _Memory) -> _Memory:
 
 
 def _restore_tombstone(
-    writer: MemoryWriter,
-    request: Request,
-    connection: Connection,
-    scope: Scope,
-    record: _Tombstone,
-    living: set[str],
+    change: Memories, scope: Scope, record: _Tombstone, living: set[str]
 ) -> None:
-    table = memory_tombstones
+    connection, table = change.connection, memory_tombstones
     same = select(table.c.id).filter_by(fingerprint=record.fingerprint, time=record.time)
     if connection.scalar(same.where(scope.owns(table))):
         return
@@ -186,33 +195,33 @@ def _restore_tombstone(
     is_buried = memories.c.fingerprint == record.fingerprint, memories.c.said_at <= record.time
     for memory in store.find(connection, scope.owns(memories), *is_buried):
         if memory.uuid not in living:  # or else it was edited, and its new text follows
-            writer.forget(request, connection, memory)
+            change.forget(memory)
 
 
-def _merge(
-    writer: MemoryWriter, request: Request, connection: Connection, known: Memory, record: _Memory
-) -> None:
+def _merge(change: Memories, known: Memory, record: _Memory) -> None:
     # Capture may have just made its own copy from the export's messages, with no decision on it.
-    is_own_copy = known.uuid != str(record.uuid) and known.origin in change.AUTOMATIC
-    is_undecided = known.state == "current" and not known.is_protected
+    is_own_copy = known.uuid != str(record.uuid) and known.origin in AUTOMATIC
+    is_undecided = known.is_current and not known.is_protected
     # An agent may have imported this very record before, as a note.
     is_demoted = record.updated_at == known.updated_at and record.standing != known.standing
     if record.updated_at > known.updated_at or (is_own_copy and is_undecided) or is_demoted:
         if known.text != record.text:
-            known = writer.edit(request, connection, known, record.text)
+            known = change.edit(known, record.text)
         decided = {name: getattr(record, name) for name in _DECIDED}
         decided |= {"standing": "rule"} if known.is_rule else {}
         decided |= {"origin": "user"} if record.origin == "user" else {}
         decided["strength"] = max(known.strength, record.strength)
         decided["said_at"] = max(known.said_at, record.said_at)
-        store.mark(connection, known, note="merged from an export", **decided)
-    _link_sources(connection, known, record)
+        store.change(change.connection, known, note="merged from an export", **decided)
+    _link_sources(change.connection, known, record)
 
 
 def _add(connection: Connection, scope: Scope, record: _Memory) -> bool:
     """False if it was forgotten here."""
     uuid = str(record.uuid)
-    if tombstones.holds(connection, scope, uuid, record.text, record.said_at):
+    same = {"uuid": uuid, "fingerprint": fingerprint(record.text), "said_at": record.said_at}
+    buried_in = set(connection.scalars(_BURIED_LATER, same))
+    if buried_in & {None, *scope.project_ids}:
         return False
     session = named(connection, *record.session) if record.session else None
     draft = Draft(

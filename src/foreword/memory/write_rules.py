@@ -21,12 +21,12 @@ def write_rules(
     with projects.database.read() as connection:
         rules = [lookup.named(connection, scope.sees(memories), id) for id in ids]
         if not ids:
-            where = scope.sees(memories), lookup.in_scope("project"), store.is_current()
+            where = scope.sees(memories), memories.c.project_id.is_not(None), store.IS_CURRENT
             rules = [m for m in store.find(connection, *where) if m.is_rule and not m.expires_at]
         gone = withdrawn.fingerprints(connection, scope)
     for rule in rules:
-        if not rule.is_rule or rule.state != "current":
-            what = "a note" if rule.state == "current" else rule.state
+        if not (rule.is_rule and rule.is_current):
+            what = "a note" if rule.is_current else rule.state
             raise ForewordError(f"{rule.label} is {what}; only a rule in force can be written")
     texts = [request.redact(rule.text) for rule in rules]
     return path, instruction_file.write(path, texts, lambda text: fingerprint(text) in gone)

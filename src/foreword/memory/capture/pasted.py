@@ -80,7 +80,7 @@ def _prose_or_gap(line: str) -> str:
     visible = "".join(line.split())
     if not (letters := sum(map(str.isalpha, visible))):
         return ""  # a divider or a date may open a pasted text, which a gap would end
-    # Many scripts write vowels as marks, which are not letters.
+    # Many scripts write vowels as combining signs, which are not letters.
     is_wordy = not visible.isascii() or letters >= MIN_LETTER_SHARE * len(visible)
     is_prose = (is_wordy or _OPENS_WITH_WORDS.match(line)) and not _MACHINE_LINE.match(line)
     return line.strip() if is_prose else GAP

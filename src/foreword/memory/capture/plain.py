@@ -20,7 +20,7 @@ def _words(alternatives: str) -> re.Pattern[str]:
     return re.compile("|".join(map(str.strip, alternatives.strip().splitlines())))
 
 
-_LEAD_IN = re.compile(r"(?:(?:and|also|but|so|please|ok|okay|oh|btw|yes|no(?=,))\b\W*)*")
+_FILLER = re.compile(r"(?:(?:and|also|but|so|please|ok|okay|oh|btw|yes|no(?=,))\b\W*)*")
 _DECLARED = _words(r"""
     ^(?:always|never|remember|keep in mind|going forward|as a rule|for future reference)\b
     ^in (?:the )?future\b(?!,? (?:we|i|it)\b)|from now on\W*$
@@ -167,4 +167,4 @@ def _is_rule(sentence: str, is_remark: bool) -> bool:
 def _plain(sentence: str) -> str:
     text = _QUOTATION.sub("quotation", sentence)[:MAX_RULE_CHARS]
     text = text.lower().replace("’", "'").replace("*", "").strip()
-    return _LEAD_IN.sub("", text, count=1)
+    return _FILLER.sub("", text, count=1)

@@ -82,9 +82,7 @@ class CaptureWorker:
                 recorded = connection.execute(_OF_HOOK, which).all()
             with suppress(Busy):  # then the job stores them
                 for message in recorded:
-                    stored = _store(
-                        self._writer, request, message, _rules_of(message), HOOK_WAIT_SECONDS
-                    )
+                    stored = self._store(request, message, _rules_of(message), HOOK_WAIT_SECONDS)
                     rules |= {rule.id: rule for rule, _ in stored}
         with self._lock:
             for session, rule in list(self._unannounced):
@@ -117,43 +115,37 @@ class CaptureWorker:
         request = self._live.get(session) or request_for_stored(
             request, message.folder, message.project_folder
         )
-        stored = _store(self._writer, request, message, texts, WAIT_SECONDS)
+        stored = self._store(request, message, texts, WAIT_SECONDS)
         if message.from_hook:
             with self._lock:
                 self._unannounced += [(session, rule) for rule, is_new in stored if is_new]
+
+    def _store(
+        self, request: Request, message: Row[Any], texts: list[str], wait: float
+    ) -> list[tuple[Memory, bool]]:
+        """The rules to announce, and whether each is new. Doing it again changes nothing."""
+        if not (request.settings.enabled and request.settings.capture):
+            return []
+        is_users, stored = message.role == "user", []
+        with self._writer.begin(request, wait) as change:
+            if not change.connection.execute(_PROMPT, {"id": message.id}).first():
+                return []  # forgotten or rewound meanwhile
+            for text in texts:
+                draft = Draft(
+                    text=text,
+                    scope=Scope(message.project_id),
+                    origin="capture",
+                    standing="rule" if is_users else "note",
+                    said_at=message.time,
+                    session_id=message.session_id,
+                    message_id=message.id,
+                )
+                outcome, memory, _, _ = change.learn(draft)
+                if memory and is_users and memory.state in ("current", "rejected"):
+                    stored.append((memory, outcome == "added"))
+        return stored
 
 
 def _rules_of(message: Row[Any]) -> list[str]:
     """An option that the user picked is worded by the agent, and mostly about the task at hand."""
     return plain_rules(message.text, declared_only="choice" in (message.detail or ()))
-
-
-def _store(
-    writer: MemoryWriter, request: Request, message: Row[Any], texts: list[str], wait: float
-) -> list[tuple[Memory, bool]]:
-    """Those in force or rejected, and whether each is new. Doing it again changes nothing."""
-    if not (request.settings.enabled and request.settings.capture):
-        return []
-    drafts = [
-        Draft(
-            text=text,
-            scope=Scope(message.project_id),
-            origin="capture",
-            standing="rule" if message.role == "user" else "note",
-            said_at=message.time,
-            session_id=message.session_id,
-            message_id=message.id,
-        )
-        for text in texts
-    ]
-    with writer.database.write(wait) as connection:
-        if not connection.execute(_PROMPT, {"id": message.id}).first():
-            return []  # forgotten or rewound meanwhile
-        results = [writer.learn(request, connection, draft) for draft in drafts]
-    return [
-        (memory, result.outcome == "added")
-        for result in results
-        if (memory := result.memory)
-        and message.role == "user"
-        and memory.state in ("current", "rejected")
-    ]

@@ -1,1 +1,3 @@
-"""Learning rules with a model: on the user's command, or in the background after each session."""
+"""Having a language model read the user's messages for rules, on command or in the background."""
+
+FAULT_AREA = "capture with a model"

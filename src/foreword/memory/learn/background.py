@@ -14,10 +14,10 @@ from foreword.core.scheduler import Scheduler
 from foreword.errors import ForewordError
 from foreword.history.checkouts import request_for_stored
 from foreword.history.projects import Projects
+from foreword.memory.learn import FAULT_AREA, progress, reading
 from foreword.memory.learn.models import model_for
-from foreword.memory.llm import FAULT_AREA, progress, reading
-from foreword.memory.llm.progress import Session
-from foreword.memory.llm.reading import BatchReader
+from foreword.memory.learn.progress import Session
+from foreword.memory.learn.reading import BatchReader
 
 JOB = "reading by a model"
 OUTAGE_BACKOFF = Backoff(first=5, factor=4, longest=3 * 3600)

@@ -13,11 +13,11 @@ from foreword.history.checkouts import request_for_stored
 from foreword.history.projects import Projects
 from foreword.memory import local
 from foreword.memory.capture.worker import CaptureWorker
-from foreword.memory.change import Learned
+from foreword.memory.learn import batches, extraction, progress, reading
 from foreword.memory.learn.models import model_for
-from foreword.memory.llm import batches, extraction, progress, reading
-from foreword.memory.llm.progress import Session
-from foreword.memory.llm.reading import BatchReader
+from foreword.memory.learn.progress import Session
+from foreword.memory.learn.reading import BatchReader
+from foreword.memory.operations import Learned
 from foreword.memory.records import Memory
 from foreword.text.cutting import byte_size
 
@@ -64,7 +64,7 @@ class Report:
     def add(self, learned: Learned) -> None:
         assert learned.memory
         self.rules[learned.memory.id] = learned.memory
-        for old in learned.superseded:
+        if old := learned.replaced:
             self.rules.pop(old.id, None)
             self.replaced.append((old, learned.memory))
         if learned.conflict:

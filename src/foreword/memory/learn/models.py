@@ -4,8 +4,8 @@ from foreword.core.language_model import Model
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.hosts import headless
-from foreword.memory.llm.endpoint import Endpoint
-from foreword.memory.llm.providers import PROVIDERS
+from foreword.memory.learn.endpoint import Endpoint
+from foreword.memory.learn.providers import PROVIDERS
 from foreword.settings.values import HELD_BACK
 
 

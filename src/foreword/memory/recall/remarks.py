@@ -41,18 +41,6 @@ class Remark(NamedTuple):
     text: str
 
 
-def about(
-    history: HistoryIndex,
-    connection: Connection,
-    scope: Scope,
-    rules: list[Memory],
-    until: float | None = None,
-) -> dict[int, Remark]:
-    """The latest about each rule, by its id. Approving a rule dismisses those made before."""
-    found = ((rule.id, latest(history, connection, scope, rule, until)) for rule in rules)
-    return {id: remark for id, remark in found if remark}
-
-
 def latest(
     history: HistoryIndex,
     connection: Connection,
@@ -60,6 +48,7 @@ def latest(
     rule: Memory,
     until: float | None = None,
 ) -> Remark | None:
+    """Approving a rule dismisses the remarks that were made before."""
     if not rule.is_rule:
         return None
     since = max(rule.said_at, rule.reviewed_at or 0) + 1e-3

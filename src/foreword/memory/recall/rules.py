@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from foreword.memory import change, store
+from foreword.memory import store
 from foreword.memory.records import Memory, Scope
 from foreword.storage.tables.memory import memories, memory_events
 
@@ -22,7 +22,7 @@ def in_order(connection: Connection, scope: Scope) -> list[Memory]:
     """Pinned first, then those said most often, then the latest."""
     column = memories.c
     rules = select(memories).where(
-        column.standing == "rule", scope.sees(memories), store.is_current()
+        column.standing == "rule", scope.sees(memories), store.IS_CURRENT
     )
     rules = rules.order_by(column.pinned.desc(), column.strength.desc(), column.said_at.desc())
     return store.fetch(connection, rules.limit(MAX_RULES))
@@ -37,5 +37,5 @@ def changed(connection: Connection, scope: Scope, after: int) -> list[Memory]:
     """The rules that were edited, or took another's place, since that `last_change`."""
     touched = store.fetch(connection, _REWORDED, after=after)
     visible = (memory for memory in touched if memory.project_id in (None, *scope.project_ids))
-    in_force = (change.current_form(connection, memory) for memory in visible)
+    in_force = (store.current_form(connection, memory) for memory in visible)
     return list({rule.id: rule for rule in in_force if rule and rule.is_rule}.values())

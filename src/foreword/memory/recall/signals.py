@@ -15,7 +15,7 @@ RARE_SHARE = 0.002
 ENGLISH_SHARE = 0.35
 
 # These announce a rule, and say nothing of its subject.
-_RULE_OPENINGS = frozenset(tokens.terms("always never now remember must"))
+RULE_TERMS = frozenset(tokens.terms("always never now remember must"))
 
 Signals = dict[str, float]
 # The share of a project's messages that hold a term.
@@ -78,9 +78,7 @@ def terms_of_all(texts: Iterable[str]) -> frozenset[str]:
 
 
 def _telling_terms(text: str) -> list[str]:
-    return [
-        term for term in tokens.query_terms(text) if len(term) > 1 and term not in _RULE_OPENINGS
-    ]
+    return [term for term in tokens.query_terms(text) if len(term) > 1 and term not in RULE_TERMS]
 
 
 def _rarity(share: float) -> float:

@@ -4,7 +4,7 @@ from contextlib import suppress
 from typing import TypedDict
 from urllib.parse import unquote, urlsplit
 
-from sqlalchemy import Connection, Text, func, select, update
+from sqlalchemy import Text, func, select, update
 
 from foreword.core.events import Event, Kind
 from foreword.core.health import Check, Status
@@ -15,13 +15,13 @@ from foreword.errors import ForewordError
 from foreword.history import projects
 from foreword.history.projects import Projects
 from foreword.memory import local, store, views
-from foreword.memory.memserv import LABEL_PREFIX, Item, is_current
+from foreword.memory.memserv import LABEL_PREFIX
 from foreword.memory.records import Scope
 from foreword.memory.views import View
 from foreword.storage.tables.memory import memories
 from foreword.storage.tables.remote import remote_copies as copies
 from foreword.team.client import importing, outbox, recall
-from foreword.team.client.api import RemoteError, client_of, url_of
+from foreword.team.client.api import Client, RemoteError, client_of, url_of
 from foreword.team.client.outbox import Outbox
 from foreword.team.client.sender import Sender
 
@@ -50,12 +50,10 @@ class Team:
         url, project = client_of(request).url, self._projects.of(request)
         has_copy = copies.c.body.is_not(None) | (copies.c.ids.cast(Text) != "[]")
         has_copy |= memories.c.origin == "import"  # a teammate's, which is theirs to share
-        is_sent = memories.c.uuid.in_(
-            select(copies.c.memory).where(copies.c.server == url, has_copy)
-        )
-        is_ours = Scope(project.id, joined=project.scope).sees(memories)
+        sent = select(copies.c.memory).where(copies.c.server == url, has_copy)
+        is_ours = local.scope_of(project).sees(memories)
         with self._database.write() as connection:
-            unsent = store.find(connection, is_ours, store.is_current(), ~is_sent)
+            unsent = store.find(connection, is_ours, store.IS_CURRENT, memories.c.uuid.not_in(sent))
             retried = self._outbox.retry_refused(request, connection)
             for memory in unsent:
                 connection.execute(update(copies).filter_by(memory=memory.uuid).values(server=url))
@@ -72,9 +70,7 @@ class Team:
                 for item in recall.from_elsewhere(connection, page):
                     key = item.repository
                     scope = Scope(projects.by_key(connection, key) if key else None)
-                    if importing.keep(
-                        connection, item, importing.draft_of(item, scope, request.redact)
-                    ):
+                    if importing.keep(connection, item, scope, request.redact):
                         outbox.note_copy(request, connection, item.id, client.url, [item.id])
                         added += 1
         return {"read": read, "added": added}
@@ -88,9 +84,7 @@ class Team:
         found, scope = [], local.scope_of(project)
         for page in client_of(request).pages(repository=repository):
             # memserv ignores the filter.
-            ours = [
-                i for i in page if i.repository == repository and i.memory and is_current(i.tags)
-            ]
+            ours = [i for i in page if i.repository == repository and i.memory and i.is_current]
             with self._database.read() as connection:
                 found += [
                     item
@@ -101,34 +95,30 @@ class Team:
 
     def keep(self, request: Request, label: str) -> str:
         """Store the server's memory here as a note, for the user to decide on. Gives its uuid."""
-        if not request.settings.remote.enabled:
-            raise ForewordError(f"{label} is on a server; set remote.enabled to reach it")
-        client, project = client_of(request), self._projects.of(request)
+        client, project = _client_for(request, label), self._projects.of(request)
         try:
             item = client.get(unquote(label.removeprefix(LABEL_PREFIX)))
         except RemoteError as error:
-            if error.status == 404:
-                raise ForewordError(f"the server has no memory {label}; check the id") from None
-            raise
+            raise _no_such(label) if error.status == 404 else error from None
         if item.repository not in (None, project.key):
             raise ForewordError(f"{label} is about another repository; run this there")
         scope = Scope(project.id if item.repository else None)
         with self._database.write() as connection:
-            _keep(request, connection, item, scope, client.url)
+            if importing.keep(connection, item, scope, request.redact):
+                # With no ids, nothing that is done to it here can delete the teammate's memory.
+                outbox.note_copy(request, connection, item.id, client.url, [])
         return item.id
 
     def forget(self, request: Request, label: str) -> None:
         """Delete a memory that was recalled from the server, and is not stored here."""
-        if not request.settings.remote.enabled:
-            raise ForewordError(f"{label} is on a server; set remote.enabled to reach it")
         try:
-            was_there = client_of(request).delete(label.removeprefix(LABEL_PREFIX))
+            was_there = _client_for(request, label).delete(label.removeprefix(LABEL_PREFIX))
         except RemoteError as error:
             if error.status == 403:
                 raise ForewordError(f"{label} is another user's; ask them to forget it") from None
             raise
         if not was_there:
-            raise ForewordError(f"the server has no memory {label}; check the id")
+            raise _no_such(label)
 
     def on_event(self, request: Request, event: Event) -> None:
         if request.settings.remote.enabled:
@@ -170,9 +160,8 @@ class Team:
             return [Check.fault(NAME, error)]
         found = [Check(NAME, "ok", f"{client.url} answers; redacted prompts and memories go there")]
         if _is_in_the_clear(client.url):
-            found.append(
-                Check(NAME, "note", "the key and the text travel unencrypted", "use https")
-            )
+            cause = "the key and the text travel unencrypted"
+            found.append(Check(NAME, "note", cause, "use https"))
         if refused := self._counts()[1]:
             cure = "see the server's log, then run `foreword memory push`"
             found.append(Check(NAME, "fault", f"the server refused {refused} changes", cure))
@@ -189,7 +178,11 @@ def _is_in_the_clear(url: str) -> bool:
     return url.startswith("http:") and not is_loopback(urlsplit(url).hostname or "")
 
 
-def _keep(request: Request, connection: Connection, item: Item, scope: Scope, url: str) -> None:
-    if importing.keep(connection, item, importing.draft_of(item, scope, request.redact)):
-        # With no ids, nothing that is done to it here can delete the teammate's memory.
-        outbox.note_copy(request, connection, item.id, url, [])
+def _client_for(request: Request, label: str) -> Client:
+    if not request.settings.remote.enabled:
+        raise ForewordError(f"{label} is on a server; set remote.enabled to reach it")
+    return client_of(request)
+
+
+def _no_such(label: str) -> ForewordError:
+    return ForewordError(f"the server has no memory {label}; check the id")

@@ -1,17 +1,15 @@
 """Reading a whole memserv store, to keep it here."""
 
-import time
 from collections.abc import Callable, Iterator
+from typing import Any
 
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection
 
 from foreword.errors import ForewordError
 from foreword.memory import store
 from foreword.memory.memserv import Item, columns_of, redacted
 from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope
-from foreword.storage.tables.memory import memories
 from foreword.team.client.api import Client, RemoteError
-from foreword.text.dates import parse_time
 
 
 def pages(client: Client) -> Iterator[list[Item]]:
@@ -30,8 +28,13 @@ def pages(client: Client) -> Iterator[list[Item]]:
         raise
 
 
-def draft_of(item: Item, scope: Scope, redact: Callable[[str], str]) -> Draft:
-    return Draft(
+def keep(
+    connection: Connection, item: Item, scope: Scope, redact: Callable[[str], str]
+) -> Memory | None:
+    """Store it under its own id and dates, unless it is here already or was forgotten here."""
+    if store.history(connection, item.id):
+        return None
+    draft = Draft(
         text=redact(item.memory)[:MAX_TEXT_CHARS],
         scope=scope,
         origin="import",
@@ -40,17 +43,9 @@ def draft_of(item: Item, scope: Scope, redact: Callable[[str], str]) -> Draft:
         run_id=item.run_id,
         **columns_of(redacted(item.tags, redact)),
     )
-
-
-def keep(connection: Connection, item: Item, draft: Draft) -> Memory | None:
-    """Store it under its own id and dates, unless it is here already or was forgotten here."""
-    if store.history(connection, item.id):
-        return None
-    memory = store.add(connection, draft, item.id)
     successor = item.tags.get("superseded_by")
-    rest = {
-        "updated_at": min(parse_time(item.updated_at) or memory.created_at, time.time()),
+    rest: dict[str, Any] = {
+        "updated_at": item.changed_at,
         "superseded_by": successor if isinstance(successor, str) else None,
     }
-    connection.execute(update(memories).where(memories.c.id == memory.id).values(rest))
-    return memory
+    return store.add(connection, draft, item.id, **rest)

@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, Update, insert, select, update
 
 from foreword.core.request import Request
 from foreword.history import projects
@@ -26,10 +26,8 @@ class Outbox:
         """Queue whatever brings the server's copy level with a memory that has changed."""
         repository = projects.get(connection, memory.project_id).key if memory.project_id else None
         may_send = request.settings.remote.enabled and self._is_own_project(request, repository)
-        if not may_send or memory.state != "current":
-            self.withdraw(
-                request, connection, memory.uuid
-            )  # the server's copy is out of date either way
+        if not (may_send and memory.is_current):  # either way, the server's copy is out of date
+            self.withdraw(request, connection, memory.uuid)
             return
         session = connection.execute(select(sessions).filter_by(id=memory.session_id)).first()
         if connection.scalar(select(copies.c.memory).filter_by(memory=memory.uuid)) is None:
@@ -47,15 +45,12 @@ class Outbox:
         self._queue(request, connection, uid, body=None)
 
     def retry_refused(self, request: Request, connection: Connection) -> int:
-        again = update(copies).values(due_at=time.time(), attempts=0, refusal=None)
         self._sender.wake(request)
-        return connection.execute(again.where(copies.c.refusal.is_not(None))).rowcount
+        return connection.execute(_due_now().where(copies.c.refusal.is_not(None))).rowcount
 
     def _queue(self, request: Request, connection: Connection, uid: str, **columns: object) -> None:
-        change = (
-            update(copies).filter_by(memory=uid).values(**columns, version=copies.c.version + 1)
-        )
-        queued = connection.execute(change.values(due_at=time.time(), attempts=0, refusal=None))
+        change = _due_now().filter_by(memory=uid).values(**columns, version=copies.c.version + 1)
+        queued = connection.execute(change)
         if queued.rowcount and request.settings.remote.enabled:
             self._sender.wake(request)
 
@@ -74,6 +69,10 @@ def note_copy(
     """Record that the server at `url` knows a memory by these ids."""
     row = {"memory": uid, "server": url, "project": project_of(request), "run": run or uid}
     connection.execute(insert(copies).values(**row, ids=ids, in_doubt=False, version=0, attempts=0))
+
+
+def _due_now() -> Update:
+    return update(copies).values(due_at=time.time(), attempts=0, refusal=None)
 
 
 def _tags(request: Request, memory: Memory, repository: str | None) -> dict[str, object]:

@@ -4,37 +4,24 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import NamedTuple
-from urllib.parse import quote
 
 from sqlalchemy import Connection, select
 
 from foreword.core.log import Log
 from foreword.core.request import Request
 from foreword.history import pauses
-from foreword.memory.memserv import OWN_ID, Item, is_current
+from foreword.memory.memserv import OWN_ID, Item
 from foreword.storage.database import Database
 from foreword.storage.tables.remote import remote_copies as copies
 from foreword.team.client.api import Client, RemoteError, client_of
 from foreword.text.cutting import cut
-from foreword.text.dates import parse_time
 
 AREA = "remote recall"
-LABEL_PREFIX = "r-"
 MAX_QUERY_BYTES = 2000
 MAX_MEMORY_BYTES = 2000
-MAX_ID_CHARS = 64
 # memserv cannot filter by repository, so more is asked for than will be used.
 ASKED = 25
 SEARCH_SECONDS = 5.0
-
-
-class Recalled(NamedTuple):
-    id: str
-    label: str
-    text: str
-    time: float
-    score: float  # the server's own, on no fixed scale
 
 
 def begin(
@@ -44,7 +31,7 @@ def begin(
     prompt: str,
     repository: str | None,
     deadline: float,
-) -> Callable[[], list[Recalled]]:
+) -> Callable[[], list[Item]]:
     """Start the search. What this returns waits for it, but never past `remote.timeout`."""
     if not request.settings.remote.enabled or pauses.paused_since(request.home):
         return list
@@ -56,15 +43,15 @@ def begin(
     if not client.search_cooldown.is_over:
         return list
     deadline = min(deadline, time.monotonic() + request.settings.remote.timeout / 1000)
-    answer: Future[list[Recalled]] = Future()
+    answer: Future[list[Item]] = Future()
 
     def search() -> None:
-        found: list[Recalled] = []
+        found: list[Item] = []
         with log.guard(request.fault_area(AREA)):
             found = _search(database, request, client, prompt, repository)
         answer.set_result(found)
 
-    def wait() -> list[Recalled]:
+    def wait() -> list[Item]:
         try:
             return answer.result(max(0.0, deadline - time.monotonic()))
         except TimeoutError:
@@ -77,7 +64,7 @@ def begin(
 
 def _search(
     database: Database, request: Request, client: Client, prompt: str, repository: str | None
-) -> list[Recalled]:
+) -> list[Item]:
     query = cut(request.redact(prompt), MAX_QUERY_BYTES)
     body = {"query": query, "limit": ASKED, "exclude_expired": True, "repository": repository}
     client.warm_up()
@@ -91,10 +78,12 @@ def _search(
         raise RemoteError(f"{client.url} took {milliseconds:.0f} ms", "raise remote.timeout")
     client.search_cooldown.reset()
     client.send_cooldown.reset()
-    wanted = [i for i in items[:ASKED] if i.repository in (None, repository) and is_current(i.tags)]
+    wanted = [i for i in items[:ASKED] if i.repository in (None, repository) and i.is_current]
     with database.read() as connection:
         wanted = from_elsewhere(connection, wanted)
-    return [_recalled(request, item) for item in wanted if item.memory]
+    for item in wanted:
+        item.memory = cut(request.redact(item.memory), MAX_MEMORY_BYTES)
+    return [item for item in wanted if item.memory]
 
 
 def from_elsewhere(connection: Connection, items: list[Item]) -> list[Item]:
@@ -102,11 +91,3 @@ def from_elsewhere(connection: Connection, items: list[Item]) -> list[Item]:
     names = [item.id for item in items] + [str(item.tags.get(OWN_ID)) for item in items]
     known = set(connection.scalars(select(copies.c.memory).where(copies.c.memory.in_(names))))
     return [item for item in items if not {item.id, str(item.tags.get(OWN_ID))} & known]
-
-
-def _recalled(request: Request, item: Item) -> Recalled:
-    text = cut(request.redact(item.memory), MAX_MEMORY_BYTES)
-    said_at = parse_time(item.updated_at) or parse_time(item.created_at) or time.time()
-    return Recalled(
-        item.id, LABEL_PREFIX + quote(item.id[:MAX_ID_CHARS]), text, said_at, item.score or 0.0
-    )

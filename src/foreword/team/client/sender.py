@@ -10,7 +10,7 @@ from foreword.core.http import Backoff
 from foreword.core.log import Log
 from foreword.core.request import Request
 from foreword.core.scheduler import Scheduler
-from foreword.memory.memserv import OWN_ID, Item, is_current
+from foreword.memory.memserv import OWN_ID, Item
 from foreword.storage.database import Database
 from foreword.storage.tables.remote import remote_copies as copies
 from foreword.team.client.api import Client, RemoteError, client_of
@@ -186,4 +186,4 @@ def _unacknowledged(client: Client, row: Row[Any]) -> list[str]:
 def _stands_for(earlier: Item, body: dict[str, Any]) -> bool:
     """memserv calls a text a repeat whatever repository the earlier one was about."""
     is_alike = all(earlier.tags.get(k) == body["metadata"].get(k) for k in _DECIDING_TAGS)
-    return is_alike and is_current(earlier.tags)
+    return is_alike and earlier.is_current

@@ -1,18 +1,15 @@
 """Which memories a caller may see and change. Every route and tool takes its rows from here."""
 
-import time
-
-from sqlalchemy import ColumnElement, Connection, bindparam, or_, select, true
+from sqlalchemy import Connection, or_, select, true
 
 from foreword.memory import store
-from foreword.memory.records import SILENCED_REVIEWS, Memory
+from foreword.memory.records import Memory
+from foreword.memory.store import Condition
 from foreword.storage.tables.history import projects
 from foreword.storage.tables.memory import memories
 from foreword.storage.tables.server import served_memories
 from foreword.team.server.keys import Caller
 from foreword.team.server.schemas import Filters, Refused, Search
-
-Condition = ColumnElement[bool]
 
 _ITS_ROW = served_memories.c.memory_id == memories.c.id
 _IS_SHARED = select(served_memories.c.shared).where(_ITS_ROW).correlate(memories).scalar_subquery()
@@ -38,11 +35,12 @@ def readable(caller: Caller, filters: Filters) -> list[Condition]:
 
 
 def searchable(caller: Caller, body: Search) -> list[Condition]:
+    """A keyword search finds superseded memories too, so that all can be found by their words."""
     conditions = readable(caller, body)
-    if not body.review_status:
-        review = memories.c.review_status
-        conditions.append(or_(review.is_(None), review.not_in(SILENCED_REVIEWS)))
-    return [*conditions, unexpired()] if body.exclude_expired else conditions
+    conditions += [] if body.review_status else [store.UNSILENCED]
+    conditions += [store.UNEXPIRED] if body.exclude_expired else []
+    conditions += [memories.c.superseded_by.is_(None)] if body.mode == "semantic" else []
+    return conditions
 
 
 def deletable(caller: Caller, filters: Filters) -> list[Condition]:
@@ -61,11 +59,6 @@ def tagged(filters: Filters) -> list[Condition]:
         (memories.c.metadata["confidence"].as_string(), filters.confidence),
     ]
     return [column == value for column, value in wanted if value]
-
-
-def unexpired() -> Condition:
-    now = bindparam("now", callable_=time.time, type_=memories.c.expires_at.type)
-    return or_(memories.c.expires_at.is_(None), memories.c.expires_at > now)
 
 
 def find(connection: Connection, caller: Caller, memory_id: str) -> Memory:

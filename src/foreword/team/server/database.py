@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, event, func, select, true
+from sqlalchemy import Connection, event, func, select
 from sqlalchemy.exc import DBAPIError
 
 from foreword.errors import ForewordError
@@ -48,14 +48,6 @@ def open_store(home: Path, env: Mapping[str, str]) -> Store:
 def _set_up(connection: Any, _: object) -> None:
     connection.execute(_SET_UP)
     connection.commit()
-
-
-def unindexed(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
-    """The same test, in a form that keeps the planner from looking rows up by it.
-
-    SQLite would otherwise take the index of users or of projects, where one may have every row.
-    """
-    return and_(*conditions).is_(true())
 
 
 def cause_of(error: DBAPIError) -> str:

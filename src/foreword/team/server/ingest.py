@@ -1,20 +1,24 @@
-"""Storing what a client posts: a text as it is, or a conversation through capture."""
+"""Storing a text as it is, what capture keeps of a conversation, or a whole memserv store."""
 
 import hashlib
+import json
 import time
 
 import msgspec
 from sqlalchemy import Column, Connection, insert, select, update
 
-from foreword.memory import change, store
+from foreword.memory import store
 from foreword.memory.capture.plain import plain_rules
-from foreword.memory.memserv import columns_of
+from foreword.memory.memserv import Item, columns_of
+from foreword.memory.operations import Memories
 from foreword.memory.records import Draft, Memory, Scope, fingerprint
+from foreword.memory.store import unindexed
 from foreword.storage.tables.memory import memories, memory_tombstones
 from foreword.storage.tables.server import served_memories
-from foreword.team.server import schemas, serializers, tags
+from foreword.team.client import importing
+from foreword.team.client.api import Client
+from foreword.team.server import sanitize, schemas, serializers, tags
 from foreword.team.server.backend import Backend
-from foreword.team.server.database import unindexed
 from foreword.team.server.serializers import Json
 from foreword.text.dates import parse_time
 from foreword.text.frames import strip_injected
@@ -35,13 +39,29 @@ def add(backend: Backend, user_id: str, body: schemas.Add) -> Json:
     return _add_conversation(backend, draft, conversation)
 
 
+def copy(backend: Backend, client: Client, user_id: str) -> int:
+    """Returns how many were new. A copy that was cut short can be run again."""
+    count = 0
+    for page in importing.pages(client):
+        storable = sanitize.cleaned_json(json.dumps(msgspec.to_builtins(page)).encode())
+        with backend.write() as connection:
+            for item in msgspec.json.decode(storable, type=list[Item]):
+                repository = tags.project_id(connection, {"repository": item.repository})
+                scope = Scope(repository, item.user_id or user_id)
+                if memory := importing.keep(connection, item, scope, backend.redact):
+                    content_fp = item.tags.get("content_fp") or fingerprint(memory.text)
+                    _register(connection, memory, str(content_fp))
+                    count += 1
+    return count
+
+
 def text_of(backend: Backend, content: str | None) -> str | None:
     """What may be stored of `content`, unless that is blank."""
     text = backend.redact(content or "")
     return text if text.strip() else None
 
 
-def register(connection: Connection, memory: Memory, content_fp: str | None) -> None:
+def _register(connection: Connection, memory: Memory, content_fp: str | None) -> None:
     """Add the server's own row for a memory that was just stored."""
     row = {"memory_id": memory.id, "shared": tags.is_shared(memory.metadata)}
     connection.execute(insert(served_memories), row | {"content_fp": content_fp})
@@ -57,7 +77,7 @@ def _draft(backend: Backend, user_id: str, body: schemas.Add, text: str, content
         text=text,
         scope=Scope(None, user_id),
         origin="user" if text else "capture",
-        said_at=time.time() if said_at is None else min(said_at, time.time()),
+        said_at=time.time() if said_at is None else said_at,
         agent_id=body.agent_id and backend.redact(body.agent_id),
         run_id=body.run_id and backend.redact(body.run_id),
         **columns_of(metadata | ({"content_fp": content_fp} if body.dedup else {})),
@@ -70,11 +90,11 @@ def _add_text(backend: Backend, draft: Draft) -> Json:
         draft = _placed(connection, draft)
         if known := _earlier_copy(connection, draft, memories.c.fingerprint):
             # An importer that is run again must not revive what was rejected or has expired.
-            if known.state == "current" or (known.superseded_by and not _is_quoted(draft)):
-                change.repeat(connection, known, draft)
+            if known.is_current or (known.superseded_by and not _is_quoted(draft)):
+                Memories(connection).repeat(known, draft)
             return _repeat_of(known.uuid)
         memory = store.add(connection, draft)
-        register(connection, memory, content_fp)
+        _register(connection, memory, content_fp)
     backend.embed_new()
     return _added([memory])
 
@@ -120,10 +140,10 @@ def _capture(backend: Backend, draft: Draft) -> Memory | None:
             same = select(table.c.id).where(table.c.fingerprint == fingerprint(draft.text))
             if connection.scalar(same.where(unindexed(draft.scope.owns(table))).limit(1)):
                 return None
-        learned = change.learn(connection, draft)
+        learned = Memories(connection).learn(draft)
         if learned.outcome != "added" or learned.memory is None:
             return None
-        register(connection, learned.memory, None)
+        _register(connection, learned.memory, None)
         return learned.memory
 
 

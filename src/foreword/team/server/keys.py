@@ -19,7 +19,7 @@ _OWNER = select(api_keys.c.user_id).where(api_keys.c.digest == bindparam("digest
 
 class Caller(NamedTuple):
     user_id: str
-    is_admin: bool = False  # holds MEM0_API_KEY, and may act as any user
+    is_admin: bool = False  # has MEM0_API_KEY, and may act as any user
 
 
 class Keys:

@@ -10,7 +10,8 @@ import uvicorn
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.team.server import memserv_import
+from foreword.team.client.api import client_of
+from foreword.team.server import ingest
 from foreword.team.server.backend import Backend
 from foreword.team.server.database import open_store
 from foreword.team.server.keys import Keys
@@ -41,7 +42,8 @@ def run(request: Request, host: str, port: int, proxy: str, copy_from: str) -> N
             )
         backend = stack.enter_context(closing(Backend(request, store)))
         if copy_from:
-            _say(f"Copied {memserv_import.copy(request, backend, copy_from, admin_user)} memories.")
+            count = ingest.copy(backend, client_of(request, copy_from), admin_user)
+            _say(f"Copied {count} memories.")
         listener = stack.enter_context(_listen(host, port))
         backend.start()
         config = uvicorn.Config(

@@ -2,14 +2,15 @@
 
 from sqlalchemy import select, update
 
-from foreword.memory import change, store
+from foreword.memory import store
 from foreword.memory.memserv import columns_of
+from foreword.memory.operations import Memories
 from foreword.memory.records import fingerprint
+from foreword.memory.store import unindexed
 from foreword.storage.tables.memory import memories
 from foreword.storage.tables.server import served_memories
 from foreword.team.server import access, ingest, schemas, serializers, tags
 from foreword.team.server.backend import Backend
-from foreword.team.server.database import unindexed
 from foreword.team.server.keys import Caller
 from foreword.team.server.search import keyword, semantic
 from foreword.team.server.serializers import Json
@@ -18,7 +19,7 @@ MAX_BULK = 1000
 SAMPLES = 10
 
 
-class Memories:
+class ServedMemories:
     def __init__(self, backend: Backend, caller: Caller) -> None:
         self._backend = backend
         self._caller = caller
@@ -37,7 +38,7 @@ class Memories:
     def page(self, listing: schemas.Listing) -> Json:
         conditions = access.readable(self._caller, listing)
         if listing.exclude_expired:
-            conditions.append(access.unexpired())
+            conditions.append(store.UNEXPIRED)
         rows = select(memories).where(*conditions).order_by(memories.c.uuid)
         if access.tagged(listing) and self._backend.store.path:
             # To find a rare tag, SQLite is ten times faster reading in order and then sorting.
@@ -52,9 +53,8 @@ class Memories:
 
     def get(self, memory_id: str) -> Json:
         with self._backend.store.read() as connection:
-            return serializers.item(access.find(connection, self._caller, memory_id)) | {
-                "score": None
-            }
+            memory = access.find(connection, self._caller, memory_id)
+        return serializers.item(memory) | {"score": None}
 
     def update(self, memory_id: str, body: schemas.Update) -> Json:
         text = ingest.text_of(self._backend, body.content)
@@ -65,14 +65,14 @@ class Memories:
             metadata = tags.checked(_merged(memory.metadata, body.metadata), self._backend.redact)
             served: Json = {"shared": tags.is_shared(metadata)}
             if text is not None and text != memory.text:
-                memory = store.edit(connection, memory, text)
+                memory = Memories(connection).edit(memory, text)
                 served["content_fp"] = metadata["content_fp"] = fingerprint(text)
             project_id = tags.project_id(connection, metadata)
             place = (memory.project_id, tags.is_shared(memory.metadata))
-            memory = store.mark(connection, memory, project_id=project_id, **columns_of(metadata))
+            memory = store.change(connection, memory, project_id=project_id, **columns_of(metadata))
             if place != (project_id, served["shared"]):  # the indexes must take it in again
                 revision = store.history(connection, memory.uuid)[-1]["id"]
-                store.mark(connection, memory, revision=revision)
+                store.change(connection, memory, revision=revision)
             its_row = served_memories.c.memory_id == memory.id
             connection.execute(update(served_memories).where(its_row).values(served))
         self._backend.embed_new()
@@ -80,9 +80,7 @@ class Memories:
 
     def delete(self, memory_id: str) -> Json:
         with self._backend.write() as connection:
-            memory = access.find_to_change(connection, self._caller, memory_id)
-            store.forget(connection, memory)
-            change.restore_predecessors(connection, memory)
+            Memories(connection).forget(access.find_to_change(connection, self._caller, memory_id))
         return {"deleted": True, "memory_id": memory_id}
 
     def delete_bulk(self, body: schemas.BulkDelete) -> Json:
@@ -91,7 +89,7 @@ class Memories:
             found = store.fetch(connection, rows.order_by(memories.c.id).limit(MAX_BULK + 1))
             matched = found[:MAX_BULK]
             for memory in matched if body.confirm else ():
-                store.forget(connection, memory)
+                Memories(connection).forget(memory)
         return {
             "matched": len(matched),
             "deleted": len(matched) if body.confirm else 0,

@@ -2,10 +2,10 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
 
-from sqlalchemy import Connection, Select, case, func, null, select
+from sqlalchemy import ARRAY, Connection, Integer, any_, bindparam, case, func, null, select
 
+from foreword.memory.store import Condition, Statement, unindexed
 from foreword.search.index import Index
 from foreword.search.source import Filter, Label, Source
 from foreword.storage.database import Store
@@ -21,7 +21,7 @@ MAX_TAIL = 20_000
 _LATEST = select(func.max(memories.c.revision))
 
 
-def _rows() -> Select[Any, Any, Any, Any, Any, Any]:
+def _rows() -> Statement:
     row = memories.c
     scope = case((served_memories.c.shared, null()), else_=row.user_id)
     columns = select(row.revision, row.text, scope, row.project_id, row.user_id, row.said_at)
@@ -46,3 +46,13 @@ def by_words(
     if (connection.scalar(_LATEST) or 0) > words.tail.last_id:
         words = index.words(limit=MAX_TAIL)
     return words.best(text, where, limit)
+
+
+def of_revisions(store: Store, *conditions: Condition) -> Statement:
+    """Selects the memories among the parameter `revisions` that meet the conditions."""
+    is_wanted: Condition
+    if store.path:
+        is_wanted = memories.c.revision.in_(bindparam("revisions", expanding=True))
+    else:  # the same text for any number of them, so that it stays prepared
+        is_wanted = memories.c.revision == any_(bindparam("revisions", type_=ARRAY(Integer)))
+    return select(memories).where(is_wanted, unindexed(*conditions))

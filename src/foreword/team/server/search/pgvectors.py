@@ -56,7 +56,7 @@ def install(store: Store) -> None:
 class PgVectors:
     def __init__(self, index: Index, embedder: Embedder) -> None:
         self._index = index
-        self._embedder = embedder
+        self.embedder = embedder
         self._filled_to = 0
         # Its name and width depend on the model, so no migration can make it.
         self.table = Table(
@@ -115,7 +115,7 @@ class PgVectors:
     def _embed(self, revisions: list[int]) -> None:
         rows = self._index.rows.get(revisions)
         passages = [passage for row in rows for passage in row.passages()[:MAX_PASSAGES_PER_ROW]]
-        vectors = self._embedder.encode([passage.text for passage in passages])
+        vectors = self.embedder.encode([passage.text for passage in passages])
         current = select(memories.c.revision, memories.c.id).where(
             memories.c.revision.in_(revisions)
         )

@@ -14,6 +14,9 @@ from foreword.text.embeddings import Embedder, Vector
 class VectorStore(Protocol):
     """The vectors of the passages, by their keys."""
 
+    @property
+    def embedder(self) -> Embedder: ...
+
     def fill(self, pause: Callable[[], object]) -> None: ...
     def search(
         self,

@@ -64,7 +64,8 @@ def make_app(backend: Backend, keys: Keys, lockout: Lockout) -> FastAPI:
             down = {"ok": False, "database": "unreachable", "qdrant": "unreachable"}
             return JSONResponse(down, 503)
         up = {"ok": True, "database": "reachable", "qdrant": "reachable"}
-        return JSONResponse(up | {"version": API_VERSION, "search": backend.search_state})
+        search = "words and meaning" if backend.has_all_vectors else "words"
+        return JSONResponse(up | {"version": API_VERSION, "search": search})
 
     @app.get("/metrics", response_class=Response)
     def metrics() -> Response:

@@ -85,8 +85,8 @@ async def _read(request: Request) -> bytes:
         raise too_large
     body = bytearray()
     with anyio.move_on_after(BODY_SECONDS):
-        async for part in request.stream():
-            body += part
+        async for chunk in request.stream():
+            body += chunk
             if len(body) > sanitize.MAX_BODY_BYTES:
                 raise too_large
         return bytes(body)

@@ -1,4 +1,4 @@
-"""The REST routes. They only carry requests to `Memories`."""
+"""The REST routes. They only carry requests to `ServedMemories`."""
 
 from typing import Annotated, Any
 
@@ -9,7 +9,7 @@ from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
 from foreword.team.server import schemas
-from foreword.team.server.memories import Memories
+from foreword.team.server.memories import ServedMemories
 
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     status: {"model": schemas.Problem, "description": description}
@@ -43,11 +43,11 @@ def wrong_method(request: Request, error: Exception) -> JSONResponse:
     )
 
 
-async def memories_of(request: Request) -> Memories:
-    return Memories(request.app.state.backend, request.scope["caller"])
+async def memories_of(request: Request) -> ServedMemories:
+    return ServedMemories(request.app.state.backend, request.scope["caller"])
 
 
-Mine = Annotated[Memories, Depends(memories_of)]
+Mine = Annotated[ServedMemories, Depends(memories_of)]
 
 
 @router.post("", response_model=schemas.Added)

@@ -11,14 +11,16 @@ from pydantic import BaseModel, ValidationError
 from foreword.mcp.memory_tools import Json, Mode, make_server
 from foreword.team.server import schemas
 from foreword.team.server.backend import Backend
-from foreword.team.server.memories import Memories
+from foreword.team.server.memories import ServedMemories
 from foreword.team.server.sanitize import MAX_BODY_BYTES, cleaned_json
 
 M = TypeVar("M", bound=BaseModel)
 
 
-class _Store:
-    def __init__(self, memories: Memories) -> None:
+class _Tools:
+    """Turns a tool's arguments into the body of its REST route."""
+
+    def __init__(self, memories: ServedMemories) -> None:
         self._memories = memories
         self.get = memories.get
         self.delete = memories.delete
@@ -39,12 +41,12 @@ class _Store:
 
 
 def session_manager(backend: Backend) -> StreamableHTTPSessionManager:
-    def store_of(context: Context) -> _Store:
+    def api_of(context: Context) -> _Tools:
         request = context.request_context.request
         assert request is not None
-        return _Store(Memories(backend, request.scope["caller"]))
+        return _Tools(ServedMemories(backend, request.scope["caller"]))
 
-    server = make_server(store_of, MAX_BODY_BYTES)  # results match the REST bodies, as in memserv
+    server = make_server(api_of, MAX_BODY_BYTES)  # results match the REST bodies, as in memserv
     # Any name may lead here, since a key is needed; but no web page is a client.
     server.streamable_http_app(
         json_response=True,

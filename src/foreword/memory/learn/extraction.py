@@ -8,11 +8,11 @@ import msgspec
 from msgspec import Struct
 
 from foreword.core.language_model import Answer, BadBatch, Prompt
+from foreword.memory.capture.plain import MAX_RULE_CHARS
 from foreword.memory.records import Memory
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line
 
-MAX_RULE_CHARS = 500
 MAX_FINDINGS = 60
 
 INSTRUCTIONS = """\

@@ -28,7 +28,7 @@ STALE_SECONDS = 6 * 3600
 _SIGNS_OF_CHANGE = ("last-touched", "issues.jsonl", "PRIME.md")
 
 
-class Snapshot(Struct):
+class OpenIssues(Struct):
     taken: float
     prime: str
     issues: list[Issue]  # all that are not closed, redacted, without traces
@@ -48,21 +48,21 @@ class Snapshot(Struct):
 
 @dataclass
 class _Entry:
-    snapshot: Snapshot | None
+    known: OpenIssues | None
     asked: float = 0  # when a refresh was last asked for, on `time.monotonic()`
     answered: float = 0  # when the latest finished refresh began
     is_slow: bool = False
     changed: threading.Condition = field(default_factory=threading.Condition)
 
 
-class Snapshots:
+class IssueCache:
     def __init__(self, home: Path, scheduler: Scheduler) -> None:
         self._home = home
         self._scheduler = scheduler
         self._entries: dict[Path, _Entry] = {}
 
-    def cached(self, workspace: Path) -> Snapshot | None:
-        return self._entry(workspace).snapshot
+    def cached(self, workspace: Path) -> OpenIssues | None:
+        return self._entry(workspace).known
 
     def refresh(self, request: Request, workspace: Path, unless_within: float = 0) -> None:
         entry = self._entry(workspace)
@@ -70,15 +70,15 @@ class Snapshots:
             entry.asked = time.monotonic()
             self._scheduler.soon(area(workspace), lambda: self._take(request, workspace, entry))
 
-    def refreshed(self, request: Request, workspace: Path, deadline: float) -> Snapshot | None:
-        """A new snapshot if `bd` gives one promptly, or else the last."""
+    def refreshed(self, request: Request, workspace: Path, deadline: float) -> OpenIssues | None:
+        """New issues if `bd` gives one promptly, or else the last."""
         entry, now = self._entry(workspace), time.monotonic()
         self.refresh(request, workspace)
         if self._scheduler.enabled and not entry.is_slow:
             with entry.changed:
                 seconds = min(WAIT_SECONDS, deadline - now)
                 entry.is_slow = not entry.changed.wait_for(lambda: entry.answered >= now, seconds)
-        return entry.snapshot
+        return entry.known
 
     def maintain(self) -> None:
         for workspace, entry in list(self._entries.items()):
@@ -88,7 +88,7 @@ class Snapshots:
     def _take(self, request: Request, workspace: Path, entry: _Entry) -> None:
         started = time.monotonic()
         try:
-            entry.snapshot = take(request, Bd(request, workspace, self._scheduler.stopping))
+            entry.known = take(request, Bd(request, workspace))
         except Untrusted:  # nothing is broken, and `doctor` explains
             return
         finally:
@@ -96,16 +96,16 @@ class Snapshots:
                 entry.answered, entry.is_slow = started, time.monotonic() - started > WAIT_SECONDS
                 entry.changed.notify_all()
         private_folder(self._file(workspace).parent)
-        write_atomically(self._file(workspace), msgspec.json.encode(entry.snapshot))
+        write_atomically(self._file(workspace), msgspec.json.encode(entry.known))
 
     def _entry(self, workspace: Path) -> _Entry:
         if entry := self._entries.get(workspace):
             return entry
         try:
-            snapshot = msgspec.json.decode(self._file(workspace).read_bytes(), type=Snapshot)
+            known = msgspec.json.decode(self._file(workspace).read_bytes(), type=OpenIssues)
         except (OSError, msgspec.DecodeError):
-            snapshot = None
-        return self._entries.setdefault(workspace, _Entry(snapshot))
+            known = None
+        return self._entries.setdefault(workspace, _Entry(known))
 
     def _file(self, workspace: Path) -> Path:
         digest = hashlib.sha256(os.fsencode(workspace)).hexdigest()[:16]
@@ -117,13 +117,13 @@ def area(workspace: Path) -> str:
     return f"Beads at {workspace}"
 
 
-def take(request: Request, bd: Bd) -> Snapshot:
+def take(request: Request, bd: Bd) -> OpenIssues:
     taken = time.time()
     # `list` hides the status "pinned" unless it is asked for.
     listed = bd.issues("list", "-n", "0") + bd.issues("list", "-s", "pinned", "-n", "0")
     ready = bd.issues("ready", "-n", str(MAX_READY))
     issues = {issue.id: issue for issue in ready + listed}
-    return Snapshot(
+    return OpenIssues(
         taken=taken,
         prime=request.redact(bd.run("prime", "--full")),
         issues=[redacted(request, i) for i in issues.values() if not i.is_trace],

@@ -19,7 +19,7 @@ from foreword.core.language_model import (
 )
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.memory.llm.providers import PROVIDERS
+from foreword.memory.learn.providers import PROVIDERS
 from foreword.text.redaction import MARK
 
 MAX_REPLY_BYTES = 2_000_000

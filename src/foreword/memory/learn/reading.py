@@ -1,7 +1,6 @@
 """One call to the model: a batch is sent, and its rules are stored with the progress."""
 
 import time
-from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
@@ -11,12 +10,12 @@ from foreword.core.http import Backoff
 from foreword.core.language_model import ANSWER_SECONDS, BadBatch, Model, Unavailable
 from foreword.core.log import Log
 from foreword.core.request import Request
-from foreword.memory import change, local, store
-from foreword.memory.change import Learned
-from foreword.memory.llm import FAULT_AREA, batches, extraction, progress
-from foreword.memory.llm.extraction import Finding, Message
-from foreword.memory.llm.progress import Session, Usage
+from foreword.memory import local, store
+from foreword.memory.learn import FAULT_AREA, batches, extraction, progress
+from foreword.memory.learn.extraction import Finding, Message
+from foreword.memory.learn.progress import Session, Usage
 from foreword.memory.local import MemoryWriter
+from foreword.memory.operations import Learned, Memories
 from foreword.memory.records import Draft, Memory, Scope
 from foreword.storage.locks import file_lock
 from foreword.storage.tables.history import messages
@@ -30,7 +29,7 @@ class Result(NamedTuple):
 
 
 def lock(request: Request) -> AbstractContextManager[None]:
-    """Held from choosing sessions until their batch is stored, so that none is read twice."""
+    """Take it from choosing sessions until their batch is stored, so that none is read twice."""
     return file_lock(request.home / "learn.lock", ANSWER_SECONDS)
 
 
@@ -42,9 +41,8 @@ class BatchReader:
 
     def read_batch(self, request: Request, model: Model, sessions: list[Session]) -> Result:
         """Read the first batch of one project's sessions. If this raises, it stays unread."""
-        database = self.database
         failures = sessions[0].failures
-        with database.read() as connection:
+        with self.database.read() as connection:
             scope = local.scope_with_id(connection, sessions[0].project_id)
             known = batches.known_rules(connection, scope)
             unread = batches.unread(connection, scope, sessions, request.redact)
@@ -55,18 +53,15 @@ class BatchReader:
             found = self._ask(request, model, known, sent) if sent else []
         except BadBatch:
             retry_at = time.time() + BATCH_BACKOFF.seconds(failures)
-            with database.write() as connection:
-                progress.note(connection, read_to, failures=failures + 1, retry_at=retry_at)
+            with self.database.write() as connection:
+                for session_id in read_to:
+                    progress.note(connection, session_id, failures=failures + 1, retry_at=retry_at)
             raise
-        with database.write() as connection:
-            for session_id, message_id in read_to.items():
-                progress.note(
-                    connection, [session_id], message_id=message_id, failures=0, retry_at=0
-                )
-            learned = [
-                each for one in found for each in self._store(request, connection, scope, one)
-            ]
-        return Result(len(sent), learned)
+        with self._writer.begin(request) as change:
+            for session_id, id in read_to.items():
+                progress.note(change.connection, session_id, message_id=id, failures=0, retry_at=0)
+            learned = [_store(change, scope, finding) for finding in found]
+        return Result(len(sent), list(filter(None, learned)))
 
     def _ask(
         self, request: Request, model: Model, known: list[Memory], sent: list[Message]
@@ -87,28 +82,28 @@ class BatchReader:
         self._log.clear(request.fault_area(FAULT_AREA))
         return found
 
-    def _store(
-        self, request: Request, connection: Connection, scope: Scope, finding: Finding
-    ) -> Iterator[Learned]:
-        """While the model was reading, the user may have forgotten a message or changed a rule."""
-        stored = select(messages.c.id).where(messages.c.id.in_(m.id for m in finding.sources))
-        remaining = set(connection.scalars(stored))
-        # A known rule may replace another: its message was captured before the model read it.
-        text = finding.repeats.text if finding.repeats else finding.text
-        drafts = [_draft(text, scope, m) for m in finding.sources if m.id in remaining]
-        if not drafts or (finding.repeats and not _unchanged(connection, finding.repeats)):
-            return
-        replaces = finding.replaces and _unchanged(connection, finding.replaces)
-        learned = self._writer.learn(request, connection, drafts[0], replaces)
-        if (memory := learned.memory) and memory.state == "current":
-            for draft in drafts:
-                memory = change.repeat(connection, memory, draft)
-            yield learned._replace(memory=memory)
+
+def _store(change: Memories, scope: Scope, finding: Finding) -> Learned | None:
+    """While the model was reading, the user may have forgotten a message or changed a rule."""
+    connection = change.connection
+    stored = select(messages.c.id).where(messages.c.id.in_(m.id for m in finding.sources))
+    remaining = set(connection.scalars(stored))
+    # A known rule may replace another: its message was captured before the model read it.
+    text = finding.repeats.text if finding.repeats else finding.text
+    drafts = [_draft(text, scope, m) for m in finding.sources if m.id in remaining]
+    if not drafts or (finding.repeats and not _unchanged(connection, finding.repeats)):
+        return None
+    learned = change.learn(drafts[0], finding.replaces and _unchanged(connection, finding.replaces))
+    if not ((memory := learned.memory) and memory.is_current):
+        return None
+    for draft in drafts:
+        memory = change.repeat(memory, draft)
+    return learned._replace(memory=memory)
 
 
 def _unchanged(connection: Connection, rule: Memory) -> Memory | None:
     now = store.with_uuid(connection, rule.uuid)
-    return now if now and now.text == rule.text and now.state == "current" else None
+    return now if now and now.text == rule.text and now.is_current else None
 
 
 def _draft(text: str, scope: Scope, source: Message) -> Draft:

@@ -5,13 +5,14 @@ from itertools import accumulate, takewhile
 
 from sqlalchemy import Connection, bindparam, case, func, select
 
-from foreword.memory import store, withdrawn
+from foreword.memory import withdrawn
 from foreword.memory.capture.pasted import GAP, own_text
-from foreword.memory.llm.extraction import MAX_RULE_CHARS, Message
-from foreword.memory.llm.progress import Session
+from foreword.memory.capture.plain import MAX_RULE_CHARS
+from foreword.memory.learn.extraction import Message
+from foreword.memory.learn.progress import Session
+from foreword.memory.recall.rules import in_order
 from foreword.memory.records import Memory, Scope
 from foreword.storage.tables.history import messages
-from foreword.storage.tables.memory import memories
 from foreword.text.cutting import ELLIPSIS, byte_size
 
 # Large, since the instructions and the known rules go with every batch.
@@ -76,9 +77,7 @@ def size(message: Message) -> int:
 
 def known_rules(connection: Connection, scope: Scope) -> list[Memory]:
     """If there are too many, the pinned and the most repeated."""
-    is_rule = memories.c.standing == "rule"
-    rules = store.find(connection, scope.sees(memories), is_rule, store.is_current())
-    rules.sort(key=lambda rule: (rule.pinned, rule.strength, rule.said_at), reverse=True)
+    rules = in_order(connection, scope)
     totals = accumulate(min(len(rule.text), MAX_RULE_CHARS) for rule in rules)
     return rules[: len(list(takewhile(lambda total: total <= KNOWN_RULES_CHARS, totals)))]
 

@@ -1,7 +1,6 @@
 """The rows that say what the model has yet to read, and what it has cost today."""
 
 import time
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from sqlalchemy import Connection, case, func, literal, select
@@ -44,7 +43,7 @@ def enrol(connection: Connection, event: Event) -> None:
 
 
 def unread_sessions(connection: Connection, enrolled_only: bool = False) -> list[Session]:
-    """Oldest first, but those that keep failing last, where they hold up no other."""
+    """Oldest first, but those that keep failing last, where they delay no other."""
     row = llm_progress.c
     read_to, failures = func.coalesce(row.message_id, 0), func.coalesce(row.failures, 0)
     first_unread = (
@@ -68,10 +67,10 @@ def unread_sessions(connection: Connection, enrolled_only: bool = False) -> list
     return [Session(*found) for found in connection.execute(query)]
 
 
-def note(connection: Connection, session_ids: Iterable[int], **values: float) -> None:
+def note(connection: Connection, session_id: int, **values: float) -> None:
     """A session that has been forgotten meanwhile is passed over."""
     new = select(sessions.c.id, literal(0), *map(literal, values.values()))
-    new = new.where(sessions.c.id.in_(session_ids))
+    new = new.where(sessions.c.id == session_id)
     rows = insert(llm_progress).from_select(["session_id", "due_at", *values], new)
     connection.execute(rows.on_conflict_do_update(["session_id"], set_=values))
 
