@@ -1,5 +1,6 @@
 """`import` and `export`."""
 
+import gc
 import os
 import sys
 import threading
@@ -44,6 +45,7 @@ def import_(*paths: str, json: AsJson = False) -> None:
         Transcripts, folders of them, exports, Beads workspaces or server URLs. With none, the
         transcripts of every host on this machine.
     """
+    gc.set_threshold(50_000)  # an import makes many objects and few cycles
     urls = [path for path in paths if path.startswith(("http://", "https://"))]
     with (
         alongside(_keep_daemon_indexing),
