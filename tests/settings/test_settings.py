@@ -156,3 +156,11 @@ def test_any_json_gives_usable_settings(given_values):
     assert 1 <= settings.top_k <= 20
     for field in fields_by_key(Settings).values():
         assert type(getattr(settings, field.name)) is type(field.default)
+
+
+def test_the_daemons_settings_count_only_at_the_top_of_the_users_file(user, local):
+    user.configure(idleSeconds=7, projects={str(user.cwd): {"idleSeconds": 9}})
+    request = local()
+    assert request.daemon_settings.idle_seconds == 7
+    [problem] = request.settings_problems
+    assert "idleSeconds was ignored" in problem

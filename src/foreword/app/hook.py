@@ -85,7 +85,7 @@ def queue(app: App, host: str, body: bytes, delivery: Delivery) -> float:
 def parse(app: App, host_name: str, body: bytes, delivery: Delivery) -> Hook | None:
     with app.log.guard(f"{host_name} payload"):
         host, payload = hosts.get(host_name), decode(body)
-        if events := host.events(payload, delivery):
+        if events := host.events(payload, delivery, app.host_sessions):
             last = events[-1]
             request = Request.of(app.home, Path(last.folder), delivery.env, last.compartment)
             if not request.settings.enabled:

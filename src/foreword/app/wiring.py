@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from foreword.history.projects import Projects
     from foreword.history.recording.catchup import CatchUp
     from foreword.history.recording.recorder import Recorder
+    from foreword.hosts.base import Sessions
     from foreword.memory.capture.worker import CaptureWorker
     from foreword.memory.commands import MemoryCommands
     from foreword.memory.index import MemoryIndex
@@ -116,6 +117,12 @@ class App:
         from foreword.search.model import Model
 
         return Model(self.log, self.scheduler)
+
+    @lazy
+    def host_sessions(self) -> Sessions:
+        from foreword.hosts.base import Sessions
+
+        return Sessions()
 
     # History
 

@@ -113,7 +113,7 @@ def _load(
     projects = entries.parse(own.pop("projects", None), user_home, f"{path}: ", problems)
     daemon_values = {key: own.pop(key) for key in fields_by_key(DaemonSettings) if key in own}
     daemon = apply(DaemonSettings(), daemon_values, f"{path}: ", problems)
-    settings = apply(Settings(idle_seconds=daemon.idle_seconds), own, f"{path}: ", problems)
+    settings = apply(Settings(), own, f"{path}: ", problems)
     settings = entries.apply_at(settings, projects, [*place.related, place.folder], problems)
     for name, value in variables:
         settings = apply(settings, _from_variable(name, value), f"{name}: ", problems)

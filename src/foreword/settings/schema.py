@@ -124,7 +124,6 @@ class Settings(_Section, frozen=True):
         _doc("The least gap between sweeps of a work tree. No prompt is dropped.", 0, 60_000),
     ] = 2000
     index_workers: Annotated[int, _doc("Processes for a build. 0 means one a core.", 0, 64)] = 0
-    idle_seconds: Annotated[int, _doc("", 1, 604_800)] = 3600
 
     # Privacy
     redact_patterns: Annotated[Texts, _doc("More secrets to remove, in RE2 syntax.")] = ()
