@@ -6,6 +6,7 @@ import sqlite3
 import stat
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,14 @@ from foreword.code import analysis
 from foreword.code.disk import files, skips
 from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking.meaning import summaries
-from foreword.code.ranking.meaning.vectors import Rows, Vectors, quantized
+from foreword.code.ranking.meaning.store import open_file, passages_of
+from foreword.code.ranking.meaning.vectors import CodeVectors, row_id
 from foreword.code.ranking.reader import IndexedFile
 from foreword.code.ranking.signals import history
 from foreword.code.ranking.sources import Sources
 from foreword.text.embeddings import Embedder, Vector
 
-Analysed = tuple[analysis.Record, Rows]
+Analysed = tuple[analysis.Record, Vector]
 
 
 class Revisions:
@@ -38,6 +40,7 @@ class Revisions:
             "CREATE TABLE IF NOT EXISTS made (key PRIMARY KEY, value)"
         )
         self._tree = _Tree("")
+        self._scratch = TemporaryDirectory()
 
     def load(self, repository: str, revision: str, root: str = ".") -> Sources:
         """It is good until the next call. Revisions of one repository share what did not change."""
@@ -47,7 +50,7 @@ class Revisions:
         self._tree.update(
             _blobs(clone, f"{revision}:{root}"),
             lambda path, blob: self.cached(
-                f"{analysis.FORMAT} {summaries.FORMAT} {path} {blob}",
+                f"2 {analysis.FORMAT} {summaries.FORMAT} {path} {blob}",
                 lambda: self._analyse(path, self._repositories.read(repository, blob)),
             ),
         )
@@ -84,19 +87,24 @@ class Revisions:
         if files.why_not_source(path, text) or not (record := analysis.analyse(path, text)):
             return None
         texts = summaries.summaries(path, text, IndexedFile(analysis.document(record)).definitions)
-        return record, Rows.of(quantized(np.array(list(map(self.embed, texts)))))
+        return record, np.array(list(map(self.embed, texts)), np.float16)
 
     def _sources(self, tree: "_Tree", commits: list[history.Task]) -> Sources:
         rows = dict(tree.rows)
         snapshot = Snapshot(self._cache, tree.index.searcher, dict.fromkeys(rows, b""), self._cache)
-        return Sources(snapshot, history.History(commits), Vectors(self._embedder.identity, rows))
+        file = open_file(Path(self._scratch.name), self._embedder)
+        file.path.unlink(missing_ok=True)
+        passages = [p for path, v in rows.items() for p in passages_of(path, b"", [""] * len(v))]
+        file.append(passages, np.concatenate(list(rows.values()), dtype=np.float32))
+        vectors = CodeVectors(self._embedder.identity, file, {row_id(path): path for path in rows})
+        return Sources(snapshot, history.History(commits), vectors)
 
 
 class _Tree:
     def __init__(self, name: str) -> None:
         self.name = name
         self.index = tantivy.Index(analysis.schema())
-        self.rows: dict[str, Rows] = {}
+        self.rows: dict[str, Vector] = {}
         self._blobs: dict[str, str] = {}
 
     def update(self, blobs: dict[str, str], analyse: Callable[[str, str], Analysed | None]) -> None:

@@ -14,7 +14,6 @@ from support.user import User
 
 from foreword.app.wiring import App
 from foreword.memory.records import fingerprint
-from foreword.search.vectors import vector_file
 from foreword.settings.schema import Embedding
 from foreword.storage.tables.memory import memories, memory_events
 from foreword.storage.tables.server import served_memories
@@ -89,9 +88,7 @@ def fill_server(user: User, database: str | None, texts: list[str], embedder) ->
 def _write_vectors(index, texts: list[str], embedder) -> None:
     index.folder.mkdir(parents=True, exist_ok=True)
     passages = [row.passages()[0] for batch in index.rows.after(0) for row in batch]
-    vector_file.append(
-        vector_file.file_for(index.folder, embedder.identity), passages, embedder.encode(texts)
-    )
+    index.vector_store(embedder).add(passages, embedder.encode(texts))
 
 
 def _insert(store, user_id: str, texts: list[str]) -> None:

@@ -82,7 +82,7 @@ def test_a_prompt_that_shares_no_word_finds_its_code_by_meaning(user, model):
     assert user.json("search", query)["results"][0]["file_path"] == "geo.py"
 
     user.run("stop")
-    next(user.data.rglob("vectors-*.db")).write_bytes(b"damaged" * 1000)
+    next(user.data.rglob("derived/vectors-*.bin")).write_bytes(b"damaged" * 1000)
     user.run("index")
     user.settle()
     assert user.json("search", query)["results"][0]["file_path"] == "geo.py"
@@ -101,7 +101,7 @@ def test_vectors_are_made_again_for_another_model(user, model, tmp_path):
         user.prompt(query)
         user.settle()
     assert user.json("search", query)["results"][0]["file_path"] == "shop/auth/throttle.py"
-    assert len(list(user.data.rglob("vectors-*.db"))) == 1
+    assert len(list(user.data.rglob("derived/vectors-*.bin"))) == 1
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

@@ -1,4 +1,3 @@
-import json
 import os
 import shutil
 
@@ -7,6 +6,8 @@ from support.chats import filler, import_chat, texts
 
 from foreword.app import operations
 from foreword.daemon import link
+from foreword.search.checksums import code_checksum
+from foreword.text import tokens
 
 FACT = "The pelican port is 8443."
 
@@ -28,7 +29,7 @@ def overwrite_middle(path):
 
 
 DAMAGE = {
-    "state": lambda folder: (folder / "words.json").write_bytes(b"\xff{"),
+    "state": lambda folder: (folder / "manifest").write_bytes(b"\xff{"),
     "listing": lambda folder: next(folder.rglob("meta.json")).write_text("{"),
     "cut": lambda folder: next(folder.rglob("*.idx")).write_bytes(b"x"),
     "missing": lambda folder: next(folder.rglob("*.term")).unlink(),
@@ -39,19 +40,27 @@ DAMAGE = {
 
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_index_is_rebuilt_without_asking(user, folder, damage):
-    [old] = folder.glob("words-*")
+    [old] = folder.glob("version-*")
     DAMAGE[damage](folder)
     assert texts(user, "pelican") == [FACT]
     assert user.settle()["faults"] == []
-    [new] = folder.glob("words-*")
+    [new] = folder.glob("version-*")
     assert new != old
 
 
 def test_an_index_from_another_tokenizer_is_rebuilt(user, folder):
-    state = json.loads((folder / "words.json").read_text())
-    (folder / "words.json").write_text(json.dumps(state | {"built_by": "another"}))
+    [old] = folder.glob("version-*")
+    made_by, manifest = code_checksum(tokens).encode(), folder / "manifest"
+    manifest.write_bytes(manifest.read_bytes().replace(made_by, made_by[::-1]))
     assert texts(user, "pelican") == [FACT]
-    assert not (folder / state["folder"]).exists()
+    assert not old.exists()
+
+
+def test_an_index_in_the_first_release_s_layout_goes(user, folder):
+    next(folder.glob("version-*")).rename(folder / "words-abc")
+    (folder / "manifest").unlink()
+    assert texts(user, "pelican") == [FACT]
+    assert not (folder / "words-abc").exists()
 
 
 def test_an_index_of_a_database_that_is_gone_is_not_believed(user, folder):
@@ -62,22 +71,12 @@ def test_an_index_of_a_database_that_is_gone_is_not_believed(user, folder):
     assert texts(user, "gannet") == ["The gannet came first."]
 
 
-def test_a_crash_between_a_commit_and_its_state_indexes_nothing_twice(user, folder):
-    earlier = (folder / "words.json").read_bytes()
-    import_chat(user, "more", *filler())
-    count = user.settle()["search"]["passages"]
-    user.run("stop")
-    (folder / "words.json").write_bytes(earlier)
-    assert texts(user, "pelican") == [FACT]
-    assert user.settle()["search"]["passages"] == count
-
-
 def test_an_index_that_cannot_be_written_is_a_fault_and_search_goes_on(user, folder):
     shutil.rmtree(folder)
-    (folder / "words.json" / "in the way").mkdir(parents=True)
+    (folder / "manifest" / "in the way").mkdir(parents=True)
     assert texts(user, "pelican") == [FACT]
     assert [fault["area"] for fault in user.settle()["faults"]] == ["history index"]
-    assert not list(folder.glob("words-*"))
+    assert not list(folder.glob("version-*"))
 
 
 def files_in(folder):

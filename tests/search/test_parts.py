@@ -1,14 +1,18 @@
+from types import ModuleType
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import column, select, table
 
-from foreword.search import passages, upkeep, vectors
+from foreword.search import folder, passages, upkeep
+from foreword.search.checksums import code_checksum
 from foreword.search.index import Index
 from foreword.search.source import Filter, Row, Source
-from foreword.search.vectors import vector_file
-from foreword.search.words import segments
+from foreword.search.vectors import view as views
+from foreword.search.vectors.file import VectorFile, path_for
+from foreword.search.words import shards
 from foreword.storage.database import Store
 
 notes = table("notes", *map(column, ("id", "text", "scope", "team", "kind", "time")))
@@ -50,11 +54,12 @@ def test_memory_and_disk_give_the_same_scores(tmp_path, monkeypatch, where):
         return words.search(words.weigh(WORDS[:3], [1]), where, 1000)
 
     in_memory = scores()
+    monkeypatch.setattr(shards, "SHARD_PASSAGES", 150)
     upkeep.catch_up(index)
     assert index.words().tail.size == 0
     assert scores() == pytest.approx(in_memory, rel=1e-4)
-    monkeypatch.setattr(segments, "IDLE_SECONDS", -1)
-    index.words().segments.close_if_idle()
+    monkeypatch.setattr(folder, "IDLE_SECONDS", -1)
+    index.words().segments.searcher.close_if_idle()
     assert scores() == pytest.approx(in_memory, rel=1e-4)
     assert bool(in_memory) == (where.scopes != [])
     prose = index.words().prose
@@ -64,38 +69,52 @@ def test_memory_and_disk_give_the_same_scores(tmp_path, monkeypatch, where):
     store.close()
 
 
-def test_an_idle_index_that_gained_a_project_is_still_filtered(tmp_path, monkeypatch):
+def test_deleting_writes_only_the_shards_that_had_the_rows(tmp_path, monkeypatch):
+    monkeypatch.setattr(shards, "SHARD_PASSAGES", 100)
     store = Store(tmp_path / "notes.db")
-    ours = [row._replace(scope=1) for row in rows(400)]
     with store.write() as connection:
         connection.exec_driver_sql("CREATE TABLE notes (id, text, scope, team, kind, time)")
-        connection.execute(notes.insert().values(ours))
+        connection.execute(notes.insert().values([r._replace(text=f"{r.id}") for r in rows(450)]))
     index = Index(tmp_path, store, Source("notes", lambda: select(notes)))
     upkeep.catch_up(index)
-    earlier, weights = index.words().segments, {WORDS[0]: 1.0}
-    found = earlier.search(weights, Filter([1]), 1000)
-    monkeypatch.setattr(segments, "IDLE_SECONDS", -1)
-    earlier.close_if_idle()
-    with store.write() as connection:
-        theirs = [row._replace(id=row.id + 400, scope=2) for row in ours]
-        connection.execute(notes.insert().values(theirs))
-    upkeep.catch_up(index)
-    assert found and earlier.search(weights, Filter([1]), 1000).keys() == found.keys()
+    left = set(range(1, 451))
+    for gone, kept in ([150], 4), ([450], 4), (range(201, 301), 4), (range(390, 450), 2):
+        before = index.words().segments.version.manifest
+        with store.write() as connection:
+            connection.execute(notes.delete().where(notes.c.id.in_(gone)))
+            upkeep.mark_deleted(index, gone)
+        index = Index(tmp_path, store, index.source)  # as after a crash
+        upkeep.catch_up(index)
+        on_disk, left = index.words().segments, left - set(gone)
+        assert sum(shard in before for shard in on_disk.version.manifest) == kept
+        assert [on_disk.frequency(f"{id}") for id in range(451)] == [i in left for i in range(451)]
     store.close()
+
+
+def test_only_a_change_to_what_code_does_changes_its_checksum(tmp_path):
+    def checksum(source):
+        module = ModuleType("rules")
+        module.__file__ = tmp_path / "rules.py"
+        module.__file__.write_text(source)
+        return code_checksum(module)
+
+    plain = checksum("def cut(text):\n    return text[:64]\n")
+    assert checksum('"A."\n\ndef cut(text):\n    "B."\n    return text[:64]  # C\n') == plain
+    assert checksum("def cut(text):\n    return text[:65]\n") != plain
 
 
 @pytest.mark.parametrize("where", FILTERS)
 def test_sign_bits_find_what_an_exact_search_finds(tmp_path, monkeypatch, where):
-    monkeypatch.setattr(vectors, "SMALL_SHARE", 0.3)
+    monkeypatch.setattr(views, "SMALL_SHARE", 0.3)
     rng = np.random.default_rng(0)
     found = [row.passages()[0] for row in rows(3000)]
     rng.shuffle(order := np.arange(3000))
     values = (rng.normal(size=(3000, 6)) @ rng.normal(size=(6, 200))).astype(np.float32)
     values /= np.linalg.norm(values, axis=1, keepdims=True)
-    path, view = vector_file.file_for(tmp_path, "test-200"), None
+    file = VectorFile(path_for(tmp_path, "test-200"))
     for batch in order.reshape(-1, 200):
-        vector_file.append(path, [found[at] for at in batch], values[batch])
-        view = vectors.Vectors(path, view)
+        file.append([found[at] for at in batch], values[batch])
+    view = file.view()
 
     query = values[7]
     exact = {one.key: value @ query for one, value in zip(found, values, strict=True)}

@@ -18,7 +18,7 @@ from foreword.code.disk import listing
 from foreword.code.index import build, plan, store
 from foreword.code.sync import trees
 from foreword.daemon import link
-from foreword.storage import scratch
+from foreword.search import folder
 
 REFUND = function("refund")
 
@@ -194,7 +194,7 @@ def test_search_in_a_sandbox_is_current_and_writes_nothing(
         app.targets.snapshots(local(), math.inf)
     if not has_scratch:
         monkeypatch.setattr(tempfile, "tempdir", str(user.folder / "missing"))
-        monkeypatch.setattr(scratch, "SHARED_MEMORY", str(user.folder / "missing"))
+        monkeypatch.setattr(folder, "SHARED_MEMORY", str(user.folder / "missing"))
     (root / "gone.py").rename(root / "new.py")
     before = state()
     results = link.Caller(root).run_here(operations.CODE_SEARCH, "refund")
@@ -208,7 +208,7 @@ def test_a_sandbox_with_no_temporary_folder_still_uses_the_stored_index(
     root = user.repository({"refund.py": REFUND})
     app.targets.snapshots(local(), math.inf)
     monkeypatch.setattr(tempfile, "tempdir", str(user.folder / "missing"))
-    monkeypatch.setattr(scratch, "SHARED_MEMORY", str(user.folder))
+    monkeypatch.setattr(folder, "SHARED_MEMORY", str(user.folder))
     monkeypatch.delattr(build, "write")
     [result] = link.Caller(root).run_here(operations.CODE_SEARCH, "refund")
     assert result["file_path"] == "refund.py"

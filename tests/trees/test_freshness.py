@@ -15,7 +15,7 @@ from support.user import wait_for
 
 from foreword.app.wiring import App
 from foreword.code.disk import notifier, watcher
-from foreword.code.index import segments
+from foreword.code.index import build
 
 REFUND, CHARGE = function("refund"), function("charge")
 
@@ -119,7 +119,7 @@ def test_many_edits_leave_each_file_once_in_few_segments(user, app, local):
         user.write({f"pkg/ledger_{number % 9}.py": function(f"edit_{number}")})
         (snapshot,), _ = app.targets.snapshots(local(), math.inf)
         assert snapshot.searcher.num_docs == len(snapshot.files) == max(3, min(9, number + 1))
-        assert snapshot.searcher.num_segments < segments.MERGE_AT
+        assert snapshot.searcher.num_segments < build.MERGE_AT
     assert len(list(user.data.glob("indexes/*/version-*"))) == 1
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from foreword.code import targets
 from foreword.code.disk import clones, files
-from foreword.code.index.store import Manifest, Store
+from foreword.code.index.store import Manifest, TreeFolder
 from foreword.code.ranking.sources import SourceLoader
 from foreword.code.sync.tree import job_name
 from foreword.code.sync.trees import Trees
@@ -54,7 +54,7 @@ def of(
         report.done, report.total = tree.updater.progress()
     is_building = bool(tree and tree.is_behind and (report.total or not tree.snapshot))
     version = tree.updater.current if tree else None
-    manifest = version.manifest if version and version.is_intact() else _stored(request, target)
+    manifest = version.manifest if version and version.is_untouched() else _stored(request, target)
     if manifest:
         _count(report, manifest)
 
@@ -92,8 +92,8 @@ def _logged_failure(log: Log, target: Target) -> str:
 
 
 def _stored(request: Request, target: Target) -> Manifest | None:
-    store = Store(request.home, target.root, targets.rules_for(request, target.root))
-    version = store.load()
+    store = TreeFolder(request.home, target.root, targets.rules_for(request, target.root))
+    version = store.find()
     return version.manifest if version and store.owns(version) else None
 
 

@@ -23,6 +23,7 @@ DAY_SECONDS = 86_400
 GRACE_SECONDS = DAY_SECONDS / 4
 
 Condition = ColumnElement[bool]
+_CHANGES = select(func.total_changes())
 
 
 def forget(
@@ -31,21 +32,24 @@ def forget(
     session_ids: Collection[int],
     before_deleting: Callable[[Connection, Condition], object],
 ) -> None:
-    """Return when no byte of the sessions is left in the data folder.
+    """Return when no text of the sessions is left in the data folder.
 
     `before_deleting` is given a condition on `messages`, to delete what was made from them.
     """
-    database = index.store
+    database, deleted = index.store, []
     for id in session_ids:  # a transaction each, so that recording gets its turns
         pause()
         with database.write() as connection:
             erasing.note_deleted_history(database)
+            changes = connection.scalar(_CHANGES)
             before_deleting(connection, messages.c.session_id == id)
-            _delete(index, connection, id, time.time())
+            if connection.scalar(_CHANGES) != changes:
+                erasing.note_deleted_memory(database)
+            deleted += _delete(index, connection, id, time.time())
     try:
         index.settle()
     finally:
-        erasing.finish(database)
+        erasing.erase_messages(database, deleted)
 
 
 def expire(
@@ -84,8 +88,8 @@ def expire(
     erasing.shrink(database, pause)
 
 
-def _delete(index: HistoryIndex, connection: Connection, id: int, until: float = 0) -> None:
-    """Nothing of the session up to its end, or up to `until`, is recorded again."""
+def _delete(index: HistoryIndex, connection: Connection, id: int, until: float = 0) -> list[int]:
+    """Returns the ids of its messages. Nothing up to its end, or `until`, is recorded again."""
     names = select(sessions.c.name, sessions.c.host)
     # Its transcript has the host's times, which may run ahead of the stored ones.
     last = select(func.max(HOST_TIME)).where(messages.c.session_id == id)
@@ -101,8 +105,10 @@ def _delete(index: HistoryIndex, connection: Connection, id: int, until: float =
     session = connection.execute(select(sessions).filter_by(id=id)).first()
     if session:
         withheld.erase_guessable(index.home, session.host, session.name)
+    ids = list(connection.scalars(select(messages.c.id).filter_by(session_id=id)))
     connection.execute(delete(sessions).filter_by(id=id))
-    upkeep.mark_deleted(index)
+    upkeep.mark_deleted(index, ids)
+    return ids
 
 
 def _add_tombstones(connection: Connection, rows: Select[*tuple[Any, ...]]) -> None:

@@ -1,16 +1,13 @@
 """Finding the embedding model on disk, and fetching it in a process of its own."""
 
 import os
-import subprocess
 import sys
-import threading
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from foreword import client
-from foreword.core.workers import NICENESS
+from foreword.core import processes
 from foreword.errors import ForewordError
 from foreword.settings.folders import expand
 from foreword.settings.schema import Embedding
@@ -30,34 +27,23 @@ def obtain(settings: Embedding, env: Mapping[str, str]) -> Path:
     """The model's folder, after a download if it is not on disk yet."""
     if folder := find(settings, env):
         return folder
-    command = [sys.executable, *client.PYTHON_FLAGS, "-m", __name__]
-    command += [settings.model, settings.file, str(_cache(settings, env))]
+    command = [*processes.python(__name__), settings.model, settings.file]
+    command.append(str(_cache(settings, env)))
     quiet = {
         f"HF_HUB_DISABLE_{name}": "1" for name in ("TELEMETRY", "PROGRESS_BARS", "IMPLICIT_TOKEN")
     }
-    lifeline, held = os.pipe()  # the download ends when this process does
     try:
-        done = subprocess.run(
-            command,
-            env={**env, **quiet},
-            cwd="/",
-            stdin=lifeline,
-            capture_output=True,
-            timeout=DOWNLOAD_SECONDS,
-        )
+        done = processes.run(command, {**env, **quiet}, DOWNLOAD_SECONDS, folder=Path("/"))
         cause = done.stdout.decode(errors="replace").strip() or "the download was cut short"
-    except subprocess.TimeoutExpired:
+    except TimeoutError:
         cause = "the download took too long"
-    finally:
-        os.close(lifeline)
-        os.close(held)
     if folder := find(settings, env):
         return folder
     raise Unavailable(f"{settings.model} could not be downloaded ({cause})")
 
 
 def find(settings: Embedding, env: Mapping[str, str]) -> Path | None:
-    """Follows the documented layout of Hugging Face's cache, since its client is slow to import."""
+    """By the documented layout of Hugging Face's cache: its client costs 80 ms and 5 MB to load."""
     named = Path(expand(settings.model, _home(env)))
     if settings.model.startswith(("/", "~", ".")) or named.is_dir():
         return named
@@ -103,14 +89,8 @@ def _download(model: str, file: str, cache: str) -> None:
     fetch(TOKENIZER_FILE)
 
 
-def _exit_with_parent() -> None:
-    os.read(0, 1)
-    os._exit(1)
-
-
 if __name__ == "__main__":
-    os.nice(NICENESS)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    os.nice(processes.NICENESS)
     try:
         _download(*sys.argv[1:])
     except Exception as error:

@@ -16,7 +16,7 @@ from foreword.search.source import Filter, Source
 from foreword.search.words import Words
 from foreword.search.words.segments import Unreadable
 from foreword.storage.database import Database
-from foreword.storage.locks import Busy
+from foreword.storage.locks import LONG_WAIT_SECONDS, Busy
 
 T = TypeVar("T")
 
@@ -44,7 +44,7 @@ class LiveIndex(Index):
     def for_prompt(self, request: Request, prompt: str, where: Filter, limit: int) -> list[Hit]:
         """It waits for nothing, and leaves a damaged index to the background."""
         try:
-            return self.search(prompt, self.meaning(request, prompt), where, limit, thrifty=True)
+            return self.search(prompt, self.meaning(request, prompt), where, limit, prune=True)
         except Unreadable:
             self.keep_up(request, delay=0)
             raise
@@ -56,14 +56,12 @@ class LiveIndex(Index):
 
     def meaning(self, request: Request, query: str, wait: bool = False) -> Meaning | None:
         """None until the model is loaded and has made some vectors."""
-        vector, embedder = (
-            self._model.embed_query(request, query, wait),
-            self._model.loaded(request),
-        )
+        vector = self._model.embed_query(request, query, wait)
+        embedder = self._model.loaded(request)
         vectors = self.vectors(embedder) if embedder else None
         return Meaning(vector, vectors) if vectors and vector is not None else None
 
-    def patiently(self, search: Callable[[], T]) -> T:
+    def with_repair(self, search: Callable[[], T]) -> T:
         """Run a command's search on every row. If it meets damage, rebuild and run it again."""
         with suppress(Unreadable):
             self._prepare()
@@ -71,7 +69,9 @@ class LiveIndex(Index):
         self._prepare()
         return search()
 
-    def settle(self, wait: float = upkeep.LOCK_SECONDS) -> None:
+    patiently = with_repair
+
+    def settle(self, wait: float = LONG_WAIT_SECONDS) -> None:
         """Return when every row is searchable by words, in a sandbox too."""
         if self.store.read_only:
             self.words(limit=math.inf)
@@ -87,19 +87,19 @@ class LiveIndex(Index):
         """While an import runs, vectors would only slow it down."""
         self._scheduler.soon(f"{self._job} of an import", self.settle)
 
-    def embed(self, request: Request) -> None:
+    def _embed(self, request: Request) -> None:
         """Return when every row has its vectors, if the model is loaded."""
         if embedder := self._model.get(request):
-            embedding.embed_missing(self, embedder, self._scheduler.checkpoint)
+            embedding.fill(self.vector_store(embedder), self._scheduler.checkpoint)
 
     def maintain(self) -> None:
         if self._words and (on_disk := self._words[1].segments):
-            on_disk.close_if_idle()
+            on_disk.searcher.close_if_idle()
 
     def _prepare(self) -> None:
         has_most = self.words(fresh=False).segments is not None
         try:
-            self.settle(IMPORT_WAIT_SECONDS if has_most else upkeep.LOCK_SECONDS)
+            self.settle(IMPORT_WAIT_SECONDS if has_most else LONG_WAIT_SECONDS)
         except Busy:
             pass  # a long import is still running, and what it has brought so far is searched
         except ForewordError as error:  # a full disk, say: memory stands in
@@ -109,4 +109,4 @@ class LiveIndex(Index):
     def _words_then_vectors(self, request: Request) -> None:
         self.settle()
         if self._model.get(request):
-            self._scheduler.soon(f"{self.source.name} vectors", lambda: self.embed(request))
+            self._scheduler.soon(f"{self.source.name} vectors", lambda: self._embed(request))

@@ -2,9 +2,9 @@
 
 MAX_CHARS = 800
 MIN_CHARS = MAX_CHARS // 2
-# A passage's key is its row's id, followed by this many bits for its place in the row.
-PART_BITS = 12
-MAX_PARTS = 1 << PART_BITS
+# A passage's key is its row's id, followed by this many bits for its position in the row.
+POSITION_BITS = 12
+MAX_PASSAGES = 1 << POSITION_BITS
 
 _BREAKS = ("\n\n", "\n", ". ", "。", " ")
 
@@ -13,27 +13,27 @@ def spans(text: str) -> list[tuple[int, int]]:
     """Start and end of each passage, cut at the largest break that leaves none too short."""
     found: list[tuple[int, int]] = []
     start = 0
-    while len(text) - start > MAX_CHARS and len(found) < MAX_PARTS - 1:
+    while len(text) - start > MAX_CHARS and len(found) < MAX_PASSAGES - 1:
         end = _break_in(text, start + MIN_CHARS, min(start + MAX_CHARS, len(text) - MIN_CHARS // 2))
         found.append((start, end))
         start = end
     return [*found, (start, len(text))]
 
 
-def key_of(row_id: int, part: int = 0) -> int:
-    return row_id << PART_BITS | part
+def key_of(row_id: int, position: int = 0) -> int:
+    return row_id << POSITION_BITS | position
 
 
 def row_of(key: int) -> int:
-    return key >> PART_BITS
+    return key >> POSITION_BITS
 
 
 def part_of(key: int) -> int:
-    return key & (MAX_PARTS - 1)
+    return key & (MAX_PASSAGES - 1)
 
 
 def _break_in(text: str, low: int, high: int) -> int:
-    for mark in _BREAKS:
-        if (at := text.rfind(mark, low, high)) >= 0:
-            return at + len(mark)
+    for separator in _BREAKS:
+        if (at := text.rfind(separator, low, high)) >= 0:
+            return at + len(separator)
     return high

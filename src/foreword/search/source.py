@@ -16,7 +16,7 @@ Label = int | str | None
 
 BATCH_ROWS = 500
 # Put before each term of machine output, so that a search of prose alone never reads those.
-OUTPUT_MARK = "~"
+OUTPUT_PREFIX = "~"
 
 
 class Source(NamedTuple):
@@ -27,9 +27,9 @@ class Source(NamedTuple):
     select: Callable[[], Any]
     output_kinds: frozenset[str] = frozenset()  # machine output, which gets no vector
 
-    def mark(self, row: "Row") -> str:
+    def term_prefix(self, row: "Row") -> str:
         """What stands before each of its terms in an index."""
-        return OUTPUT_MARK if row.kind in self.output_kinds else ""
+        return OUTPUT_PREFIX if row.kind in self.output_kinds else ""
 
 
 class Row(NamedTuple):
@@ -40,10 +40,14 @@ class Row(NamedTuple):
     kind: Label  # such as the role
     time: float
 
+    @property
+    def checksum(self) -> int:
+        return self.passages()[0].checksum
+
     def passages(self) -> list["Passage"]:
         return [
-            Passage(passages.key_of(self.id, part), self, start, end)
-            for part, (start, end) in enumerate(passages.spans(self.text))
+            Passage(passages.key_of(self.id, position), self, start, end)
+            for position, (start, end) in enumerate(passages.spans(self.text))
         ]
 
 

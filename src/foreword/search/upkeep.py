@@ -1,27 +1,28 @@
 """Keeping an index level with its database. Any process may, under the index's lock."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from pathlib import Path
 
-from foreword.core.paths import private_folder
-from foreword.core.workers import workers
+from foreword.core.processes import workers
 from foreword.errors import ForewordError
+from foreword.search import deletions
+from foreword.search.deletions import Deletions
 from foreword.search.index import TAIL_PASSAGES, Index
 from foreword.search.source import Source
-from foreword.search.vectors import vector_file
-from foreword.search.words import files
+from foreword.search.words import shards
+from foreword.search.words.shards import Shard, Shards
 from foreword.storage.database import Store
-from foreword.storage.locks import file_lock
+from foreword.storage.locks import LONG_WAIT_SECONDS, file_lock
 
-# More rows than this are indexed in a worker, away from the daemon's interpreter lock.
+# More work than this is done in a worker, away from the daemon's interpreter lock.
 THREAD_ROWS = 3000
-LOCK_SECONDS = 1800
+THREAD_SHARDS = 2
 
 Pause = Callable[[], object]
 
 
-def catch_up(index: Index, pause: Pause | None = None, wait: float = LOCK_SECONDS) -> None:
+def catch_up(index: Index, pause: Pause | None = None, wait: float = LONG_WAIT_SECONDS) -> None:
     """Return when every row is searchable by words, and nothing is left of deleted ones.
 
     The daemon passes its `checkpoint` as `pause`; without one, all work is done in this process.
@@ -29,96 +30,91 @@ def catch_up(index: Index, pause: Pause | None = None, wait: float = LOCK_SECOND
     """
     if not index.is_verified:
         verify(index)
-    if _first_to_write(index) is None:
+    if not _is_due(index):
         return
     with file_lock(index.folder / "words.lock", wait):
-        if (after := _first_to_write(index)) is None:
+        if not _is_due(index):
             return
-        place = index.store.path
-        if pause and place and len(index.rows.ids_after(after, THREAD_ROWS)) == THREAD_ROWS:
-            with workers() as pool:
-                pool.submit(_write_apart, index.home, place, index.source, after).result()
-        else:
-            _write(index, after, pause or (lambda: None))
-        if after == 0:
-            index.is_damaged = False
+        try:
+            _update(index, pause)
+        except (OSError, ValueError) as error:  # tantivy raises the second for any failure
+            index.is_verified = False
+            cure = "check the disk's space and permissions"
+            raise ForewordError(f"{index.folder} cannot be written ({error}); {cure}") from None
     index.words()
 
 
-def mark_deleted(index: Index) -> None:
-    """Call this in the transaction that deletes rows: the next `catch_up` removes their bytes."""
-    private_folder(index.folder)
-    with _mark(index).open("ab") as file:
-        file.write(b".")
+def mark_deleted(index: Index, ids: Iterable[int] | None = None) -> None:
+    """Call this in the transaction that deletes rows: the next `catch_up` removes their bytes.
+
+    Without `ids`, as when rows have moved to another scope, it goes through the whole index.
+    """
+    deletions.note(index.folder, ids)
 
 
 def verify(index: Index) -> None:
     """Read the files, and have the index rebuilt if one is damaged or is of another database."""
-    found = index.words(fresh=False).segments
-    if found and not files.is_intact(index.folder / found.state.folder):
-        index.distrust()
-    for path in vector_file.files_in(index.folder):
-        last = vector_file.last_checksum(path)
-        if not index.store.read_only and last != _checksums(index, list(last)):
+    on_disk = index.words(fresh=False).segments
+    if on_disk and not on_disk.version.is_intact():
+        index.distrust(on_disk.version)
+    for file in index.vector_files():
+        last = file.last_checksum()
+        if not index.store.read_only and last != index.checksums(last):
             mark_deleted(index)
     index.is_verified = True
 
 
-def _mark(index: Index) -> Path:
-    return index.folder / "stale"
-
-
-def _deletions(index: Index) -> int:
-    try:
-        return _mark(index).stat().st_size
-    except FileNotFoundError:
-        return 0
-
-
-def _first_to_write(index: Index) -> int | None:
-    """The id after which rows are due on disk: 0 for a rebuild, None for nothing to do."""
+def _is_due(index: Index) -> bool:
     words = index.words(limit=TAIL_PASSAGES)
-    is_outdated = words.segments is None and (index.folder / files.STATE_FILE).exists()
-    if is_outdated or _deletions(index):
-        return 0
-    if words.tail.size < TAIL_PASSAGES:
-        return None
-    return words.segments.state.last_id if words.segments else 0
+    is_unusable = words.segments is None and (index.is_damaged or index.versions.stamp())
+    return bool(
+        is_unusable or words.tail.size >= TAIL_PASSAGES or deletions.read(index.folder).size
+    )
 
 
-def _write_apart(home: Path, database: Path, source: Source, after: int) -> None:
-    with closing(Store(database)) as store:
-        _write(Index(home, store, source), after, lambda: None)
-
-
-def _write(index: Index, after: int, pause: Pause) -> None:
-    try:
-        if after and (state := files.read_state(index.folder, index.rows)):
-            files.extend(index.folder, state, index.rows, pause)
-        else:
-            _rebuild(index, pause)
-    except (OSError, ValueError) as error:  # tantivy raises the second for any failure
-        index.is_verified = False
-        raise ForewordError(
-            f"{index.folder} cannot be written ({error}); check the disk's space and permissions"
-        ) from None
-
-
-def _rebuild(index: Index, pause: Pause) -> None:
-    """Tantivy keeps a deleted passage's terms until it happens to merge, so all is made anew."""
-    if deletions := _deletions(index):
-        with index.store.write():  # which waits until the deletions that were marked are committed
+def _update(index: Index, pause: Pause | None) -> None:
+    if (deleted := deletions.read(index.folder)).size:
+        with index.store.write():  # which waits until the deletions that were noted are committed
             pass
-    with file_lock(index.folder / vector_file.LOCK_FILE, LOCK_SECONDS):
-        (index.folder / vector_file.PROGRESS_FILE).unlink(missing_ok=True)
-        for path in vector_file.files_in(index.folder):
-            vector_file.prune(path, lambda keys: _checksums(index, keys), pause)
-    files.build(index.folder, index.rows, pause)
-    if deletions:
+        gone = set(deleted.ids) - {row.id for row in index.rows.get(deleted.ids)}
+        for file in index.vector_files():
+            file.erase(gone)
+    words = index.words(fresh=False)
+    base = words.segments.version if words.segments else None
+    after = words.segments.last_id if words.segments else 0
+    is_much = (
+        len(_outdated(base, deleted)) > THREAD_SHARDS
+        or len(index.rows.ids_after(after, THREAD_ROWS)) == THREAD_ROWS
+    )
+    if pause and is_much and (database := index.store.path):
+        with workers() as pool:
+            pool.submit(
+                _write_in_worker, index.home, database, index.source, base, deleted
+            ).result()
+    else:
+        _write(index, base, deleted, pause or (lambda: None))
+    if base is None:
+        index.is_damaged = False
+    if deleted.size:
         with index.store.write():
-            if _deletions(index) == deletions:
-                _mark(index).unlink()
+            deletions.clear(index.folder, deleted)
 
 
-def _checksums(index: Index, keys: list[int]) -> dict[int, int]:
-    return {key: found.checksum for key, found in index.passages(keys).items()}
+def _write_in_worker(
+    home: Path, database: Path, source: Source, base: Shards | None, deleted: Deletions
+) -> None:
+    with closing(Store(database)) as store:
+        _write(Index(home, store, source), base, deleted, lambda: None)
+
+
+def _write(index: Index, base: Shards | None, deleted: Deletions, pause: Pause) -> None:
+    if base is None or deleted.any_row:
+        for file in index.vector_files():
+            file.prune(index.checksums, pause)
+    shards.write(index.versions, base, _outdated(base, deleted), index.rows, pause)
+
+
+def _outdated(base: Shards | None, deleted: Deletions) -> list[Shard]:
+    found = base.manifest if base else []
+    starts = [0, *(shard.last_id for shard in found)]
+    return [s for after, s in zip(starts, found, strict=False) if deleted.reach(after, s.last_id)]

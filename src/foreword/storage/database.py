@@ -4,7 +4,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from sqlalchemy import Connection, make_url
@@ -41,15 +41,17 @@ class Store:
             self.engine.dispose()
             raise
 
+    def open(self) -> None:
+        """Called before each use. This class is open from the start."""
+
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """Never waits for a writer. Each statement sees what is committed when it starts."""
-        try:
-            with self.engine.connect() as connection:
-                yield connection
-        except DBAPIError as error:
-            self._explain(error)
-            raise
+        self.open()
+        with self._connect() as connection:
+            if self.path is None:  # a transaction costs two round trips, and prepared statements
+                connection.execution_options(isolation_level="AUTOCOMMIT")
+            yield connection
 
     @contextmanager
     def write(self, wait: float = WAIT_SECONDS) -> Iterator[Connection]:
@@ -67,8 +69,9 @@ class Store:
         """A connection outside any transaction, while no other thread or process writes."""
         if self.read_only:
             raise ForewordError("the database is read-only here; run this outside the sandbox")
+        self.open()
         if self.path is None:
-            with self.read() as connection:
+            with self._connect() as connection:
                 yield connection
             return
         # Threads queue here, since SQLite's own waiting sleeps and polls.
@@ -78,7 +81,7 @@ class Store:
         try:
             # Before 3.51.3, SQLite could lose a commit that met another process's checkpoint.
             others = file_lock(Path(f"{self.path}.writer"), deadline - time.monotonic())
-            with others, self.read() as connection:
+            with others, self._connect() as connection:
                 driver = engines.driver(connection)
                 driver.execute(f"PRAGMA busy_timeout={(deadline - time.monotonic()) * 1000:.0f}")
                 try:
@@ -88,6 +91,15 @@ class Store:
                         driver.execute(f"PRAGMA busy_timeout={WAIT_SECONDS * 1000}")
         finally:
             self._writing.release()
+
+    @contextmanager
+    def _connect(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            self._explain(error)
+            raise
 
     def _explain(self, error: DBAPIError) -> None:
         code = damage.code_of(error)
@@ -99,7 +111,7 @@ class Store:
             raise damage.Damaged(f"{self.path} is damaged; run `foreword doctor`") from None
 
     def _prepare(self) -> None:
-        with self.read() as connection:
+        with self._connect() as connection:
             found = migrations.revision(connection)
             if self.read_only:
                 migrations.stand_in(connection, found)
@@ -125,29 +137,21 @@ class Database(Store):
         self.path, self.read_only = home / FILE_NAME, read_only
         self._log = log
         self._on_replaced = on_replaced
-        self._opening = threading.RLock()
-        self._is_open = self._is_opening = self._is_abandoned = False
+        self._opening = threading.Lock()
+        self._is_open = self._is_abandoned = False
         self._inode: int | None = None
 
     def open(self) -> None:
         if self._is_open:
             return
         with self._opening:
-            if not (self._is_open or self._is_opening):  # opening reads the schema's revision
-                self._is_opening = True
-                try:
-                    self._open_or_replace()
-                    self._inode, self._is_open = damage.inode_of(self.path), True
-                finally:
-                    self._is_opening = False
+            if not self._is_open:
+                self._open_or_replace()
+                self._inode, self._is_open = damage.inode_of(self.path), True
 
     def close(self) -> None:
         if self._is_open:
             super().close()
-
-    def read(self) -> AbstractContextManager[Connection]:  # type: ignore[override]
-        self.open()
-        return super().read()
 
     def _open_or_replace(self) -> None:
         if not self.read_only:
@@ -169,7 +173,6 @@ class Database(Store):
 
     @contextmanager
     def writer(self, wait: float = WAIT_SECONDS) -> Iterator[Connection]:
-        self.open()
         with super().writer(wait) as connection:
             if self._is_abandoned:
                 raise damage.Damaged("the database is damaged and is being replaced; try again")

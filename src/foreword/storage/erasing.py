@@ -1,27 +1,35 @@
 """Removing what is left of deleted rows from a SQLite file, and giving their space back.
 
 SQLite zeroes a deleted row, but not the copies that it left behind when it moved the row between
-pages. Only writing the table anew removes those.
+neighbouring pages. Those go when their page is freed, and so when its rows are written anew.
 """
 
 import sqlite3
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable
+from itertools import groupby
 from pathlib import Path
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 from sqlalchemy.exc import DBAPIError
 
 from foreword.errors import ForewordError
 from foreword.storage import engines, migrations
 from foreword.storage.database import Database
 from foreword.storage.locks import Busy
+from foreword.storage.tables.history import messages
 
 MEMORY_TABLES = ("memories", "memory_events", "remote_copies")
 SHRINK_PAGES = 2000  # in one transaction
+# On either side of a deleted message. Even the shortest messages fill several pages with so many.
+NEIGHBOURS = 300
+# Up to this size, or with so many messages deleted, the whole file is written anew at once.
+SMALL_FILE_BYTES = 16_000_000
+MANY_MESSAGES = 20_000
 
 
 def note_deleted_history(database: Database) -> None:
-    """Call this in the transaction that deletes, so that a crash cannot skip `finish`."""
+    """Call this in the transaction that deletes, so that a crash cannot skip the erasing."""
     _history_note(database).touch(mode=0o600)
 
 
@@ -41,7 +49,27 @@ def finish(database: Database) -> None:
     except ForewordError:
         shrink(database)  # a disk too full for a second copy needs the space most
         raise
-    _rewrite(database, _memory_note(database), _rewrite_memory_tables)
+    erase_memories(database)
+
+
+def erase_memories(database: Database) -> None:
+    everything = [(table, "") for table in MEMORY_TABLES]
+    _rewrite(database, _memory_note(database), lambda connection: _reinsert(connection, everything))
+
+
+def erase_messages(database: Database, ids: list[int]) -> None:
+    """Like `finish` for the text of these deleted messages, at a cost that grows only with them.
+
+    In a large file, copies of other columns, such as paths, are left to the next daemon's `finish`.
+    """
+    if database.path.stat().st_size <= SMALL_FILE_BYTES or len(ids) > MANY_MESSAGES:
+        finish(database)
+        return
+    with database.writer() as connection:
+        spans = _neighbourhoods(connection, ids)
+        _reinsert(connection, [(messages.name, f"WHERE id BETWEEN {a} AND {b}") for a, b in spans])
+    erase_memories(database)
+    shrink(database)
 
 
 def shrink(database: Database, pause: Callable[[], object] = lambda: None) -> None:
@@ -68,12 +96,28 @@ def _vacuum(connection: Connection) -> None:
     connection.exec_driver_sql("VACUUM")
 
 
-def _rewrite_memory_tables(connection: Connection) -> None:
-    """Emptying a table zeroes all of its pages."""
+def _neighbourhoods(connection: Connection, ids: list[int]) -> list[tuple[int, int]]:
+    """The first and last id of each run of messages that lie near some of `ids`."""
+    id = messages.c.id
+    spans: list[tuple[int, int]] = []
+    for _, run in groupby(sorted(ids), key=lambda deleted: deleted // NEIGHBOURS):
+        near = list(run)
+        before = select(id).where(id < near[0]).order_by(id.desc()).offset(NEIGHBOURS)
+        after = select(id).where(id > near[-1]).order_by(id).offset(NEIGHBOURS)
+        first = connection.scalar(before.limit(1)) or 0
+        if spans and first <= spans[-1][1]:
+            first = spans.pop()[0]
+        spans.append((first, connection.scalar(after.limit(1)) or sys.maxsize))
+    return spans
+
+
+def _reinsert(connection: Connection, rows: Iterable[tuple[str, str]]) -> None:
+    """Take out and put back the rows of each table that its WHERE clause, if any, selects."""
     copies = (
-        f"CREATE TEMP TABLE kept AS SELECT * FROM {table}; DELETE FROM {table};"
+        f"CREATE TEMP TABLE kept AS SELECT * FROM {table} {where};"
+        f"DELETE FROM {table} {where};"
         f"INSERT INTO {table} SELECT * FROM kept; DROP TABLE kept;"
-        for table in MEMORY_TABLES
+        for table, where in rows
     )
     try:
         # Or else emptying a table would empty those that refer to it.

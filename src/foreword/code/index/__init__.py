@@ -1,5 +1,5 @@
 """A work tree's index on the disk.
 
-The `updater` carries out a `plan`: `build` writes tantivy `segments` into a new version, which the
-`store` keeps. Ranking reads a `snapshot` of a version. `read_only` makes one without the daemon.
+The `updater` carries out a `plan`: `build` writes a new version into the tree's folder in `store`.
+Ranking reads a `snapshot` of a version. `read_only` makes one without the daemon.
 """

@@ -11,17 +11,20 @@ from msgspec.structs import replace
 from foreword.code import analysis
 from foreword.code.disk import files
 from foreword.code.disk.files import File, Stamp
-from foreword.code.index import segments
 from foreword.code.index.plan import Plan
 from foreword.core.paths import private_folder
+from foreword.search import joining
+from foreword.search.folder import open_index
 
 # Less than this does not repay starting another worker, with its parser.
 BYTES_A_WORKER = 4_000_000
 # The parser is sent this much at a time, so that the two processes seldom wait for each other.
 BATCH_BYTES, BATCH_FILES = 500_000, 100
 WRITER_BYTES = 64_000_000
-PARTS = "parts"
-PROGRESS = "parts/progress"
+# Tantivy merges segments once it has this many of a size, and all under 10,000 files are one size.
+MERGE_AT = 8
+SHARDS = "shards"
+PROGRESS = "shards/progress"
 
 # Each build takes every core. With two, a small repository need not wait for a huge one.
 _BUILDS_AT_ONCE = threading.Semaphore(2)
@@ -30,12 +33,13 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 def write(
-    index: tantivy.Index,
+    target: Path | tantivy.Index,
     root: Path,
     fresh: Mapping[str, Stamp],
     gone: Collection[str] = (),
     step: Callable[[int], object] = lambda count: None,
 ) -> dict[str, File]:
+    index = open_index(analysis.schema(), target) if isinstance(target, Path) else target
     writer = index.writer(WRITER_BYTES, num_threads=1)
     for path in gone:
         writer.delete_documents_by_term("path", path)
@@ -53,19 +57,19 @@ def write_in_workers(
     folder: Path, root: Path, plan: Plan, max_workers: int, meanwhile: Callable[[], object]
 ) -> dict[str, File]:
     """Each worker writes an index of its own, and their segments then join those in `folder`."""
-    from foreword.core.workers import cores, workers
+    from foreword.core.processes import cores, workers
 
     count = min(max_workers or cores(), plan.size // BYTES_A_WORKER + 1)
     by_size = sorted(plan.fresh.items(), key=lambda item: item[1])
-    parts = [private_folder(folder / PARTS / str(number)) for number in range(count)]
+    shards = [private_folder(folder / SHARDS / str(number)) for number in range(count)]
     with _BUILDS_AT_ONCE, workers(count) as pool:
         shares = [
-            pool.submit(_write_part, part, root, dict(by_size[number::count]), folder / PROGRESS)
-            for number, part in enumerate(parts)
+            pool.submit(_write_shard, shard, root, dict(by_size[number::count]), folder / PROGRESS)
+            for number, shard in enumerate(shards)
         ]
         meanwhile()
         written = {path: file for share in shares for path, file in share.result().items()}
-        pool.submit(_assemble, folder, root, parts, plan.gone).result()
+        pool.submit(_assemble, folder, root, shards, plan.gone).result()
     return written
 
 
@@ -77,21 +81,22 @@ def files_written(folder: Path) -> int:
         return 0
 
 
-def _write_part(part: Path, root: Path, fresh: dict[str, Stamp], progress: Path) -> dict[str, File]:
+def _write_shard(
+    folder: Path, root: Path, fresh: dict[str, Stamp], progress: Path
+) -> dict[str, File]:
     with progress.open("ab", buffering=0) as tally:
         by_path = dict(sorted(fresh.items()))  # so that progress is even
-        index = segments.open_index(part)
-        return write(index, root, by_path, step=lambda count: tally.write(b"." * count))
+        return write(folder, root, by_path, step=lambda count: tally.write(b"." * count))
 
 
-def _assemble(folder: Path, root: Path, parts: list[Path], gone: list[str]) -> None:
-    index = segments.open_index(folder)
+def _assemble(folder: Path, root: Path, shards: list[Path], gone: list[str]) -> None:
     if gone:
-        write(index, root, {}, gone)
-    segments.join(folder, parts)
-    shutil.rmtree(folder / PARTS)
-    if segments.count(folder) >= segments.MERGE_AT:  # merge now, so that no edit waits for it
-        write(segments.open_index(folder), root, {})
+        write(folder, root, {}, gone)
+    for shard in shards:
+        joining.join(folder, shard)
+    shutil.rmtree(folder / SHARDS)
+    if len(joining.segment_ids(folder)) >= MERGE_AT:  # merge now, so that no edit waits for it
+        write(folder, root, {})
 
 
 def _batches(fresh: Mapping[str, Stamp]) -> Iterator[dict[str, Stamp]]:

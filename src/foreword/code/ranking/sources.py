@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from foreword.code.index.snapshot import Snapshot
-from foreword.code.ranking.meaning.store import Store
-from foreword.code.ranking.meaning.vectors import Vectors
+from foreword.code.ranking.meaning.store import SummaryStore, open_file
+from foreword.code.ranking.meaning.vectors import CodeVectors
 from foreword.code.ranking.signals import history
 from foreword.code.ranking.signals.history import History
 from foreword.core.git import git
@@ -18,6 +18,7 @@ from foreword.core.request import Request
 from foreword.core.scheduler import Scheduler
 from foreword.errors import ForewordError
 from foreword.search.model import Model
+from foreword.search.vectors.file import VectorFile
 
 # Long enough to keep out of the way of the prompt that follows an edit.
 DELAY_SECONDS = 0.6
@@ -28,7 +29,7 @@ FIRST_DELAY_SECONDS = 0.1
 class Sources:
     snapshot: Snapshot
     commits: History = field(default_factory=History)
-    vectors: Vectors | None = None
+    vectors: CodeVectors | None = None
     changed: frozenset[str] = frozenset()  # on this branch, committed or not
 
 
@@ -38,8 +39,8 @@ class _Tree:
         self.head: bytes | None = None
         self.commits = History()
         self.changed: frozenset[str] = frozenset()
-        self.store: Store | None = None
-        self.vectors: Vectors | None = None
+        self.file: VectorFile | None = None
+        self.vectors: CodeVectors | None = None
 
 
 class SourceLoader:
@@ -66,7 +67,8 @@ class SourceLoader:
         embedder = model.get(request, wait) if is_of_use else model.loaded(request)
         vectors = tree.vectors
         if embedder and not (vectors and vectors.identity == embedder.identity):
-            vectors = Store(snapshot.folder, embedder).vectors(snapshot) if wait else None
+            file = open_file(snapshot.folder, embedder)
+            vectors = SummaryStore(file, embedder, snapshot).vectors() if wait else None
         return Sources(snapshot, tree.commits, vectors if embedder else None, tree.changed)
 
     def latest(self, root: Path) -> Snapshot | None:
@@ -102,14 +104,14 @@ class SourceLoader:
         embedder, snapshot = self.model.get(request), tree.latest()
         if embedder is None or snapshot is None or not snapshot.files:
             return
-        # After a failure the store is opened afresh, which finds any damage.
-        store, tree.store = tree.store, None
-        if store is None or store.embedder.identity != embedder.identity:
-            store = Store(snapshot.folder, embedder)
-            tree.vectors = store.vectors(snapshot)
-        store.update(snapshot, pause)
+        file = open_file(snapshot.folder, embedder)
+        if tree.file is None or tree.file.path != file.path:
+            tree.file, tree.vectors = file, None
+        store = SummaryStore(tree.file, embedder, snapshot)
+        tree.vectors = tree.vectors or store.vectors()
+        store.update(pause)
         pause()
-        tree.store, tree.vectors = store, store.vectors(snapshot)
+        tree.vectors = store.vectors()
 
 
 def _read_commits(tree: _Tree) -> None:

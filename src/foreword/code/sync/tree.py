@@ -13,14 +13,14 @@ from pathlib import Path
 from foreword.code.disk import files
 from foreword.code.disk.listing import EVERYTHING, Listing, Rules
 from foreword.code.disk.watcher import Watcher
-from foreword.code.index import segments
 from foreword.code.index.plan import make_plan
 from foreword.code.index.snapshot import Snapshot
-from foreword.code.index.store import Store, Version
+from foreword.code.index.store import TreeFolder, TreeVersion
 from foreword.code.index.updater import Updater
 from foreword.core.log import describe
 from foreword.core.request import Request
 from foreword.core.scheduler import Scheduler
+from foreword.search.folder import open_searcher
 from foreword.text.cutting import valid
 
 # Some changes make no event: git's global ignore file, or another machine's edits to a share.
@@ -50,7 +50,7 @@ class Tree:
         rules: Rules,
     ) -> None:
         self.root = root
-        self.store = Store(request.home, root, rules)
+        self.store = TreeFolder(request.home, root, rules)
         self.updater = Updater(self.store)
         self.watcher = Watcher(str(root))
         self.snapshot: Snapshot | None = None
@@ -166,7 +166,7 @@ class Tree:
         if self._scheduler.enabled and self.watcher.lacks(self._listing):
             self.schedule()
 
-    def _relist(self, changed: set[str]) -> Version | None:
+    def _relist(self, changed: set[str]) -> TreeVersion | None:
         """Bring the listing up to date, and return the version to compare it with."""
         if self._listing.rules != self._rules:
             self._listing = Listing(self.root, self._rules)
@@ -180,7 +180,7 @@ class Tree:
 
     def _resume(self) -> Set[str]:
         """What has changed since the tree was last loaded. A sweep follows, once it is watched."""
-        stored = self.store.load(read_all=False)
+        stored = self.store.find(read_all=False)
         if not stored or not self.store.owns(stored):
             return EVERYTHING
         self.updater.current, known = stored, stored.manifest.files
@@ -188,24 +188,24 @@ class Tree:
             return EVERYTHING
         return self._listing.resume(stored.manifest.listing, known)
 
-    def _publish(self, version: Version) -> None:
+    def _publish(self, version: TreeVersion) -> None:
         recheck = weakref.WeakMethod(self._recheck)  # so that unloading frees the index at once
         self._published = version.folder
         self.snapshot = self._open(version, lambda path: (call := recheck()) and call(path))
         self.store.mark_used()
         self._on_indexed(self._request, self.snapshot)
 
-    def _publish_outdated(self, base: Version, gone: list[str]) -> None:
+    def _publish_outdated(self, base: TreeVersion, gone: list[str]) -> None:
         """The old index serves until the new is whole, for the files that it is right about."""
         with suppress(ValueError):  # a sibling's version can go at any moment
             self.snapshot, self._published = self._open(base, lambda path: None, gone), None
 
     def _open(
-        self, version: Version, on_stale: Callable[[str], object], gone: Collection[str] = ()
+        self, version: TreeVersion, on_stale: Callable[[str], object], gone: Collection[str] = ()
     ) -> Snapshot:
         digests = files.indexed(version.manifest.files)
         digests |= {path: b"" for path in gone if path in digests}  # which no content matches
-        searcher = partial(segments.open_searcher, version.folder)
+        searcher = partial(open_searcher, version.folder)
         snapshot = Snapshot(self.root, searcher, digests, self.store.derived, on_stale)
         snapshot.open()
         return snapshot
@@ -233,7 +233,7 @@ class Tree:
     def _is_damaged(self) -> bool:
         with self._state:  # a sync removes the version that it supersedes
             version = None if self._is_syncing else self.updater.current
-            return version is not None and not version.is_intact()
+            return version is not None and not version.is_untouched()
 
     def _was_replaced(self) -> bool:
         """As when a folder above it is moved away, and the project cloned afresh."""

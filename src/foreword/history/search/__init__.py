@@ -58,7 +58,7 @@ def search(
         until=until,
     )
     rank = partial(ranking.rank, index, request, query[:MAX_QUERY_CHARS], where, top_k)
-    return _results(index.store, index.patiently(rank))
+    return _results(index.store, index.with_repair(rank))
 
 
 def _sessions_with(

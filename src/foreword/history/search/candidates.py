@@ -44,7 +44,7 @@ class Finder:
             closest = meaning.among.search(meaning.vector, where, limit)
             self._cosines |= {key: c for key, c in closest.items() if c > UNRELATED_COSINE}
             if len(closest) == limit and not self.passages:
-                # What a crowd of passages reaches sets none of them apart.
+                # A cosine that so many passages reach is no sign of relevance.
                 self._floor = max(self._floor, min(closest.values()))
         keys = self._bm25.keys() | self._cosines.keys()
         self.passages |= self._index.passages(keys - self.passages.keys())

@@ -16,7 +16,8 @@ def status(index: HistoryIndex, model: Model, request: Request) -> Status:
         model.get(request)  # an earlier daemon may have left vectors unmade
     vectors = index.vectors(embedder) if embedder else None
     obstacle = model.obstacle(request)
-    waiting = f" ({index.unembedded:,} messages still to embed)" if index.unembedded else ""
+    unembedded = index.vector_store(embedder).waiting if embedder else 0
+    waiting = f" ({unembedded:,} messages still to embed)" if unembedded else ""
     return {
         "summary": f"by words only: {obstacle}"
         if obstacle

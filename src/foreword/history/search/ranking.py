@@ -80,7 +80,7 @@ def _in_context(index: HistoryIndex, found: dict[int, Candidate]) -> dict[int, f
             if before in found:
                 support[message] = max(support[message], weight * found[before].score)
                 support[before] = max(support[before], weight * found[message].score)
-        if (asked := found.get(earlier[0])) and any(mark in asked.passage.text for mark in "?？"):
+        if (asked := found.get(earlier[0])) and any(sign in asked.passage.text for sign in "?？"):
             support[message] = max(support[message], ANSWER_WEIGHT * asked.score)
     return {message: score + support[message] for message, score in scores.items()}
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from foreword.search.passages import POSITION_BITS
 from foreword.search.source import Filter, Label, number
-from foreword.search.vectors import vector_file
+from foreword.search.vectors import records
 
 Indices = NDArray[np.intp]
 
@@ -37,18 +38,25 @@ class Table(NamedTuple):
             if end > start
         ]
 
-    def closest(self, part: slice, signs: NDArray[np.uint64], where: Filter, limit: int) -> Indices:
+    def of_rows(self, ids: Collection[int]) -> NDArray[np.bool_]:
+        return np.isin(self.key >> POSITION_BITS, list(ids))
+
+    def select(self, mask: NDArray[np.bool_]) -> "Table":
+        columns: Iterable[Any] = self
+        return Table(*(np.compress(mask, c, axis=-1) for c in columns)) if not mask.all() else self
+
+    def closest(self, span: slice, signs: NDArray[np.uint64], where: Filter, limit: int) -> Indices:
         """By the number of signs that differ."""
-        if part.stop - part.start <= 2 * limit:
-            return self._allowed(np.arange(part.start, part.stop), where)
-        distances = np.zeros(part.stop - part.start, np.uint16)
+        if span.stop - span.start <= 2 * limit:
+            return self._allowed(np.arange(span.start, span.stop), where)
+        distances = np.zeros(span.stop - span.start, np.uint16)
         for row, word in zip(self.bits, signs, strict=True):
-            distances += np.bitwise_count(row[part] ^ word)
+            distances += np.bitwise_count(row[span] ^ word)
         # Most filters let most rows through, so the nearest are tried before all are tested.
-        best = self._allowed(_smallest(distances, 2 * limit) + part.start, where)
+        best = self._allowed(_smallest(distances, 2 * limit) + span.start, where)
         if len(best) < limit:
-            allowed = self._allowed(np.arange(part.start, part.stop), where)
-            best = allowed[_smallest(distances[allowed - part.start], limit)]
+            allowed = self._allowed(np.arange(span.start, span.stop), where)
+            best = allowed[_smallest(distances[allowed - span.start], limit)]
         return best[:limit]
 
     def _allowed(self, rows: Indices, where: Filter) -> Indices:
@@ -69,15 +77,15 @@ def signs(values: NDArray[np.number]) -> NDArray[np.uint64]:
     return np.packbits(values > 0, axis=1).view(np.uint64).T
 
 
-def read(descriptor: int, kind: np.dtype[np.void], start: int, end: int) -> Table:
-    """A damaged record is left out, and so is made again."""
-    columns: list[Any] = [np.empty(end - start, type_) for _, type_ in vector_file.LABELS]
+def read(descriptor: int, layout: records.Layout, start: int, end: int) -> Table:
+    """An erased or damaged record is left out."""
+    columns: list[Any] = [np.empty(end - start, type_) for _, type_ in records.LABELS]
     columns.append(np.empty(end - start, np.uint32))
-    columns.append(np.empty((kind["values"].shape[0] // 64, end - start), np.uint64))
+    columns.append(np.empty((layout["values"].shape[0] // 64, end - start), np.uint64))
     count = 0
-    for block in vector_file.blocks(descriptor, kind, start, end):
-        intact = np.flatnonzero(vector_file.are_intact(block))
-        pieces = [block[name][intact] for name, _ in vector_file.LABELS]
+    for block in records.blocks(descriptor, layout, start, end):
+        intact = np.flatnonzero(records.are_intact(block))
+        pieces = [block[name][intact] for name, _ in records.LABELS]
         pieces += [intact + start, signs(block["values"])[:, intact]]
         for column, piece in zip(columns, pieces, strict=True):
             column[..., count : count + len(intact)] = piece

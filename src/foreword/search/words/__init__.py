@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from foreword.search.source import OUTPUT_MARK, Filter, Label
+from foreword.search.source import OUTPUT_PREFIX, Filter, Label
 from foreword.search.words.segments import Segments, idf
 from foreword.search.words.tail import Tail
 from foreword.text import tokens
@@ -29,20 +29,20 @@ class Words(NamedTuple):
         """The number of passages."""
         size, output = self.tail.size, self.tail.output_size
         if self.segments:
-            size, output = size + self.segments.size, output + self.segments.state.output_size
+            size, output = size + self.segments.size, output + self.segments.output_size
         return size if self.has_output else size - output
 
     def count(self, scopes: Collection[Label] | None) -> int:
         """The number of passages in these scopes."""
-        return self.size if scopes is None else sum(part.count(scopes) for part in self._parts)
+        return self.size if scopes is None else sum(layer.count(scopes) for layer in self._layers)
 
     def frequency(self, term: str, within: Filter | None = None) -> int:
         """The number of passages that hold `term`."""
         count = 0
-        for part in self._parts:
-            count += part.frequency(term, within)
+        for layer in self._layers:
+            count += layer.frequency(term, within)
             if self.has_output:
-                count += part.frequency(OUTPUT_MARK + term, within)
+                count += layer.frequency(OUTPUT_PREFIX + term, within)
         return count
 
     def weigh(
@@ -73,11 +73,11 @@ class Words(NamedTuple):
     def search(self, weights: Mapping[str, float], where: Filter, limit: int) -> dict[int, float]:
         """BM25 by passage key, best first; of equals, the newest."""
         if self.has_output:
-            weights = {**weights, **{OUTPUT_MARK + term: w for term, w in weights.items()}}
-        elif where.kinds is not None:  # unmarked terms rule these out already, at no cost
+            weights = {**weights, **{OUTPUT_PREFIX + term: w for term, w in weights.items()}}
+        elif where.kinds is not None:  # terms with no prefix rule these out already, at no cost
             where = where._replace(kinds={*where.kinds, *self.tail.source.output_kinds})
-        terms = self.tail.terms + (self.segments.state.terms if self.segments else 0)
-        usual_length = terms / (sum(part.size for part in self._parts) or 1)
+        terms = self.tail.terms + (self.segments.terms if self.segments else 0)
+        usual_length = terms / (sum(layer.size for layer in self._layers) or 1)
         scores = self.tail.search(weights, where, usual_length or 1)
         if self.segments:
             scores |= self.segments.search(weights, where, limit)
@@ -91,5 +91,5 @@ class Words(NamedTuple):
         return sorted(self.tail.with_all(terms, where))[-limit:] + on_disk
 
     @property
-    def _parts(self) -> tuple[Segments | Tail, ...]:
+    def _layers(self) -> tuple[Segments | Tail, ...]:
         return (self.segments, self.tail) if self.segments else (self.tail,)

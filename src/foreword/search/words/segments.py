@@ -1,18 +1,19 @@
 """Searching the words that are on disk, in tantivy."""
 
 import math
-import time
-from collections.abc import Callable, Collection, Mapping
-from pathlib import Path
+import weakref
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache, partial
 
 import tantivy
 from tantivy import Occur, Query
 
 from foreword.errors import ForewordError
+from foreword.search.folder import LazySearcher, open_searcher
 from foreword.search.source import Filter, Label, number
-from foreword.search.words.files import SCHEMA, State
+from foreword.search.words.shards import SCHEMA, Shards
 
-IDLE_SECONDS = 5
 MAX_CACHED_TERMS = 10_000
 # A set query takes long to build, and pays only for more labels than this.
 MAX_LISTED_LABELS = 8
@@ -24,70 +25,46 @@ class Unreadable(ForewordError):
     pass
 
 
-class Guard:
-    """Tantivy meets damaged files with a ValueError or a panic."""
-
-    def __init__(self, on_damage: Callable[[], None]) -> None:
-        self._on_damage = on_damage
-
-    def __enter__(self) -> None:
-        pass
-
-    def __exit__(self, kind: type | None, error: BaseException | None, _: object) -> None:
-        if kind and (kind is ValueError or kind.__name__ == "PanicException"):
-            self._on_damage()
-            raise Unreadable("a search index was damaged and is being rebuilt") from error
-
-
 class Segments:
-    """A view of what had been committed when it was opened."""
+    """One version of the index. `on_damage` is called before `Unreadable` is raised."""
 
-    def __init__(self, folder: Path, state: State, on_damage: Callable[[], None]) -> None:
-        self.state = state
-        self._frequencies: dict[str, int] = {}
-        self._guard = Guard(on_damage)
-        self._folder = folder
-        self._searcher: tantivy.Searcher | None = None
-        self.size = -1
-        with self._guard:
-            self._open()
-
-    def close_if_idle(self) -> None:
-        """Tantivy polls an open index twice a second, whatever its reload policy."""
-        if time.monotonic() - self._used_at > IDLE_SECONDS:
-            self._searcher = None
-
-    def _open(self) -> tantivy.Searcher:
-        self._used_at = time.monotonic()
-        if searcher := self._searcher:
-            return searcher
-        index = tantivy.Index.open(str(self._folder))
-        index.config_reader("manual")
-        searcher = index.searcher()
-        if searcher.num_docs != self.size:
+    def __init__(
+        self, version: Shards, read_only: bool, on_damage: Callable[[Shards], None]
+    ) -> None:
+        self.version = version
+        self.last_id = max((shard.last_id for shard in version.manifest), default=0)
+        self.size = sum(shard.passages for shard in version.manifest)
+        self.output_size = sum(shard.output_passages for shard in version.manifest)
+        self.terms = sum(shard.terms for shard in version.manifest)
+        self.searcher = LazySearcher(partial(open_searcher, version.folder, read_only))
+        self._on_damage = on_damage
+        with self._searching() as searcher:
             self._scopes, self._kinds = (
                 {label for label, _ in searcher.terms_with_prefix("labels", prefix)}
                 for prefix in "sk"
             )
-            self.size, self._frequencies = searcher.num_docs, {}
-        self._searcher = searcher
-        return searcher
+
+    @contextmanager
+    def _searching(self) -> Iterator[tantivy.Searcher]:
+        try:
+            yield self.searcher.open()
+        except BaseException as error:  # tantivy meets damaged files with a ValueError or a panic
+            if type(error) is not ValueError and type(error).__name__ != "PanicException":
+                raise
+            self._on_damage(self.version)
+            raise Unreadable("a search index was damaged and is being rebuilt") from error
 
     def frequency(self, term: str, where: Filter | None = None) -> int:
-        if (everywhere := self._frequencies.get(term)) is None:
-            if len(self._frequencies) >= MAX_CACHED_TERMS:
-                self._frequencies.clear()
-            with self._guard:
-                everywhere = self._frequencies[term] = self._open().doc_freq("terms", term)
+        everywhere = _frequency(weakref.ref(self), term)
         if where and everywhere and (limits := self._limits(where)):
             query = Query.boolean_query([(Occur.Must, _term(term)), *limits])
-            with self._guard:
-                return int(self._open().search(query, 1, count=True).count)  # type: ignore[attr-defined]
+            with self._searching() as searcher:
+                return int(searcher.search(query, 1, count=True).count)  # type: ignore[attr-defined]
         return everywhere
 
     def count(self, scopes: Collection[Label]) -> int:
-        with self._guard:
-            return sum(self._open().doc_freq("labels", name) for name in _names("s", scopes))
+        with self._searching() as searcher:
+            return sum(searcher.doc_freq("labels", name) for name in _names("s", scopes))
 
     def search(self, weights: Mapping[str, float], where: Filter, limit: int) -> dict[int, float]:
         """BM25 by passage key, with each term's weight in the place of tantivy's own idf."""
@@ -105,16 +82,13 @@ class Segments:
         query = Query.boolean_query(clauses)
         if limits := self._limits(where):
             query = Query.boolean_query([(Occur.Must, query), *limits])
-        with self._guard:
-            searcher = self._open()
+        with self._searching() as searcher:
             hits = searcher.search(query, limit, count=False).hits
             keys = searcher.fast_field_values("key", [address for _, address in hits])
         return {int(key or 0): score for key, (score, _) in zip(keys, hits, strict=True)}
 
     def _limits(self, where: Filter) -> list[Clause]:
         """The clauses that apply a filter. None is spent on what rules nothing out."""
-        with self._guard:
-            self._open()  # an index that is opened again may have gained a scope
         required = []
         if where.scopes is not None and not self._scopes <= _names("s", where.scopes):
             required.append(_any_of(self._scopes & _names("s", where.scopes)))
@@ -128,6 +102,15 @@ class Segments:
             excluded |= self._kinds - _names("k", where.kinds)
         clauses = [(Occur.Must, Query.const_score_query(query, 0)) for query in required]
         return clauses + [(Occur.MustNot, _label(name)) for name in excluded]
+
+
+@lru_cache(MAX_CACHED_TERMS)
+def _frequency(owner: "weakref.ref[Segments]", term: str) -> int:
+    """The reference is weak, so that the cache keeps no old version open."""
+    segments = owner()
+    assert segments
+    with segments._searching() as searcher:
+        return searcher.doc_freq("terms", term)
 
 
 def idf(frequency: int, size: int) -> float:

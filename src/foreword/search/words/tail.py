@@ -26,15 +26,15 @@ class Tail:
         return len(self._passages)
 
     def add(self, row: Row) -> None:
-        labels, mark = row._replace(text=""), self.source.mark(row)
+        labels, prefix = row._replace(text=""), self.source.term_prefix(row)
         for passage in row.passages():
             terms = tokens.terms(passage.text)
             position = len(self._passages)
             self._passages.append((passage.key, labels, len(terms)))
             for term, count in Counter(terms).items():
-                self._postings[mark + term].append((position, count))
+                self._postings[prefix + term].append((position, count))
             self.terms += len(terms)
-            self.output_size += bool(mark)
+            self.output_size += bool(prefix)
         self.last_id = row.id
 
     def frequency(self, term: str, where: Filter | None = None) -> int:

@@ -6,7 +6,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from sqlalchemy import Column, Connection, Engine, MetaData, String, Table, inspect, select
+from sqlalchemy import Column, Connection, Engine, MetaData, String, Table, event, inspect, select
 
 from foreword.core.paths import private_folder
 from foreword.errors import ForewordError
@@ -79,26 +79,22 @@ def upgrade_file(connection: Connection, path: Path, found: str | None) -> None:
 
 
 def upgrade(engine: Engine) -> None:
-    """One transaction for each step, so that an interrupted upgrade goes on where it stopped."""
+    """One transaction for each script, so that an interrupted upgrade goes on where it stopped."""
     with engine.connect() as connection:
-        connection.detach()  # its settings must not reach the pool
+        connection.detach()  # its settings and its lock must not reach the pool
         if engine.name == "sqlite":
             # A table is altered by copying and dropping it, which must not cascade.
             connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
-        while _step(connection):
-            connection.commit()
-
-
-def _step(connection: Connection) -> bool:
-    is_sqlite = connection.dialect.name == "sqlite"
-    lock = "BEGIN IMMEDIATE" if is_sqlite else f"SELECT pg_advisory_xact_lock({ADVISORY_LOCK})"
-    connection.exec_driver_sql(lock)
-    found = revision(connection)
-    if found is None:
-        create(connection)
-    elif found != REVISIONS[-1]:
-        run_script(connection, REVISIONS[REVISIONS.index(found) + 1])
-    return found != REVISIONS[-1]
+            event.listen(connection, "begin", lambda it: it.exec_driver_sql("BEGIN IMMEDIATE"))
+        else:
+            connection.exec_driver_sql(f"SELECT pg_advisory_lock({ADVISORY_LOCK})")
+        found = revision(connection)
+        connection.commit()
+        if found is None:
+            with connection.begin():
+                create(connection)
+        elif found != REVISIONS[-1]:
+            run_script(connection, REVISIONS[-1])
 
 
 def run_script(connection: Connection, target: str) -> None:

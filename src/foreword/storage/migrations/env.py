@@ -1,6 +1,10 @@
-"""Alembic's entry point. The caller supplies the connection and owns the transaction."""
+"""Alembic's entry point. The caller supplies the connection."""
 
 from alembic import context
 
-context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+context.configure(
+    connection=context.config.attributes["connection"],
+    transactional_ddl=True,
+    transaction_per_migration=True,
+)
 context.run_migrations()

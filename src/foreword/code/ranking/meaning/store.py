@@ -1,141 +1,104 @@
-"""Keeping a work tree's vectors up to date, and on disk."""
+"""Keeping the vectors of a work tree's summaries up to date.
 
-import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
-from functools import partial
-from itertools import islice
+A file is a row, whose id is a hash of its path. Its summaries are that row's passages.
+"""
+
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from foreword.code.analysis.forward_index import hashes_of
 from foreword.code.analysis.languages import is_test
 from foreword.code.index.snapshot import Snapshot
 from foreword.code.ranking.meaning import summaries
-from foreword.code.ranking.meaning.vectors import Bytes, Rows, Vectors, quantized
+from foreword.code.ranking.meaning.vectors import SCOPE, CodeVectors, row_id
 from foreword.code.ranking.reader import Reader
-from foreword.core.paths import private_folder
-from foreword.core.workers import workers
-from foreword.search.encoding import Encode, encode_here, encode_in
-from foreword.text.embeddings import Embedder
+from foreword.search import embedding
+from foreword.search.checksums import code_checksum
+from foreword.search.passages import key_of
+from foreword.search.source import Passage, Row
+from foreword.search.vectors.file import VectorFile, path_for
+from foreword.text import tokens
+from foreword.text.embeddings import Embedder, Vector
 
 # A very large tree gets vectors for this many files, tests last, and fewer for each file.
 MAX_FILES = 10_000
-MAX_ROWS = 40_000
-BATCH_FILES = 40
-FEW_FILES = 8
+MAX_SUMMARIES = 40_000
 # Files with vectors would outrank those without, so none are used until most have them.
 MIN_COVERAGE = 0.9
 
-_TABLE = "CREATE TABLE IF NOT EXISTS files (path PRIMARY KEY, digest, keys, vectors)"
+
+def open_file(folder: Path, embedder: Embedder) -> VectorFile:
+    made_by = f"{summaries.FORMAT}-{code_checksum(tokens)}-{embedder.identity}"
+    return VectorFile(path_for(folder, made_by))
 
 
-class Embedded(NamedTuple):
-    digest: bytes  # of the file
-    keys: bytes  # a hash of each summary, so that an edit costs only those that it changed
-    rows: Rows
+def passages_of(path: str, digest: bytes, texts: Sequence[str]) -> list[Passage]:
+    """Their kind tells which content they are of, and how many there should be."""
+    id = row_id(path)
+    rows = [Row(id, text, SCOPE, 0, _content(id, digest) + len(texts), 0) for text in texts]
+    return [Passage(key_of(id, at), row, 0, len(row.text)) for at, row in enumerate(rows)]
 
 
-class Store:
-    def __init__(self, folder: Path, embedder: Embedder) -> None:
+class SummaryStore:
+    """The `embedding.VectorStore` of one snapshot."""
+
+    def __init__(self, file: VectorFile, embedder: Embedder, snapshot: Snapshot) -> None:
         self.embedder = embedder
-        self._file = folder / f"vectors-{embedder.identity}-{summaries.FORMAT}.db"
-        self._files: dict[str, Embedded] = {}
-        self._is_damaged = False
-        try:
-            self._read()
-        except (sqlite3.Error, ValueError, TypeError):
-            self._files, self._is_damaged = {}, True
+        self._file = file
+        self._snapshot = snapshot
+        self._paths = {row_id(path): path for path in _wanted(snapshot)}
+        self._pause: Callable[[], object] = lambda: None
 
-    def vectors(self, snapshot: Snapshot) -> Vectors | None:
-        rows = {path: file.rows for path, file in self._files.items() if path in snapshot.files}
-        is_ready = rows and len(rows) >= MIN_COVERAGE * min(len(snapshot.files), MAX_FILES)
-        return Vectors(self.embedder.identity, rows) if is_ready else None
+    def vectors(self) -> CodeVectors | None:
+        present = len(self._paths.keys() & self._row_ids())
+        is_ready = present and present >= MIN_COVERAGE * len(self._paths)
+        return CodeVectors(self.embedder.identity, self._file, self._paths) if is_ready else None
 
-    def update(self, snapshot: Snapshot, pause: Callable[[], object]) -> None:
-        gone = [path for path in self._files if path not in snapshot.files]
-        wanted = _wanted(snapshot)
-        stale = [
-            p for p in wanted if p not in self._files or self._files[p].digest != snapshot.files[p]
-        ]
-        if not gone and not stale:
-            return
-        per_file = MAX_ROWS // max(len(wanted), 1)
-        with self._writing() as database, self._encoding(len(stale), pause) as encode:
-            with database:
-                database.executemany("DELETE FROM files WHERE path = ?", [[path] for path in gone])
-            for path in gone:
-                del self._files[path]
-            queue = iter(stale)
-            while batch := list(islice(queue, BATCH_FILES)):
-                texts = {}
-                for file in Reader(snapshot).files(batch):
-                    pause()
-                    if (text := snapshot.read(file.path)) is not None:
-                        own = summaries.summaries(file.path, text, file.definitions)
-                        texts[file.path] = own[:per_file]
-                self._embed(snapshot, texts, encode, database)
+    def update(self, pause: Callable[[], object]) -> None:
+        self._pause = pause
+        self._file.erase(self._row_ids() - self._paths.keys())
+        embedding.fill(self, pause)
 
-    def _embed(
-        self,
-        snapshot: Snapshot,
-        texts: dict[str, list[str]],
-        encode: Encode,
-        database: sqlite3.Connection,
-    ) -> None:
-        known: dict[int, Bytes] = {}
-        for earlier in filter(None, map(self._files.get, texts)):
-            known |= zip(
-                np.frombuffer(earlier.keys, np.uint32).tolist(), earlier.rows.values, strict=True
-            )
-        keys = {path: hashes_of(own) for path, own in texts.items()}
-        missing = {
-            key: text
-            for path, own in texts.items()
-            for key, text in zip(keys[path].tolist(), own, strict=True)
-            if key not in known
-        }
-        if missing:
-            known |= zip(missing, quantized(encode(list(missing.values()))), strict=True)
-        with database:
-            for path, own_keys in keys.items():
-                values = np.array([known[key] for key in own_keys.tolist()])
-                file = Embedded(snapshot.files[path], own_keys.tobytes(), Rows.of(values))
-                row = path, file.digest, file.keys, values.tobytes()
-                database.execute("REPLACE INTO files VALUES (?, ?, ?, ?)", row)
-                self._files[path] = file
+    def missing(self, after: int) -> list[int]:
+        if after:
+            return []  # a snapshot gains no files
+        whole: set[int] = set()
+        if view := self._file.view():
+            labels = np.concatenate([table.kind for table in view.tables])
+            kinds, counts = np.unique(labels, return_counts=True)
+            whole = set((kinds - counts).tolist())
+        files = self._snapshot.files
+        return sorted(id for id, p in self._paths.items() if _content(id, files[p]) not in whole)
 
-    def _read(self) -> None:
-        if not self._file.exists():
-            return
-        with closing(sqlite3.connect(f"{self._file.as_uri()}?mode=ro", uri=True)) as database:
-            for path, digest, keys, data in database.execute("SELECT * FROM files"):
-                values = np.frombuffer(data, np.int8).reshape(
-                    len(keys) // 4, self.embedder.dimension
-                )
-                self._files[path] = Embedded(digest, keys, Rows.of(values))
+    def passages(self, ids: Sequence[int]) -> list[Passage]:
+        """A summary that an edit left as it was keeps its vector, and is not among them."""
+        snapshot, found = self._snapshot, []
+        for file in Reader(snapshot).files([self._paths[id] for id in ids]):
+            self._pause()
+            if (text := snapshot.read(file.path)) is not None:
+                texts = summaries.summaries(file.path, text, file.definitions)
+                texts = texts[: MAX_SUMMARIES // len(self._paths)]
+                found += passages_of(file.path, snapshot.files[file.path], texts)
+        replaced, view = {passage.row.id for passage in found}, self._file.view()
+        if view is None or not len(earlier := view.read(view.positions(replaced))):
+            return found
+        known = dict(zip(earlier["text"].tolist(), earlier["values"], strict=True))
+        self._file.erase(replaced)
+        if kept := [passage for passage in found if passage.checksum in known]:
+            self.add(kept, np.array([known[passage.checksum] for passage in kept], np.float32))
+        return [passage for passage in found if passage.checksum not in known]
 
-    @contextmanager
-    def _encoding(self, files: int, pause: Callable[[], object]) -> Iterator[Encode]:
-        if files <= FEW_FILES:
-            yield partial(encode_here, self.embedder, pause)
-        else:
-            with workers() as pool:
-                yield partial(encode_in, pool, self.embedder)
+    def add(self, passages: Sequence[Passage], vectors: Vector) -> None:
+        with self._file.locked():
+            self._file.append(passages, vectors)
 
-    @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
-        for other in private_folder(self._file.parent).glob("vectors-*"):
-            if self._is_damaged or not other.name.startswith(self._file.name):
-                with suppress(FileNotFoundError):
-                    other.unlink()
-        self._is_damaged = False
-        with closing(sqlite3.connect(self._file)) as database:
-            database.execute("PRAGMA synchronous = OFF")
-            database.execute(_TABLE)
-            yield database
+    def _row_ids(self) -> set[int]:
+        return set(view.row_ids().tolist()) if (view := self._file.view()) else set()
+
+
+def _content(id: int, digest: bytes) -> int:
+    return id ^ int.from_bytes(digest[:7])
 
 
 def _wanted(snapshot: Snapshot) -> list[str]:
