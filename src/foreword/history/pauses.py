@@ -1,9 +1,7 @@
 """The spans of time in which nothing is recorded. They are a file, so they need no database."""
 
 import math
-import os
 import time
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -15,11 +13,14 @@ Span = tuple[float, float | None]  # the last has no end while recording is paus
 
 
 def spans(home: Path) -> list[Span]:
+    path = f"{home}/pauses.json"
     try:
-        status = os.stat(f"{home}/pauses.json")
+        with open(path, "rb") as file:
+            return msgspec.json.decode(file.read(), type=list[Span])
     except FileNotFoundError:
         return []
-    return _read(home / "pauses.json", (status.st_ino, status.st_mtime_ns))
+    except msgspec.DecodeError as error:
+        raise ForewordError(f"{path} is damaged ({error}); fix or remove it to record") from None
 
 
 def paused_since(home: Path) -> float | None:
@@ -46,14 +47,6 @@ def resume(home: Path) -> bool:
         return False
     _write(home, [(start, end or time.time()) for start, end in spans(home)])
     return True
-
-
-@lru_cache(maxsize=1)
-def _read(path: Path, stamp: tuple[int, int]) -> list[Span]:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=list[Span])
-    except msgspec.DecodeError as error:
-        raise ForewordError(f"{path} is damaged ({error}); fix or remove it to record") from None
 
 
 def _write(home: Path, paused: list[Span]) -> None:

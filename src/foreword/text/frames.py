@@ -12,6 +12,7 @@ _HOSTS = "system-reminder|hook_context"
 _OPEN = r"(?:<|&(?:amp;){0,3}(?:lt|#0{0,8}60|#x0{0,8}3c);?)"
 _MARKER = re.compile(rf"{_OPEN}(?=[\s/]{{0,40}}(?:{_OURS}|{_HOSTS}))", re.IGNORECASE)
 _BLOCK_START = re.compile(rf"(<|&lt;)({_OURS}|{_HOSTS})(>|&gt;)")
+_PLAIN_START = re.compile(rf"<(?:{_OURS}|{_HOSTS})")  # several times faster to look for
 _BACKTICKS = re.compile(r"`{3,}")
 
 
@@ -37,6 +38,8 @@ def framed(tag: str, body: str) -> str:
 
 def strip_injected(text: str) -> str:
     """Remove whole injected blocks: ours, a host's, or another memory tool's under our tags."""
+    if "&lt;" not in text and not _PLAIN_START.search(text):
+        return text
     kept, position, search_from = [], 0, 0
     unclosed: set[str] = set()
     while start := _BLOCK_START.search(text, search_from):

@@ -90,7 +90,7 @@ def _script(call: ToolCall, given: str) -> str:
 
 def _credential_files(call: ToolCall, given: str, folder: str) -> list[str]:
     """In arguments as JSON, only paths and commands count: an edit may mention any file."""
-    names = [use.path for use in call.files if holds_credentials(use.path)]
+    names = [use.path for use in call.files if _is_credential(use.path)]
     is_json = given.startswith('{"')
     if is_json and (command := _COMMAND_ARGUMENT.search(given)):  # as an MCP server's shell has
         names += _credential_files(call, command[1], folder)

@@ -1,4 +1,4 @@
-"""Commands that print secrets, told by their words, whatever wraps them and in whatever order."""
+"""Commands that print secrets, known by their words, whatever wraps them and in whatever order."""
 
 import re
 from enum import IntEnum

@@ -1,4 +1,4 @@
-"""Files whose whole content is a credential, told by their names."""
+"""Files whose whole content is a credential, known by their names."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Tokens that can be told by their shape alone. The tests need an invented sample of each."""
+"""Tokens that are known by their shape alone. The tests need an invented sample of each."""
 
 _ALNUM = "[A-Za-z0-9]"
 _URLSAFE = r"[\w-]"
