@@ -257,7 +257,7 @@ def test_an_install_with_no_bytecode_yet(user):
     for cache in list(user.folder.glob("9.0/**/__pycache__")):
         shutil.rmtree(cache)
     user.execute([python, "-m", "foreword", "install", "claude-code"])
-    assert list(user.folder.glob("9.0/**/context/__pycache__/assembly.*"))
+    assert list(user.folder.glob("9.0/**/context/__pycache__/replies.*"))
     assert user.daemon() is None
 
 

@@ -48,9 +48,6 @@ class Sessions(Recent[str, SessionState]):
         super().__init__(MAX_SESSIONS, SessionState)
 
 
-_SHARED = Sessions()
-
-
 class Reader(Protocol):
     def __call__(self, path: Path, cursor: str = "", session: str = "") -> Iterator[Batch]:
         """A transcript's events after `cursor`, in order, in batches of bounded size.
@@ -74,7 +71,5 @@ class Host:
     # By a text alone: who wrote it in the user's role, and the words that are worth keeping.
     classify: Callable[[str], tuple[Kind, str]]
 
-    def events(
-        self, payload: Json, delivery: Delivery, sessions: Sessions = _SHARED
-    ) -> list[Event]:
+    def events(self, payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]:
         return with_answers(self.translate(payload, delivery, sessions))

@@ -8,8 +8,7 @@ from foreword.errors import ForewordError
 from foreword.install import launcher, manifest, probe
 from foreword.install.commands import installers_for
 from foreword.install.installer import Installer
-
-FIX = "run `foreword doctor --fix`"
+from foreword.install.probe import FIX
 
 
 def checks(request: Request) -> list[Check]:

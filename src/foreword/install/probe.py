@@ -16,6 +16,7 @@ from foreword.hosts.common.fields import mapping, string
 from foreword.install import entries, launcher, spec
 from foreword.install.installer import Installer
 
+FIX = "run `foreword doctor --fix`"
 SLOW_MILLISECONDS = 500
 STOP_SECONDS = 60
 FILE = "lighthouse.py"
@@ -46,7 +47,6 @@ def scratch(env: Mapping[str, str]) -> Iterator[tuple[Path, dict[str, str]]]:
 def check(installer: Installer, project: Path, env: dict[str, str]) -> Check:
     name, command = f"{installer.host} hook", _registered_command(installer)
     payload = json.dumps(installer.setup.sample(PROMPT, str(project))).encode()
-    cure = "run `foreword doctor --fix`"
     # The first run may have to start the daemon. The second is the one that is timed.
     for _ in range(2):
         started = time.monotonic()
@@ -54,12 +54,12 @@ def check(installer: Installer, project: Path, env: dict[str, str]) -> Check:
             shell, seconds = ["/bin/sh", "-c", command], spec.TIMEOUT_SECONDS
             done = processes.run(shell, env, seconds, payload, project, supervised=False)
         except TimeoutError:
-            return Check(name, "fault", f"`{command}` did not answer in time", cure)
+            return Check(name, "fault", f"`{command}` did not answer in time", FIX)
         milliseconds = (time.monotonic() - started) * 1000
     if done.returncode:
-        return Check(name, "fault", f"`{command}` exited with {done.returncode}", cure)
+        return Check(name, "fault", f"`{command}` exited with {done.returncode}", FIX)
     if FILE.encode() not in done.stdout:
-        return Check(name, "fault", f"`{command}` found no code for a sample prompt", cure)
+        return Check(name, "fault", f"`{command}` found no code for a sample prompt", FIX)
     detail = f"answered a sample prompt in {milliseconds:.0f} ms"
     return Check(name, "ok" if milliseconds < SLOW_MILLISECONDS else "note", detail)
 
