@@ -54,7 +54,7 @@ def hashed(words: list[bytes]) -> bytes:
 
 
 def spelled(hashes: bytes) -> str:
-    """For the index, which thus holds no word of the source, and no secret that stands in it."""
+    """As hexadecimal words. Tantivy gets these, so it stores no word or secret of the source."""
     return hashes.hex(" ", 4)
 
 
@@ -68,9 +68,9 @@ def hashes_of(terms: Iterable[str]) -> Hashes:
 
 def pairs_of(hashes: Hashes) -> Hashes:
     """A hash for each two neighbours of which neither is a stop word."""
-    is_telling = _STOP_HASHES.take(hashes.astype(np.uint16)) != hashes
+    is_content_word = _STOP_HASHES.take(hashes.astype(np.uint16)) != hashes
     pairs = hashes[:-1] * np.uint32(_ODD_MIXER) + hashes[1:]
-    return np.asarray(pairs[is_telling[:-1] & is_telling[1:]])
+    return np.asarray(pairs[is_content_word[:-1] & is_content_word[1:]])
 
 
 class Builder:

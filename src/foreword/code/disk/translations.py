@@ -1,4 +1,4 @@
-"""Telling a translation from the text that it was made from."""
+"""Recognising translations, which would repeat the original text in the results."""
 
 import os
 import re

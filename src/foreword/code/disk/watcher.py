@@ -20,7 +20,7 @@ _WINDOWS_DRIVE = re.compile(r"/mnt/[a-z]/")
 
 
 class Watcher:
-    """A watch cannot be added to and is slow to make, so later folders share a second, small one.
+    """A watch cannot be extended and is slow to make, so later folders share a second, small one.
 
     Paths are from the root. The root itself, "", stands for "anything may have changed".
     """

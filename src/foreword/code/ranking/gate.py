@@ -20,13 +20,13 @@ SURE_SYMBOL = 0.5  # the signal for a name that is surely code, and that one or 
 KIND_WORDS, FOREIGN_WORDS = 0.35, 0.3
 
 # The rest are probabilities of use.
-SPEAKING_CHANCE = 0.46  # that one of the likeliest files is used
-DECIDING = 3  # files are used together or not at all, so more long shots add little
+SPEAKING_CHANCE = 0.46  # that any of the likeliest files is used; below it, no guess is given
+DECIDING_FILES = 3  # only these count: files tend to be used together, so more add little
 POINTER_CHANCE = 0.15
 CODE_CHANCE = 0.4  # that the lines are read
 NAMED_CODE_CHANCE = 0.15  # the same, for the file that a short prompt names
 MAX_SHOWN = 3
-# Where an issue points seems surer than it is, so it gets this many files unless none is plausible.
+# The model is overconfident about pasted issues, so one gets this many files if any is plausible.
 ISSUE_FILES, ISSUE_CHANCE = 5, 0.15
 
 
@@ -76,10 +76,8 @@ def choose(
         if at in readable or (candidate.chance >= POINTER_CHANCE and not candidate.is_touched)
     ]
     likely.sort(key=lambda at: -chances[at])
-    if (
-        1 - math.prod(1 - chances[at] for at in likely[:DECIDING] if at not in seen)
-        < SPEAKING_CHANCE
-    ):
+    unseen = [at for at in likely[:DECIDING_FILES] if at not in seen]
+    if 1 - math.prod(1 - chances[at] for at in unseen) < SPEAKING_CHANCE:
         likely = []
     is_issue = prompt.is_issue and max(chances) >= ISSUE_CHANCE
     best = range(min(ISSUE_FILES, len(chances))) if is_issue else ()

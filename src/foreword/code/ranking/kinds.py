@@ -4,21 +4,21 @@ import re
 from typing import NamedTuple
 
 
-class Kind(NamedTuple):
+class FileKind(NamedTuple):
     asked: re.Pattern[str]  # in a prompt
     path: re.Pattern[str]
     words: str  # of such paths, by which the index finds them
 
 
 KINDS = (
-    Kind(
+    FileKind(
         re.compile(r"(?i)\b(?:ci|github (?:actions?|workflows?)|(?:release|test) workflows?)\b"),
         re.compile(
             r"(?i)^\.\w+/workflows/|^\.(?:circle)?ci/|-(?:ci|pipelines)\.ya?ml$|jenkinsfile"
         ),
         "workflows ci circleci pipelines jenkinsfile",
     ),
-    Kind(
+    FileKind(
         re.compile(
             r"(?i)\bbump\b|\b(?:add|drop|pin|remove|up\w+)\b.*\bdependenc(?:y|ies)\b(?! inj)"
         ),
@@ -28,12 +28,12 @@ KINDS = (
         ),
         "pyproject package composer cargo go pom gemfile mix build requirements",
     ),
-    Kind(
+    FileKind(
         re.compile(r"(?i)\b(?:change ?log|release notes)\b"),
         re.compile(r"(?:^|/)(?:CHANGES|(?i:changelog)|NEWS|HISTORY)(?:\.(?:md|rst|txt))?$"),
         "changes changelog news history",
     ),
-    Kind(
+    FileKind(
         re.compile(r"(?i)\b(?:docker|(?:base|container) image)\b"),
         re.compile(r"(?i)(?:docker|container)file|compose[^/]*\.ya?ml$"),
         "dockerfile containerfile compose",

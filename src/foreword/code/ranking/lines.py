@@ -38,7 +38,7 @@ def locate(
 ) -> Place:
     """A whole definition where it fits in `max_lines`, else its best part.
 
-    It takes how well the prompt fits each chunk and each definition's name.
+    `chunks` and `names` say how well the prompt fits each chunk and each definition's name.
     """
     starts = file.outline.chunk_starts
     if mention and mention.line < starts[-1]:
@@ -53,8 +53,8 @@ def locate(
     scores /= scores.max() or 1
     opening = next((d.first for d in file.definitions if d.sort is not Sort.VALUE), 1)
     preamble = slice(bisect_right(starts, opening) - 1)
-    is_chance = chunks[preamble] < MIN_PREAMBLE_FIT
-    scores[preamble] = np.where(is_chance, -TINY, PREAMBLE_FACTOR * scores[preamble])
+    is_coincidence = chunks[preamble] < MIN_PREAMBLE_FIT
+    scores[preamble] = np.where(is_coincidence, -TINY, PREAMBLE_FACTOR * scores[preamble])
 
     # A chunk gains from the best name that it defines.
     named_in: dict[int, Definition] = {}

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from foreword.code.ranking.kinds import KINDS, Kind
-from foreword.text import tokens
+from foreword.code.ranking.kinds import KINDS, FileKind
+from foreword.text import tokens, word_lists
 
 MAX_TERMS = 1000
 MAX_SYMBOLS = 40
@@ -19,17 +19,7 @@ REQUEST_WORDS = 40  # a longer text may speak of tests or docs without asking fo
 CHATTER_EMPHASIS = 0.3
 
 # Words of conversation, which stand in comments often enough to match something.
-CHATTER = frozenset(
-    tokens.terms("""
-    actually again ahead all already alright always another anything awesome bye cool continue
-    else even ever fine go going gonna good got great hello hey hi hmm instead know let lets like
-    lgtm look lot make many maybe more much must need never nice nope now off ok okay one only other
-    out over perfect possible probably proceed quite rather really right said same say see seem
-    something sorry sounds still stuff sure tell thank thing think though thought up want way
-    well whether work wrong yeah yep yes yet done keep morning next ship stop today try wait
-    bitte danke ja weiter gracias sí vale merci oui да спасибо 继续 好的 谢谢 はい ありがとう
-    """)
-)
+CHATTER = frozenset(tokens.terms(" ".join(word_lists.CHATTER)))
 # Words for how work is handed in. They name code too, so only by themselves do they say nothing.
 _GIT_WORDS = frozenset(
     tokens.terms("amend branch commit git merge pr pull push rebase squash stash")
@@ -115,7 +105,7 @@ class Prompt:
     wants_tests: bool
     wants_docs: bool
     wants_uses: bool  # of the symbols that it names
-    wanted_kinds: list[Kind]
+    wanted_kinds: list[FileKind]
     means_this_folder: bool  # "this package"
     command: str  # the name of the slash command that it starts with
     foreign_share: float  # of its terms, those that are not in Latin letters

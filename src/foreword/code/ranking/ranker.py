@@ -21,7 +21,9 @@ MAX_NAMED_IN_FOCUS = 4
 # A file that shares no word with a prompt must be this near to it in meaning.
 MIN_COSINE = 0.2
 MATCHING = ("share of words found", "abbreviated file name", "defines symbol", "path in prompt")
-FAINT = 0.3  # a best chunk with less than this many of the prompt's terms
+# Where a file's best chunk has less than this many of the prompt's terms, the previous turn's words
+# choose its lines.
+MIN_CHUNK_TERMS = 0.3
 SYMBOL_WEIGHT = 1.2  # of a definition that is named outright, beside the words in its name
 MIN_REASON = 0.05
 
@@ -42,7 +44,7 @@ class Hit:
 
 
 class Ranking:
-    """A candidate is known by its position in `paths`. With none, only `paths` may be used."""
+    """A candidate is known by its position in `paths`. If that is empty, there are no signals."""
 
     def __init__(
         self,
@@ -130,10 +132,9 @@ class Ranking:
         )
 
     def locate(self, number: int, max_lines: int) -> lines.Place:
-        """By the last turn's words, where the prompt's say little of the file."""
         candidates, query = self._candidates, self.query
-        is_faint = self.signals["words in best chunk"][number] * len(query.terms) < FAINT
-        words = self._last_words if is_faint else self._words
+        found_terms = self.signals["words in best chunk"][number] * len(query.terms)
+        words = self._last_words if found_terms < MIN_CHUNK_TERMS else self._words
         chunks = candidates.chunks.of_file(words.by_chunk, number)
         of_file = partial(candidates.definitions.of_file, number=number)
         names = of_file(words.by_definition) + SYMBOL_WEIGHT * of_file(self._symbols.by_definition)

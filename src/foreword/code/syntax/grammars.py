@@ -23,7 +23,7 @@ def load(language: str) -> Language | None:
 
 
 def _unpack(archive: Path, prefix: str) -> None:
-    """The package would inflate the whole archive for each grammar; most are in its first tenth."""
+    """Into the package's cache. It would inflate all of the archive, and most need a tenth."""
     folder = cache_dir() / archive.parent.name
     if any(folder.glob(f"{prefix}*")):
         return

@@ -1,7 +1,7 @@
-"""A file less the bodies of its short functions. No line moves.
+"""A file without the bodies of its short functions. No line moves.
 
-They are most of the parser's work, and the walk never looks into them. They are told by
-indentation, so a file that is laid out in another way is just parsed whole.
+They are most of the parser's work, and the walk never looks into them. They are recognised by
+their indentation, so a file that is laid out in another way is just parsed whole.
 """
 
 import re

@@ -12,7 +12,7 @@ from foreword.text.redaction import redact
 __all__ = ["Definition", "Sort", "find", "prepare"]
 
 MAX_NAME_CHARS = 120
-# A file with more than these is no work of a person, and is cut by lines alone.
+# A file with more than these was not written by hand, and is chunked by lines alone.
 MAX_LINES = 100_000
 MAX_DEFINITIONS = 20_000
 

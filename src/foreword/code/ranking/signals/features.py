@@ -12,7 +12,7 @@ from foreword.code.ranking.signals.words import WordMatches
 from foreword.text import tokens
 
 OPENING_TERMS = 30
-MANY_FILES = 400  # past this size, a chance match is no likelier
+MANY_FILES = 400  # past this size, an accidental match is no likelier
 
 _NAME_ROLES = Role.NAME, Role.FUNCTION, Role.TYPE
 _PERSONAL = frozenset(tokens.terms("i me my we our you it this that"))

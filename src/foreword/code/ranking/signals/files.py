@@ -45,8 +45,8 @@ def name_of(path: str) -> Name:
     parts = tokens.parts("_".join(_WORD.findall(stem_of(path))))
     is_docs = is_prose(path)
     is_configuration = kind_of(path) == "text" and not is_docs
-    is_aside = (not is_docs and _EXAMPLE.search(path)) or _VENDORED.search(path)
-    kinds = is_test(path), is_docs, is_configuration, is_aside
+    is_peripheral = (not is_docs and _EXAMPLE.search(path)) or _VENDORED.search(path)
+    kinds = is_test(path), is_docs, is_configuration, is_peripheral
     term = tokens.stem("".join(parts) or "_")
     return Name(term, tuple(map(tokens.stem, parts)), tuple(map(bool, kinds)))
 

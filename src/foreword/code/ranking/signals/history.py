@@ -56,20 +56,20 @@ class History:
         self.recent = np.sqrt(self._by_file(0.5 ** (np.arange(self._count) / HALF_LIFE)))
 
     def similar(self, terms: Mapping[str, float]) -> Floats:
-        return np.log1p(self._by_file(self._likeness(terms)))
+        return np.log1p(self._by_file(self._similarity(terms)))
 
     def share_of_similar(self, terms: Mapping[str, float]) -> Floats:
         """Of the tasks with words like these, how many had the file. A few count for little."""
-        likeness = self._likeness(terms)
-        return np.sqrt(self._by_file(likeness / self._path_norms) / (float(likeness.sum()) + 3))
+        similarity = self._similarity(terms)
+        return np.sqrt(self._by_file(similarity / self._path_norms) / (float(similarity.sum()) + 3))
 
-    def _likeness(self, terms: Mapping[str, float]) -> Floats:
-        likeness = np.zeros(self._count)
+    def _similarity(self, terms: Mapping[str, float]) -> Floats:
+        similarity = np.zeros(self._count)
         for term, emphasis in terms.items():
             if ages := self._by_term.get(term):
-                likeness[ages] += emphasis * math.log(1 + self._count / len(ages))
-        likeness *= self._term_norms / math.sqrt(sum(terms.values()) + 1)
-        return np.asarray(likeness**3)
+                similarity[ages] += emphasis * math.log(1 + self._count / len(ages))
+        similarity *= self._term_norms / math.sqrt(sum(terms.values()) + 1)
+        return np.asarray(similarity**3)
 
     def together_with(self, paths: Collection[str]) -> Floats:
         shared = np.zeros(self._count)
