@@ -40,7 +40,7 @@ def run(
 ) -> None:
     """`stored` gets how long the host should wait, once the events are safe. Then `answer` gets
     what the hook is to print."""
-    with app.scheduler.answering():
+    with app.scheduler.in_hook() as answered:
         hook = parse(app, host, body, delivery)
         if hook:  # also where Foreword is off: that is noted, to keep the transcript out as well
             _record(app, hook)
@@ -61,13 +61,14 @@ def run(
             # Joined before the host can send its next event.
             in_session_order = app.follow_ups.join((last.host, last.session))
         answer(output)
+        answered.set()
 
-    with in_session_order:
-        if given:
-            with app.log.guard(request.fault_area("record of injections")):
-                app.context.remember(request, last, given)
-        for event in hook.events:
-            upkeep.after_event(app, request, event)
+        with in_session_order:
+            if given:
+                with app.log.guard(request.fault_area("record of injections")):
+                    app.context.remember(request, last, given)
+            for event in hook.events:
+                upkeep.after_event(app, request, event)
 
 
 def queue(app: App, host: str, body: bytes, delivery: Delivery) -> float:

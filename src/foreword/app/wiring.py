@@ -148,18 +148,10 @@ class App:
     def recorder(self) -> Recorder:
         from foreword.history.recording.recorder import Recorder
 
-        return self._closed(
-            self._maintained(
-                Recorder(
-                    self.home,
-                    self.log,
-                    self.scheduler,
-                    self.projects,
-                    self.secrets,
-                    self._drop_captured,
-                )
-            )
+        recorder = Recorder(
+            self.home, self.log, self.scheduler, self.projects, self.secrets, self._drop_captured
         )
+        return self._closed(self._maintained(recorder))
 
     @lazy
     def catch_up(self) -> CatchUp:
@@ -313,9 +305,9 @@ class App:
     @lazy
     def context(self) -> Context:
         from foreword.context.replies import Context
-        from foreword.context.turn import Sources
+        from foreword.context.turn import ReplySources
 
-        sources = Sources(
+        sources = ReplySources(
             log=self.log,
             database=self.database,
             projects=self.projects,

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from foreword.core.paths import data_folder
 from foreword.daemon import link
 from foreword.errors import ForewordError
 
@@ -65,17 +66,22 @@ def alongside(work: Callable[[threading.Event], None]) -> Iterator[None]:
         thread.join(JOIN_SECONDS)
 
 
+def own_request() -> "Request":
+    """This command's, for work that needs no daemon."""
+    from foreword.core.request import Request
+
+    request = Request.of(data_folder(), Path.cwd(), os.environ)
+    link.settings_problems.update(dict.fromkeys(request.settings_problems))
+    return request
+
+
 @contextmanager
 def in_this_process() -> Iterator[tuple["App", "Request"]]:
     """For long commands that leave the daemon free for hooks."""
     from foreword.app.wiring import App
-    from foreword.core.paths import data_folder
-    from foreword.core.request import Request
 
     with closing(App(data_folder())) as app:
-        request = Request.of(app.home, Path.cwd(), os.environ)
-        link.settings_problems.update(dict.fromkeys(request.settings_problems))
-        yield app, request
+        yield app, own_request()
 
 
 @contextmanager

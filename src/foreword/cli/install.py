@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING
 
-from foreword.cli.common import Flag, fail_if_any, in_this_process, printable
+from foreword.cli.common import Flag, fail_if_any, in_this_process, own_request, printable
 from foreword.cli.learn import carry_out, confirm, show_plan
 from foreword.daemon import link
 from foreword.text.plurals import counted
@@ -37,11 +37,11 @@ def install(
     from foreword.install import commands
     from foreword.search import download
 
-    with in_this_process() as (_, request):
-        report = commands.install(request, hosts, project=project, dry_run=dry_run, replace=replace)
-        embedding = request.settings.embedding
-        will_download = embedding.enabled and not download.find(embedding, request.env)
-        transcripts = commands.past_transcripts(request, report.hosts)
+    request = own_request()
+    report = commands.install(request, hosts, project=project, dry_run=dry_run, replace=replace)
+    embedding = request.settings.embedding
+    will_download = embedding.enabled and not download.find(embedding, request.env)
+    transcripts = commands.past_transcripts(request, report.hosts)
     is_done = bool(report.hosts) and not dry_run
     if is_done and project:
         report.lines.append("These files name paths on this machine, so keep them out of git.")
@@ -74,8 +74,8 @@ def uninstall(*hosts: str, project: Flag = False, dry_run: Flag = False) -> None
     """
     from foreword.install import commands
 
-    with in_this_process() as (_, request):
-        report = commands.uninstall(request, hosts, project=project, dry_run=dry_run)
+    request = own_request()
+    report = commands.uninstall(request, hosts, project=project, dry_run=dry_run)
     home = request.home
     if not dry_run and link.stop(home):
         report.lines.append("Stopped the daemon.")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter, validators
 
 from foreword.app import operations
-from foreword.cli.common import AsJson, in_this_process, print_json
+from foreword.cli.common import AsJson, own_request, print_json
 from foreword.daemon import link
 
 if TYPE_CHECKING:
@@ -43,8 +43,8 @@ def serve(
     """
     from foreword.team.server import main
 
-    with in_this_process() as (_, request):
-        main.run(request, host, port, proxy, copy_from)
+    request = own_request()
+    main.run(request, host, port, proxy, copy_from)
 
 
 @keys.command

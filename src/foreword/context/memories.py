@@ -90,13 +90,13 @@ class Selection:
             names,
             least,
         )
-        for memory, part, verdict in matches:
-            item = memory_items.of_memory(memory, verdict, part)
+        for memory, wording, verdict in matches:
+            item = memory_items.of_memory(memory, verdict, wording)
             # A reminder is worth less than a rule that the agent lacks, and gets no leeway.
             is_reminder = self._turn.event.kind is Kind.TOOL and self._turn.agent.is_old(item.key)
             if verdict.margin < self._bar(memory.is_rule and not is_reminder):
                 self._pass_over(item, BELOW_GATE)
-            elif not is_reminder and self._is_known(part, memory.is_rule):
+            elif not is_reminder and self._is_known(wording, memory.is_rule):
                 self._pass_over(item, "the agent has it, or the project's instructions say it")
             elif len(self.offer.items) >= relevant.MAX_MEMORIES:
                 self._pass_over(item, "other memories are closer")
@@ -111,7 +111,7 @@ class Selection:
                     self._turn.event.time,
                 )
                 aside = memory_items.aside_of(remark)
-                self.offer.items.append(memory_items.of_memory(memory, verdict, part, aside))
+                self.offer.items.append(memory_items.of_memory(memory, verdict, wording, aside))
 
     def add_remote(self, recalled: list[memserv.Item]) -> None:
         """The server's scores have no fixed scale, so its memories face the same gate as ours."""

@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict
 from foreword.context import budget
 from foreword.context.agent import Agent
 from foreword.context.recall import recall
-from foreword.context.turn import Item, Sources, Turn
+from foreword.context.turn import Item, ReplySources, Turn
 from foreword.core.events import Event, Kind
 from foreword.core.request import Request
 
@@ -29,7 +29,7 @@ class Preview(TypedDict):
     notes: list[str]
 
 
-def preview(sources: Sources, request: Request, prompt: str) -> Preview:
+def preview(sources: ReplySources, request: Request, prompt: str) -> Preview:
     if not request.settings.enabled:
         return {"context": "", "items": [], "passed_over": [], "notes": ["Foreword is off here"]}
     folder = str(request.folder)

@@ -11,7 +11,7 @@ from foreword.context.agent import Agent
 from foreword.context.agents import Agents
 from foreword.context.preview import Preview, preview
 from foreword.context.recall import recall, recall_for_action
-from foreword.context.turn import Item, Sources, Turn
+from foreword.context.turn import Item, ReplySources, Turn
 from foreword.core.events import Event, Kind, Reply
 from foreword.core.request import Request
 from foreword.storage.locks import Busy
@@ -35,7 +35,7 @@ class Given(NamedTuple):
 
 
 class Context:
-    def __init__(self, sources: Sources, agents: Agents) -> None:
+    def __init__(self, sources: ReplySources, agents: Agents) -> None:
         self._sources = sources
         self._agents = agents
 

@@ -29,7 +29,7 @@ MARGIN_SHARE = 0.25
 
 
 @dataclass(frozen=True)
-class Sources:
+class ReplySources:
     """What a reply is drawn from."""
 
     log: Log
@@ -47,7 +47,7 @@ class Sources:
 class Turn:
     """One event that is being answered."""
 
-    sources: Sources
+    sources: ReplySources
     request: Request
     event: Event
     prompt: str  # without injected blocks, cut to `maxQueryChars`; not yet redacted
@@ -59,7 +59,7 @@ class Turn:
     @classmethod
     def of(
         cls,
-        sources: Sources,
+        sources: ReplySources,
         request: Request,
         event: Event,
         agent: Agent,

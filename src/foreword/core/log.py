@@ -84,32 +84,29 @@ class Log:
     def fault(self, area: str, error: BaseException | str) -> None:
         cause = self.error(area, error)
         now = time.time()
-        earlier = self._unwritten.get(area) or _read_fault(self._file(area))
+        earlier = self.standing(area)
         fault = Fault(_printable(area), cause, earlier.since if earlier else now, now)
         self._unwritten[area] = fault
         if not self._read_only:
             with suppress(OSError):
                 private_folder(self._folder)
-                write_atomically(Path(self._file(area)), msgspec.json.encode(fault))
+                write_atomically(_fault_file(self._folder, area), msgspec.json.encode(fault))
                 self._unwritten.pop(area, None)
 
     def clear(self, area: str) -> None:
         self._unwritten.pop(area, None)
         if not self._read_only:
             with suppress(OSError):
-                self._file(area).unlink()
+                _fault_file(self._folder, area).unlink()
 
     def standing(self, area: str) -> Fault | None:
-        return self._unwritten.get(area) or _read_fault(self._file(area))
+        return self._unwritten.get(area) or _read_fault(_fault_file(self._folder, area))
 
     def faults(self) -> list[Fault]:
         stored = filter(None, map(_read_fault, self._folder.glob("*.json")))
         by_area = {fault.area: fault for fault in stored} | self._unwritten
         oldest = time.time() - FAULT_LIFE_SECONDS
         return [fault for _, fault in sorted(by_area.items()) if fault.last > oldest]
-
-    def _file(self, area: str) -> Path:
-        return _fault_file(self._folder, area)
 
 
 def describe(error: BaseException | str) -> str:

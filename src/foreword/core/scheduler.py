@@ -27,8 +27,7 @@ class Scheduler:
         self._changed = threading.Condition()
         self._next: dict[str, Callable[[], object]] = {}
         self._active: set[str] = set()
-        self._answering = 0
-        self._hooks = 0
+        self._hooks: set[threading.Event] = set()
 
     def soon(self, name: str, job: Callable[[], object], delay: float = 0) -> None:
         """Run `job` after `delay` seconds; outside the daemon, do nothing.
@@ -63,36 +62,25 @@ class Scheduler:
 
     def pending(self) -> list[str]:
         with self._changed:
-            return sorted(self._active) + ["a hook"] * self._hooks
+            return sorted(self._active) + ["a hook"] * len(self._hooks)
 
     def checkpoint(self) -> None:
         """Jobs call this between steps: it waits while a hook is being answered."""
-        with self._changed:
-            self._changed.wait_for(lambda: not self._answering, MAX_GIVE_WAY_SECONDS)
+        deadline = time.monotonic() + MAX_GIVE_WAY_SECONDS
+        for answered in self._hooks.copy():
+            answered.wait(deadline - time.monotonic())
         if self.stopping.is_set():
             raise Stopped
 
     @contextmanager
-    def in_hook(self) -> Iterator[None]:
-        """A hook is pending until it has scheduled its work, after its host has gone on."""
-        with self._changed:
-            self._hooks += 1
+    def in_hook(self) -> Iterator[threading.Event]:
+        """A hook is pending work throughout. Jobs give way until it sets the event."""
+        self._hooks.add(answered := threading.Event())
         try:
-            yield
+            yield answered
         finally:
-            with self._changed:
-                self._hooks -= 1
-
-    @contextmanager
-    def answering(self) -> Iterator[None]:
-        with self._changed:
-            self._answering += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._answering -= 1
-                self._changed.notify_all()
+            answered.set()
+            self._hooks.remove(answered)
 
     def stop(self) -> None:
         self.stopping.set()
@@ -105,12 +93,9 @@ class Scheduler:
             self.stopping.wait(delay)
             with self._changed:
                 job = self._next.pop(name)
-            try:
-                if not self.stopping.is_set():
-                    with self._log.guard(name):
-                        job()
-            except Stopped:
-                pass
+            if not self.stopping.is_set():
+                with suppress(Stopped), self._log.guard(name):
+                    job()
             with self._changed:
                 if name not in self._next:
                     self._active.remove(name)

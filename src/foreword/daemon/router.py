@@ -43,8 +43,7 @@ class Router:
             ours.set_result(output)
             wire.send(connection, client.ANSWER, output)
 
-        with self._app.scheduler.in_hook():
-            hook.run(self._app, message.host, message.body, message.delivery, stored, answer)
+        hook.run(self._app, message.host, message.body, message.delivery, stored, answer)
 
     def _serve_operation(self, connection: socket.socket, message: wire.Message) -> None:
         try:

@@ -2,6 +2,7 @@
 
 import os
 import socket
+from contextlib import suppress
 from typing import NamedTuple
 
 from foreword import client
@@ -31,10 +32,8 @@ def receive(connection: socket.socket) -> tuple[bytes, bytes]:
 
 def send(connection: socket.socket, kind: bytes, data: bytes = b"") -> None:
     """A caller that has stopped waiting is no error."""
-    try:
+    with suppress(ConnectionError, TimeoutError):
         connection.sendall(client.frame(kind + data))
-    except (ConnectionError, TimeoutError):
-        return
 
 
 def supersedes(theirs: str, ours: str) -> bool:
