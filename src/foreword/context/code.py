@@ -80,13 +80,20 @@ def _items(turn: Turn, entries: Sequence[Entry], tiers: dict[int, gate.Tier]) ->
 def _with_uses(turn: Turn, found: Shortlist, items: dict[int, Item], is_asked: bool) -> list[Item]:
     """The uses of a named symbol go before guesses, and replace them if they are asked for."""
     named = [item for at, item in items.items() if found.entries[at].judged.is_named]
-    using = [code_items.uses_item(turn, found.entries[0].root, file, named) for file in found.uses]
+    root, top_k = found.entries[0].root, turn.request.settings.top_k
+    # Redacting is slow, so files that are sure to fall past `top_k` are only counted.
+    near = [
+        file
+        for at, file in enumerate(found.uses)
+        if at < top_k + len(named) or any(item.path == f"{root}/{file.path}" for item in named)
+    ]
+    using = [item for file in near if (item := code_items.uses_item(turn, root, file, named))]
     guesses = [] if is_asked else items.values()
-    wanted = [*named, *(item for item in using if item)]
+    wanted = named + using
     wanted += [item for item in guesses if all(item.path != other.path for other in wanted)]
-    paths, top_k = list(dict.fromkeys(item.path for item in wanted)), turn.request.settings.top_k
+    paths = list(dict.fromkeys(item.path for item in wanted))
     kept = [item for item in wanted if item.path in paths[:top_k]]
-    if more := sum(item.path in paths[top_k:] for item in using if item):
+    if more := sum(item.path in paths[top_k:] for item in using) + len(found.uses) - len(near):
         kept[-1] = replace(kept[-1], text=f"{kept[-1].text}\nIt is used in {more} more file(s).")
     return kept
 
