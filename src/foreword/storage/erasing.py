@@ -6,7 +6,7 @@ neighbouring pages. Those go when their page is freed, and so when its rows are 
 
 import sqlite3
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
 
@@ -26,6 +26,23 @@ NEIGHBOURS = 300
 # Up to this size, or with so many messages deleted, the whole file is written anew at once.
 SMALL_FILE_BYTES = 16_000_000
 MANY_MESSAGES = 20_000
+
+_REINSERT = """
+    CREATE TEMP TABLE kept AS SELECT * FROM {table} {where};
+    DELETE FROM {table} {where};
+    INSERT INTO {table} SELECT * FROM kept;
+    DROP TABLE kept;
+"""
+# That moves rows, and those beside them, and would leave new copies far from their rows. So their
+# text is zeroed meanwhile. A value of the same size is overwritten where it lies.
+_WITHOUT_TEXT = """
+    CREATE TEMP TABLE texts (id INTEGER PRIMARY KEY, text);
+    INSERT INTO texts SELECT id, text FROM messages {where};
+    UPDATE messages SET text = zeroblob(length(CAST(text AS BLOB))) {where};
+    {script}
+    UPDATE messages SET text = (SELECT text FROM texts WHERE texts.id = messages.id) {where};
+    DROP TABLE texts;
+"""
 
 
 def note_deleted_history(database: Database) -> None:
@@ -53,8 +70,8 @@ def finish(database: Database) -> None:
 
 
 def erase_memories(database: Database) -> None:
-    everything = [(table, "") for table in MEMORY_TABLES]
-    _rewrite(database, _memory_note(database), lambda connection: _reinsert(connection, everything))
+    script = "".join(_REINSERT.format(table=table, where="") for table in MEMORY_TABLES)
+    _rewrite(database, _memory_note(database), lambda connection: _transact(connection, script))
 
 
 def erase_messages(database: Database, ids: list[int]) -> None:
@@ -66,8 +83,10 @@ def erase_messages(database: Database, ids: list[int]) -> None:
         finish(database)
         return
     with database.writer() as connection:
-        spans = _neighbourhoods(connection, ids)
-        _reinsert(connection, [(messages.name, f"WHERE id BETWEEN {a} AND {b}") for a, b in spans])
+        near = _near(connection, ids, NEIGHBOURS)
+        wider = _near(connection, ids, 2 * NEIGHBOURS)
+        script = _REINSERT.format(table=messages.name, where=near)
+        _transact(connection, _WITHOUT_TEXT.format(script=script, where=wider))
     erase_memories(database)
     shrink(database)
 
@@ -96,32 +115,27 @@ def _vacuum(connection: Connection) -> None:
     connection.exec_driver_sql("VACUUM")
 
 
-def _neighbourhoods(connection: Connection, ids: list[int]) -> list[tuple[int, int]]:
-    """The first and last id of each run of messages that lie near some of `ids`."""
+def _near(connection: Connection, ids: list[int], count: int) -> str:
+    """A WHERE clause for the messages that lie within `count` others of some of `ids`."""
     id = messages.c.id
     spans: list[tuple[int, int]] = []
-    for _, run in groupby(sorted(ids), key=lambda deleted: deleted // NEIGHBOURS):
+    for _, run in groupby(sorted(ids), key=lambda deleted: deleted // count):
         near = list(run)
-        before = select(id).where(id < near[0]).order_by(id.desc()).offset(NEIGHBOURS)
-        after = select(id).where(id > near[-1]).order_by(id).offset(NEIGHBOURS)
+        before = select(id).where(id < near[0]).order_by(id.desc()).offset(count)
+        after = select(id).where(id > near[-1]).order_by(id).offset(count)
         first = connection.scalar(before.limit(1)) or 0
         if spans and first <= spans[-1][1]:
             first = spans.pop()[0]
         spans.append((first, connection.scalar(after.limit(1)) or sys.maxsize))
-    return spans
+    runs = ", ".join(map(str, spans or [(0, 0)]))
+    inside = f"(VALUES {runs}) CROSS JOIN messages ON id BETWEEN column1 AND column2"
+    return f"WHERE id IN (SELECT id FROM {inside})"
 
 
-def _reinsert(connection: Connection, rows: Iterable[tuple[str, str]]) -> None:
-    """Take out and put back the rows of each table that its WHERE clause, if any, selects."""
-    copies = (
-        f"CREATE TEMP TABLE kept AS SELECT * FROM {table} {where};"
-        f"DELETE FROM {table} {where};"
-        f"INSERT INTO {table} SELECT * FROM kept; DROP TABLE kept;"
-        for table, where in rows
-    )
+def _transact(connection: Connection, script: str) -> None:
     try:
         # Or else emptying a table would empty those that refer to it.
-        _run_script(connection, f"PRAGMA foreign_keys=OFF; BEGIN IMMEDIATE; {''.join(copies)} END")
+        _run_script(connection, f"PRAGMA foreign_keys=OFF; BEGIN IMMEDIATE; {script} END")
     finally:
         engines.driver(connection).rollback()
         connection.exec_driver_sql("PRAGMA foreign_keys=ON")
