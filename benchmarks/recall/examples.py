@@ -13,7 +13,7 @@ from benchmarks.recall.data import Data, Session
 from foreword.core.events import Event, FileUse, Kind, ToolCall
 from foreword.memory.recall import excerpts, relevant, remarks, signals
 from foreword.memory.recall.signals import Query, Signals
-from foreword.search.index import CROWD_RANK, Hit
+from foreword.search.index import BASELINE_RANK, Hit
 from foreword.search.model import PROMPT_TOKENS
 from foreword.search.source import Filter, Row, Source
 from foreword.search.words import Words
@@ -58,8 +58,10 @@ class Store:
         values = (self._vectors @ self._data.vector(text, PROMPT_TOKENS))[allowed]
         cosines = dict(zip(self._keys[allowed].tolist(), values.tolist(), strict=True))
         nearest = self._keys[allowed][np.argsort(-values)[:limit]].tolist()
-        crowd = cosines[nearest[CROWD_RANK]] if len(nearest) > CROWD_RANK else 0
-        return [Hit(self._passages[k], 0, cosines[k], crowd) for k in dict.fromkeys(keys + nearest)]
+        baseline = cosines[nearest[BASELINE_RANK]] if len(nearest) > BASELINE_RANK else 0
+        return [
+            Hit(self._passages[k], 0, cosines[k], baseline) for k in dict.fromkeys(keys + nearest)
+        ]
 
 
 def term_shares(data: Data, teams: list[str]) -> dict[str, float]:
@@ -81,7 +83,9 @@ def usual_background(data: Data) -> float:
     """What chance reaches among all the teams' rules. A smaller store is judged by it too."""
     rules = [rule for team in data.teams for rule in data.rules(team)]
     store = Store(data, [_row(rule["id"], rule["gist"]) for rule in rules], with_meaning=True)
-    return round(median(store.search(rule["later"], relevant.HITS)[0].crowd for rule in rules), 2)
+    return round(
+        median(store.search(rule["later"], relevant.HITS)[0].baseline for rule in rules), 2
+    )
 
 
 def for_memories(data: Data, with_meaning: bool) -> Iterator[Example]:
@@ -90,8 +94,8 @@ def for_memories(data: Data, with_meaning: bool) -> Iterator[Example]:
     def example(store: Store, team: str, kind: str, key: object, text: str) -> Example:
         query = Query(text)
         candidates = [
-            Candidate(row.id, query.compare(row.text, cosine, crowd), row.id == key)
-            for (_, row, _, _), _, cosine, crowd in store.search(text, relevant.HITS)
+            Candidate(row.id, query.compare(row.text, cosine, baseline), row.id == key)
+            for (_, row, _, _), _, cosine, baseline in store.search(text, relevant.HITS)
         ]
         return Example(team, kind, key, candidates)
 

@@ -14,13 +14,14 @@ from support.user import User
 
 from foreword.app.wiring import App
 from foreword.memory.records import fingerprint
+from foreword.search import embedding
 from foreword.settings.schema import Embedding
 from foreword.storage.tables.memory import memories, memory_events
 from foreword.storage.tables.server import served_memories
 from foreword.team.server.database import open_store
 from foreword.team.server.main import DEFAULT_USER
 from foreword.team.server.search.index import open_index
-from foreword.team.server.search.pgvectors import PgVectors, install
+from foreword.team.server.search.pgvectors import GRAPH, PgVectors, install
 from foreword.text.embeddings import Embedder
 
 SENTENCE = re.compile(r"[A-Z][a-z]+ [\w ,'`()-]{25,140}\.")
@@ -75,13 +76,13 @@ def fill_server(user: User, database: str | None, texts: list[str], embedder) ->
         install(store)
         vectors = PgVectors(index, embedder)
         with store.write() as connection:
-            vectors.graph.drop(connection)  # it is much faster to build at once
+            connection.execute(text(f"DROP INDEX {vectors.table}_graph"))  # faster to build at once
             connection.execute(text("ANALYZE"))
-        vectors.fill(lambda: None)
+        embedding.fill(vectors, lambda: None, in_workers=False)
         with store.write() as connection:
             connection.execute(text("SET LOCAL maintenance_work_mem = '512MB'"))
             connection.execute(text("SET LOCAL max_parallel_maintenance_workers = 0"))
-            vectors.graph.create(connection)
+            connection.execute(text(GRAPH.format(table=vectors.table)))
             connection.execute(text("ANALYZE"))
 
 

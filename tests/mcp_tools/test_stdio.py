@@ -140,7 +140,7 @@ def has_ended(process):
 @given(st.integers(0, 100), st.text(min_size=1, max_size=3), st.integers(0, 20_000))
 def test_a_result_is_bounded_and_says_when_it_is_cut(count, text, repeats):
     value = {"results": [{"memory": text * repeats}] * count}
-    answer = result(lambda: value).content[0].text
+    answer = result(value).content[0].text
     assert len(answer.encode()) <= MAX_RESULT_BYTES
     assert json.loads(answer) == value or json.loads(answer)["truncated"]
 
@@ -148,6 +148,6 @@ def test_a_result_is_bounded_and_says_when_it_is_cut(count, text, repeats):
 def test_a_page_that_is_cut_short_says_where_the_next_one_starts():
     items = [dict.fromkeys("abcd", "x" * 150)] * 100
     page = {"results": items, "pagination": {"limit": 100, "offset": 0, "has_more": False}}
-    cut = result(lambda: page).structured_content
+    cut = result(page).structured_content
     assert len(cut["results"]) == 50
     assert cut["pagination"] == {"limit": 50, "offset": 0, "has_more": True}

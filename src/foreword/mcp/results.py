@@ -2,9 +2,11 @@
 
 import json
 from collections.abc import Callable, Mapping
+from functools import wraps
 from typing import Any
 
-from mcp.types import CallToolResult, TextContent
+from mcp.server.mcpserver import MCPServer
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from foreword.errors import ForewordError
 from foreword.text.cutting import byte_size, cut, valid
@@ -16,13 +18,28 @@ MAX_RESULT_BYTES = 48_000
 _CAPS = [(size, 1000) for size in (40_000, 8000, 2000, 500, 160)] + [(160, n) for n in (50, 20, 5)]
 
 
-def result(
-    call: Callable[[], Mapping[str, Any]], max_bytes: int = MAX_RESULT_BYTES
-) -> CallToolResult:
-    try:
-        value = call()
-    except ForewordError as error:
-        return _error(str(error))
+def register(
+    server: MCPServer, annotations: ToolAnnotations, max_bytes: int = MAX_RESULT_BYTES
+) -> Callable[[Callable[..., Mapping[str, Any]]], None]:
+    """A decorator that makes a function a tool, whose value or `ForewordError` is the result.
+
+    The function's docstring is what the model reads, in every session, so keep it to one line.
+    """
+
+    def add(function: Callable[..., Mapping[str, Any]]) -> None:
+        @wraps(function)
+        def tool(**arguments: Any) -> CallToolResult:
+            try:
+                return result(function(**arguments), max_bytes)
+            except ForewordError as error:
+                return _error(str(error))
+
+        server.add_tool(tool, annotations=annotations, structured_output=False)
+
+    return add
+
+
+def result(value: Mapping[str, Any], max_bytes: int = MAX_RESULT_BYTES) -> CallToolResult:
     for string_bytes, length in [(max_bytes, max_bytes), *_CAPS]:
         losses: list[object] = []
         fitted = _fitted(value, string_bytes, length, losses)

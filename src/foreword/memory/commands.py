@@ -231,7 +231,7 @@ class MemoryCommands:
             restored = change.forget(memory)
             erasing.note_deleted_memory(self._database)
         self._index.settle()
-        erasing.finish(self._database)
+        erasing.erase_memories(self._database)
         return {"id": memory.label, "uuid": memory.uuid, "restored": self._described(*restored)}
 
     def pin(
@@ -300,7 +300,7 @@ class MemoryCommands:
         index, query = self._index, Query(text)
         meaning = index.meaning(request, text, wait)
         # Some of those found are no longer current.
-        hits = index.patiently(lambda: index.search(text, meaning, where, 2 * limit + 10))
+        hits = index.with_repair(lambda: index.search(text, meaning, where, 2 * limit + 10))
         judged = ((hit, search.judge(query, hit.passage.text, hit.cosine)) for hit in hits)
         passed = [(hit, v) for hit, v in judged if hit.bm25 or v.score >= MIN_SEARCH_SCORE]
         with self._database.read() as connection:

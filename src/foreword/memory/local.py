@@ -71,7 +71,7 @@ class LocalMemories(Memories):
         self._writer.outbox.publish(self._request, self.connection, memory)
 
     def on_erase(self, memory: Memory) -> None:
-        upkeep.mark_deleted(self._writer.index)
+        upkeep.mark_deleted(self._writer.index, [memory.revision])
         self._writer.outbox.withdraw(self._request, self.connection, memory.uuid)
 
     def learn(self, draft: Draft, replaces: Memory | None = None) -> Learned:

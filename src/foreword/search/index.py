@@ -39,7 +39,7 @@ class Hit(NamedTuple):
     passage: Passage
     bm25: float = 0  # 0 where only its meaning found it
     cosine: float | None = None  # None where it has no vector yet
-    crowd: float = 0  # the cosine that unrelated passages reach in the same search
+    baseline: float = 0  # the cosine that unrelated passages reach in the same search
 
 
 class Meaning(NamedTuple):
@@ -71,7 +71,7 @@ class Index:
         words = self.words(fresh=False).prose
         scores = words.best(query, where, limit)
         cosines = meaning.among.search(meaning.vector, where, limit, MAX_VECTORS) if meaning else {}
-        crowd = next(islice(cosines.values(), BASELINE_RANK, None), 0)
+        baseline = next(islice(cosines.values(), BASELINE_RANK, None), 0)
         keys = [*scores, *cosines]
         if prune and words.size > LARGE_PASSAGES:
             keys = _outstanding(scores, limit, WORDS_MARGIN)
@@ -80,7 +80,9 @@ class Index:
         if meaning:
             others = {key: one.row.scope for key, one in passages.items() if key not in cosines}
             cosines |= meaning.among.cosines(meaning.vector, others)
-        return [Hit(p, scores.get(key, 0), cosines.get(key), crowd) for key, p in passages.items()]
+        return [
+            Hit(p, scores.get(key, 0), cosines.get(key), baseline) for key, p in passages.items()
+        ]
 
     def passages(self, keys: Iterable[int]) -> dict[int, Passage]:
         """Read from the database, so that a deleted row is never a result."""

@@ -5,6 +5,7 @@ from collections import deque
 from contextlib import suppress
 from typing import Any
 
+from cachetools import LRUCache
 from sqlalchemy import Row, bindparam, func, insert, select
 
 from foreword.core.events import Event, Kind
@@ -56,17 +57,14 @@ class CaptureWorker:
         self._scheduler = scheduler
         self._writer = writer
         # Two terminals may differ in their settings, so each session is read under its own.
-        self._live: dict[tuple[str, str], Request] = {}
+        self._live: LRUCache[tuple[str, str], Request] = LRUCache(MAX_LIVE_SESSIONS)
         # Rules that the job stored, such as from an answer to a question, with their sessions.
         self._unannounced: deque[tuple[tuple[str, str], Memory]] = deque(maxlen=MAX_UNANNOUNCED)
         self._lock = threading.Lock()
 
     def meet(self, request: Request, event: Event) -> None:
         with self._lock:
-            self._live.pop((event.host, event.session), None)
             self._live[event.host, event.session] = request
-            if len(self._live) > MAX_LIVE_SESSIONS:
-                del self._live[next(iter(self._live))]
 
     def wake(self, request: Request) -> None:
         self._scheduler.soon(JOB, lambda: self.catch_up(request))
@@ -112,9 +110,9 @@ class CaptureWorker:
         if not (texts := _rules_of(message)):
             return
         session = message.host, message.name
-        request = self._live.get(session) or request_for_stored(
-            request, message.folder, message.project_folder
-        )
+        with self._lock:
+            live = self._live.get(session)
+        request = live or request_for_stored(request, message.folder, message.project_folder)
         stored = self._store(request, message, texts, WAIT_SECONDS)
         if message.from_hook:
             with self._lock:

@@ -27,7 +27,7 @@ class Session(NamedTuple):
     host: str
     folder: str
     project_folder: str
-    read_to: int  # a message's id
+    read_to: int  # the id of the last message that was read
     failures: int
     due_at: float  # when the background job is to read it
 

@@ -44,19 +44,20 @@ class Excerpt(NamedTuple):
 
 def compare_sessions(query: Query, hits: list[Hit]) -> list[tuple[Passage, Signals]]:
     """Each session's nearest passage, and the signals of all its passages together."""
-    # The words of an order tell nothing new, though those of a question may be its answer.
+    # A passage made only of the prompt's own words adds nothing, unless the prompt is a question.
     if not prose.is_question(query.text):
         hits = [hit for hit in hits if not terms_of(hit.passage.text) <= query.terms]
     groups = _by_session(hits)
     rare = [query.rare_words(terms_of_all(hit.passage.text for hit in group)) for group in groups]
     gate, compared = fitted.load().memory, []
     for at, group in enumerate(groups):
-        each = [(h.passage, query.compare(h.passage.text, h.cosine, h.crowd)) for h in group]
+        each = [(h.passage, query.compare(h.passage.text, h.cosine, h.baseline)) for h in group]
         nearest, signals = max(each, key=lambda pair: gate.judge(pair[1]).margin)
         if "meaning" in signals:
             signals["meaning"] = max(other.get("meaning", 0) for _, other in each)
         signals["rare words"] = rare[at]
-        # One other session may be its sequel. More mean that the words are the project's own.
+        # One other session with the same rare words may be its sequel. If two have them, they are
+        # everyday words in this project, and count against it.
         signals["rare words elsewhere"] = sorted([0, 0, *rare[:at], *rare[at + 1 :]])[-2]
         signals["not in English"] = not query.is_english
         compared.append((nearest, signals))
@@ -64,7 +65,7 @@ def compare_sessions(query: Query, hits: list[Hit]) -> list[tuple[Passage, Signa
 
 
 def ranked(connection: Connection, query: Query, hits: list[Hit]) -> list[Match]:
-    """A plain statement by the user is as good as a note, and faces the gate of one."""
+    """Best first. A fact that the user stated also passes if it would pass as a note."""
     gates, matches = fitted.load(), []
     for passage, signals in compare_sessions(query, hits):
         verdict, as_note = gates.session.judge(signals), gates.memory.judge(signals)
@@ -113,7 +114,7 @@ class Reader(NamedTuple):
         retired = withdrawn.load(self.connection, self.scope, since)
         if retired.covers(passage.text, passage.row.time, passage.row.id):
             return []  # what is left of it is not what the prompt matched
-        return threads.settling([_still_holding(part, retired) for part in exchanges], query)
+        return threads.settling([_still_holding(one, retired) for one in exchanges], query)
 
     def _sequel(self, passage: Passage, quotes: list[Quote]) -> tuple[Passage, list[Quote]] | None:
         """A later session on the same matter, which may share no word with the prompt."""

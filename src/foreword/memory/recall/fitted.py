@@ -8,13 +8,14 @@ import msgspec
 from msgspec import Struct
 
 FILE = Path(__file__).with_suffix(".json")
-MAX_RISES = 12  # so that a close match passes however long the session is
-FULL_LEEWAY_SIZE = 200  # in a much larger store, chance alone would fill the leeway
+MAX_RISES = 12  # the bar stops rising, so that a close match passes however long the session is
+# Among more memories than this, a rule's leeway shrinks, or rules would pass by chance.
+FULL_LEEWAY_SIZE = 200
 
 
 class Verdict(Struct, frozen=True):
-    margin: float  # log odds above the bar; a text passes from 0 up
-    why: dict[str, float]  # each signal's part
+    margin: float  # log odds above the bar, which is the threshold; a text passes from 0 up
+    why: dict[str, float]  # what each signal added
 
     @property
     def score(self) -> float:
@@ -30,8 +31,8 @@ class Gate(Struct):
 
     def judge(self, signals: dict[str, float]) -> Verdict:
         weights = self.with_meaning if "meaning" in signals else self.by_words
-        parts = {name: weights.get(name, 0) * value for name, value in signals.items()}
-        return Verdict(weights["bias"] + sum(parts.values()), parts)
+        added = {name: weights.get(name, 0) * value for name, value in signals.items()}
+        return Verdict(weights["bias"] + sum(added.values()), added)
 
 
 class Allowance(Struct):

@@ -56,8 +56,8 @@ def _contains(known: Sentence, sentence: Sentence) -> bool:
 
 
 def _sentences(text: str) -> list[Sentence]:
-    parts = (_OPENING.sub("", part) for part in _BREAK.split(_NEGATION.sub(" not", text)))
-    return list(filter(None, ([t for t in terms(part) if t not in _IGNORED] for part in parts)))
+    pieces = (_OPENING.sub("", piece) for piece in _BREAK.split(_NEGATION.sub(" not", text)))
+    return list(filter(None, ([t for t in terms(piece) if t not in _IGNORED] for piece in pieces)))
 
 
 def _read(path: str) -> _File:

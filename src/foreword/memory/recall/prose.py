@@ -28,8 +28,8 @@ def paragraphs(role: str, text: str) -> list[list[str]]:
 
 
 def sentences(text: str) -> list[str]:
-    parts = map(str.strip, _SENTENCE_END.split(text))
-    return [part for part in parts if 0 < len(part) <= MAX_PARAGRAPH_CHARS]
+    pieces = map(str.strip, _SENTENCE_END.split(text))
+    return [piece for piece in pieces if 0 < len(piece) <= MAX_PARAGRAPH_CHARS]
 
 
 def is_question(sentence: str) -> bool:

@@ -75,7 +75,7 @@ def ranked(
     """Those in force with at least that margin, each with the text to give of it."""
     query, where = Query(text), within(scope)
     hits = index.for_prompt(request, text, where, HITS)
-    judged = [(hit, search.judge(query, hit.passage.text, hit.cosine, hit.crowd)) for hit in hits]
+    judged = [(h, search.judge(query, h.passage.text, h.cosine, h.baseline)) for h in hits]
     judged += [(hit, NAMES_THE_CODE) for hit in _naming(index, names, where)]
     passed = [(hit, verdict) for hit, verdict in judged if verdict.margin >= least]
     return [

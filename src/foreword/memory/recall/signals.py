@@ -30,7 +30,7 @@ class Query:
         self.share = share
         common = fitted.load().term_shares
         self._weight = cache(lambda term: _rarity(max(common.get(term, 0), share(term))))
-        self.terms = frozenset(_telling_terms(self.text)[:MAX_QUERY_TERMS])
+        self.terms = frozenset(_content_terms(self.text)[:MAX_QUERY_TERMS])
         self.size = self.weight(self.terms)
         self.is_english = _is_english(self.text)
 
@@ -70,14 +70,14 @@ class Query:
 
 @lru_cache(maxsize=2048)
 def terms_of(text: str) -> frozenset[str]:
-    return frozenset(_telling_terms(text))
+    return frozenset(_content_terms(text))
 
 
 def terms_of_all(texts: Iterable[str]) -> frozenset[str]:
     return frozenset().union(*map(terms_of, texts))
 
 
-def _telling_terms(text: str) -> list[str]:
+def _content_terms(text: str) -> list[str]:
     return [term for term in tokens.query_terms(text) if len(term) > 1 and term not in RULE_TERMS]
 
 

@@ -24,8 +24,8 @@ MAX_CLOSING_CHARS = 1200
 # Two texts are on one matter if their shared words weigh this much; a rare word weighs 1.
 SAME_MATTER = 1.5
 # The talk has moved on after this many exchanges on other matters.
-MAX_STRAYS = 3
-# A closing passage has at least this share of the matter's words that the fullest one has.
+MAX_OFF_TOPIC = 3
+# To count as the conclusion, a passage needs this share of the best passage's weight on the matter.
 CLOSING_SHARE = 0.3
 
 _AT = bindparam("time", type_=Double)
@@ -79,12 +79,12 @@ def read(connection: Connection, hit: Passage) -> list[Exchange]:
         if role == "user" or not exchanges:
             exchanges.append(Exchange([], []))
         side = exchanges[-1].prompt if role == "user" else exchanges[-1].answer
-        side += [Quote(id, role, time, " ".join(part)) for part in prose.paragraphs(role, text)]
+        side += [Quote(id, role, time, " ".join(one)) for one in prose.paragraphs(role, text)]
     return exchanges
 
 
 def is_statement(connection: Connection, hit: Passage) -> bool:
-    """Whether the user only told the agent something: it answered, and set to no work."""
+    """Whether the user only stated something: the agent answered, and used no tool."""
     row = hit.row
     if row.kind != "user" or len(row.text) > MAX_STATEMENT_CHARS or prose.is_question(row.text):
         return False
@@ -127,13 +127,13 @@ def _on_the_matter(exchanges: list[Exchange], query: Query) -> list[Exchange]:
         if at == 0 or query.weight(terms_in(prompt + answer) & matter) >= SAME_MATTER:
             matter |= terms_in(prompt + answer[-1:])
             length = at + 1
-        elif at + 1 - length == MAX_STRAYS:
+        elif at + 1 - length == MAX_OFF_TOPIC:
             break
     return exchanges[:length]
 
 
 def _closing(thread: list[Exchange], query: Query) -> tuple[int, list[Quote]]:
-    """Of the last answer that is about the matter: its place, its fullest passage and its last."""
+    """The index of the last exchange that answers the matter, and its best and last passages."""
     matter = query.terms | terms_in(quote for exchange in thread for quote in exchange.prompt)
     # However far the talk drifts, what closes it must touch what opened it.
     opening = query.terms | terms_in(thread[0].prompt)

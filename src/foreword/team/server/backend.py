@@ -11,16 +11,17 @@ from sqlalchemy import Connection, func, select
 from foreword.core.log import Log, describe
 from foreword.core.request import Request
 from foreword.core.scheduler import Scheduler, Stopped
-from foreword.search import upkeep
+from foreword.search import embedding, upkeep
 from foreword.search.model import Model
 from foreword.search.source import Filter
+from foreword.search.vectors.rows import RowVectors
 from foreword.storage.database import Store
 from foreword.storage.tables.memory import memory_tombstones
 from foreword.team.server.database import writing
 from foreword.team.server.search import pgvectors
 from foreword.team.server.search.index import open_index
+from foreword.team.server.search.pgvectors import PgVectors
 from foreword.team.server.search.trigrams import TrigramIndex
-from foreword.team.server.search.vectors import FileVectors, VectorStore
 from foreword.text.embeddings import Vector
 
 POLL_SECONDS = 0.5
@@ -61,7 +62,7 @@ class Backend:
         self._log = _ConsoleLog(request)
         self._scheduler = Scheduler(self._log, enabled=True)
         self._model = Model(self._log, self._scheduler)
-        self._vectors: VectorStore | None = None  # until the model has arrived
+        self._vectors: RowVectors | PgVectors | None = None  # until the model has arrived
         self._filling = threading.Lock()
         if store.path is None and request.settings.embedding.enabled:
             pgvectors.install(store)
@@ -96,7 +97,9 @@ class Backend:
         """Of the nearest `limit` passages, and of the keys in `also`."""
         if self._vectors is None or vector is None:
             return {}
-        return self._vectors.search(connection, vector, where, limit, also)
+        if isinstance(self._vectors, PgVectors):  # a second connection would cost a round trip
+            return self._vectors.search(connection, vector, where, limit, also)
+        return self._vectors.search(vector, where, limit, also)
 
     def embed_new(self) -> None:
         """So that what was just written is found by meaning, unless a backlog is ahead of it."""
@@ -116,12 +119,14 @@ class Backend:
 
     def _open_vectors(self, wait: bool = False) -> None:
         if self._vectors is None and (embedder := self._model.get(self._request, wait)):
-            kind = FileVectors if self.store.path else pgvectors.PgVectors
-            self._vectors = kind(self.index, embedder)
+            if self.store.path:
+                self._vectors = self.index.vector_store(embedder)
+            else:
+                self._vectors = PgVectors(self.index, embedder)
 
     def _fill(self) -> None:
         if self._vectors:
-            self._vectors.fill(self._scheduler.checkpoint)
+            embedding.fill(self._vectors, self._scheduler.checkpoint)
             self.has_all_vectors = True
 
     def _purge_deleted(self) -> None:

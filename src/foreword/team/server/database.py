@@ -55,15 +55,6 @@ def cause_of(error: DBAPIError) -> str:
 
 
 @contextmanager
-def reading(store: Store) -> Iterator[Connection]:
-    """With no transaction: that costs two round trips, and its end drops prepared statements."""
-    with store.read() as connection:
-        if store.path is None:
-            connection.execution_options(isolation_level="AUTOCOMMIT")
-        yield connection
-
-
-@contextmanager
 def writing(store: Store) -> Iterator[Connection]:
     """One writer at a time on either database, across replicas.
 

@@ -11,7 +11,6 @@ from sqlalchemy.exc import IntegrityError
 from foreword.errors import ForewordError
 from foreword.storage.database import Store
 from foreword.storage.tables.server import api_keys
-from foreword.team.server.database import reading
 from foreword.team.server.schemas import MAX_NAME_CHARS
 
 _OWNER = select(api_keys.c.user_id).where(api_keys.c.digest == bindparam("digest"))
@@ -33,7 +32,7 @@ class Keys:
         digest = _digest(token)
         if secrets.compare_digest(digest, self._admin_digest):
             return self._admin
-        with reading(self._database) as connection:
+        with self._database.read() as connection:
             user_id = connection.scalar(_OWNER, {"digest": digest})
         return None if user_id is None else Caller(user_id)
 

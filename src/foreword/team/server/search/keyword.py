@@ -7,7 +7,6 @@ from foreword.memory.records import Memory
 from foreword.storage.tables.memory import memories
 from foreword.team.server import access
 from foreword.team.server.backend import Backend
-from foreword.team.server.database import reading
 from foreword.team.server.keys import Caller
 from foreword.team.server.schemas import Refused, Search
 from foreword.team.server.search.index import of_revisions, scopes
@@ -24,7 +23,7 @@ def search(backend: Backend, caller: Caller, body: Search) -> list[Memory]:
     newest = memories.c.said_at.desc(), memories.c.revision.desc()
     among = of_revisions(backend.store, *conditions).order_by(*newest).limit(body.limit)
     candidates = backend.trigrams.candidates(text, scopes(caller, body))
-    with reading(backend.store) as connection:
+    with backend.store.read() as connection:
         for count in KEYWORD_STEPS:
             found = store.fetch(connection, among, revisions=candidates[:count].tolist())
             if len(found) == body.limit or len(candidates) <= count:

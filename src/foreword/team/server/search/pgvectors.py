@@ -1,93 +1,102 @@
-"""On PostgreSQL the vectors are in the database, made once for all replicas."""
+"""On PostgreSQL the vectors are in the database, made once for all replicas.
 
-from collections.abc import Callable, Collection
+The table's name and width depend on the model, so no migration makes it, and its SQL is plain.
+"""
+
+from collections.abc import Collection, Sequence
 
 import msgspec
 import numpy as np
-from pgvector.sqlalchemy import HALFVEC
-from sqlalchemy import (
-    BigInteger,
-    Column,
-    Connection,
-    ForeignKey,
-    MetaData,
-    Table,
-    delete,
-    func,
-    select,
-    text,
-)
-from sqlalchemy import Index as SqlIndex
-from sqlalchemy.dialects.postgresql import insert
+from sqlalchemy import Connection, func, select
 from sqlalchemy.exc import DBAPIError
 
 from foreword.errors import ForewordError
-from foreword.search.embedding import MAX_PASSAGES_PER_ROW
+from foreword.search import embedding
 from foreword.search.index import Index
 from foreword.search.passages import key_of
-from foreword.search.source import Filter, number
+from foreword.search.source import Filter, Passage, number
 from foreword.storage.database import Store
 from foreword.storage.tables.memory import memories
 from foreword.team.server.database import cause_of, writing
 from foreword.text.embeddings import Embedder, Vector
 
-BATCH_ROWS = 32
-DECIMALS = 5  # of a query, which is compared with 16-bit floats
+DECIMALS = 5  # enough for 16-bit floats
 # Earlier ones filter after searching, so that a user with few memories would find none.
 OLDEST_VERSION = (0, 8)
 
-_VERSION = text("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+GRAPH = "CREATE INDEX {table}_graph ON {table} USING hnsw (vector halfvec_ip_ops)"
+_CREATE = f"""
+    CREATE TABLE {{table}} (
+        key bigint PRIMARY KEY, memory_id integer REFERENCES memories ON DELETE CASCADE,
+        scope bigint, "group" bigint, kind bigint, vector halfvec({{dimension}}) NOT NULL
+    );
+    CREATE INDEX ON {{table}} (memory_id); CREATE INDEX ON {{table}} (scope);
+    CREATE INDEX ON {{table}} ("group"); CREATE INDEX ON {{table}} (kind); {GRAPH}"""
+_FIRST_KEY = f"revision::bigint * {key_of(1)}"
 
 
 def install(store: Store) -> None:
     try:
         with writing(store) as connection:
-            connection.execute(text("CREATE EXTENSION IF NOT EXISTS vector"))
-            version = connection.scalars(_VERSION).one()
+            connection.exec_driver_sql("CREATE EXTENSION IF NOT EXISTS vector")
+            query = "SELECT extversion FROM pg_extension WHERE extname = 'vector'"
+            version = connection.exec_driver_sql(query).scalar_one()
     except DBAPIError as error:
         cure = "install it, and run CREATE EXTENSION vector as a superuser"
-        raise ForewordError(f"pgvector is unusable ({cause_of(error)}); {cure}") from None
+        raise ForewordError(f"pgvector is unusable ({cause_of(error)})", cure) from None
     if tuple(map(int, version.split(".")[:2])) < OLDEST_VERSION:
-        raise ForewordError(
-            f"pgvector {version} is too old; upgrade it, and run ALTER EXTENSION vector UPDATE"
-        )
+        cure = "upgrade it, and run ALTER EXTENSION vector UPDATE"
+        raise ForewordError(f"pgvector {version} is too old", cure)
 
 
 class PgVectors:
-    def __init__(self, index: Index, embedder: Embedder) -> None:
-        self._index = index
-        self.embedder = embedder
-        self._filled_to = 0
-        # Its name and width depend on the model, so no migration can make it.
-        self.table = Table(
-            f"memory_vectors_{embedder.identity.replace('-', '_')}",
-            MetaData(),
-            Column("key", BigInteger, primary_key=True, autoincrement=False),
-            Column("memory_id", ForeignKey(memories.c.id, ondelete="CASCADE"), index=True),
-            *(Column(name, BigInteger, index=True) for name in ("scope", "group", "kind")),
-            Column("vector", HALFVEC(embedder.dimension), nullable=False),
-        )
-        self.graph = SqlIndex(
-            f"{self.table.name}_graph",
-            self.table.c.vector,
-            postgresql_using="hnsw",
-            postgresql_ops={"vector": "halfvec_ip_ops"},
-        )
-        with writing(index.store) as connection:
-            self.table.create(connection, checkfirst=True)
+    """An `embedding.VectorStore`."""
 
-    def fill(self, pause: Callable[[], object]) -> None:
-        revision = memories.c.revision
-        first_key = revision.cast(BigInteger) * key_of(1)
-        is_made = select(self.table.c.key).where(self.table.c.key == first_key).exists()
+    def __init__(self, index: Index, embedder: Embedder) -> None:
+        self.embedder = embedder
+        self.table = f"memory_vectors_{embedder.identity.replace('-', '_')}"
+        self._index = index
+        self._complete = 0  # no revision up to this one lacks its vectors
+        with writing(index.store) as connection:
+            if connection.scalar(select(func.to_regclass(self.table))) is None:
+                create = _CREATE.format(table=self.table, dimension=embedder.dimension)
+                connection.exec_driver_sql(create)
+
+    def missing(self, after: int) -> list[int]:
+        """One statement, so that the latest revision and the missing ones are of one moment."""
+        statement = f"""
+            SELECT max(revision), ARRAY(
+                SELECT revision FROM memories WHERE revision > %s
+                AND NOT EXISTS (SELECT FROM {self.table} WHERE key = {_FIRST_KEY}) ORDER BY revision
+            ) FROM memories"""
         with self._index.store.read() as connection:
-            last = connection.scalar(select(func.max(revision))) or 0
-            missing = select(revision).where(revision > self._filled_to, ~is_made)
-            backlog = connection.scalars(missing.order_by(revision.desc())).all()
-        for start in range(0, len(backlog), BATCH_ROWS):
-            pause()
-            self._embed(list(backlog[start : start + BATCH_ROWS]))
-        self._filled_to = last
+            latest, ids = connection.exec_driver_sql(statement, (max(after, self._complete),)).one()
+        if not after:
+            self._complete = ids[0] - 1 if ids else latest or 0
+        return list(ids)
+
+    def passages(self, ids: Sequence[int]) -> list[Passage]:
+        return embedding.passages_of(self._index.rows, ids)
+
+    def add(self, passages: Sequence[Passage], vectors: Vector) -> None:
+        current = select(memories.c.revision, memories.c.id).order_by(memories.c.id)
+        current = current.where(memories.c.revision.in_({passage.row.id for passage in passages}))
+        with self._index.store.write() as connection:
+            # The lock keeps a memory from being edited or deleted until its vectors are in.
+            if not (ids := dict(connection.execute(current.with_for_update(read=True)).all())):
+                return
+            connection.exec_driver_sql(
+                f"DELETE FROM {self.table} USING memories"
+                f" WHERE id = ANY(%s) AND memory_id = id AND key < {_FIRST_KEY}",
+                (list(ids.values()),),
+            )
+            rows = [
+                (key, ids[row.id], *map(number, (row.scope, row.group, row.kind)), _literal(vector))
+                for (key, row, _, _), vector in zip(passages, vectors, strict=True)
+                if row.id in ids
+            ]
+            insert = f"INSERT INTO {self.table} VALUES (%s, %s, %s, %s, %s, %s::halfvec)"
+            connection.exec_driver_sql(f"{insert} ON CONFLICT DO NOTHING", rows)
 
     def search(
         self,
@@ -97,40 +106,18 @@ class PgVectors:
         limit: int,
         also: Collection[int],
     ) -> dict[int, float]:
-        """One statement, in plain SQL: building it anew would cost more than running it."""
         narrowed = {"scope": where.scopes, "group": where.groups, "kind": where.kinds}
         labels = {name: [*map(number, some)] for name, some in narrowed.items() if some is not None}
         allowed = " AND ".join(f'"{name}" = ANY(%({name})s::bigint[])' for name in labels)
-        rows = f"SELECT key, vector <#> %(vector)s::halfvec AS distance FROM {self.table.name}"
+        rows = f"SELECT key, vector <#> %(vector)s::halfvec AS distance FROM {self.table}"
         statement = (
             f"({rows} WHERE {allowed or 'true'} ORDER BY distance LIMIT %(limit)s)"
             f" UNION ALL {rows} WHERE key = ANY(%(also)s::bigint[])"
         )
-        literal = msgspec.json.encode(vector.astype(np.float64).round(DECIMALS).tolist()).decode()
-        values = {**labels, "vector": literal, "limit": limit, "also": list(also)}
-        return {
-            key: -negated for key, negated in connection.exec_driver_sql(statement, values).all()
-        }
+        values = {**labels, "vector": _literal(vector), "limit": limit, "also": list(also)}
+        found = connection.exec_driver_sql(statement, values).all()
+        return {key: -distance for key, distance in found}
 
-    def _embed(self, revisions: list[int]) -> None:
-        rows = self._index.rows.get(revisions)
-        passages = [passage for row in rows for passage in row.passages()[:MAX_PASSAGES_PER_ROW]]
-        vectors = self.embedder.encode([passage.text for passage in passages])
-        current = select(memories.c.revision, memories.c.id).where(
-            memories.c.revision.in_(revisions)
-        )
-        with self._index.store.write() as connection:
-            # The lock keeps a memory from being edited or deleted until its vectors are in.
-            locked = current.order_by(memories.c.id).with_for_update(read=True)
-            ids = dict(connection.execute(locked).all())
-            outdated = self.table.c.key < key_of(1) * memories.c.revision.cast(BigInteger)
-            its_own = (self.table.c.memory_id == memories.c.id) & memories.c.id.in_(ids.values())
-            connection.execute(delete(self.table).where(its_own, outdated))
-            made = [
-                {"key": key, "memory_id": ids[row.id], "vector": vector}
-                | {name: number(getattr(row, name)) for name in ("scope", "group", "kind")}
-                for (key, row, _, _), vector in zip(passages, vectors, strict=True)
-                if row.id in ids
-            ]
-            if made:
-                connection.execute(insert(self.table).on_conflict_do_nothing(), made)
+
+def _literal(vector: Vector) -> str:
+    return msgspec.json.encode(vector.astype(np.float64).round(DECIMALS).tolist()).decode()

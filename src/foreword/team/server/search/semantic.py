@@ -18,7 +18,6 @@ from foreword.storage.tables.history import projects
 from foreword.storage.tables.memory import memories
 from foreword.team.server import access, serializers
 from foreword.team.server.backend import Backend
-from foreword.team.server.database import reading
 from foreword.team.server.keys import Caller
 from foreword.team.server.schemas import Search
 from foreword.team.server.search.index import by_words, of_revisions, scopes
@@ -72,7 +71,7 @@ def _nearest(
     vector = backend.embed(text)
     statement = _allowed(backend, caller, body.model_copy(update={"query": ""}))
     limit = count = max(body.limit, FEWEST_CANDIDATES)
-    with reading(backend.store) as connection:
+    with backend.store.read() as connection:
         where = _where(connection, caller, body)
         while True:
             bm25 = by_words(backend.index, connection, text, where, limit)

@@ -2,7 +2,8 @@
 
 import math
 import time
-from collections import OrderedDict
+
+from cachetools import LRUCache
 
 MAX_ADDRESSES = 100_000
 
@@ -13,7 +14,8 @@ class Lockout:
     def __init__(self, max_failures: int, window_seconds: int) -> None:
         self._max_failures = max_failures  # 0 is no limit
         self._window_seconds = window_seconds
-        self._windows: OrderedDict[str, tuple[float, int]] = OrderedDict()  # its end, and a count
+        # For each address, when its window ends and how many failures it has had.
+        self._windows: LRUCache[str, tuple[float, int]] = LRUCache(MAX_ADDRESSES)
 
     def seconds_locked(self, address: str) -> int:
         end, failures = self._windows.get(address, (0.0, 0))
@@ -23,9 +25,7 @@ class Lockout:
 
     def fail(self, address: str) -> None:
         now = time.monotonic()
-        end, failures = self._windows.pop(address, (0.0, 0))
+        end, failures = self._windows.get(address, (0.0, 0))
         if end <= now:
             end, failures = now + self._window_seconds, 0
         self._windows[address] = (end, failures + 1)
-        if len(self._windows) > MAX_ADDRESSES:
-            self._windows.popitem(last=False)
