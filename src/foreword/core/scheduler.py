@@ -18,7 +18,7 @@ class Stopped(BaseException):
 
 
 class Scheduler:
-    """Named jobs on threads. Long Python work belongs in `core.workers`, away from the GIL."""
+    """Named jobs on threads. Long Python work belongs in `core.processes`, away from the GIL."""
 
     def __init__(self, log: Log, enabled: bool) -> None:
         self.stopping = threading.Event()
