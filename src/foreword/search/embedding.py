@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -57,10 +57,6 @@ def fill(store: VectorStore, pause: Callable[[], object], in_workers: bool = Tru
             del backlog[-BATCH_ROWS:]
             backlog += store.missing(newest)
             newest = max([newest, *backlog[-1:]])
-
-
-def embed_missing(index: Any, embedder: Embedder, pause: Callable[[], object]) -> None:
-    fill(index.vector_store(embedder), pause)
 
 
 def passages_of(rows: Rows, ids: Iterable[int]) -> list[Passage]:

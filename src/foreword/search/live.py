@@ -69,8 +69,6 @@ class LiveIndex(Index):
         self._prepare()
         return search()
 
-    patiently = with_repair
-
     def settle(self, wait: float = LONG_WAIT_SECONDS) -> None:
         """Return when every row is searchable by words, in a sandbox too."""
         if self.store.read_only:

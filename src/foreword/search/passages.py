@@ -28,10 +28,6 @@ def row_of(key: int) -> int:
     return key >> POSITION_BITS
 
 
-def part_of(key: int) -> int:
-    return key & (MAX_PASSAGES - 1)
-
-
 def _break_in(text: str, low: int, high: int) -> int:
     for separator in _BREAKS:
         if (at := text.rfind(separator, low, high)) >= 0:
