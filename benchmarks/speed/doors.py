@@ -76,7 +76,8 @@ def tools(user, queries, session) -> None:
         time("read_history", lambda: {"session": session})
         time("add_memory", lambda: {"content": next(queries)})
         time("list_memories", dict)
-        ids = [memory["id"] for memory in user.json("memory", "list")["results"]]
+        listed = user.json("memory", "list")["results"]
+        ids = [memory["id"] for memory in listed if memory["standing"] == "note"]  # the agent's own
         time("get_memory", lambda: {"memory_id": ids[0]})
         time("update_memory", lambda: {"memory_id": ids[0], "content": next(queries)}, RUNS)
         time("delete_memory", lambda: {"memory_id": ids.pop()}, SLOW_RUNS)
