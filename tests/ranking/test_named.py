@@ -4,6 +4,8 @@ import re
 
 from support.shop import SHOP
 
+from foreword.code.ranking.prompt import parse
+
 CLI = (
     "class AppGroup:\n    def __init__(self):\n        # Add each command, and a flag for it.\n"
     "        self.add_command(routes_command)\n        self.add_flag('--json')\n"
@@ -36,6 +38,23 @@ def test_files_and_definitions_are_found_by_what_people_call_them(user):
     assert {prompt: named(user.prompt(prompt, prompt))[0] for prompt in first} == first
     context = user.prompt("add a --json flag to the routes command in cli.py")
     assert "def routes_command" in context and "AppGroup" not in context
+
+
+def test_a_new_entry_goes_at_the_top_of_the_changelog(user):
+    releases = [f"## 1.{n}\n\n" + "- Fix a fault.\n" * 20 for n in range(9, 0, -1)]
+    releases[-1] += "- Add an entry point for the changelog of coupons.\n"
+    user.repository(SHOP | {"CHANGES.md": "\n".join(releases)})
+    assert "CHANGES.md:1-" in user.prompt("add a changelog entry", "a")
+    assert "CHANGES.md:1-" not in (old := user.prompt("when did the changelog get coupons?", "b"))
+    assert "CHANGES.md" in old
+
+
+def test_a_method_that_is_named_with_its_class_is_not_its_namesake(user):
+    function = 'def make_reply(body):\n    """Make a reply."""\n    return make_reply(body)\n'
+    method = "class Server:\n    def make_reply(self, body):\n        return body\n"
+    user.repository(SHOP | {"shop/reply.py": function, "shop/core.py": method})
+    files = named(user.prompt("what does Server.make_reply do"))
+    assert files[0] == "shop/core.py"
 
 
 def test_what_the_host_attaches_gets_no_second_copy(user):
@@ -102,3 +121,8 @@ def test_an_approved_plan_gets_the_files_that_it_names(user):
         + "\n\nIf you need specific details from before exiting plan mode, read the transcript."
     )
     assert {"shop/billing/invoices.py", "README.md"} <= set(named(user.prompt(plan)))
+
+
+def test_the_test_matrix_is_in_the_ci_workflow():
+    (kind,) = parse("drop python 3.10 from the test matrix").wanted_kinds
+    assert kind.path.search(".github/workflows/tests.yaml")

@@ -8,11 +8,15 @@ class FileKind(NamedTuple):
     asked: re.Pattern[str]  # in a prompt
     path: re.Pattern[str]
     words: str  # of such paths, by which the index finds them
+    grows_at_top: bool = False
 
 
 KINDS = (
     FileKind(
-        re.compile(r"(?i)\b(?:ci|github (?:actions?|workflows?)|(?:release|test) workflows?)\b"),
+        re.compile(
+            r"(?i)\b(?:ci|github (?:actions?|workflows?)|(?:release|test) workflows?"
+            r"|(?:build|test) matrix)\b"
+        ),
         re.compile(
             r"(?i)^\.\w+/workflows/|^\.(?:circle)?ci/|-(?:ci|pipelines)\.ya?ml$|jenkinsfile"
         ),
@@ -32,6 +36,7 @@ KINDS = (
         re.compile(r"(?i)\b(?:change ?log|release notes)\b"),
         re.compile(r"(?:^|/)(?:CHANGES|(?i:changelog)|NEWS|HISTORY)(?:\.(?:md|rst|txt))?$"),
         "changes changelog news history",
+        grows_at_top=True,
     ),
     FileKind(
         re.compile(r"(?i)\b(?:docker|(?:base|container) image)\b"),

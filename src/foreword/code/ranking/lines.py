@@ -74,6 +74,10 @@ def around(file: IndexedFile, line: int, max_lines: int) -> Place:
     return _fitted(file, line, line, _owner(file, line), max_lines)
 
 
+def top(file: IndexedFile, max_lines: int) -> Place:
+    return Place(1, min(max_lines, file.outline.chunk_starts[-1] - 1), None)
+
+
 def excerpt(text: str, place: Place) -> Excerpt:
     """The lines of a place less blank ones at its ends, and with some context if they are few."""
     first, last, _ = place

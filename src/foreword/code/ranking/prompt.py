@@ -77,6 +77,8 @@ _DOCS_WANTED = re.compile(
     r"(?i)\b(?:docs|documentation|documented|readme|manual|changelog|guide)\b"
 )
 _ERROR = re.compile(r"(?:Error|Exception|Warning|error|panic|fatal): (.{1,200})")
+_ADDING = re.compile(r"(?i)\b(?:add|mention|note|put|update|write)\b")
+_MEMBER = re.compile(r"\b([A-Z]\w{1,80})(?:\.|::|#)(\w{2,80})", re.ASCII)
 _PLAIN_WORD = re.compile(r"[a-z]{2,20}")
 
 
@@ -97,6 +99,7 @@ class Prompt:
     prose_terms: frozenset[str]  # those that stand outside code blocks and pasted output
     compounds: list[str]  # neighbouring words as one identifier: "rate limit" for `RateLimit`
     symbols: dict[str, float]  # each with how sure it is that code is meant
+    members: list[tuple[str, str]]  # a type and its member, as in `Cart.total`
     mentions: list[Mention]  # in the order of the text
     innermost_frame_last: bool  # as in Python's traces; most languages put it first
     stands_alone: bool  # a question that refers to nothing said before
@@ -105,6 +108,7 @@ class Prompt:
     wants_tests: bool
     wants_docs: bool
     wants_uses: bool  # of the symbols that it names
+    wants_to_add: bool
     wanted_kinds: list[FileKind]
     means_this_folder: bool  # "this package"
     command: str  # the name of the slash command that it starts with
@@ -133,6 +137,7 @@ def parse(text: str, literally: bool = False, is_plan: bool = False) -> Prompt:
         prose_terms=frozenset(tokens.terms(f"{title} {_PASTED.sub('', text)}")),
         compounds=[term for term in _compounds(title) if term not in terms][:MAX_COMPOUNDS],
         symbols=_symbols(quoted if word_count > 1 else re.sub(r"\W+", " `", f" {text}")),
+        members=_MEMBER.findall(title) if is_request else [],
         mentions=mentions(text, title if is_request else ""),
         innermost_frame_last="most recent call last" in text or "\nE  " in text,
         stands_alone=is_question and _REFERRING.isdisjoint(sequence),
@@ -141,6 +146,7 @@ def parse(text: str, literally: bool = False, is_plan: bool = False) -> Prompt:
         wants_tests=is_request and bool(_TESTS_WANTED.search(title)),
         wants_docs=is_request and bool(_DOCS_WANTED.search(title)),
         wants_uses=is_request and bool(_USES_WANTED.search(text)),
+        wants_to_add=is_request and bool(_ADDING.search(title)),
         wanted_kinds=[kind for kind in KINDS if is_request and kind.asked.search(title)],
         means_this_folder=is_request and bool(_THIS_FOLDER.search(text)),
         command=command[1] if (command := _COMMAND.match(text)) else "",

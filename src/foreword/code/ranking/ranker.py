@@ -12,7 +12,7 @@ from foreword.code.ranking.reader import Reader
 from foreword.code.ranking.signals import features, files, history
 from foreword.code.ranking.signals.postings import Candidates
 from foreword.code.ranking.signals.session import Session
-from foreword.code.ranking.signals.symbols import SymbolMatches
+from foreword.code.ranking.signals.symbols import SymbolMatches, namesakes
 from foreword.code.ranking.signals.words import WordMatches
 from foreword.code.ranking.sources import Sources
 from foreword.text.embeddings import Vector
@@ -72,7 +72,7 @@ class Ranking:
             paths += vectors.nearest(vector, retrieval.BY_MEANING)
         by_path = {file.path: file for file in found}
         by_path |= {file.path: file for file in reader.files(set(paths) - by_path.keys())}
-        self.paths = sorted(session.eligible(by_path, query))
+        self.paths = sorted(session.eligible(by_path, query) - namesakes(query, by_path.values()))
         if not self.paths:
             return
 
@@ -133,6 +133,9 @@ class Ranking:
 
     def locate(self, number: int, max_lines: int) -> lines.Place:
         candidates, query = self._candidates, self.query
+        growing = (kind for kind in query.prompt.wanted_kinds if kind.grows_at_top)
+        if query.prompt.wants_to_add and any(k.path.search(self.paths[number]) for k in growing):
+            return lines.top(candidates.files[number], max_lines)
         found_terms = self.signals["words in best chunk"][number] * len(query.terms)
         words = self._last_words if found_terms < MIN_CHUNK_TERMS else self._words
         chunks = candidates.chunks.of_file(words.by_chunk, number)

@@ -1,12 +1,14 @@
 """Signals from what a prompt names outright: symbols, paths and stack frames."""
 
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
 
 from foreword.code.analysis.forward_index import Role, hashes_of
-from foreword.code.analysis.records import symbol_term
+from foreword.code.analysis.records import short_name, symbol_term
 from foreword.code.ranking.query import Query
+from foreword.code.ranking.reader import IndexedFile
 from foreword.code.ranking.signals import Floats, Signals
 from foreword.code.ranking.signals.postings import Candidates, Matches
 from foreword.text import tokens
@@ -42,6 +44,17 @@ class SymbolMatches:
             "path in prompt": candidates.look_up(query.paths),
             "in stack trace": candidates.look_up(nearness),
         }
+
+
+def namesakes(query: Query, files: Collection[IndexedFile]) -> set[str]:
+    """For `Cart.total`, the files that define another `total`, if some file defines both names."""
+    others: set[str] = set()
+    for owner, member in query.prompt.members:
+        if owner in query.symbols and member in query.symbols:
+            names = {f.path: {short_name(d.name) for d in f.definitions} for f in files}
+            if any({owner, member} <= defined for defined in names.values()):
+                others |= {p for p, found in names.items() if found & {owner, member} == {member}}
+    return others - query.paths.keys()
 
 
 def uses(query: Query, candidates: Candidates) -> Floats:
