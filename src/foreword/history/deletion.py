@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -14,7 +15,8 @@ from foreword.history.checkouts import request_for_stored
 from foreword.history.entries import withheld
 from foreword.history.index import HistoryIndex
 from foreword.history.recording.clock import HOST_TIME
-from foreword.search import upkeep
+from foreword.history.recording.corrections import FORMER_IDS_FOLDER
+from foreword.search import deletions, upkeep
 from foreword.storage import erasing
 from foreword.storage.tables.history import forgotten_sessions, messages, projects, sessions
 
@@ -46,10 +48,18 @@ def forget(
             if connection.scalar(_CHANGES) != changes:
                 erasing.note_deleted_memory(database)
             deleted += _delete(index, connection, id, time.time())
+    with database.write():
+        former = _mark_former_ids(index)
+        if former.size:  # what was captured from those messages went at that time
+            erasing.note_deleted_history(database)
+            erasing.note_deleted_memory(database)
     try:
         index.settle()
     finally:
-        erasing.erase_messages(database, deleted)
+        erasing.erase_messages(database, [*deleted, *former.ids])
+    if former.size:
+        with database.write(), suppress(FileNotFoundError):  # another forget may have cleared it
+            deletions.clear(index.home / FORMER_IDS_FOLDER, former)
 
 
 def expire(
@@ -84,8 +94,18 @@ def expire(
             # It may have been resumed.
             if connection.scalar(select(sessions.c.id).filter_by(id=id, last_at=last_at)):
                 _delete(index, connection, id)
+    with database.write():
+        _mark_former_ids(index)
     index.keep_up(request, delay=0)
     erasing.shrink(database, pause)
+
+
+def _mark_former_ids(index: HistoryIndex) -> deletions.Deletions:
+    """A message that was rewound or corrected is still indexed under the id that it had before."""
+    former = deletions.read(index.home / FORMER_IDS_FOLDER)
+    if former.ids:
+        upkeep.mark_deleted(index, former.ids)
+    return former
 
 
 def _delete(index: HistoryIndex, connection: Connection, id: int, until: float = 0) -> list[int]:

@@ -34,13 +34,19 @@ _REINSERT = """
     DROP TABLE kept;
 """
 # That moves rows, and those beside them, and would leave new copies far from their rows. So their
-# text is zeroed meanwhile. A value of the same size is overwritten where it lies.
+# text is zeroed meanwhile, and their detail, which quotes questions and lists of tasks. A value of
+# the same size is overwritten where it lies.
 _WITHOUT_TEXT = """
-    CREATE TEMP TABLE texts (id INTEGER PRIMARY KEY, text);
-    INSERT INTO texts SELECT id, text FROM messages {where};
-    UPDATE messages SET text = zeroblob(length(CAST(text AS BLOB))) {where};
+    CREATE TEMP TABLE texts (id INTEGER PRIMARY KEY, text, detail);
+    INSERT INTO texts SELECT id, text, detail FROM messages {where};
+    UPDATE messages SET
+        text = zeroblob(length(CAST(text AS BLOB))),
+        detail = zeroblob(length(CAST(detail AS BLOB)))
+        {where};
     {script}
-    UPDATE messages SET text = (SELECT text FROM texts WHERE texts.id = messages.id) {where};
+    UPDATE messages SET
+        (text, detail) = (SELECT text, detail FROM texts WHERE texts.id = messages.id)
+        {where};
     DROP TABLE texts;
 """
 

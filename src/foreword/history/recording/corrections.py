@@ -5,6 +5,7 @@ Indexes follow rows by their ids, so a row that changes is deleted and stored ag
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, get_args
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, func, insert, select, tuple_, update
@@ -13,11 +14,14 @@ from foreword.core.events import Event, Kind, Rewind
 from foreword.history.entries import Entry, Role, digest_of
 from foreword.history.recording.clock import HOST_TIME
 from foreword.history.sessions import conversation
+from foreword.search import deletions
 from foreword.storage.lists import among
 from foreword.storage.tables.history import messages, sessions, touches
 
 # Two readings of a message agree on this much, even if one was trimmed.
 OPENING_CHARS = 200
+# In the data folder. It lists the ids that were given up, where forgetting must look for copies.
+FORMER_IDS_FOLDER = "corrections"
 
 Condition = ColumnElement[bool]
 Moment = tuple[float, int]  # the host's time, and the position in its transcript
@@ -92,7 +96,12 @@ class Corrections:
     def _delete(self, ids: list[int]) -> None:
         if ids:
             self._before_deleting(among(messages.c.id, ids))
-            self._connection.execute(delete(messages).where(among(messages.c.id, ids)))
+            self._remove(ids)
+
+    def _remove(self, ids: list[int]) -> None:
+        home = Path(str(self._connection.engine.url.database)).parent
+        deletions.note(home / FORMER_IDS_FOLDER, ids)
+        self._connection.execute(delete(messages).where(among(messages.c.id, ids)))
 
     def _start(self, belongs: Condition, rewind: Rewind) -> Moment:
         keys = [f"{role[0]}:{rewind.first_id}" for role in (*_BY_PEOPLE, "notice", "plan")]
@@ -121,7 +130,7 @@ class Corrections:
         files = connection.execute(select(touches).filter_by(message_id=row.id)).all()
         if row.role in _BY_PEOPLE:
             self._before_deleting(messages.c.id == row.id)
-        connection.execute(delete(messages).filter_by(id=row.id))
+        self._remove([row.id])
         values = row._asdict() | changes | {"id": None}
         stored = connection.execute(insert(messages).prefix_with("OR IGNORE"), values)
         for file in files if stored.rowcount else ():
