@@ -46,3 +46,14 @@ def test_a_rewound_message_leaves_no_term_in_an_earlier_shard(user, app, monkeyp
     assert messages(user, "private")[0][0] == "rewound"
     user.run("history", "forget", "private")
     assert not app.history_index.words().segments.frequency(SECRET)
+
+
+def test_a_captured_memory_has_left_its_index_when_forgetting_returns(user, model):
+    user.configure(embedding={"model": model})
+    user.repository()
+    import_chat(user, "private", f"Never deploy {SECRET} on Fridays.")
+    user.settle()
+    (vectors,) = user.data.glob("search/memories/vectors-*.bin")
+    assert any(vectors.read_bytes())
+    user.run("history", "forget", "private")
+    assert not any(vectors.read_bytes())

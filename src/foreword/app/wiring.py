@@ -177,6 +177,7 @@ class App:
             self.history_index,
             self.recorder,
             self.memory_writer.forget_captured,
+            self.memory_index.settle,
         )
 
     # Memory

@@ -1,7 +1,7 @@
 """Searching, listing, showing and forgetting sessions. Times are given as `history.times` reads
 them, and returned in ISO 8601."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Annotated, Any, NotRequired, TypedDict, cast
 
@@ -105,12 +105,14 @@ class History:
         index: HistoryIndex,
         recorder: Recorder,
         forget_captured: BeforeDeleting,
+        settle_memories: Callable[[], object],
     ) -> None:
         self._scheduler = scheduler
         self._projects = projects
         self._index = index
         self._recorder = recorder
         self._forget_captured = forget_captured
+        self._settle_memories = settle_memories
         self._database = projects.database
 
     def search(
@@ -216,6 +218,7 @@ class History:
             queue.discard_set_aside(request.home, set(names.values()))
             before_deleting = partial(self._forget_captured, request)
             deletion.forget(self._index, self._scheduler.checkpoint, names, before_deleting)
+            self._settle_memories()  # the captured ones leave their own index
         return {"sessions": list(names.values()), "messages": count or 0}
 
     def expire(self, request: Request, here_only: bool = False) -> None:
