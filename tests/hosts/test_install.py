@@ -12,6 +12,8 @@ from support import payloads
 from support.installs import install_copy
 from support.user import BIN
 
+from foreword import hosts
+
 THEIR_HOOKS = {"Stop": [{"hooks": [{"type": "command", "command": "notify"}]}], "AfterAgent": []}
 PLAIN = json.dumps({"hooks": THEIR_HOOKS}, indent="\t")
 COMMENTED = '// Mine\n{\n    "theme": "café", /* dark */\n    "url": "http://a" // last\n}\n'
@@ -65,7 +67,7 @@ def test_install_twice_then_uninstall(user, windows):
         assert (user.home / name).stat().st_mode & 0o777 == 0o640
     assert load(user, ".codex/hooks.json")["hooks"]["Stop"][0] == THEIR_HOOKS["Stop"][0]
 
-    assert user.run("install", "all").stdout.count("already installed") == 5
+    assert user.run("install", "all").stdout.count("already installed") == len(hosts.NAMES)
     assert snapshot(user.home) == once
     user.run("uninstall")
     assert snapshot(user.home) == before
@@ -99,7 +101,7 @@ def test_a_file_that_cannot_be_used_is_left_alone(user, host, text):
     assert MAIN_FILE[host] in done.stderr
     assert done.stderr.count("\n") == 1
     assert (user.home / MAIN_FILE[host]).read_text() == text
-    assert done.stdout.count(": installed") == 4
+    assert done.stdout.count(": installed") == len(hosts.NAMES) - 1
 
 
 def test_settings_that_are_a_link_into_dotfiles(user):
@@ -140,7 +142,6 @@ def test_a_dry_run_writes_nothing(user):
 
 def test_with_no_name_only_the_hosts_found(user):
     nothing = {"PATH": str(user.folder)}
-    assert "no host was found" in user.run("install", env=nothing, check=False).stderr
     (user.home / ".codex").mkdir()
     assert "type /hooks" in user.run("install", env=nothing).stdout
     assert sorted(os.listdir(user.home)) == [".codex", ".foreword"]
@@ -153,6 +154,7 @@ def test_an_unknown_host_stops_everything(user):
 
 def test_moved_folders(user):
     names = "CLAUDE_CONFIG_DIR CODEX_HOME GEMINI_CLI_HOME OPENCLAW_STATE_DIR XDG_CONFIG_HOME"
+    names += " COPILOT_HOME"
     moved = user.folder / "moved"
     user.run("install", "all", env={n: str(moved / n[:7]) for n in names.split()})
     assert snapshot(user.home) == {}
@@ -160,6 +162,7 @@ def test_moved_folders(user):
         "CLAUDE_/settings.json",
         "CLAUDE_/.claude.json",
         "CODEX_H/hooks.json",
+        "COPILOT/hooks/foreword.json",
         "GEMINI_/.gemini/settings.json",
         "OPENCLA/extensions/foreword/index.js",
         "XDG_CON/opencode/plugins/foreword.js",

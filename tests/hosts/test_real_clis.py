@@ -1,9 +1,10 @@
 """What the model is really sent, by each host at its pinned version."""
 
 import json
+from contextlib import closing
 
 import pytest
-from support.clis import TURN_SECONDS, ClaudeCode, Codex, Gemini, OpenClaw, OpenCode
+from support.clis import TURN_SECONDS, ClaudeCode, Codex, Copilot, Gemini, OpenClaw, OpenCode
 from support.mock_model import MockModel, Step
 from support.user import wait_for
 
@@ -47,7 +48,7 @@ def blocks(request, tag):
     return [rest.partition(f"</{tag}>")[0] for rest in request.split(f"<{tag}>")[1:]]
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini, OpenClaw, OpenCode])
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini, OpenClaw, OpenCode, Copilot])
 def test_code_memory_and_restored_block_reach_the_model(user, start, kind):
     start(Codex if kind is ClaudeCode else ClaudeCode).say(RULE)
     user.settle()
@@ -61,8 +62,8 @@ def test_code_memory_and_restored_block_reach_the_model(user, start, kind):
     request = cli.say("What is left to do?")
     (restored,) = blocks(request, "restored-context")
     assert "shipping/labels.py" in restored
-    # Codex and OpenClaw keep this prompt themselves, so it is not given twice.
-    assert QUESTION in (request if kind in (Codex, OpenClaw) else restored)
+    # These keep this prompt themselves, so it is not given twice.
+    assert QUESTION in (request if kind in (Codex, OpenClaw, Copilot) else restored)
     if kind in (Codex, Gemini, OpenCode):  # these went on within the turn
         assert "shipping/labels.py" in blocks(straight_after, "restored-context")[-1]
 
@@ -71,7 +72,11 @@ def test_code_memory_and_restored_block_reach_the_model(user, start, kind):
     (found, *_) = user.json("history", "search", "It does not round")["results"]
     messages = user.json("history", "show", "--", found["session"])["messages"]
     said = [message["text"] for message in messages if message["role"] == "user"]
-    assert said == [QUESTION, *["Go on."] * (kind is not ClaudeCode), "What is left to do?"]
+    assert said == [
+        QUESTION,
+        *["Go on."] * (kind not in (ClaudeCode, Copilot)),
+        "What is left to do?",
+    ]
     assert sum("print_label" in json.dumps(m) for m in messages if m["role"] == "tool") == 1
     answers = [message["text"] for message in messages if message["role"] == "assistant"]
     assert [text for text in answers if "does not round" in text] == ["It does not round."]
@@ -79,7 +84,7 @@ def test_code_memory_and_restored_block_reach_the_model(user, start, kind):
     assert user.run("doctor", check=False).returncode == 0
 
 
-@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini, OpenClaw, OpenCode])
+@pytest.mark.parametrize("kind", [ClaudeCode, Codex, Gemini, OpenClaw, OpenCode, Copilot])
 def test_a_rule_comes_with_the_command_that_it_governs(user, start, kind):
     user.configure(ruleBytes=0)
     user.run("remember", "Run git status with --porcelain, never the long form.")
@@ -109,6 +114,43 @@ def test_a_rule_opens_the_next_session_and_its_amendment_stands_beside_it(user, 
 def test_claude_code_calls_the_mcp_server(start):
     search = Step(tool="mcp__foreword__search_code", arguments={"query": "check_password"})
     assert "user.verify(attempt)" in start(ClaudeCode).say("Hello.", search)
+
+
+def test_copilot_calls_the_mcp_server_and_its_subagent_gets_the_code(user, start):
+    cli = start(Copilot)
+    search = Step(tool="foreword-search_code", arguments={"query": "check_password"})
+    task = {"description": "Look", "prompt": QUESTION, "agent_type": "explore", "name": "look"}
+    task = Step(tool="task", arguments=task | {"mode": "sync"})
+    to_parent = cli.say("Hello.", search, task, cli.read("shipping/labels.py"))
+    assert "user.verify(attempt)" in to_parent
+    assert any("remaining_balance" in json.dumps(request) for request in cli.model.requests)
+    assert "remaining_balance" not in to_parent
+    user.run("import")
+    assert user.settle()["faults"] == []
+    (session,) = user.json("history", "list")["sessions"]
+    messages = user.json("history", "show", "--", session["session"])["messages"]
+    assert [message["text"] for message in messages if message["role"] == "user"] == ["Hello."]
+    stored = user.run("export").stdout
+    assert stored.count("print_label") == 1
+    assert "user.verify(attempt)" not in stored  # our own tool's result
+
+
+def test_copilot_in_a_project_that_also_has_claude_codes_hooks(user):
+    user.repository(FILES)
+    user.run("remember", "Never deploy on Fridays.")
+    user.run("install", "claude-code", "copilot", "--project")
+    with closing(MockModel()) as model:
+        cli = Copilot(user, model)
+        search = Step(tool="foreword-search_code", arguments={"query": "check_password"})
+        cli.say(QUESTION, cli.read("shipping/labels.py"), search, Step("It does not round."))
+        request = cli.say("Go on.")
+    for given in ("Never deploy on Fridays", "remaining_balance = ", "user.verify(attempt)"):
+        assert request.count(given) == 1
+    assert user.settle()["faults"] == []
+    (session,) = user.json("history", "list")["sessions"]
+    assert session["host"] == "copilot"
+    stored = user.run("history", "show", "--", session["session"]).stdout
+    assert [stored.count(text) for text in (QUESTION, "print_label", "does not round")] == [1, 1, 1]
 
 
 def test_a_subagent_gets_the_code_for_its_task(start):

@@ -12,7 +12,9 @@ from foreword import hosts
 from foreword.core.events import Kind
 from foreword.hosts.gemini.transcript import ACKNOWLEDGEMENT
 
-in_files = pytest.mark.parametrize("host", ["claude-code", "codex", "gemini", "openclaw"])
+in_files = pytest.mark.parametrize(
+    "host", ["claude-code", "codex", "gemini", "openclaw", "copilot"]
+)
 EXCHANGE = [(Kind.PROMPT, "Café?"), (Kind.ANSWER, "Oui 🙂")]
 
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from uuid import uuid4
 
 from support.mock_model import Step
-from support.user import wait_for
+from support.user import BIN, wait_for
 
 TURN_SECONDS = 400
 WINDOW = 200_000
@@ -258,3 +258,31 @@ class OpenCode(Cli):
 
     def compact(self):
         return self.say("Go on.", Step(tokens=WINDOW - 1000))
+
+
+class Copilot(Cli):
+    name = program = "copilot"
+    shell_tool = "bash"
+
+    def configure(self):
+        self.env |= {
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
+            "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": str(WINDOW),
+            "COPILOT_MODEL": "mock",
+            "COPILOT_ALLOW_ALL": "true",
+        }
+
+    def turn(self, prompt):
+        selector = "--session-id" if self.is_new else "--resume"
+        self.run(f"{selector}={self.session}", f"--add-dir={BIN}", "-p", prompt)
+
+    def shell(self, command):
+        return Step(tool="bash", arguments={"command": command, "description": "Run it"})
+
+    def read(self, path):
+        return Step(tool="view", arguments={"path": str(self.user.cwd / path)})
+
+    def compact(self):
+        return self.say("/compact")

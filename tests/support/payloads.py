@@ -25,6 +25,8 @@ def prompt(host, text, folder, session="s1"):
         output = {"parts": [{"type": "text", "text": text}]}
         given = {"input": {"sessionID": session}, "output": output, "directory": str(folder)}
         return {"hook": "chat.message", **given}
+    if host == "copilot":
+        return {"sessionId": session, "cwd": str(folder), "prompt": text}
     event = "BeforeAgent" if host == "gemini" else "UserPromptSubmit"
     return {"hook_event_name": event, "session_id": session, "cwd": str(folder), "prompt": text}
 
@@ -37,6 +39,9 @@ def file_read(host, path, folder, session="s1"):
     if host == "opencode":
         given = {"tool": "read", "sessionID": session, "callID": "c1", "args": {"filePath": path}}
         return {"hook": "tool.execute.after", "input": given, "directory": str(folder)}
+    if host == "copilot":
+        call = {"toolName": "view", "toolArgs": {"path": path}, "toolResult": {}}
+        return {"sessionId": session, "cwd": str(folder), **call}
     event, tool, arguments = {
         "claude-code": ("PostToolUse", "Read", {"file_path": path}),
         "codex": ("PostToolUse", "Bash", {"command": f"cat {path}"}),
@@ -56,6 +61,10 @@ def header(host, folder):
         "codex": {"type": "session_meta", "payload": {"id": "s1", "cwd": str(folder)}},
         "gemini": {"sessionId": "s1", "projectHash": "0"},
         "openclaw": {"type": "session", "id": "s1", "cwd": str(folder)},
+        "copilot": {
+            "type": "session.start",
+            "data": {"sessionId": "s1", "context": {"cwd": str(folder)}},
+        },
     }[host]
 
 
@@ -68,6 +77,8 @@ def message(host, role, text, key):
     if host == "gemini":
         kind = "user" if role == "user" else "gemini"
         return {"id": key, "timestamp": STAMP, "type": kind, "content": [{"text": text}]}
+    if host == "copilot":
+        return {"type": f"{role}.message", "id": key, "timestamp": STAMP, "data": {"content": text}}
     content = {"role": role, "content": text}
     return {"type": "message", "id": key, "timestamp": STAMP, "message": content}
 

@@ -8,6 +8,7 @@ VARIABLES = (
     "CODEX_THREAD_ID",
     "CODEX_SANDBOX",
     "CODEX_CI",
+    "COPILOT_CLI",
     "GEMINI_CLI",
     "OPENCLAW_SHELL",
     "OPENCODE",

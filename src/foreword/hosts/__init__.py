@@ -8,7 +8,7 @@ host's. A new host needs such a package, a row here, and a row in `install.hosts
 from foreword.errors import ForewordError
 from foreword.hosts.base import Host
 
-NAMES = ("claude-code", "codex", "gemini", "openclaw", "opencode")
+NAMES = ("claude-code", "codex", "gemini", "openclaw", "opencode", "copilot")
 
 
 def get(name: str) -> Host:
@@ -24,6 +24,8 @@ def get(name: str) -> Host:
             from foreword.hosts.openclaw.hooks import ADAPTER
         case "opencode":
             from foreword.hosts.opencode.hooks import ADAPTER
+        case "copilot":
+            from foreword.hosts.copilot.hooks import ADAPTER
         case _:
             raise ForewordError(f"{name!r} is not a host; choose from {', '.join(NAMES)}")
     return ADAPTER

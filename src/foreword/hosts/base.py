@@ -34,6 +34,7 @@ class SessionState:
 
     tasks: set[str] = field(default_factory=set)  # given out, to subagents not yet identified
     has_task: dict[str, bool] = field(default_factory=dict)  # whether each subagent's is known
+    main_session: str = ""  # of a subagent that its host gives a session of its own
     # How much of which transcript was searched for a compaction, by which hook, with what result.
     transcript: str = ""
     searched_bytes: int = 0

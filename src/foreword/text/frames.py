@@ -8,7 +8,7 @@ RESTORED = "restored-context"
 
 _OURS = f"{CODE}|{MEMORIES}|{RESTORED}"
 # Hosts wrap our text in these, so stored text must not close them either.
-_HOSTS = "system-reminder|hook_context"
+_HOSTS = "system-reminder|system_reminder|hook_context"
 _OPEN = r"(?:<|&(?:amp;){0,3}(?:lt|#0{0,8}60|#x0{0,8}3c);?)"
 _MARKER = re.compile(rf"{_OPEN}(?=[\s/]{{0,40}}(?:{_OURS}|{_HOSTS}))", re.IGNORECASE)
 _BLOCK_START = re.compile(rf"(<|&lt;)({_OURS}|{_HOSTS})(>|&gt;)")

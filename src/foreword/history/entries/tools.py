@@ -14,7 +14,7 @@ SECRET_OUTPUT = "[not kept: a secret]"
 MAX_SCANNED_CHARS = 20_000
 MAX_ARGUMENT_CHARS = 300
 
-_OUR_TOOL = re.compile(r"(?:^|_)foreword[_.:/]", re.IGNORECASE)
+_OUR_TOOL = re.compile(r"(?:^|_)foreword[-_.:/]", re.IGNORECASE)
 _OUR_COMMAND = re.compile(
     r"(?:^|[\n;&|(`]|\b(?:uvx|run|-m|timeout \w+|xargs|time) )[ \t]*(?:\w+=\S* +)*(?:\S*/)?"
     r"(?:foreword +(?:history|memory|remember|recall|search|export)\b|search-beads\b)"

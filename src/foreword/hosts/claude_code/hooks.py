@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from foreword.core.events import Event, FileUse, Kind, Reply
 from foreword.core.workspace import work_tree
+from foreword.hosts import copilot
 from foreword.hosts.base import Delivery, Host, Sessions
 from foreword.hosts.claude_code import HOST, origin, subagents, transcript
 from foreword.hosts.common.fields import Json, integer, mapping, string, text_of, user_home
@@ -14,6 +15,8 @@ INSTRUCTION_FILES = (("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"), ("CLAUDE.l
 
 
 def events(payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]:
+    if _is_from_copilot(payload):
+        return []
     base = base_event(HOST, payload, delivery, _folder(payload, delivery))
     base.instruction_files = INSTRUCTION_FILES
     state = sessions[base.session]
@@ -34,8 +37,7 @@ def events(payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]
             asking = replace(base, accepts_context=True)
             return [_tool(asking, payload), *subagents.late_start(asking, state)]
         case "PostToolUseFailure" if payload.get("is_interrupt"):
-            interrupt = replace(base, kind=Kind.INTERRUPT, id=f"{base.id}-interrupt")
-            return [_tool(base, payload, failed=True), interrupt]
+            return [_tool(base, payload, failed=True), _interrupt(base, payload)]
         case "PostToolUseFailure":
             return [_tool(replace(base, accepts_context=True), payload, failed=True)]
         case "Stop":
@@ -43,6 +45,8 @@ def events(payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]
             return said(base, Kind.ANSWER, payload.get("last_assistant_message"))
         case "StopFailure":
             return said(base, Kind.NOTICE, payload.get("last_assistant_message"))
+        case "Interrupt":
+            return [_interrupt(base, payload)]
         case "SubagentStart" if base.subagent:
             return [subagents.start(replace(base, accepts_context=True), state)]
         case "SubagentStop" if payload.get("agent_type"):  # the host's own work has no type
@@ -64,12 +68,27 @@ def render(payload: Json, event: Event, reply: Reply) -> bytes:
     return hook_output(payload, event, reply)
 
 
+def _is_from_copilot(payload: Json) -> bool:
+    """Copilot CLI runs a project's Claude Code hooks too, and drops their replies.
+
+    Its variables would not tell, since a Claude Code that it starts inherits them.
+    """
+    path = string(payload.get("transcript_path"))
+    return "timestamp" in payload and (not path or path.endswith(f"/{copilot.TRANSCRIPT_NAME}"))
+
+
 def _folder(payload: Json, delivery: Delivery) -> str:
     """The payload's `cwd` follows the agent's `cd`, and it alone follows it into a worktree."""
     project, current = delivery.env.get("CLAUDE_PROJECT_DIR", ""), string(payload.get("cwd"))
     if not project or project == current:
         return project
     return work_tree(project, current, user_home(delivery.env))
+
+
+def _interrupt(base: Event, payload: Json) -> Event:
+    """Two hooks report one that stops a tool. With the turn's id, it is stored once."""
+    turn = string(payload.get("prompt_id")) or base.id
+    return replace(base, kind=Kind.INTERRUPT, id=f"{turn}-interrupt")
 
 
 def _tool(base: Event, payload: Json, failed: bool = False) -> Event:

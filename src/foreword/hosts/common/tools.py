@@ -14,10 +14,10 @@ from foreword.hosts.common.fields import Json, absolute, integer, mappings, stri
 DEFAULT_READ_LINES = 2000
 
 _SHELLS = {"bash", "shell", "shell_command", "exec", "exec_command", "run_shell_command"}
-_READERS = {"read", "read_file"}
-_WRITERS = {"write", "write_file"}
+_READERS = {"read", "read_file", "view"}
+_WRITERS = {"write", "write_file", "create"}
 _EDITORS = {"edit", "multiedit", "notebookedit", "replace", *_WRITERS}
-_NEW_TEXT = ("new_string", "newString", "newText", "new_source", "content")
+_NEW_TEXT = ("new_string", "newString", "newText", "new_source", "new_str", "file_text", "content")
 _PATCHERS = {"apply_patch", "patch"}
 _TODO_LISTS = {"todowrite", "write_todos", "update_plan"}
 _STATUSES: dict[str, Any] = {
@@ -86,6 +86,10 @@ def _named_file(tool: str, arguments: Json, folder: str) -> list[FileUse]:
         return []
     if tool in _EDITORS:
         return [FileUse(absolute(path, folder), True, None if tool in _WRITERS else NO_LINES)]
+    match arguments.get("view_range"):
+        case [int(first), int(last)]:  # -1 is the file's end
+            lines = first, last if last >= first else first + DEFAULT_READ_LINES - 1
+            return [FileUse(absolute(path, folder), lines=lines)]
     first = integer(arguments.get("offset") or arguments.get("start_line")) or 1
     count = integer(arguments.get("limit")) or DEFAULT_READ_LINES
     last = integer(arguments.get("end_line")) or first + count - 1

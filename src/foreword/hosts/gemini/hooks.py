@@ -1,6 +1,5 @@
 """Gemini CLI's hook payloads as events. What they lack is looked up in the transcript."""
 
-import os
 from itertools import pairwise
 
 import msgspec
@@ -8,13 +7,11 @@ from msgspec.structs import replace
 
 from foreword.core.events import Event, Kind, Reply
 from foreword.hosts.base import Delivery, Host, Sessions, SessionState
-from foreword.hosts.common import jsonl
-from foreword.hosts.common.fields import Json, mapping, mappings, seconds, string, text_of
+from foreword.hosts.common import compactions, jsonl
+from foreword.hosts.common.fields import Json, mapping, mappings, string, text_of
 from foreword.hosts.common.payloads import base_event, hook_output, said, start_event
 from foreword.hosts.gemini import HOST, origin, subagents, transcript
 
-# How far back a daemon that has not seen a session before looks for its latest compaction.
-FIRST_LOOK_BYTES = 16_000_000
 LAST_ANSWER_BYTES = 256_000
 NO_ANSWER = "[no response text]"
 
@@ -48,7 +45,7 @@ def events(payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]
             answer = _last_answer(base, string(payload.get("prompt_response")))
             return _new_compaction(base, state) + said(base, Kind.ANSWER, answer)
         case "SessionEnd":  # one exit can fire it three times
-            return [replace(base, kind=Kind.END, id=f"end-{_size(base.transcript)}")]
+            return [replace(base, kind=Kind.END, id=f"end-{compactions.size_of(base.transcript)}")]
     return []
 
 
@@ -83,29 +80,8 @@ def _last_answer(base: Event, whole_turn: str) -> str:
 
 
 def _new_compaction(base: Event, state: SessionState) -> list[Event]:
-    """No hook reports a compaction, so the bytes added since the last look are searched for one.
-
-    It has the transcript's id and time, which make a second report after a restart harmless.
-    """
-    if state.searched_by == base.id:
-        return state.compactions
-    size = _size(base.transcript)
-    has_grown = state.transcript == base.transcript and size >= state.searched_bytes
-    added = min(size - state.searched_bytes if has_grown else size, FIRST_LOOK_BYTES)
-    records = jsonl.last_records(base.transcript, added, transcript.ACKNOWLEDGEMENT.encode())
-    state.transcript, state.searched_bytes, state.searched_by = base.transcript, size, base.id
-    state.compactions = []
-    if record := next(filter(transcript.is_acknowledgement, records), None):
-        id, time = string(record.get("id")), seconds(record.get("timestamp"), base.time)
-        state.compactions = [replace(base, kind=Kind.COMPACTED, id=id, time=time)]
-    return state.compactions
-
-
-def _size(path: str) -> int:
-    try:
-        return os.stat(path).st_size
-    except (OSError, ValueError):
-        return 0
+    text, is_compaction = transcript.ACKNOWLEDGEMENT, transcript.is_acknowledgement
+    return compactions.since_last_look(base, state, text, is_compaction)
 
 
 ADAPTER = Host(

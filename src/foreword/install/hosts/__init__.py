@@ -1,6 +1,6 @@
 """What goes into each host's settings."""
 
-from foreword.install.hosts import claude_code, codex, gemini, openclaw, opencode
+from foreword.install.hosts import claude_code, codex, copilot, gemini, openclaw, opencode
 
 SETUPS = {
     "claude-code": claude_code.setup,
@@ -8,4 +8,5 @@ SETUPS = {
     "gemini": gemini.setup,
     "openclaw": openclaw.setup,
     "opencode": opencode.setup,
+    "copilot": copilot.setup,
 }

@@ -17,6 +17,7 @@ EVENTS = (
     "PostToolUseFailure",
     "Stop",
     "StopFailure",
+    "Interrupt",
     "SubagentStart",
     "SubagentStop",
     "PreCompact",
