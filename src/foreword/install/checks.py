@@ -5,7 +5,7 @@ from contextlib import suppress
 from foreword.core.health import Check
 from foreword.core.request import Request
 from foreword.errors import ForewordError
-from foreword.install import launcher, manifest, probe
+from foreword.install import launcher, manifest, probe, versions
 from foreword.install.commands import installers_for
 from foreword.install.installer import Installer
 from foreword.install.probe import FIX
@@ -22,6 +22,7 @@ def checks(request: Request) -> list[Check]:
         return [Check("hosts", "fault", "no host has Foreword's hooks", "run `foreword install`")]
     with probe.scratch(request.env) as (project, env):
         for installer in installed:
+            found += versions.check(installer, project)
             try:
                 found += [*_check_entries(request, installer), probe.check(installer, project, env)]
             except ForewordError as error:

@@ -1,11 +1,13 @@
 """What a host needs from Foreword, as data: its settings files, and files of our own."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from foreword.core.health import Check
+from foreword.errors import ForewordError
 from foreword.hosts.common.fields import Json
 from foreword.install import config_files, launcher
 from foreword.install.config_files import Syntax
@@ -14,6 +16,7 @@ from foreword.install.entries import MCP_ARGUMENTS, Entry, find
 NAME = "foreword"
 # Above the longest deadline that the settings allow, so that a host never has to kill the hook.
 TIMEOUT_SECONDS = 30
+ASK_ADMINISTRATOR = "ask your administrator to allow your own hooks"
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,13 @@ class SettingsFile:
         return find(self.read()[1], *keys)
 
 
+def policy(path: Path, syntax: Syntax) -> Json:
+    """An administrator's settings. A file that the user cannot read does not fail an install."""
+    with suppress(ForewordError, OSError):
+        return SettingsFile(path, syntax).read()[1]
+    return {}
+
+
 @dataclass(frozen=True)
 class Setup:
     title: str
@@ -64,6 +74,7 @@ class Setup:
     after_removal: str = ""  # what to know once hooks have been taken out
     blockers: Callable[[], list[Check]] = list  # what keeps installed hooks from running
     merges_hooks: bool = False  # whether a hook of both the user and the project runs only once
+    major_versions: tuple[int, ...] = ()  # those whose hooks we know; with none, any will do
 
 
 def prompt_payload(event: str) -> Callable[[str, str], Json]:

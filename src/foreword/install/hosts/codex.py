@@ -2,8 +2,8 @@
 
 import hashlib
 import re
-import shutil
 from collections.abc import Iterator
+from pathlib import Path
 
 import msgspec
 
@@ -26,6 +26,7 @@ EVENTS = (
 )
 CLOSING_EVENTS = ("Interrupt", "SessionEnd")
 CLOSING_SECONDS = 3  # Codex allows these no more
+REQUIREMENTS = Path("/etc/codex/requirements.toml")  # an administrator's, on macOS too
 
 TRUST = "start `codex`, type /hooks, and trust each hook whose command has `foreword-codex` in it"
 
@@ -54,19 +55,7 @@ def setup(target: Target) -> Setup:
 
     def blockers() -> list[Check]:
         config = SettingsFile(own_folder / "config.toml", Syntax.TOML)
-        if config.get("features", "hooks") is False:
-            return [Check(HOST, "fault", f"{config.path} turns off hooks", "remove features.hooks")]
-        states = mapping(config.get("hooks", "state"))
-        waiting = [
-            keys
-            for keys, digest in _trust_needed(hooks_file, hooks)
-            if all(mapping(states.get(key)).get("trusted_hash") != digest for key in keys)
-        ]
-        if not waiting:
-            return []
-        is_used = shutil.which("codex", path=target.env.get("PATH", ""))
-        detail = f"Codex skips a hook until you trust it, and {len(waiting)} of ours are waiting"
-        return [Check(HOST, "fault" if is_used else "note", detail, TRUST)]
+        return [*_switched_off(config), *_untrusted(config, hooks_file, hooks)]
 
     return Setup(
         title="Codex",
@@ -77,7 +66,35 @@ def setup(target: Target) -> Setup:
         steps=steps,
         after_removal="Codex ties trust to a hook's position, so check your other hooks in /hooks.",
         blockers=blockers,
+        major_versions=(0,),
     )
+
+
+def _switched_off(config: SettingsFile) -> Iterator[Check]:
+    policy = spec.policy(REQUIREMENTS, Syntax.TOML)
+    if policy.get("allow_managed_hooks_only") is True:
+        detail = f"{REQUIREMENTS} allows only managed hooks (allow_managed_hooks_only)"
+        yield Check(HOST, "fault", detail, spec.ASK_ADMINISTRATOR)
+    if mapping(policy.get("features")).get("hooks") is False:
+        yield Check(HOST, "fault", f"{REQUIREMENTS} turns off hooks", spec.ASK_ADMINISTRATOR)
+    if config.get("features", "hooks") is False:
+        yield Check(HOST, "fault", f"{config.path} turns off hooks", "remove features.hooks")
+
+
+def _untrusted(config: SettingsFile, file: SettingsFile, hooks: Hooks) -> Iterator[Check]:
+    """Also where `codex` is not on PATH: its app and its editor extension read the same files."""
+    states = mapping(config.get("hooks", "state"))
+    waiting = disabled = 0
+    for keys, digest in _trust_needed(file, hooks):
+        own = [mapping(states.get(key)) for key in keys]
+        waiting += all(state.get("trusted_hash") != digest for state in own)
+        disabled += any(state.get("enabled") is False for state in own)
+    if waiting:
+        detail = f"Codex skips a hook until you trust it, and {waiting} of ours are waiting"
+        yield Check(HOST, "fault", detail, TRUST)
+    if disabled:
+        detail = f"{config.path} turns off {disabled} of our hooks"
+        yield Check(HOST, "fault", detail, "start `codex`, type /hooks, and turn them on")
 
 
 def _trust_needed(file: SettingsFile, hooks: Hooks) -> Iterator[tuple[list[str], str]]:

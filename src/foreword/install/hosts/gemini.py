@@ -48,4 +48,5 @@ def setup(target: Target) -> Setup:
         ],
         blockers=blockers,
         merges_hooks=True,
+        major_versions=(0,),
     )

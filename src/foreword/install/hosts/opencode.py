@@ -34,6 +34,7 @@ def setup(target: Target) -> Setup:
         sample=_sample,
         own_files={folder / "plugins" / f"{NAME}.js": relay},
         steps=["Restart OpenCode."],
+        major_versions=(1, 2),
     )
 
 
