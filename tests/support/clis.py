@@ -266,8 +266,6 @@ class Copilot(Cli):
 
     def configure(self):
         self.env |= {
-            "COPILOT_OFFLINE": "true",
-            "COPILOT_AUTO_UPDATE": "false",
             "COPILOT_PROVIDER_BASE_URL": f"{self.model.url}/v1",
             "COPILOT_PROVIDER_MAX_PROMPT_TOKENS": str(WINDOW),
             "COPILOT_MODEL": "mock",

@@ -40,7 +40,8 @@ def file_read(host, path, folder, session="s1"):
         given = {"tool": "read", "sessionID": session, "callID": "c1", "args": {"filePath": path}}
         return {"hook": "tool.execute.after", "input": given, "directory": str(folder)}
     if host == "copilot":
-        call = {"toolName": "view", "toolArgs": {"path": path}, "toolResult": {}}
+        result = {"resultType": "success"}
+        call = {"toolName": "view", "toolArgs": {"path": path}, "toolResult": result}
         return {"sessionId": session, "cwd": str(folder), **call}
     event, tool, arguments = {
         "claude-code": ("PostToolUse", "Read", {"file_path": path}),

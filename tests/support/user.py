@@ -36,6 +36,8 @@ class User:
             "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
             "LANG": "C.UTF-8",
             "HF_HUB_OFFLINE": "1",
+            "COPILOT_OFFLINE": "true",  # here, since `doctor` starts it too
+            "COPILOT_AUTO_UPDATE": "false",
             "GIT_CONFIG_NOSYSTEM": "1",
             **{name: os.environ[name] for name in CERTIFICATES if name in os.environ},
         }

@@ -56,6 +56,7 @@ def setup(target: Target) -> Setup:
         own_files={folder / "hooks" / f"{NAME}.json": json.dumps(hooks, indent=2) + "\n"},
         steps=["Start a new session.", *(trust if target.is_project else [])],
         blockers=blockers,
+        major_versions=(1,),
     )
 
 
