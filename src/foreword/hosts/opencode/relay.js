@@ -1,8 +1,10 @@
 // Written by `foreword install`. It relays OpenCode's events to Foreword's hook, and never throws.
 import { execFile } from "node:child_process";
+import { setTimeout as delay } from "node:timers/promises";
 
 const HOOK = __HOOK__;
 const TIMEOUT_MS = __TIMEOUT_MS__;
+const BUS_MS = 2000;
 
 const run = (payload) =>
   new Promise((resolve) => {
@@ -29,7 +31,7 @@ function append({ id, sessionID }, parts, text) {
   parts.push({ id: partID, sessionID, messageID: id, type: "text", synthetic: true, text });
 }
 
-// The host loads every export as a plugin, so this is the only one.
+// Version 1. Its older releases look for a plugin among the named exports.
 export const Foreword = async (plugin) => {
   // What hooks are not told, as the bus last gave it.
   const parents = new Map();
@@ -96,3 +98,116 @@ export const Foreword = async (plugin) => {
     dispose: safely(() => latestEvent),
   };
 };
+
+// Version 2. It sends the hook the same payloads as version 1.
+async function setup(host) {
+  const directory = host.location.directory;
+  // By id, those that this plugin has served. The bus also carries other folders' sessions.
+  const sessions = new Map();
+  const scripts = new Set(); // the ids of running calls of `execute`
+  let latestEvent;
+  run({ hook: "launch", directory });
+
+  async function ask(hook, input, output, facts) {
+    const { parentID } = sessions.get(input.sessionID);
+    return (await run({ hook, input, output, directory, parentID, ...facts })).context;
+  }
+
+  async function open(sessionID) {
+    if (!sessions.has(sessionID)) {
+      const { parentID } = await host.session.get({ sessionID });
+      sessions.set(sessionID, { parentID });
+    }
+    await latestEvent;
+    return sessions.get(sessionID);
+  }
+
+  const withText = (content, text) => [
+    ...(typeof content === "string" ? [{ type: "text", text: content }] : (content ?? [])),
+    { type: "text", text: `\n\n${text}` },
+  ];
+
+  async function onPrompt(event) {
+    const { sessionID, messageID, prompt } = event;
+    const isFirst = !sessions.has(sessionID) && !(await host.session.context({ sessionID })).length;
+    const session = await open(sessionID);
+    if (isFirst) await ask("session.created", { sessionID });
+    session.restored = undefined;
+    const output = { message: { id: messageID }, parts: [{ type: "text", text: prompt.text }] };
+    const context = await ask("chat.message", { sessionID }, output);
+    // Metadata is stored with the message, and is not taken for the user's text.
+    if (context) event.metadata = { ...event.metadata, foreword: context };
+  }
+
+  async function onRequest({ sessionID, messages }) {
+    const session = await open(sessionID);
+    // The request after a compaction can come before the bus tells how that ended.
+    if (session.compaction) await Promise.race([session.compaction.promise, delay(BUS_MS)]);
+    session.compaction = undefined;
+    await latestEvent;
+    const last = messages.findLastIndex((message) => message.role === "user");
+    messages.forEach((message, at) => {
+      const texts = [at === last && session.restored, message.metadata?.foreword].filter(Boolean);
+      if (texts.length) messages[at] = { ...message, content: texts.reduce(withText, message.content) };
+    });
+  }
+
+  async function onCompaction({ sessionID, system }) {
+    const session = await open(sessionID);
+    session.compaction = Promise.withResolvers();
+    const text = await ask("experimental.session.compacting", { sessionID });
+    // Not as a message: the host leaves the latest ones out of this request.
+    if (text) system.push({ type: "text", text });
+  }
+
+  async function onTool({ sessionID, tool, id, input, status, result, error, codemode }) {
+    if (tool === "execute") scripts.delete(id);
+    // What a script calls goes to the script, and neither to the model nor into the transcript.
+    if (codemode || scripts.has(id)) return;
+    const session = await open(sessionID);
+    const output = { status, content: result?.content, metadata: result?.metadata, error: error?.message };
+    const hasText = Boolean(result?.content?.length);
+    const call = { sessionID, tool, callID: id, args: input };
+    const text = await ask("tool.execute.after", call, output, { hasText });
+    if (!text) return;
+    result.content = withText(result.content, text);
+    session.restored = undefined; // the result now holds it
+  }
+
+  async function onEvent({ type, data }) {
+    const { sessionID, text } = data;
+    const session = sessions.get(sessionID);
+    if (!session) return;
+    if (type.startsWith("session.compaction.")) session.compaction?.resolve();
+    if (type === "session.text.ended") {
+      const partID = `${data.assistantMessageID}-${data.ordinal}`;
+      await ask("experimental.text.complete", { sessionID, partID }, { text });
+    } else if (type === "session.compaction.ended") {
+      await ask("experimental.text.complete", { sessionID }, { text }, { isSummary: true });
+      session.restored = await ask("session.compacted", { sessionID });
+    } else if (type === "session.execution.interrupted" && data.reason === "user") {
+      await ask("session.error", { sessionID, error: { name: "MessageAbortedError" } });
+    }
+  }
+
+  async function listen(signal) {
+    const types = ["text.ended", "compaction.ended", "compaction.failed", "execution.interrupted"];
+    for await (const event of host.event.subscribe({ types: types.map((type) => `session.${type}`), signal })) {
+      latestEvent = Promise.resolve(latestEvent).then(() => safely(onEvent)(event));
+    }
+  }
+
+  await host.session.hook("prompt", safely(onPrompt));
+  await host.session.hook("context", safely(onRequest));
+  await host.session.hook("compaction", safely(onCompaction));
+  await host.tool.hook("execute.before", ({ tool, id }) => void (tool === "execute" && scripts.add(id)));
+  await host.tool.hook("execute.after", safely(onTool));
+  const listening = new AbortController();
+  safely(listen)(listening.signal);
+  return () => {
+    listening.abort();
+    return latestEvent;
+  };
+}
+
+export default { id: "foreword", server: Foreword, setup };
