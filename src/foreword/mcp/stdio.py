@@ -21,7 +21,10 @@ def run() -> None:
     gc.freeze()
     gc.enable()
     folder = Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".").absolute()
-    local_tools.make_server(folder).run("stdio")
+    try:
+        local_tools.make_server(folder).run("stdio")
+    except* ConnectionError:  # a short run of a host can end before the first reply
+        os._exit(0)
 
 
 def _exit_with(parent: int) -> None:
