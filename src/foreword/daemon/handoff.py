@@ -9,15 +9,29 @@ import socket
 from contextlib import suppress
 
 from foreword import client
-from foreword.core.paths import data_folder
-from foreword.daemon import link
-from foreword.errors import ForewordError
 
 RELAY_SECONDS = 30
 
 
 def main() -> None:
     os.umask(0o077)
+    with socket.socket(fileno=0) as caller:
+        caller.settimeout(RELAY_SECONDS)
+        # Before any slow import: a socket holds only 8 KB on macOS, and the client, which ends at
+        # its deadline, would take the rest of the event with it.
+        received: tuple[bytes, bytes] | OSError
+        try:
+            received = client.read_frame(caller), client.read_frame(caller)
+        except OSError as error:
+            received = error
+        _relay(caller, received)
+
+
+def _relay(caller: socket.socket, received: tuple[bytes, bytes] | OSError) -> None:
+    from foreword.core.paths import data_folder
+    from foreword.daemon import link
+    from foreword.errors import ForewordError
+
     home = data_folder()
     with suppress(ForewordError):
         link.start(home)  # it loads while the imports below do
@@ -27,9 +41,10 @@ def main() -> None:
     from foreword.daemon import wire
 
     app = App(home)
-    with socket.socket(fileno=0) as caller, app.log.guard("daemon"):
-        caller.settimeout(RELAY_SECONDS)
-        header, body = wire.receive(caller)
+    with app.log.guard("daemon"):
+        if isinstance(received, OSError):
+            raise received
+        header, body = received
         message = wire.parse(header, body)
         app.log.write("handoff", data={"reason": "no daemon took the event"})
         seconds = hook.queue(app, message.host, body, message.delivery)

@@ -18,6 +18,7 @@ CONNECT_SECONDS = 10
 
 _PRAGMAS = (
     "foreign_keys=ON",
+    "fullfsync=ON",  # on macOS a plain fsync leaves the data in the drive's cache
     "secure_delete=ON",
     f"journal_size_limit={MAX_WAL_BYTES}",
 )

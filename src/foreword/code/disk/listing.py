@@ -2,11 +2,12 @@
 
 import os
 import time
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Set
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from foreword.code.disk.saved_listing import (
     SavedListing,
     Times,
     change_times,
+    names_in,
     settled_time,
 )
 from foreword.errors import ForewordError
@@ -84,10 +86,12 @@ class Listing:
         if "" in paths or "" not in self.folders or len(paths) > MANY_PATHS:
             self._walk_root()
             return
+        entries = self._entries_beside(paths)
+        paths |= self._other_spellings(paths, entries)
         admitted = {path for path in paths if path in self.stamps}
         self._forget(paths)
         # What is in a forgotten folder comes back with that folder.
-        present = [path for path in paths if _parent(path) in self.folders]
+        present = [path for path in paths & entries if _parent(path) in self.folders]
         try:
             by_git = self._ask_git(path for path in present if path not in admitted)
         except ForewordError:  # the walk does without git where it must
@@ -137,6 +141,24 @@ class Listing:
     def changes(self) -> set[str]:
         """The paths that are no longer as they were listed."""
         return set(filter(self.matters, self.save().changes(self._root, self.stamps)))
+
+    def _entries_beside(self, paths: set[str]) -> set[str]:
+        """What their folders hold, as the disk spells it."""
+        return {
+            os.path.join(folder, name)
+            for folder in set(map(_parent, paths))
+            for name in names_in(self._absolute(folder)) or ()
+        }
+
+    def _other_spellings(self, paths: set[str], entries: set[str]) -> set[str]:
+        """On macOS a file that was renamed only in its case still answers to its old name."""
+        listed = {path for path in paths & entries if path in self.stamps or path in self.folders}
+        doubtful = {_fold(path) for path in paths - listed if os.path.lexists(self._absolute(path))}
+        if not doubtful:
+            return set()
+        return {
+            path for path in chain(self.stamps, self.folders, entries) if _fold(path) in doubtful
+        }
 
     def _describe_outer_rules(self) -> str:
         names = (*ignores.ALL_FILES, "exclude")
@@ -278,6 +300,10 @@ class Listing:
 
 def _parent(path: str) -> str:
     return path.rpartition("/")[0]
+
+
+def _fold(path: str) -> str:
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def _is_folder(path: str) -> bool:

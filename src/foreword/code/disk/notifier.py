@@ -63,4 +63,9 @@ class Watch:
             os.utime(waker)
         changed, self._early = self._early, set()
         changed.update(path for notifier in self._notifiers for _, path in next(notifier))
+        if _IS_RECURSIVE:
+            return {path for path in changed if self._covers(path)}
         return changed.difference(self._wakers)
+
+    def _covers(self, path: str) -> bool:
+        return path in self.folders or path.rpartition("/")[0] in self.folders

@@ -30,7 +30,7 @@ class SavedListing(Struct, frozen=True):
             now = change_times(f"{root}/{path}", was)
             if now == was:
                 continue
-            names = _names_in(os.path.normpath(f"{root}/{path}"))
+            names = names_in(os.path.normpath(f"{root}/{path}"))
             if names is None or now | {".": 0} != was | {".": 0}:
                 changed.add(path)
             else:
@@ -59,7 +59,7 @@ def _stamp(path: str) -> Stamp | None:
         return None
 
 
-def _names_in(folder: str) -> list[str] | None:
+def names_in(folder: str) -> list[str] | None:
     try:
         return None if os.path.islink(folder) else os.listdir(folder)
     except OSError:
