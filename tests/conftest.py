@@ -1,5 +1,6 @@
 import os
 from contextlib import closing
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -50,6 +51,8 @@ def model():
     """The folder of the real embedding model. Use it as `embedding={"model": model}`."""
     from huggingface_hub import hf_hub_download
 
+    if not find_spec("onnxruntime"):
+        pytest.skip("there is no onnxruntime for this system and Python")
     default = Embedding()
     try:
         hf_hub_download(default.model, default.file, cache_dir=MODEL_CACHE)

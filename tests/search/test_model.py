@@ -5,6 +5,7 @@ import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from safetensors.numpy import save_file
 from support.chats import filler, import_chat, texts
 from support.user import wait_for
 
+from foreword.search import download
 from foreword.settings.schema import Embedding
 from foreword.text.embeddings import Embedder
 
@@ -97,6 +99,30 @@ def test_the_download_is_announced_and_no_hook_waits_for_it(user, hub):
     (refs / "main").write_text("earlier")
     assert texts(user, PARAPHRASE)[0] == FACT
     assert hub.paths == []
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks5h", "socks"])
+def test_the_download_goes_through_a_socks_proxy(user, hub, scheme):
+    class Socks(StreamRequestHandler):
+        """Takes the greeting and the address, and then answers as the hub."""
+
+        def handle(self):
+            self.rfile.read(3)
+            self.wfile.write(b"\5\0")
+            request = self.rfile.read(10)
+            self.wfile.write(b"\5\0" + request[2:])
+            hub.finish_request(self.request, self.client_address)
+
+    hub.is_open.set()
+    with socket.socket() as deaf, ThreadingTCPServer(("127.0.0.1", 0), Socks) as proxy:
+        deaf.bind(("127.0.0.1", 0))  # so that only the proxy leads to the model
+        user.env["HF_ENDPOINT"] = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        user.env["all_proxy"] = f"{scheme}://127.0.0.1:{proxy.server_address[1]}"
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
+        try:
+            assert (download.obtain(Embedding(), user.env) / Embedding().file).is_file()
+        finally:
+            proxy.shutdown()
 
 
 def test_nothing_is_fetched_when_embeddings_are_off_or_the_hub_is_offline(user, hub):

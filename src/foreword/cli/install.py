@@ -1,6 +1,10 @@
 """`install` and `uninstall`."""
 
+import shlex
+import shutil
 import sys
+from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from foreword.cli.common import Flag, fail_if_any, in_this_process, own_request, printable
@@ -9,6 +13,7 @@ from foreword.daemon import link
 from foreword.text.plurals import counted
 
 if TYPE_CHECKING:
+    from foreword.core.request import Request
     from foreword.install.commands import Report
 
 IMPORT_HINT = "`foreword import` brings in your past sessions."
@@ -26,7 +31,8 @@ def install(
     Parameters
     ----------
     hosts
-        Any of claude-code, codex, gemini, openclaw and opencode, or all. With none, those found.
+        Any of claude-code, codex, copilot, gemini, openclaw and opencode, or all. With none, those
+        found.
     project
         For this project only, in its own settings files.
     dry_run
@@ -35,21 +41,17 @@ def install(
         Take out the hooks of semble-hooks, memserv and ContextWeave, and carry their settings over.
     """
     from foreword.install import commands
-    from foreword.search import download
 
     request = own_request()
     report = commands.install(request, hosts, project=project, dry_run=dry_run, replace=replace)
-    embedding = request.settings.embedding
-    will_download = embedding.enabled and not download.find(embedding, request.env)
+    if not report.lines and not report.errors:
+        report.lines += [*_without_a_host(), *_about_path(request)]
     transcripts = commands.past_transcripts(request, report.hosts)
     is_done = bool(report.hosts) and not dry_run
     if is_done and project:
         report.lines.append("These files name paths on this machine, so keep them out of git.")
-    if is_done and will_download:
-        report.lines.append(
-            f"The first session downloads the model {embedding.model} from Hugging Face, in the"
-            " background. Until then, and with embedding.enabled off, search is by words."
-        )
+    if is_done:
+        report.lines += [*_about_model(request), *_about_path(request)]
     _show(report)
     if is_done:
         print("`foreword doctor` checks that it all works.")
@@ -66,7 +68,8 @@ def uninstall(*hosts: str, project: Flag = False, dry_run: Flag = False) -> None
     Parameters
     ----------
     hosts
-        Any of claude-code, codex, gemini, openclaw and opencode. With none, or all, every one.
+        Any of claude-code, codex, copilot, gemini, openclaw and opencode. With none, or all, every
+        one.
     project
         Undo `install --project` here.
     dry_run
@@ -76,12 +79,65 @@ def uninstall(*hosts: str, project: Flag = False, dry_run: Flag = False) -> None
 
     request = own_request()
     report = commands.uninstall(request, hosts, project=project, dry_run=dry_run)
-    home = request.home
-    if not dry_run and link.stop(home):
+    if not dry_run and link.stop(request.home):
         report.lines.append("Stopped the daemon.")
-    if home.exists():
-        report.lines.append(f"Your history and memories remain in {home}; delete it to lose them.")
+    report.lines += _what_stays(request)
     _show(report)
+
+
+def _without_a_host() -> Iterator[str]:
+    from foreword.hosts import NAMES
+
+    yield "No host was found, so no hooks were added."
+    yield 'In a project, `foreword search "what you look for"` works without one.'
+    yield f"Once you have one of {', '.join(NAMES)}, run `foreword install` again."
+    yield "If you have one already, name it, as in `foreword install codex`."
+
+
+def _about_model(request: "Request") -> Iterator[str]:
+    from foreword.search import download, model
+
+    embedding = request.settings.embedding
+    if not embedding.enabled:
+        return
+    if model.lacks_runtime(embedding, request.env):
+        yield f"Search is by words only: {model.NO_RUNTIME}."
+    elif not download.find(embedding, request.env):
+        yield (
+            f"The first session downloads the model {embedding.model} from Hugging Face, in the"
+            " background. Until then, and with embedding.enabled off, search is by words."
+        )
+
+
+def _about_path(request: "Request") -> Iterator[str]:
+    program = Path(sys.argv[0]).absolute()
+    if program.name == "foreword" and not shutil.which("foreword", path=request.env.get("PATH")):
+        folder = shlex.quote(str(program.parent))
+        yield "`foreword` is not on your PATH. Run this, and add it to your shell's profile:"
+        yield f'  export PATH={folder}:"$PATH"'
+
+
+def _what_stays(request: "Request") -> Iterator[str]:
+    from semble_grammars.cache import cache_dir  # type: ignore[import-untyped]
+
+    from foreword.search import download
+
+    if request.home.exists():
+        yield f"Your history and memories remain in {request.home}; delete it to lose them."
+    yield f"The tool itself remains in {sys.prefix}; `{_removal_command()}` removes it."
+    if cache_dir().exists():
+        yield f"The grammars' cache remains in {cache_dir()}; it is safe to delete."
+    model = download.find(request.settings.embedding, request.env)
+    if model and model.parent.name == "snapshots":  # else it is a folder of the user's own
+        yield f"The embedding model remains in {model.parents[1]}; other programs may share it."
+
+
+def _removal_command() -> str:
+    if Path(sys.prefix, "uv-receipt.toml").exists():
+        return "uv tool uninstall foreword"
+    if Path(sys.prefix, "pipx_metadata.json").exists():
+        return "pipx uninstall foreword"
+    return "pip uninstall foreword"
 
 
 def _show(report: "Report") -> None:

@@ -40,8 +40,6 @@ def install(
     installers = installers_for(request, names, project)
     if not names:
         installers = [each for each in installers if each.is_host_present()]
-    if not installers:
-        raise ForewordError(f"no host was found; name one of {', '.join(hosts.NAMES)}, or `all`")
     report = Report()
     for installer in installers:
         title = installer.setup.title

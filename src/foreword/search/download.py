@@ -20,7 +20,7 @@ REVISIONS = {"Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad
 
 
 class Unavailable(ForewordError):
-    """The model cannot be fetched now, as when offline."""
+    """The model cannot be fetched or run here, as when offline."""
 
 
 def obtain(settings: Embedding, env: Mapping[str, str]) -> Path:
@@ -29,11 +29,11 @@ def obtain(settings: Embedding, env: Mapping[str, str]) -> Path:
         return folder
     command = [*processes.python(__name__), settings.model, settings.file]
     command.append(str(_cache(settings, env)))
-    quiet = {
-        f"HF_HUB_DISABLE_{name}": "1" for name in ("TELEMETRY", "PROGRESS_BARS", "IMPLICIT_TOKEN")
-    }
+    # Xet is a second HTTP client, with its own handling of proxies.
+    unwanted = "TELEMETRY", "PROGRESS_BARS", "IMPLICIT_TOKEN", "XET"
+    changes = {f"HF_HUB_DISABLE_{name}": "1" for name in unwanted} | _socks_proxies(env)
     try:
-        done = processes.run(command, {**env, **quiet}, DOWNLOAD_SECONDS, folder=Path("/"))
+        done = processes.run(command, {**env, **changes}, DOWNLOAD_SECONDS, folder=Path("/"))
         cause = done.stdout.decode(errors="replace").strip() or "the download was cut short"
     except TimeoutError:
         cause = "the download took too long"
@@ -58,6 +58,15 @@ def find(settings: Embedding, env: Mapping[str, str]) -> Path | None:
 def is_offline(env: Mapping[str, str]) -> bool:
     switch = env.get("HF_HUB_OFFLINE") or env.get("TRANSFORMERS_OFFLINE", "")
     return switch.upper() in ("1", "ON", "YES", "TRUE")
+
+
+def _socks_proxies(env: Mapping[str, str]) -> dict[str, str]:
+    """Desktops write `socks://`, which httpx refuses."""
+    return {
+        name: value.replace("socks://", "socks5://", 1)
+        for name, value in env.items()
+        if name.lower().endswith("_proxy") and value.startswith("socks://")
+    }
 
 
 def _home(env: Mapping[str, str]) -> Path:

@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 
 from foreword.core.log import Log, describe
@@ -13,13 +14,17 @@ from foreword.core.scheduler import Scheduler
 from foreword.errors import ForewordError
 from foreword.search import download
 from foreword.settings.schema import Embedding
-from foreword.text.embeddings import Embedder, Vector
+from foreword.text.embeddings import STATIC_FILE, Embedder, Vector, weights_in
 
 JOB = "embedding model"
 # The cost of an embedding grows with its tokens, and a prompt can spare about 2 ms.
 PROMPT_TOKENS = 32
 COMMAND_TOKENS = 128
 RETRY_SECONDS = 600
+NO_RUNTIME = (
+    "onnxruntime, which runs the model, is not installed"
+    " (on an Intel Mac or macOS 13, install Foreword with Python 3.13 to get it)"
+)
 
 _EMBEDDING_THREADS = ThreadPoolExecutor(2)
 
@@ -59,6 +64,8 @@ class Model:
             return "`embedding.enabled` is off"
         if self._current(settings):
             return ""
+        if lacks_runtime(settings, request.env):
+            return NO_RUNTIME
         if self._state or download.find(settings, request.env):
             return self._state
         return f"{settings.model} will be downloaded when it is first needed"
@@ -82,6 +89,7 @@ class Model:
             return
         try:
             folder = download.find(settings, request.env) or self._download(request)
+            _require_runtime(request)
             with self._loading:
                 if self._current(settings):
                     return
@@ -101,6 +109,7 @@ class Model:
 
     def _download(self, request: Request) -> Path:
         settings = request.settings.embedding
+        _require_runtime(request)
         if download.is_offline(request.env):
             raise download.Unavailable(f"{settings.model} is not on disk and HF_HUB_OFFLINE is set")
         self._state = f"downloading {settings.model} from Hugging Face"
@@ -127,6 +136,20 @@ class Model:
         return (
             _begin(embedder, text, COMMAND_TOKENS if wait else PROMPT_TOKENS) if embedder else None
         )
+
+
+def lacks_runtime(settings: Embedding, env: Mapping[str, str]) -> bool:
+    """A static model needs none, and only a download tells whether the user's own is one."""
+    if find_spec("onnxruntime"):
+        return False
+    folder = download.find(settings, env)
+    weights = weights_in(folder, settings.file) if folder else None
+    return weights.name != STATIC_FILE if weights else settings.model == Embedding().model
+
+
+def _require_runtime(request: Request) -> None:
+    if lacks_runtime(request.settings.embedding, request.env):
+        raise download.Unavailable(NO_RUNTIME)
 
 
 @lru_cache(maxsize=16)
