@@ -15,6 +15,7 @@ FALLBACK_POLL_MS = 2000
 FOLDERS_A_NOTIFIER = 2000
 MAX_NOTIFIERS = 6
 PAUSE_SECONDS = 0.01
+_DESCRIPTORS = "/proc/self/fd"
 
 
 class Watch:
@@ -31,10 +32,11 @@ class Watch:
         # With no event to give, watchfiles waits a millisecond. An event of our own, on a file
         # that exists only in memory, spares each prompt that wait.
         self._wakers = []
-        if sys.platform == "linux" and os.path.isdir("/proc/self/fd"):
+        # Some builds of Python for Linux, such as conda's, lack the call.
+        if sys.platform == "linux" and hasattr(os, "memfd_create") and os.path.isdir(_DESCRIPTORS):
             descriptor = os.memfd_create("waker")
             weakref.finalize(self, os.close, descriptor)
-            self._wakers = [f"/proc/self/fd/{descriptor}"]
+            self._wakers = [f"{_DESCRIPTORS}/{descriptor}"]
         self._notifiers = []
         self._early: set[str] = set()
         for number in range(count):
