@@ -57,7 +57,8 @@ def compactions(lines: list[bytes]) -> Iterator[Compaction]:
         if record.get("isCompactSummary"):
             yield Compaction(boundary or number, list(requests), text)
         elif len(text.split()) >= 8 and not text.lstrip().startswith(MACHINE_OPENINGS):
-            requests.append(text)
+            # The host's words before an approved plan are not the user's. The plan must stay.
+            requests.append(text.removeprefix("Implement the following plan:"))
 
 
 def stands_in(request: str, count: int, text: str) -> bool:

@@ -117,6 +117,21 @@ def test_a_start_passes_over_goodbyes_and_other_work_trees(user):
     assert not any(part in block for part in ("thx", "Bye", "login"))
 
 
+def test_the_approved_plan_that_began_a_session_outlasts_its_lists_and_later_plans(user):
+    user.repository()
+    session = Session(user, hooks=False, start=YEAR_AGO)
+    plan = "Move the exports to a queue."
+    session.write("user", f"Implement the following plan:\n\n{plan}", planContent=plan)
+    session.tool("TodoWrite", {"todos": [{"content": "Port it", "status": "completed"}]})
+    session.tool("ExitPlanMode", {"plan": "Add retries."})
+    session.hooks = True
+    block = session.compact()
+    assert f"The approved plan that began it: {plan}" in block
+    assert "The latest plan: Add retries." in block
+    assert "The user's messages" not in block
+    assert plan in user.event("SessionStart", "next", source="startup")
+
+
 def test_a_short_answer_is_restored_with_its_question(user):
     user.repository()
     session = Session(user)

@@ -50,14 +50,15 @@ def _elsewhere(folder: str) -> str:
 def _work(connection: Connection, session: Row[Any], scope: Scope) -> list[str]:
     record = Recap(connection, session, withdrawn.load(connection, scope).strip)
     requests = quoting.quoted(record.requests(), "", REQUEST_BYTES // 2, REQUEST_BYTES)
-    if not requests:
+    task = lines.labelled("It began with an approved plan", record.opening_plan())
+    if not (requests or task):
         return []
     answer = lines.both_ends(record.last_report(), ANSWER_CHARS)
     todos = "; ".join(todo["text"] for todo in record.plans()[1][:MAX_TODOS])
     edited = [path for path, was in record.files(MAX_FILES) if was]
     return [
-        REQUESTS_HEADING,
-        *requests,
+        *task,
+        *([REQUESTS_HEADING, *requests] if requests else []),
         *lines.labelled("The agent answered", answer, 2 * ANSWER_CHARS),
         *lines.labelled("Still open", todos),
         *lines.failure(failures.standing(record.calls())),

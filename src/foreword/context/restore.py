@@ -74,11 +74,14 @@ def _restore(turn: Turn, room: int) -> list[str]:
             return _beads(turn, room)
         gone = withdrawn.load(connection, Scope(session.project_id, joined=ids))
         record = Recap(connection, session, gone.strip)
-        lines = _requests(turn, record, int(room * (1 - WORK_SHARE)))
+        task = record.opening_plan()
+        lines = fitted(labelled("The approved plan that began it", task, PLAN_BYTES), room // 2)
+        lines += _requests(turn, record, int(room * (1 - WORK_SHARE)) - size(lines))
         plan, todos = record.plans()
         calls, files = record.calls(), record.files(MAX_FILES)
     lines += fitted(_todos(todos), room - size(lines))
-    lines += fitted(labelled("The latest plan", plan, PLAN_BYTES), room - size(lines))
+    if plan != task:
+        lines += fitted(labelled("The latest plan", plan, PLAN_BYTES), room - size(lines))
     details = [failure(failures.standing(calls)), *_files(files), _commands(calls)]
     # Beads comes first, but its general advice must not push out the facts of this session.
     spare = room - size(lines)

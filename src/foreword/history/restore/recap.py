@@ -7,7 +7,7 @@ from sqlalchemy import ColumnElement, Connection, Row, case, exists, func, selec
 
 from foreword.history.entries import CLEAR
 from foreword.history.restore import questions, quoting
-from foreword.history.sessions import NEWEST_FIRST, conversation
+from foreword.history.sessions import IN_ORDER, NEWEST_FIRST, conversation
 from foreword.storage.tables.history import messages, sessions, touches
 
 MAX_REQUESTS = 2000
@@ -121,6 +121,16 @@ class Recap:
                 plan = self._quotable(text, time, id)
         return plan, _open(todos.values())
 
+    def opening_plan(self) -> str:
+        """A session may start from a plan that the user approved in another. That is its task."""
+        roles = messages.c.role.in_(("user", "assistant", "tool", "plan"))
+        query = select(*messages.c["id", "time", "role", "text", "detail"])
+        query = query.where(self._belongs, roles).order_by(*IN_ORDER).limit(1)
+        first = self._connection.execute(query).first()
+        if first is None or first.role != "plan" or "todos" in (first.detail or {}):
+            return ""
+        return self._quotable(first.text, first.time, first.id)
+
     def calls(self) -> list[Call]:
         """The latest first."""
         query = select(messages.c.text, messages.c.detail).where(self._role("tool"))
@@ -146,8 +156,9 @@ class Recap:
 def previous_sessions(
     connection: Connection, scope: tuple[int, ...], host: str, name: str
 ) -> list[Row[Any]]:
-    """The project's other sessions in which the user spoke, the latest first."""
-    spoke = exists().where(messages.c.session_id == sessions.c.id, messages.c.role == "user")
+    """The project's other sessions in which the user spoke or approved a plan, the latest first."""
+    is_task = messages.c.role.in_(("user", "plan"))
+    spoke = exists().where(messages.c.session_id == sessions.c.id, is_task)
     is_other = (sessions.c.name != name) | (sessions.c.host != host)
     query = select(sessions).where(sessions.c.project_id.in_(scope), is_other, spoke)
     return list(
