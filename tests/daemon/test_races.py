@@ -1,5 +1,6 @@
 """Hooks of one session that overlap, as parallel tool calls make them."""
 
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -34,3 +35,31 @@ def test_steps_run_in_the_order_of_joining_whichever_thread_is_first():
     for thread in threads:
         thread.join()
     assert ran == ["unrelated", *range(20)]
+
+
+TWO_IMPORTS = """
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from foreword.daemon import imports
+
+imports.wait_for_packages()
+package_began = threading.Event()
+with ThreadPoolExecutor() as pool:
+    first = pool.submit(__import__, "package")
+    package_began.wait()
+    from package.module import LATE
+    print(first.result().LATE, LATE)
+"""
+
+
+def test_a_module_is_not_begun_while_another_thread_runs_its_package(user):
+    package = [
+        "import __main__",
+        "__main__.package_began.set()",
+        "__import__('time').sleep(0.3)  # room for the other thread to go wrong",
+        "EARLY = 1",
+        "from package.module import LATE",
+    ]
+    module = ["from package import EARLY", "LATE = EARLY + 1"]
+    user.write({"package/__init__.py": "\n".join(package), "package/module.py": "\n".join(module)})
+    assert user.execute([sys.executable, "-c", TWO_IMPORTS]).stdout == "2 2\n"

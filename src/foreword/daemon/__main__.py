@@ -7,7 +7,7 @@ from pathlib import Path
 
 from foreword import client
 from foreword.core.paths import data_folder, private_folder
-from foreword.daemon import heap, lock
+from foreword.daemon import heap, imports, lock
 
 BACKLOG = 256
 
@@ -49,6 +49,7 @@ def main() -> None:
 
     from foreword.daemon.server import Server
 
+    imports.wait_for_packages()
     Server(home, listener, path, build).run()
     os._exit(0)  # what is unfinished is picked up by the next daemon
 
