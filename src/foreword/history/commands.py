@@ -21,6 +21,7 @@ from foreword.history.recording import queue
 from foreword.history.recording.bulk import BeforeDeleting
 from foreword.history.recording.recorder import Recorder
 from foreword.history.sessions import IN_ORDER, conversation, resolve
+from foreword.history.tool_lines import tool_line
 from foreword.storage.lists import among
 from foreword.storage.tables import history as tables
 from foreword.storage.tables.history import messages, touches
@@ -74,6 +75,8 @@ class Shown(TypedDict):
     text: str
     time: str
     tool: NotRequired[str]
+    line: NotRequired[str]  # a tool call, in words
+    output_at: NotRequired[int]  # where its output starts in `text`
     failed: NotRequired[bool]
     subagent: NotRequired[str]
     todos: NotRequired[list[dict[str, str]]]
@@ -185,7 +188,7 @@ class History:
             page = select(messages).where(among(messages.c.id, files)).order_by(*IN_ORDER)
             return {
                 "session": _described(connection, [row.id])[0],
-                "messages": [_shown(one, files[one.id]) for one in connection.execute(page)],
+                "messages": [_shown(m, files[m.id], row.folder) for m in connection.execute(page)],
                 "total": len(ids),
             }
 
@@ -279,9 +282,11 @@ def _described(connection: Connection, ids: Iterable[int]) -> list[Summary]:
     ]
 
 
-def _shown(message: Row[Any], files: list[str]) -> Shown:
+def _shown(message: Row[Any], files: list[str], folder: str) -> Shown:
     detail = message.detail or {}
     shown = {"role": message.role, "text": message.text, "time": times.iso(message.time)}
-    keys = ("tool", "failed", "subagent", "todos", "question")
+    keys = ("tool", "output_at", "failed", "subagent", "todos", "question")
     shown |= {key: detail[key] for key in keys if key in detail}
+    if message.role == "tool":
+        shown["line"] = tool_line(message.text, detail, files, folder)
     return cast(Shown, shown | {"id": message.id} | ({"files": files} if files else {}))
