@@ -55,6 +55,10 @@ class Found(TypedDict):
     host: str
     project: str
     message: int
+    excerpt: str
+    matches: list[tuple[int, int]]
+    words: list[str]
+    offset: int
 
 
 class Summary(TypedDict):

@@ -49,7 +49,11 @@ def make_server(folder: Path) -> MCPServer:
         query: str, top_k: TopK = 10, since: str | None = None, file: str | None = None
     ) -> Mapping[str, Any]:
         """Search this project's earlier sessions, optionally since a date or about a file."""
-        return read(operations.HISTORY_SEARCH, query=query, top_k=top_k, since=since, file=file)
+        found = read(operations.HISTORY_SEARCH, query=query, top_k=top_k, since=since, file=file)
+        # An agent reads `text`. What serves to highlight it would only cost tokens.
+        unused = ("excerpt", "matches", "words", "offset")
+        hits = [{k: v for k, v in hit.items() if k not in unused} for hit in found["results"]]
+        return {"results": hits}
 
     @tool
     def read_history(

@@ -1,7 +1,7 @@
 """Searching the history: passages are found, weighed in their context, and shown one a message."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Set
 from functools import partial
 
 from msgspec import Struct
@@ -10,11 +10,12 @@ from sqlalchemy import ColumnElement, or_, select
 from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history.index import HistoryIndex
-from foreword.history.search import ranking
+from foreword.history.search import excerpts, ranking
 from foreword.search.source import Filter, Passage
 from foreword.storage.database import Database
 from foreword.storage.tables import history as tables
 from foreword.storage.tables.history import messages, sessions, touches
+from foreword.text import tokens
 
 ROLES = ("user", "guest", "assistant", "tool", "plan", "summary", "notice", "rewound")
 MAX_RESULTS = 1000
@@ -30,6 +31,11 @@ class Result(Struct):
     host: str
     project: str
     message: int
+    # As `excerpts.Excerpt` describes them.
+    excerpt: str
+    matches: list[excerpts.Span]
+    words: list[str]
+    offset: int
 
 
 def search(
@@ -57,8 +63,10 @@ def search(
         since=since,
         until=until,
     )
-    rank = partial(ranking.rank, index, request, query[:MAX_QUERY_CHARS], where, top_k)
-    return _results(index.store, index.with_repair(rank))
+    query = query[:MAX_QUERY_CHARS]
+    terms = tokens.query_terms(query) or list(dict.fromkeys(tokens.terms(query)))
+    rank = partial(ranking.rank, index, request, query, terms, where, top_k)
+    return _results(index.store, index.with_repair(rank), set(terms))
 
 
 def _sessions_with(
@@ -85,7 +93,9 @@ def is_path(request: Request, file: str) -> ColumnElement[bool]:
     return or_(touches.c.path.in_(names), *inside)
 
 
-def _results(database: Database, ranked: list[tuple[Passage, float]]) -> list[Result]:
+def _results(
+    database: Database, ranked: list[tuple[Passage, float]], terms: Set[str]
+) -> list[Result]:
     query = (
         select(sessions.c.id, sessions.c.name, sessions.c.host, tables.projects.c.name)
         .join_from(sessions, tables.projects)
@@ -98,7 +108,8 @@ def _results(database: Database, ranked: list[tuple[Passage, float]]) -> list[Re
         if (row := passage.row).group in known:
             name, host, project = known[row.group]
             text, score = passage.text.strip(), round(score, 4)
+            excerpt = excerpts.of(passage, terms)
             results.append(
-                Result(name, row.time, str(row.kind), text, score, host, project, row.id)
+                Result(name, row.time, str(row.kind), text, score, host, project, row.id, *excerpt)
             )
     return results

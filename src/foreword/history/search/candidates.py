@@ -5,7 +5,6 @@ from typing import NamedTuple
 from foreword.core.request import Request
 from foreword.history.index import HistoryIndex
 from foreword.search.source import Filter, Passage
-from foreword.text import tokens
 
 # Unrelated texts reach about this cosine, and a good match about that.
 UNRELATED_COSINE = 0.2
@@ -26,10 +25,11 @@ class Candidate(NamedTuple):
 
 
 class Finder:
-    def __init__(self, index: HistoryIndex, request: Request, query: str, where: Filter) -> None:
+    def __init__(
+        self, index: HistoryIndex, request: Request, query: str, terms: list[str], where: Filter
+    ) -> None:
         self.passages: dict[int, Passage] = {}
         self._index = index
-        terms = tokens.query_terms(query) or list(dict.fromkeys(tokens.terms(query)))
         self._meaning = self._index.meaning(request, query, wait=True) if terms else None
         self.words = self._index.words()
         # A word that is rare elsewhere may be on every page of this project.

@@ -36,10 +36,10 @@ EVERY_TERM_CANDIDATES = 30
 
 
 def rank(
-    index: HistoryIndex, request: Request, query: str, where: Filter, limit: int
+    index: HistoryIndex, request: Request, query: str, terms: list[str], where: Filter, limit: int
 ) -> list[tuple[Passage, float]]:
     """The best passage of each of the best messages, with a score from 0 to 1."""
-    finder = Finder(index, request, query, where)
+    finder = Finder(index, request, query, terms, where)
     is_large = finder.words.count(where.scopes) > LARGE_PASSAGES
     finder.gather(where, max(LARGE_CANDIDATES if is_large else CANDIDATES, 2 * limit))
     latest = max((passage.row.time for passage in finder.passages.values()), default=0)
@@ -51,7 +51,7 @@ def rank(
         )
     found = finder.by_message()
     scores = _in_context(index, found)
-    for message in _with_every_term(query, found):
+    for message in _with_every_term(set(terms), found):
         scores[message] += EVERY_TERM_WEIGHT
     for message, candidate in found.items():
         row = candidate.passage.row
@@ -100,8 +100,7 @@ def _earlier_turns() -> Executable:
     return select(this.id, *turns).where(this.id.in_(bindparam("ids", expanding=True)))
 
 
-def _with_every_term(query: str, found: dict[int, Candidate]) -> list[int]:
+def _with_every_term(terms: set[str], found: dict[int, Candidate]) -> list[int]:
     """Someone who looks for a name or an error's text wants that before anything like it."""
-    terms = set(tokens.query_terms(query) or tokens.terms(query))
     best = heapq.nlargest(EVERY_TERM_CANDIDATES, found, key=lambda message: found[message].words)
     return [one for one in best if terms and terms.issubset(tokens.terms(found[one].passage.text))]
