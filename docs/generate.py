@@ -35,12 +35,11 @@ def command_sections(root, path=()):
     app = root
     for name in path:
         app = app[name]
-    if path:
-        text = io.StringIO()
-        console = Console(file=text, width=96, color_system=None)
-        root.help_print(list(path), console=console)
-        lines = "\n".join(line.rstrip() for line in text.getvalue().strip().splitlines())
-        yield f"{'#' * (len(path) + 1)} foreword {' '.join(path)}\n\n```text\n{lines}\n```"
+    text = io.StringIO()
+    root.help_print(list(path), console=Console(file=text, width=96, color_system=None))
+    lines = "\n".join(line.rstrip() for line in text.getvalue().strip().splitlines())
+    heading = f"{'#' * (len(path) + 1)} foreword {' '.join(path)}\n\n" if path else ""
+    yield f"{heading}```text\n{lines}\n```"
     for name in app if path else COMMANDS:
         if not name.startswith("-"):
             yield from command_sections(root, (*path, name))

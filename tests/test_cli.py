@@ -1,7 +1,43 @@
-def test_a_usage_error_is_one_line_with_a_hint(user):
-    done = user.run("stats", "--dayz", check=False)
+import re
+import sys
+
+import pytest
+
+from foreword.cli.main import COMMANDS
+
+
+@pytest.mark.parametrize(
+    ("words", "problem", "command"),
+    [
+        ("stats --dayz", "Unknown option: --dayz. Did you mean --days?", "stats "),
+        ("hsitory", "there is no command 'hsitory'. Did you mean `foreword history`?", ""),
+        ("show", "there is no command 'show'. Did you mean `foreword history show`?", ""),
+        ("project xyz", "there is no command 'xyz'.", "project "),
+        ("status now", "'now' is one argument too many.", "status "),
+        ("search", "QUERY is missing.", "search "),
+        ("ui --port x", "--port takes a whole number, not 'x'.", "ui "),
+    ],
+)
+def test_a_usage_error_is_one_line_with_a_hint(user, words, problem, command):
+    done = user.run(*words.split(), check=False)
     assert done.returncode == 1
-    assert done.stderr == "foreword: Unknown option: --dayz. Did you mean --days? See --help.\n"
+    assert done.stderr == f"foreword: {problem} See `foreword {command}--help`.\n"
+
+
+def test_the_help_groups_and_describes_every_command(user):
+    text = user.run("--help").stdout
+    assert re.findall(r"^  ([a-z]+) +[A-Z]\S* \S", text, re.MULTILINE) == list(COMMANDS)
+    assert "Set up:\n  install" in text
+    assert user.run().stdout == user.run("help").stdout == text
+    assert "--all-projects" in user.run("help", "history", "list").stdout
+
+
+def test_a_command_loads_no_other(user):
+    script = "import atexit, sys; atexit.register(lambda: print(*sys.modules))\n"
+    script += "from foreword.cli.main import main; main()"
+    loaded = user.execute([sys.executable, "-c", script, "stop"]).stdout.split()
+    assert "foreword.cli.status" in loaded
+    assert not {"foreword.cli.history", "rich", "sqlalchemy"} & set(loaded)
 
 
 def test_a_terminal_that_only_knows_ascii(user):

@@ -19,9 +19,9 @@ PROGRESS_SECONDS = 0.15
 
 
 def index(*paths: str, json: AsJson = False) -> None:
-    """Index code now, and return when all of it can be searched.
+    """Index the code now, and wait until all of it can be searched.
 
-    Prompts do this by themselves, and keep the index current.
+    You seldom need this: sessions build the index and keep it current.
 
     Parameters
     ----------

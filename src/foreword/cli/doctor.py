@@ -12,12 +12,14 @@ SYMBOLS = {"ok": "✓", "note": "·", "fault": "✗"}
 
 
 def doctor(*, fix: Flag = False, json: AsJson = False) -> None:
-    """Check every link from the hosts to the stores. Exits 1 on a fault.
+    """Check that everything works, and say how to fix what does not.
+
+    The exit status is 1 if there is a fault.
 
     Parameters
     ----------
     fix
-        First apply the cures that are safe.
+        First make the fixes that are safe.
     """
     fixed = []
     try:

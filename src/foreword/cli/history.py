@@ -20,9 +20,11 @@ PAGE = 1000
 PREVIEW_CHARS = 400
 TITLE_CHARS = 70
 
-Since = Annotated[str | None, Parameter(help="From a date, a time, or an age such as 12h or 7d.")]
-Until = Annotated[str | None, Parameter(help="Up to a date, a time or an age.")]
-Host = Annotated[str | None, Parameter(help="Only this host's sessions.")]
+Since = Annotated[
+    str | None, Parameter(metavar="WHEN", help="From a date, a time, or an age such as 12h or 7d.")
+]
+Until = Annotated[str | None, Parameter(metavar="WHEN", help="Up to a date, a time or an age.")]
+Host = Annotated[str | None, Parameter(help="Only the sessions of this CLI, such as codex.")]
 File = Annotated[str | None, Parameter(help="Only sessions that touched this file or folder.")]
 AllProjects = Annotated[bool, Parameter(negative="", help="Every project, not only this one.")]
 
@@ -41,14 +43,14 @@ def search(
     all_projects: AllProjects = False,
     json: AsJson = False,
 ) -> None:
-    """Find what was said and done in this project's sessions, by words and by meaning.
+    """Find what was said and done, by words and by meaning.
 
     Parameters
     ----------
     query
-        Plain words; nothing in them is syntax.
+        The words to look for. Quotes and operators have no special meaning.
     top_k
-        How many messages to give.
+        The most messages to show.
     role
         Only user, guest, assistant, tool, plan, summary, notice or rewound messages.
     """
@@ -153,7 +155,9 @@ def forget(
     dry_run: Flag = False,
     json: AsJson = False,
 ) -> None:
-    """Erase whole sessions, and the memories captured from them. No import brings them back.
+    """Erase whole sessions, and the memories captured from them.
+
+    No import brings them back.
 
     Parameters
     ----------

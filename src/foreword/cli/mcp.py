@@ -5,7 +5,9 @@ from pathlib import Path
 
 
 def mcp(*, home: Path | None = None) -> None:
-    """Offer code search, history and memories as MCP tools, on stdin and stdout.
+    """Offer code search, history and memories as MCP tools.
+
+    Your coding CLI starts this by itself, and talks to it on stdin and stdout.
 
     Parameters
     ----------

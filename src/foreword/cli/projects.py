@@ -12,7 +12,7 @@ app = App(name="project", help="See and change what counts as one project.")
 
 @app.command(name="list")
 def list_(*, json: AsJson = False) -> None:
-    """List the projects that have history or memories. A star marks this one."""
+    """List your projects. A star marks this one."""
     answer = link.read(operations.PROJECTS_LISTING)
     if json:
         print_json(answer)
@@ -29,14 +29,22 @@ def list_(*, json: AsJson = False) -> None:
 
 @app.command
 def rename(name: str, /) -> None:
-    """Give this project another name."""
+    """Give this project another name.
+
+    Parameters
+    ----------
+    name
+        The new name.
+    """
     name = link.call(operations.PROJECTS_RENAME, name)
     print(f"This project is now called {printable(name)}.")
 
 
 @app.command
 def join(other: str, /) -> None:
-    """Make another project part of this one, so that they share history and memories.
+    """Make another project part of this one.
+
+    They then share history and memories.
 
     Parameters
     ----------
@@ -49,7 +57,9 @@ def join(other: str, /) -> None:
 
 @app.command
 def split(*memories: str) -> None:
-    """Make this checkout a project of its own, with its sessions and the memories made from them.
+    """Make this checkout a project of its own.
+
+    It takes its sessions along, and the memories that were made from them.
 
     Parameters
     ----------

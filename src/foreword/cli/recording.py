@@ -5,7 +5,7 @@ from foreword.history import pauses
 
 
 def pause() -> None:
-    """Stop recording, in every project, until `resume`.
+    """Stop recording sessions, in every project, until you resume.
 
     What is said meanwhile stays out for good, even though the host's transcript has it. Code and
     memories are still recalled.
@@ -15,5 +15,5 @@ def pause() -> None:
 
 
 def resume() -> None:
-    """Record again after `pause`."""
+    """Record sessions again after a pause."""
     print("Recording again." if pauses.resume(data_folder()) else "Recording was not paused.")

@@ -16,7 +16,7 @@ from foreword.daemon import link
 if TYPE_CHECKING:
     from foreword.team.server.keys import Keys
 
-keys = App(name="keys", help="Manage the server's named keys, in the database that `serve` uses.")
+keys = App(name="keys", help="Add, list and revoke the keys of your team's server.")
 
 
 def serve(
@@ -37,7 +37,7 @@ def serve(
     port
         The port; 0 picks a free one.
     proxy
-        The address of your reverse proxy, whose X-Forwarded-For header is then believed.
+        The address of your reverse proxy, whose X-Forwarded-For header is then trusted.
     copy_from
         First copy the memserv store at this URL, with its ids, dates and metadata.
     """
@@ -49,7 +49,7 @@ def serve(
 
 @keys.command
 def add(name: str, /, *, user: str = "") -> None:
-    """Make a key and print it, this once.
+    """Make a key and print it. It cannot be shown again.
 
     Parameters
     ----------
@@ -79,14 +79,23 @@ def list_(*, json: AsJson = False) -> None:
 
 @keys.command
 def revoke(name: str, /) -> None:
-    """Stop a key from working, at once. Its user's memories stay."""
+    """Stop a key from working, at once. Its user's memories stay.
+
+    Parameters
+    ----------
+    name
+        The key's name, as `foreword keys list` shows it.
+    """
     with _keys() as known:
         known.revoke(name)
     print(f"Revoked {name}.")
 
 
 def push() -> None:
-    """Send this project's memories and your global ones to the remote store, imported ones too."""
+    """Send memories to your team's server.
+
+    This project's and your global ones are sent, including those that were imported.
+    """
     queued = link.call(operations.TEAM_PUSH)
     print(f"Queued {queued['count']} for {queued['url']}; `foreword status` shows what is left.")
 

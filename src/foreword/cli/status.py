@@ -7,7 +7,7 @@ from foreword.daemon import link, lock
 
 
 def status(*, json: AsJson = False) -> None:
-    """Show the daemon, this project's index, the history, and any faults."""
+    """Show what is running, indexed and recorded, and any faults."""
     report = None if lock.holder(data_folder()) else link.run_here(operations.STATUS_REPORT)
     # Queued events are unfinished work, which only a daemon takes up.
     if report is None or report["recording"].get("queued"):

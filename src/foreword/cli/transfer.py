@@ -82,7 +82,9 @@ def export(
     here: Flag = False,
     memories: Flag = False,
 ) -> None:
-    """Write every project's history and memories as JSON Lines, which `import` merges.
+    """Write your history and memories to a file.
+
+    It is JSON Lines, of every project, and `foreword import` merges it on another machine.
 
     Parameters
     ----------

@@ -11,12 +11,14 @@ from foreword.errors import ForewordError
 def ui(
     *, port: Annotated[int, Parameter(validator=validators.Number(gte=0, lte=65535))] = 0
 ) -> None:
-    """Serve a local page of sessions, memories, injections and health, until Ctrl-C.
+    """Browse sessions, memories and what each prompt was given.
+
+    It prints the link to a page on this machine, and serves that until Ctrl-C.
 
     Parameters
     ----------
     port
-        The loopback port; 0 picks a free one.
+        The port on 127.0.0.1. Without it, a free one is picked.
     """
     import secrets
     import socket
