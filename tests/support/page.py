@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 from support.user import BIN
 
+HOSTILE = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>'
+
 
 @contextmanager
 def serving_page(user):

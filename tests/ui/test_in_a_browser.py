@@ -1,28 +1,10 @@
 import json
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
+from support.page import HOSTILE
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=30_000)
-
-HOSTILE = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>'
-
-
-@pytest.fixture
-def page(url):
-    program = shutil.which("chromium") or shutil.which("google-chrome")
-    assert program, "install Chromium"
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as b:
-        page = b.new_page()
-        trouble = []
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda line: line.type == "error" and trouble.append(line.text))
-        page.on("request", lambda sent: sent.url.startswith(url) or trouble.append(sent.url))
-        yield page
-        assert page.evaluate("window.ran") is None
-        assert trouble == []
 
 
 def test_every_view_with_nothing_stored_by_keyboard(page, url):

@@ -18,6 +18,8 @@ def run(app: App, request: Request, name: str, body: bytes) -> bytes:
         raise ForewordError(f"there is no operation {name}; run `foreword stop` and try again")
     method = operations.BY_NAME[name].method(app)
     signature, (values, named) = inspect.signature(method), repaired(json.loads(body))
+    if key := named.pop("in_project", None):  # the page can ask about any project
+        request = app.projects.request_about(request, str(key))
     try:
         _, *given = signature.bind(request, *values, **named).arguments.items()
         checked = {

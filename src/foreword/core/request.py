@@ -28,6 +28,7 @@ class Request:
     settings_problems: tuple[str, ...]
     settings_stop_recording: bool  # a mistake in them might otherwise expose something private
     is_from_user: bool  # False for the daemon's own work, whose environment is nobody's
+    project_id: int | None = None  # chosen by the user, in place of the folder's own project
 
     @classmethod
     def of(

@@ -25,11 +25,16 @@ class Listed(TypedDict):
     current: bool
 
 
+class Listing(TypedDict):
+    projects: list[Listed]
+    here: str  # the name of the caller's project, even if nothing is stored of it yet
+
+
 class ProjectCommands:
     def __init__(self, projects: Projects) -> None:
         self._projects = projects
 
-    def listing(self, request: Request) -> dict[str, list[Listed]]:
+    def listing(self, request: Request) -> Listing:
         here = self._projects.scope(request)
         activity = select(func.count(), func.max(tables.sessions.c.last_at))
         found: list[Listed] = []
@@ -48,7 +53,8 @@ class ProjectCommands:
                         "current": row.id in here,
                     }
                 )
-        return {"projects": sorted(found, key=lambda project: project["last"] or "", reverse=True)}
+        found.sort(key=lambda project: project["last"] or "", reverse=True)
+        return {"projects": found, "here": self._projects.name(request)}
 
     def rename(self, request: Request, name: str) -> str:
         name = " ".join(name.split())

@@ -1,12 +1,15 @@
 """Which project a request is about. Every read of history or memories takes its scope from here."""
 
 import os
+from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from sqlalchemy import ColumnElement, Connection, ScalarSelect, delete, func, insert, select, update
 
 from foreword.core.request import Request
 from foreword.core.workspace import Workspace
+from foreword.errors import ForewordError
 from foreword.history import recognition
 from foreword.history.recognition import Identity, Match
 from foreword.storage.database import Database
@@ -32,7 +35,7 @@ class Projects:
     def of(self, request: Request, wait: float = WAIT_SECONDS) -> Project:
         """The request's project, which is registered if it is new. For writers."""
         known = self._known
-        if project := known.get((request.workspace, request.compartment)):
+        if project := self._settled(request):
             return project
         identity = identify(request)
         with self.database.write(wait) as connection:
@@ -45,7 +48,7 @@ class Projects:
 
     def find(self, request: Request) -> Project | None:
         """Like `of`, but it writes nothing: None where nothing was ever stored."""
-        if project := self._known.get((request.workspace, request.compartment)):
+        if project := self._settled(request):
             return project
         identity = identify(request)
         with self.database.read() as connection:
@@ -59,8 +62,28 @@ class Projects:
         """The project ids whose rows this request may read."""
         return project.scope if (project := self.find(request)) else ()
 
+    def name(self, request: Request) -> str:
+        """What the project is called, or will be once something of it is stored."""
+        return (self.find(request) or identify(request)).name
+
+    def request_about(self, request: Request, key: str) -> Request:
+        """The same caller in the project with this key, whose folder may be gone."""
+        with self.database.read() as connection:
+            row = connection.execute(select(projects).filter_by(key=key)).first()
+        if row is None:
+            raise ForewordError(f"there is no project {key}; choose another")
+        folder = Path(row.folder or request.home / "no folder")
+        return replace(request.at(folder), project_id=row.id)
+
     def clear_cache(self) -> None:
         self._known.clear()
+
+    def _settled(self, request: Request) -> Project | None:
+        """The project, if it need not be recognised from the request's folder."""
+        if request.project_id is None:
+            return self._known.get((request.workspace, request.compartment))
+        with self.database.read() as connection:
+            return get(connection, request.project_id)
 
 
 def get(connection: Connection, id: int) -> Project:

@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from foreword.app import operations
+from foreword.core.paths import data_folder
 from foreword.daemon import link
 from foreword.errors import ForewordError
 
@@ -25,7 +27,9 @@ _OFFERED: list[operations.Operation[..., object]] = [
     operations.HISTORY_SESSIONS,
     operations.HISTORY_SHOW,
     operations.HISTORY_SEARCH,
+    operations.PROJECTS_LISTING,
     operations.MEMORY_LISTING,
+    operations.MEMORY_SEARCH,
     operations.MEMORY_GET,
     operations.MEMORY_ADD,
     operations.MEMORY_EDIT,
@@ -76,7 +80,11 @@ def make_app(token: str, port: int, folder: Path) -> Starlette:
         except (ForewordError, msgspec.DecodeError, RecursionError) as error:
             return JSONResponse({"error": str(error)}, 400)
 
+    def stamp(request: Request) -> Response:
+        return JSONResponse(_stamp(data_folder()))
+
     routes = [
+        Route("/stamp", stamp, methods=["POST"]),
         Route("/api/{operation}", relay, methods=["POST"]),
         Mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True)),
     ]
@@ -84,3 +92,13 @@ def make_app(token: str, port: int, folder: Path) -> Starlette:
         routes=[Mount(f"/{token}", routes=routes)],
         middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard)],
     )
+
+
+def _stamp(home: Path) -> str:
+    """Changes when something is stored or a fault is logged."""
+    times = []
+    for path in (*home.glob("*"), *home.glob("logs/*")):
+        with suppress(OSError):
+            if not path.name.endswith("-shm"):  # readers write to it too
+                times.append(path.stat().st_mtime_ns)
+    return str(sum(times))

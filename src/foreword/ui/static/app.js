@@ -1,23 +1,48 @@
-// Chooses the view from the address, and handles the keys and errors that all views share.
+// Shows the view that the address names, and passes on changes of the address and of the store.
+import { address, go, place } from "./address.js";
+import { post } from "./api.js";
+import { el, sentence } from "./elements.js";
+import { highlightOpenRow } from "./list.js";
 import { memories } from "./memories.js";
 import { overview } from "./overview.js";
-import { call, fill } from "./parts.js";
+import { panel } from "./panel.js";
+import { projectPicker } from "./projects.js";
 import { sessions } from "./sessions.js";
 import { tryPrompt } from "./try.js";
 
 const VIEWS = { sessions, memories, try: tryPrompt, overview };
+const POLL_MS = 1000;
 const links = [...document.querySelectorAll("nav a")];
-const scope = document.querySelector("#scope");
+const errorBar = document.querySelector("#error");
+let shownView;
 
 function show() {
-  const [wanted, ...rest] = location.hash.slice(1).split("/").map(decodeURIComponent);
-  const name = Object.hasOwn(VIEWS, wanted) ? wanted : "sessions";
-  for (const link of links) link.ariaCurrent = link.hash === `#${name}` ? "page" : null;
-  fill(document.querySelector("main"), () => VIEWS[name](...rest));
+  const { view, item } = place();
+  if (!Object.hasOwn(VIEWS, view)) return go({ view: "sessions" }, { replace: true });
+  errorBar.hidden = true;
+  document.body.classList.toggle("item-open", Boolean(item));
+  for (const link of links) {
+    link.href = address({ view: link.dataset.view });
+    link.ariaCurrent = link.dataset.view === view ? "page" : null;
+  }
+  if (view !== shownView) {
+    shownView = view;
+    document.querySelector("main").replaceChildren(panel("div.view", [], () => VIEWS[view](), { live: false }));
+  }
+  for (const node of document.querySelectorAll(".panel, .bound")) node.onaddress();
+  highlightOpenRow();
+}
+
+// The server's stamp changes with the store. Asking for it does not wake the daemon.
+async function followStore() {
+  const stamp = document.hidden ? null : await post("stamp").catch(() => "stopped");
+  for (const node of stamp ? document.querySelectorAll(".panel") : []) {
+    if (node.stamp !== stamp && stamp !== "stopped" && node.onstore()) node.stamp = stamp;
+  }
+  setTimeout(followStore, POLL_MS);
 }
 
 addEventListener("hashchange", show);
-scope.addEventListener("change", show);
 
 addEventListener("keydown", (event) => {
   const isTyping = event.target.matches("input, textarea, select");
@@ -30,9 +55,14 @@ addEventListener("keydown", (event) => {
   links[Number(event.key) - 1]?.click();
 });
 
-addEventListener("unhandledrejection", ({ reason }) => {
-  Object.assign(document.querySelector("#error"), { hidden: false, textContent: reason.message });
+// An action that fails, such as a button's, ends up here.
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  const dismiss = el("button", { onclick: () => (errorBar.hidden = true) }, "Dismiss");
+  errorBar.replaceChildren(el("span", {}, sentence(event.reason.message)), dismiss);
+  errorBar.hidden = false;
 });
 
+document.querySelector("header").append(projectPicker());
 show();
-scope.options[0].text = (await call("status.report")).project.split("/").at(-1) || "This project";
+followStore();

@@ -1,5 +1,7 @@
 // What the views share. Stored text reaches the page only through `el`, and so only as text nodes.
 
+import { place } from "./address.js";
+
 export function el(spec, properties = {}, ...children) {
   const [tag, ...classes] = spec.split(".");
   const node = Object.assign(document.createElement(tag), properties);
@@ -20,7 +22,7 @@ export async function call(operation, parameters = {}) {
   return result;
 }
 
-export const everywhere = () => document.querySelector("#scope").value === "all";
+export const everywhere = () => place().project === "all";
 
 const moment = (time) => new Date(typeof time === "number" ? time * 1000 : time);
 const format = (options) => {
@@ -68,6 +70,7 @@ export function searchBox(label, onchange) {
 
 export function row(title, details, onopen) {
   const button = el("button.row", {}, el("span.title", {}, title), details);
+  button.isOpen = () => false;
   button.onclick = () => {
     button.parentNode.querySelector("[aria-current]")?.removeAttribute("aria-current");
     button.ariaCurrent = "true";
