@@ -38,7 +38,7 @@ def test_wording_retires_nothing_and_a_close_rule_is_named(user):
     user.prompt("We now store card numbers in the database?! Find out who did that.")
     remember(user, "Images are stored in S3")
     said = user.run("remember", "Images are stored as WebP").stdout
-    assert "close rule stays" in said and "in S3" in said and "card" not in said
+    assert "similar rule still holds" in said and "in S3" in said and "card" not in said
     again = remember(user, "never store  card numbers in the database.")
     assert (again["id"], again["strength"], again["pinned"]) == (pinned["id"], 2, True)
     user.settle()
@@ -84,7 +84,7 @@ def test_an_agent_writes_notes_and_leaves_rules_to_the_user(user):
         (rule, "Skip it."),
     ]
     user.run("memory", "forget", pairs[0]["conflict"]["id"], **agent)
-    assert "[rule] Skip it." in user.run("memory", "approve", note["id"]).stdout
+    assert 'as a rule: "Skip it."' in user.run("memory", "approve", note["id"]).stdout
     assert user.json("memory", "review")["results"] == []
 
 

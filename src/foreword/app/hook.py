@@ -50,6 +50,9 @@ def run(
             return
 
         request, last = hook.request, hook.events[-1]
+        if last.kind is Kind.START:
+            with app.log.guard("memory upkeep"):
+                app.memory_writer.restore_after_expiry(request)
         given, output = None, b""
         # Parallel tool calls of one agent must not both be given what is due only once.
         with app.replies.join((last.host, last.session, last.subagent)):

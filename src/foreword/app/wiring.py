@@ -33,8 +33,10 @@ if TYPE_CHECKING:
     from foreword.code.sync.trees import Trees
     from foreword.code.targets import Targets
     from foreword.context.agents import Agents
+    from foreword.context.opening import OpeningRules
     from foreword.context.replies import Context
     from foreword.context.stats import Stats
+    from foreword.context.turn import ReplySources
     from foreword.history.commands import History
     from foreword.history.entries.withheld import KnownSecrets
     from foreword.history.index import HistoryIndex
@@ -304,11 +306,10 @@ class App:
         return self._closed(Agents(self.scheduler, self.database))
 
     @lazy
-    def context(self) -> Context:
-        from foreword.context.replies import Context
+    def reply_sources(self) -> ReplySources:
         from foreword.context.turn import ReplySources
 
-        sources = ReplySources(
+        return ReplySources(
             log=self.log,
             database=self.database,
             projects=self.projects,
@@ -319,7 +320,18 @@ class App:
             capture=self.capture,
             beads_cache=self.beads_cache,
         )
-        return Context(sources, self.agents)
+
+    @lazy
+    def context(self) -> Context:
+        from foreword.context.replies import Context
+
+        return Context(self.reply_sources, self.agents)
+
+    @lazy
+    def opening_rules(self) -> OpeningRules:
+        from foreword.context.opening import OpeningRules
+
+        return OpeningRules(self.reply_sources, self.memory_writer)
 
     @lazy
     def stats(self) -> Stats:

@@ -24,10 +24,10 @@ def learn(
     here: Flag = False,
     host: str = "",
 ) -> None:
-    """Have a model find the standing rules in what you have told your agents.
+    """Have a model find your rules in past sessions.
 
-    Each session is read by the CLI that it ran in, or by `llm.provider` if that is set. You are
-    first told how much goes to whom. Running it again reads only what is new.
+    Each session is read by the CLI that it ran in, or by `llm.provider` if that is set. It first
+    says how much would be sent, and where. Running it again reads only what is new.
 
     Parameters
     ----------
@@ -63,7 +63,8 @@ def confirm(question: str) -> bool:
 def show_plan(plan: "Plan") -> None:
     if plan.jobs:
         print(
-            "Your messages would be sent, redacted, each with the end of the agent's last answer:"
+            "To find your rules, a model would read your messages, with secrets removed.\n"
+            "Each is sent with the end of the agent's answer before it."
         )
     for job in plan.jobs:
         amount = (
@@ -93,7 +94,7 @@ def carry_out(app: "App", request: "Request", plan: "Plan") -> None:
         _show_report(report)
     if report.errors:
         fail_if_any(
-            [*plan.errors, *report.errors, "nothing is lost; `foreword learn` goes on from here"]
+            [*plan.errors, *report.errors, "nothing is lost; run `foreword learn` again to go on"]
         )
 
 
@@ -105,12 +106,11 @@ def _show_report(report: "Report") -> None:
     ]
     lines += [f"{_quoted(new)} replaces {_quoted(old)}." for old, new in report.replaced]
     lines += [
-        f"Conflict: {_quoted(new)} contradicts {_quoted(old)}, which stays."
-        " Both hold until you reject one."
+        f"Conflict: {_quoted(new)} may contradict {_quoted(old)}. Both hold until you choose."
         for old, new in report.conflicts
     ]
     if rules:
-        lines.append("`foreword memory reject ID` takes one back.")
+        lines.append("Check them with `foreword memory review`, or on the page of `foreword ui`.")
     repeated = sum(rule.strength > 1 for rule in rules)
     ending = f"; you had repeated {repeated:,} of them" if repeated else ""
     lines.append(f"Found {counted(len(rules), 'rule')}{ending}.")
@@ -118,4 +118,4 @@ def _show_report(report: "Report") -> None:
 
 
 def _quoted(rule: "Memory") -> str:
-    return f'{rule.label} "{rule.text}"'
+    return f'"{rule.text}" ({rule.label})'

@@ -1,7 +1,6 @@
 """`remember` and `memory`."""
 
 import sys
-import time
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter
 
 from foreword.app import operations
-from foreword.cli.common import AsJson, Flag, in_this_process, print_json, printable, printable_line
+from foreword.cli import memory_text as words
+from foreword.cli.common import AsJson, Flag, in_this_process, print_json, printable_line
+from foreword.cli.server import push
 from foreword.core.agent_shell import is_agent_shell
 from foreword.daemon import link
 from foreword.errors import ForewordError
@@ -19,10 +20,14 @@ if TYPE_CHECKING:
     from foreword.memory.commands import Results
     from foreword.memory.views import View
 
+MAX_LISTED = 100_000
+
 Global = Annotated[bool, Parameter(name="--global", negative="")]
+Id = Annotated[str, Parameter(help="The memory's id, as `foreword memory list` shows it.")]
+MoreIds = Annotated[str, Parameter(help="The ids of more memories.")]
 
 app = App(name="memory", help="See and correct what Foreword remembers.")
-app.command("foreword.cli.server:push", name="push")
+app.command(push)
 
 
 def remember(
@@ -35,12 +40,14 @@ def remember(
     replaces: str | None = None,
     json: AsJson = False,
 ) -> None:
-    """Save a rule for later sessions. From an agent's shell, it saves a note.
+    """Save a rule for later sessions.
+
+    From an agent's shell, it saves a note.
 
     Parameters
     ----------
     text
-        One statement that stands on its own.
+        The rule, worded so that it makes sense by itself.
     is_global
         For all of your projects, not only this one.
     pin
@@ -62,20 +69,8 @@ def remember(
     close = link.call(operations.MEMORY_CLOSE_RULES, id=saved["id"])["results"]
     if json:
         print_json({"results": [{**saved, "close": close}]})
-        return
-    is_new = saved["outcome"] == "added"
-    print(f"Saved {saved['id']}." if is_new else f"Already known: {_line(saved)}")
-    if saved["standing"] == "note":
-        print("It comes from an agent's shell, so it is a note: it pins and replaces no rule.")
-        print(f"The user can run `foreword memory approve {saved['id']}` in their own terminal.")
-    if saved["state"] == "expired":
-        print("Its date has passed, so it will not be recalled.")
-    for old in saved["superseded"]:
-        print(f"It replaces {old['id']}: {printable_line(old['text'])}")
-    for rule in close:
-        print(f"A close rule stays: {_line(rule)}")
-    if close and saved["standing"] == "rule":
-        print("If that no longer holds, run this again with `--replaces ID`.")
+    else:
+        words.show_saved(saved, close)
 
 
 @app.command(name="list")
@@ -85,70 +80,81 @@ def list_(
     all: Flag = False,
     all_projects: Flag = False,
     pinned: Flag = False,
-    limit: int = 100_000,
+    unreviewed: Flag = False,
+    limit: int = MAX_LISTED,
     json: AsJson = False,
 ) -> None:
-    """List this project's memories and your global ones, newest first, and then teammates'.
+    """List what is remembered here, newest first.
+
+    That is this project's memories and your global ones, and then your teammates'.
 
     Parameters
     ----------
     is_global
         Only the global ones.
     all
-        Also those that are superseded, rejected or expired.
+        Also those that were replaced or rejected, or have expired.
     all_projects
         Those of every project.
     pinned
         Only the pinned ones.
+    unreviewed
+        Only those that you have neither approved nor rejected.
     limit
         The most to show.
     """
     found = link.read(
         operations.MEMORY_LISTING,
         limit=limit,
-        state="all" if all else "current",
+        state="unreviewed" if unreviewed else "all" if all else "current",
         scope="global" if is_global else "all",
         pinned=pinned or None,
         everywhere=all_projects,
     )
-    if not (is_global or pinned):
+    is_filtered = is_global or pinned or unreviewed
+    if not is_filtered:
         shared = _shared()
         found = {
             "results": (found["results"] + shared)[:limit],
             "total": found["total"] + len(shared),
         }
-    _show(found, json, "No memories yet. Save one with `foreword remember TEXT`.")
+    none = "No memories yet. Save one with `foreword remember TEXT`."
+    _show(found, json, "No memory is of that kind." if is_filtered else none)
     if found["results"] and not json and sys.stdout.isatty():
-        print("`foreword memory review` shows the rules that you may have taken back since.")
+        shown, total = len(found["results"]), counted(found["total"], "memory")
+        count = total if shown == found["total"] else f"The newest {shown:,} of {total}"
+        print(f"\n{count}. `foreword memory rules` shows which ones open each session.")
+
+
+@app.command
+def rules(*, json: AsJson = False) -> None:
+    """Show which rules open each session, and which do not fit."""
+    opening = link.read(operations.MEMORY_OPENING)
+    if json:
+        print_json(opening)
+    else:
+        words.show_opening(opening)
 
 
 @app.command
 def review(*, json: AsJson = False) -> None:
-    """Show the rules that a newer memory, or a later remark of yours, may contradict."""
+    """Show rules in doubt, and those that `learn` found."""
     found = link.read(operations.MEMORY_PAIRS)
+    learned = link.read(operations.MEMORY_LISTING, state="learned", limit=MAX_LISTED)["results"]
     if json:
-        print_json(found)
-        return
-    for memory in found["results"]:
-        print(_line(memory))
-        if remark := memory["remark"]:
-            print(f"  You said on {_date(remark['time'])}: {printable_line(remark['text'])}")
-        elif newer := memory["conflict"]:
-            print(f"  Newer: {_line(newer)}")
-    if found["results"]:
-        print("Keep a rule with `foreword memory approve ID`, or `reject` or `edit` it.")
+        print_json({**found, "learned": learned})
     else:
-        print("Nothing to review.")
+        words.show_review(found["results"], learned)
 
 
 @app.command
 def write(*ids: str, file: Path | None = None, json: AsJson = False) -> None:
-    """Write rules into a marked section of AGENTS.md or CLAUDE.md, for you to commit.
+    """Write rules into AGENTS.md or CLAUDE.md, for you to commit.
 
     Parameters
     ----------
     ids
-        The rules to add. With none, all of this project's, less any that expire.
+        The rules to add. By default, all of this project's that have no expiry date.
     file
         By default AGENTS.md at the top of the work tree, or CLAUDE.md if only that is there.
     """
@@ -176,10 +182,12 @@ def search(
     top_k: int = 10,
     json: AsJson = False,
 ) -> None:
-    """Find memories by words and by meaning.
+    """Find memories by their words, their meaning or their id.
 
     Parameters
     ----------
+    query
+        What to look for.
     is_global
         Only the global ones.
     all_projects
@@ -203,74 +211,108 @@ AnyScope = Annotated[bool, Parameter(name="--global", negative="", show=False)]
 
 
 @app.command
-def edit(id: str, text: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
-    """Replace a memory's text. The old wording stays in its history."""
+def edit(id: Id, text: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
+    """Replace a memory's text. The old wording stays in its history.
+
+    Parameters
+    ----------
+    text
+        The new text.
+    """
     edited = link.call(operations.MEMORY_EDIT, by_agent=is_agent_shell(), id=id, text=text)
-    _show({"results": [edited]}, json)
-    if edited["beside"] and not json:
-        print(f"Only the user can change a rule, so {edited['beside']} stays as it is.")
+    if rule := edited["beside"]:
+        said = f"Only the user can change a rule, so {rule} stays as it is. Saved a note beside it"
+    else:
+        said = "It now reads"
+    _report(edited, json, said)
 
 
 @app.command
-def forget(id: str, /, *more: str, is_global: AnyScope = False, json: AsJson = False) -> None:
-    """Delete memories for good, here and on the remote store. No import brings them back."""
+def forget(id: Id, /, *more: MoreIds, is_global: AnyScope = False, json: AsJson = False) -> None:
+    """Delete memories for good.
+
+    They are deleted from your team's server too, and no import brings them back.
+    """
     forgotten = []
     for name in (id, *more):
         forgotten.append(link.call(operations.MEMORY_FORGET, by_agent=is_agent_shell(), id=name))
         if not json:
             print(f"Forgot {forgotten[-1]['id']}.")
-            _show_restored(forgotten[-1]["restored"])
+            words.show_restored(forgotten[-1]["restored"])
     if json:
         print_json({"results": forgotten})
 
 
 @app.command
-def pin(id: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
+def pin(id: Id, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
     """Make a memory a rule that is given before the others."""
     memory = link.call(operations.MEMORY_PIN, by_agent=is_agent_shell(), id=id, pinned=True)
-    _show({"results": [memory]}, json)
+    _report(memory, json, "Pinned, so it is given before the other rules")
 
 
 @app.command
-def unpin(id: str, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
+def unpin(id: Id, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
     """Let a rule take its turn among the others."""
     memory = link.call(operations.MEMORY_PIN, by_agent=is_agent_shell(), id=id, pinned=False)
-    _show({"results": [memory]}, json)
+    _report(memory, json, "Unpinned")
 
 
 @app.command
-def approve(id: str, /, *, json: AsJson = False) -> None:
-    """Make a note a rule, or confirm a rule. One that was rejected or replaced holds again."""
-    memory = link.call(
-        operations.MEMORY_REVIEW, by_agent=is_agent_shell(), id=id, status="approved"
-    )
-    _show({"results": [memory]}, json)
+def approve(id: Id, /, *, replaces: str | None = None, json: AsJson = False) -> None:
+    """Confirm a rule, or make a note a rule.
+
+    Parameters
+    ----------
+    replaces
+        The id of a memory that this one takes the place of.
+    """
+    _report(_approve(id, replaces), json, "Approved as a rule")
 
 
 @app.command
-def reject(id: str, /, *, json: AsJson = False) -> None:
-    """Keep a memory on record, but never give it. What it had replaced holds again."""
+def restore(id: Id, /, *, keep_both: Flag = False, json: AsJson = False) -> None:
+    """Bring back a replaced, rejected or expired memory, as a rule.
+
+    Parameters
+    ----------
+    keep_both
+        Keep the memory that replaced it, too. Otherwise this one takes its place.
+    """
+    memory = link.read(operations.MEMORY_GET, id=id)
+    if memory["state"] == "current":
+        raise ForewordError(f"{memory['id']} still holds, so there is nothing to restore")
+    successor = memory["successor"]
+    replaces = successor["id"] if successor and not keep_both else None
+    _report(_approve(id, replaces), json, "Restored")
+    if successor and keep_both and not json:
+        print(f"This holds too: {words.quoted(successor)}")
+
+
+@app.command
+def reject(id: Id, /, *, json: AsJson = False) -> None:
+    """Stop giving a memory, but keep it on record.
+
+    What it had replaced holds again.
+    """
     rejected = link.call(
         operations.MEMORY_REVIEW, by_agent=is_agent_shell(), id=id, status="rejected"
     )
-    _show({"results": [rejected]}, json)
-    if not json:
-        _show_restored(rejected["restored"])
+    _report(rejected, json, "Rejected, so it is no longer given")
 
 
-@app.command
-def history(id: str, /, *, json: AsJson = False) -> None:
-    """Show where a memory comes from, and every change to it."""
+@app.command(alias="history")
+def show(id: Id, /, *, json: AsJson = False) -> None:
+    """Show a memory, where it comes from, and every change to it."""
     memory = link.read(operations.MEMORY_GET, id=id)
     if json:
         print_json({"results": [memory]})
-        return
-    print(_line(memory))
-    if memory["session"]:
-        print(f"From session {printable(memory['session'])}")
-    for event in memory["history"]:
-        detail = printable_line(event["new_text"] or event["note"])
-        print(f"{_date(event['time'])}  {printable(event['event']).lower():<10} {detail}")
+    else:
+        words.show_in_full(memory)
+
+
+def _approve(id: str, replaces: str | None) -> "View":
+    by_agent = is_agent_shell()
+    return link.call(operations.MEMORY_REVIEW, id, "approved", by_agent=by_agent, replaces=replaces)
 
 
 def _shared() -> list["View"]:
@@ -281,30 +323,19 @@ def _shared() -> list["View"]:
         return []
 
 
-def _show_restored(restored: list["View"]) -> None:
-    for old in restored:
-        print(f"This holds again: {_line(old)}")
+def _report(memory: "View", json: bool, said: str) -> None:
+    if json:
+        print_json({"results": [memory]})
+    else:
+        print(f"{said}: {words.quoted(memory)}")
+        words.show_effects(memory)
 
 
-def _show(found: "Results", json: bool, when_empty: str = "") -> None:
+def _show(found: "Results", json: bool, when_empty: str) -> None:
     if json:
         print_json(found)
     else:
-        print("\n".join(map(_line, found["results"])) or when_empty)
-
-
-def _line(memory: "View") -> str:
-    labels = [memory["standing"]]
-    labels += ["global"] if memory["scope"] == "global" else []
-    labels += ["pinned"] if memory["pinned"] else []
-    labels += [] if memory["state"] == "current" else [memory["state"]]
-    labels += [f"from {memory['author']}"] if memory.get("author") else []
-    text = printable_line(f"[{', '.join(labels)}] {memory['text']}")
-    return f"{memory['id']}  {_date(memory['said_at'])}  {text}"
-
-
-def _date(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(seconds))
+        print("\n".join(map(words.line, found["results"])) or when_empty)
 
 
 def _time_of(date: str) -> float:

@@ -5,7 +5,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, Literal, NotRequired, Protocol, TypedDict
 
 from sqlalchemy import func, select
@@ -15,14 +14,13 @@ from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history.index import HistoryIndex
 from foreword.history.projects import Projects
-from foreword.memory import local, lookup, search, store, views
+from foreword.memory import finding, local, lookup, store, views
 from foreword.memory.index import within
 from foreword.memory.local import MemoryWriter
 from foreword.memory.memserv import LABEL_PREFIX, columns_of, redacted
 from foreword.memory.operations import Memories
 from foreword.memory.recall import remarks
-from foreword.memory.recall.signals import Query
-from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope, Standing
+from foreword.memory.records import MAX_TEXT_CHARS, Draft, Memory, Scope
 from foreword.memory.views import View
 from foreword.search.source import Filter
 from foreword.storage import erasing
@@ -32,8 +30,6 @@ from foreword.text.plurals import counted
 MAX_LIMIT = 100_000
 MAX_SEARCH_LIMIT = 1000
 MAX_REVIEWED_RULES = 200  # each costs a search of the history
-# A search shows more than a prompt is given, but not whatever happens to be nearest.
-MIN_SEARCH_SCORE = 0.2
 MIN_CLOSE_SCORE = 0.5
 MAX_CLOSE_RULES = 3
 
@@ -103,7 +99,7 @@ class MemoryCommands:
         with self._writer.begin(request) as change:
             old = None if replaces is None else lookup.named(change.connection, visible, replaces)
             if old and old.superseded_by:
-                raise ForewordError(f"{old.label} is replaced already; see `foreword memory list`")
+                raise _replaced_already(old)
             draft = Draft(
                 text=text,
                 scope=Scope(project.id if project and (not old or old.project_id) else None),
@@ -125,7 +121,7 @@ class MemoryCommands:
         visible, where = self._visible(request), within(self._scope(request))
         with self._database.read() as connection:
             own = lookup.named(connection, visible, id)
-        found = self._search(request, own.text, where, 3 * MAX_CLOSE_RULES, wait=False)
+        found = finding.similar(self._index, request, own.text, where, 3 * MAX_CLOSE_RULES, False)
         close = [
             m for m, score in found if score >= MIN_CLOSE_SCORE and m.is_rule and m.id != own.id
         ]
@@ -139,17 +135,15 @@ class MemoryCommands:
         state: lookup.State = "current",
         scope: ScopeName = "all",
         pinned: bool | None = None,
-        standing: Standing | None = None,
         contains: str = "",
         everywhere: bool = False,
     ) -> Results:
         """Newest first."""
         _check_range("limit", limit, 1, MAX_LIMIT)
         _check_range("offset", offset, 0, 2**31)
-        where = [self._visible(request, everywhere), lookup.in_state(state)]
-        where += [memories.c.project_id.is_(None)] if scope == "global" else []
+        self._writer.restore_after_expiry(request)
+        where = [self._visible(request, everywhere, scope), lookup.in_state(state)]
         where += [] if pinned is None else [memories.c.pinned == pinned]
-        where += [memories.c.standing == standing] if standing else []
         where += [store.contains(contains)] if contains else []
         with self._database.read() as connection:
             found, total = lookup.page(connection, where, limit, offset)
@@ -163,26 +157,28 @@ class MemoryCommands:
         mode: Literal["semantic", "keyword"] = "semantic",
         scope: ScopeName = "all",
         everywhere: bool = False,
+        state: lookup.State = "current",
     ) -> Results:
-        """Current memories, best first. `keyword` looks for the query as it is written."""
+        """Best first. `keyword` only looks for the query as it is written."""
         _check_range("limit", limit, 1, MAX_SEARCH_LIMIT)
-        if not query.strip():
+        if not (query := query.strip()):
             return {"results": []}
         if mode == "keyword":
-            return self.listing(
-                request, limit, scope=scope, contains=query.strip(), everywhere=everywhere
-            )
+            return self.listing(request, limit, 0, state, scope, None, query, everywhere)
         if scope == "global":
             where = within(Scope())
         else:
             where = Filter() if everywhere else within(self._scope(request))
-        found = self._search(request, query, where, limit, wait=True)
+        self._writer.restore_after_expiry(request)
+        visible = self._visible(request, everywhere, scope)
+        found = finding.matching(self._index, request, query, where, visible, state, limit)
         results = self._described(*(memory for memory, _ in found))
         for result, (_, score) in zip(results, found, strict=True):
             result["score"] = round(score, 4)
         return {"results": results}
 
     def get(self, request: Request, id: str, everywhere: bool = False) -> View:
+        self._writer.restore_after_expiry(request)
         visible = self._visible(request, everywhere)
         with self._database.read() as connection:
             return views.in_full(connection, lookup.named(connection, visible, id))
@@ -190,7 +186,7 @@ class MemoryCommands:
     def pairs(self, request: Request, everywhere: bool = False) -> Results:
         """Memories to review, each with the newer memory or the remark that doubts it."""
         scope, visible = self._scope(request), self._visible(request, everywhere)
-        are_rules = [scope.sees(memories), store.IS_CURRENT, memories.c.standing == "rule"]
+        are_rules = [scope.sees(memories), lookup.in_state("rules")]
         results: list[View] = []
         with self._database.read() as connection:
             for pair in lookup.conflicts(connection, visible):
@@ -203,11 +199,22 @@ class MemoryCommands:
         return {"results": results}
 
     def edit(
-        self, request: Request, id: str, text: str, everywhere: bool = False, by_agent: bool = False
+        self,
+        request: Request,
+        id: str,
+        text: str,
+        everywhere: bool = False,
+        by_agent: bool = False,
+        was: str | None = None,
     ) -> View:
-        """An agent's edit of a rule leaves the rule as it is, and gives a note beside it."""
+        """`was` is the text that the caller began from, if a newer one must not be overwritten.
+
+        An agent's edit of a rule leaves the rule as it is, and gives a note beside it.
+        """
         text = _checked(text)
         with self._changing(request, id, everywhere) as (change, memory):
+            if was is not None and memory.text not in (was, text):
+                raise ForewordError(f"{memory.label} was edited elsewhere, so nothing was saved")
             if rule := memory.label if by_agent and memory.is_rule else None:
                 draft = Draft(text=text, scope=Scope(memory.project_id), origin="agent")
                 memory = change.learn(draft, memory).memory or memory
@@ -258,20 +265,39 @@ class MemoryCommands:
         status: Literal["approved", "rejected"],
         everywhere: bool = False,
         by_agent: bool = False,
+        replaces: str | None = None,
     ) -> View:
+        """`replaces` names a memory that gives way to the approved one."""
         if by_agent and status == "approved":
             raise _users_only("approve a memory", "approve", id)
+        restored, superseded = list[Memory](), list[Memory]()
+        visible = self._visible(request, everywhere)
         with self._changing(request, id, everywhere) as (change, memory):
             if by_agent and memory.is_rule:
                 raise _users_only("reject a rule", "reject", id)
-            changed = [change.approve(memory)] if status == "approved" else change.reject(memory)
-        reviewed, *restored = self._described(*changed)
-        return {**reviewed, "restored": restored}
+            if status == "rejected":
+                memory, *restored = change.reject(memory)
+            else:
+                memory = change.approve(memory)
+                if replaces:
+                    old = lookup.named(change.connection, visible, replaces)
+                    if old.id == memory.id:
+                        raise ForewordError("a memory cannot replace itself; name another")
+                    if old.superseded_by:
+                        raise _replaced_already(old)
+                    old, memory = change.replace(old, memory)
+                    superseded.append(old)
+        [view], others = self._described(memory), self._described(*superseded)
+        return {**view, "restored": self._described(*restored), "superseded": others}
 
     def _scope(self, request: Request) -> Scope:
         return local.scope_of(self._projects.find(request))
 
-    def _visible(self, request: Request, everywhere: bool = False) -> store.Condition:
+    def _visible(
+        self, request: Request, everywhere: bool = False, scope: ScopeName = "all"
+    ) -> store.Condition:
+        if scope == "global":
+            return Scope().owns(memories)
         return memories.c.user_id == "" if everywhere else self._scope(request).sees(memories)
 
     def _described(self, *found: Memory) -> list[View]:
@@ -293,19 +319,10 @@ class MemoryCommands:
             self._index.keep_up(request)
         return id
 
-    def _search(
-        self, request: Request, text: str, where: Filter, limit: int, wait: bool
-    ) -> list[tuple[Memory, float]]:
-        """With their scores. `wait` is whether to wait for the embedding model to load."""
-        index, query = self._index, Query(text)
-        meaning = index.meaning(request, text, wait)
-        # Some of those found are no longer current.
-        hits = index.with_repair(lambda: index.search(text, meaning, where, 2 * limit + 10))
-        judged = ((hit, search.judge(query, hit.passage.text, hit.cosine)) for hit in hits)
-        passed = [(hit, v) for hit, v in judged if hit.bm25 or v.score >= MIN_SEARCH_SCORE]
-        with self._database.read() as connection:
-            matches = search.ranked(passed, partial(store.in_force_for, connection))
-        return [(match.memory, match.verdict.score) for match in matches[:limit]]
+
+def _replaced_already(old: Memory) -> ForewordError:
+    cure = f"`foreword memory show {old.label}` names the memory that holds in its place"
+    return ForewordError(f"{old.label} has been replaced already; {cure}")
 
 
 def _users_only(action: str, verb: str, id: str) -> ForewordError:
@@ -317,7 +334,7 @@ def _users_only(action: str, verb: str, id: str) -> ForewordError:
 def _checked(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\0", "").removeprefix("\ufeff").strip()
     if not text:
-        raise ForewordError("the memory is empty; give its text")
+        raise ForewordError("a memory cannot be empty; give its text")
     if len(text) > MAX_TEXT_CHARS:
         raise ForewordError(f"a memory holds at most {MAX_TEXT_CHARS:,} characters; shorten it")
     return text

@@ -1,7 +1,7 @@
 """Changes to the user's own memories: redacted first, then indexed and sent to a team's server."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Protocol
 
 import msgspec
@@ -10,12 +10,16 @@ from sqlalchemy import ColumnElement, Connection, select
 from foreword.core.request import Request
 from foreword.history import projects
 from foreword.history.projects import Project
+from foreword.memory import store
 from foreword.memory.index import MemoryIndex
 from foreword.memory.operations import Learned, Memories
 from foreword.memory.records import Draft, Memory, Scope
 from foreword.search import upkeep
 from foreword.storage.engines import WAIT_SECONDS
+from foreword.storage.locks import Busy
 from foreword.storage.tables.history import messages
+
+HOOK_WAIT_SECONDS = 0.2
 
 
 def scope_of(project: Project | None) -> Scope:
@@ -45,6 +49,17 @@ class MemoryWriter:
     def begin(self, request: Request, wait: float = WAIT_SECONDS) -> Iterator["LocalMemories"]:
         with self.database.write(wait) as connection:
             yield LocalMemories(connection, self, request)
+
+    def restore_after_expiry(self, request: Request) -> None:
+        """What an expired memory had replaced holds again. Time alone writes nothing, so call this
+        before showing or giving rules."""
+        with self.database.read() as connection:
+            if self.database.read_only or not store.expired_successors(connection):
+                return
+        with suppress(Busy), self.begin(request, HOOK_WAIT_SECONDS) as change:
+            # One at a time, since what comes back may have expired too.
+            while expired := store.expired_successors(change.connection):
+                change.restore_predecessors(expired[0], "expired")
 
     def forget_captured(
         self,
@@ -81,8 +96,6 @@ class LocalMemories(Memories):
         is_news = learned.outcome == "added" or learned.replaced or draft.origin == "user"
         if learned.memory and is_news and not self._is_imported(draft):
             self.on_change(learned.memory)
-        if learned.replaced:
-            self.on_change(learned.replaced)
         self._writer.index.keep_up(self._request)
         return learned
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from sqlalchemy import Connection, func, select, true
+from sqlalchemy import Connection, select, true
 
 from foreword.errors import ForewordError
 from foreword.memory import store
@@ -10,22 +10,37 @@ from foreword.memory.records import Memory
 from foreword.memory.store import Condition
 from foreword.storage.tables.memory import memories, memory_conflicts
 
-State = Literal["current", "superseded", "rejected", "all"]
+State = Literal[
+    "current", "rules", "notes", "pinned", "unreviewed", "learned",
+    "superseded", "rejected", "expired", "all",
+]  # fmt: skip
 
 
 def in_state(state: State) -> Condition:
+    column = memories.c
+    # Only a team's server writes "unreviewed".
+    is_unreviewed = column.review_status.is_(None) | (column.review_status == "unreviewed")
     return {
-        "all": true(),
         "current": store.IS_CURRENT,
-        "superseded": memories.c.superseded_by.is_not(None),
-        "rejected": memories.c.review_status == "rejected",
+        "rules": store.IS_CURRENT & (column.standing == "rule"),
+        "notes": store.IS_CURRENT & (column.standing == "note"),
+        "pinned": store.IS_CURRENT & column.pinned,
+        "unreviewed": store.IS_CURRENT & is_unreviewed,
+        "learned": store.IS_CURRENT & is_unreviewed & (column.origin == "llm") & ~column.pinned,
+        "superseded": column.superseded_by.is_not(None),
+        "rejected": column.review_status == "rejected",
+        "expired": ~store.UNEXPIRED,
+        "all": true(),
     }[state]
 
 
-def named(connection: Connection, visible: Condition, id: str) -> Memory:
+def is_named(id: str) -> Condition:
     name = id.strip().lower()
-    is_named = memories.c.label.in_([name, f"m-{name}"]) | memories.c.uuid.in_([name, id])
-    if found := store.find(connection, visible, is_named):
+    return memories.c.label.in_([name, f"m-{name}"]) | memories.c.uuid.in_([name, id])
+
+
+def named(connection: Connection, visible: Condition, id: str) -> Memory:
+    if found := store.find(connection, visible, is_named(id)):
         return found[0]
     raise ForewordError(f"there is no memory {id[:50]!r} here; see `foreword memory list --all`")
 
@@ -41,7 +56,7 @@ def page(
     found = store.fetch(connection, rows)
     if not offset and len(found) < limit:
         return found, len(found)
-    return found, connection.scalars(select(func.count()).where(*where)).one()
+    return found, store.count(connection, *where)
 
 
 def conflicts(connection: Connection, visible: Condition) -> list[tuple[Memory, Memory]]:

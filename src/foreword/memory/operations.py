@@ -46,10 +46,16 @@ class Memories:
         if not _may_replace(draft, replaces):
             self._add_conflict(replaces, memory)
             return Learned(outcome, memory, conflict=replaces)
-        note = f"by {memory.label}"
-        old = store.change(connection, replaces, "SUPERSEDE", note, superseded_by=memory.uuid)
-        memory = store.change(connection, memory, pinned=memory.pinned or old.pinned)
+        old, memory = self.replace(replaces, memory)
         return Learned(outcome, memory, replaced=old)
+
+    def replace(self, old: Memory, new: Memory) -> tuple[Memory, Memory]:
+        """Gives both back. The new one takes over the pin."""
+        note = f"by {new.label}"
+        old = store.change(self.connection, old, "SUPERSEDE", note, superseded_by=new.uuid)
+        new = store.change(self.connection, new, pinned=new.pinned or old.pinned)
+        self.on_change(old)
+        return old, new
 
     def repeat(self, memory: Memory, draft: Draft) -> Memory:
         """Note that `draft` says what `memory` does, in any words. A message counts only once."""
@@ -95,10 +101,12 @@ class Memories:
         return memory
 
     def approve(self, before: Memory) -> Memory:
-        """It becomes a rule, and holds even if it was rejected, replaced or in doubt."""
+        """It becomes a rule, and holds even if it was rejected, replaced, expired or in doubt."""
         columns = {"review_status": "approved", "standing": "rule", "reviewed_at": time.time()}
         memory = store.change(self.connection, before, "MARK", "approved", **columns)
-        memory = store.change(self.connection, memory, "RESTORE", "approved", superseded_by=None)
+        memory = store.change(self.connection, memory, "RESTORE", "by you", superseded_by=None)
+        if memory.state == "expired":
+            memory = store.change(self.connection, memory, expires_at=None)
         self._dismiss_conflicts(memory)
         if memory.state != before.state:
             self.on_change(memory)
@@ -109,7 +117,7 @@ class Memories:
         columns = {"review_status": "rejected", "reviewed_at": time.time()}
         memory = store.change(self.connection, memory, "MARK", "rejected", **columns)
         self.on_change(memory)
-        return [memory, *self._restore_predecessors(memory)]
+        return [memory, *self.restore_predecessors(memory, "was rejected")]
 
     def forget(self, memory: Memory, bury: bool = True) -> list[Memory]:
         """Gives those that it had replaced, which hold again.
@@ -120,7 +128,7 @@ class Memories:
             withdrawn.bury(self.connection, memory)
         store.remove(self.connection, memory)
         self.on_erase(memory)
-        return self._restore_predecessors(memory)
+        return self.restore_predecessors(memory, "was forgotten")
 
     def forget_stated_in(self, which: ColumnElement[bool], bury: bool) -> None:
         """Forget what only these messages state, unless the user saved, pinned or approved it."""
@@ -129,6 +137,20 @@ class Memories:
                 store.erase_earlier_wordings(self.connection, memory)
             else:
                 self.forget(memory, bury)
+
+    def restore_predecessors(self, memory: Memory, reason: str) -> list[Memory]:
+        """Undo its replacements. If it was replaced in turn, its successor takes them over."""
+        restored, successor = [], memory.superseded_by
+        heir = store.with_uuid(self.connection, successor) if successor else None
+        event = (
+            ("SUPERSEDE", f"by {heir.label}") if heir else ("RESTORE", f"its successor {reason}")
+        )
+        for old in store.find(self.connection, memories.c.superseded_by == memory.uuid):
+            old = store.change(self.connection, old, *event, superseded_by=successor)
+            if old.is_current:
+                self.on_change(old)
+                restored.append(old)
+        return restored
 
     def _with_same_text(self, draft: Draft) -> Memory | None:
         """Typing a global rule again in a project makes no copy, which would outlive the rule."""
@@ -152,17 +174,6 @@ class Memories:
         if successor:
             self._add_conflict(successor, memory)
         return store.change(self.connection, memory, "RESTORE", "said again", superseded_by=None)
-
-    def _restore_predecessors(self, memory: Memory) -> list[Memory]:
-        """Undo its replacements. If it was replaced in turn, its successor takes them over."""
-        note, successor = f"{memory.label} was withdrawn", memory.superseded_by
-        restored = []
-        for old in store.find(self.connection, memories.c.superseded_by == memory.uuid):
-            old = store.change(self.connection, old, "RESTORE", note, superseded_by=successor)
-            if old.is_current:
-                self.on_change(old)
-                restored.append(old)
-        return restored
 
     def _add_conflict(self, memory: Memory, newer: Memory) -> None:
         """The two may contradict each other. Both hold until the user decides."""

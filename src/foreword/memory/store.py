@@ -15,6 +15,7 @@ from sqlalchemy import (
     and_,
     bindparam,
     delete,
+    func,
     insert,
     or_,
     select,
@@ -46,6 +47,13 @@ UNSILENCED = or_(
 UNEXPIRED = or_(memories.c.expires_at.is_(None), memories.c.expires_at > _NOW)
 IS_CURRENT = memories.c.superseded_by.is_(None) & UNSILENCED & UNEXPIRED
 
+_replaced = memories.alias()
+_EXPIRED_SUCCESSORS = select(memories).where(
+    memories.c.uuid.in_(select(_replaced.c.superseded_by).where(_replaced.c.superseded_by > "")),
+    memories.c.expires_at <= _NOW,
+    memories.c.superseded_by.is_(None).is_(true()),
+)
+
 
 def contains(text: str) -> Condition:
     """In any case."""
@@ -71,6 +79,15 @@ def fetch(connection: Connection, query: Statement, **parameters: object) -> lis
 
 def find(connection: Connection, *conditions: Condition) -> list[Memory]:
     return fetch(connection, select(memories).where(*conditions).order_by(memories.c.id))
+
+
+def count(connection: Connection, *conditions: Condition) -> int:
+    return connection.scalars(select(func.count()).select_from(memories).where(*conditions)).one()
+
+
+def expired_successors(connection: Connection) -> list[Memory]:
+    """Those that have expired, yet still keep another memory out of force."""
+    return fetch(connection, _EXPIRED_SUCCESSORS)
 
 
 def with_uuid(connection: Connection, memory_uuid: str) -> Memory | None:

@@ -26,7 +26,7 @@ def write_rules(
         gone = withdrawn.fingerprints(connection, scope)
     for rule in rules:
         if not (rule.is_rule and rule.is_current):
-            what = "a note" if rule.is_current else rule.state
-            raise ForewordError(f"{rule.label} is {what}; only a rule in force can be written")
+            what = "a note" if rule.is_current else rule.state.replace("superseded", "replaced")
+            raise ForewordError(f"{rule.label} is {what}; only a rule that holds can be written")
     texts = [request.redact(rule.text) for rule in rules]
     return path, instruction_file.write(path, texts, lambda text: fingerprint(text) in gone)

@@ -13,7 +13,7 @@ from foreword.core.request import Request
 from foreword.core.scheduler import Scheduler
 from foreword.history.checkouts import request_for_stored
 from foreword.memory.capture.plain import plain_rules
-from foreword.memory.local import MemoryWriter
+from foreword.memory.local import HOOK_WAIT_SECONDS, MemoryWriter
 from foreword.memory.records import Draft, Memory, Scope
 from foreword.storage.engines import WAIT_SECONDS
 from foreword.storage.locks import Busy
@@ -25,7 +25,6 @@ JOB = "memory capture"
 BATCH_MESSAGES = 40
 MAX_LIVE_SESSIONS = 200
 MAX_UNANNOUNCED = 100
-HOOK_WAIT_SECONDS = 0.2
 MAX_HOOK_CHARS = 20_000  # a longer prompt is left to the job, and announced with the next
 
 _PROGRESS = select(capture_progress.c.message_id)
@@ -90,6 +89,7 @@ class CaptureWorker:
         return list(rules.values())
 
     def catch_up(self, request: Request) -> None:
+        self._writer.restore_after_expiry(request)  # for sessions that are under way
         database = self._writer.database
         with database.read() as connection:
             # Chasing a running import would slow it down. It wakes this again when it is over.

@@ -80,7 +80,7 @@ def plan(known: Projects, request: Request, here: bool, host: str) -> Plan:
                 continue
             there = request_for_stored(request, session.folder, session.project_folder)
             if not (there.settings.enabled and there.settings.capture):
-                made.left_out["capture is off there"] += 1
+                made.left_out["capture is off in that folder"] += 1
             elif model := _model(made, there, session, host):
                 scope = local.scope_with_id(connection, session.project_id)
                 if (key := (scope, model, there.settings.redact_patterns)) not in jobs:

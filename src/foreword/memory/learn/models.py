@@ -6,15 +6,17 @@ from foreword.errors import ForewordError
 from foreword.hosts import headless
 from foreword.memory.learn.endpoint import Endpoint
 from foreword.memory.learn.providers import PROVIDERS
-from foreword.settings.values import HELD_BACK
 
 
 def model_for(request: Request, session_host: str, named_host: str = "") -> Model | None:
     """None where the session's own host cannot read it, and the user has named no other."""
     llm = request.settings.llm
     # The defaults would send the text to someone whom the user did not mean.
-    if unclear := [p for p in request.settings_problems if HELD_BACK in p or "llm." in p]:
-        raise ForewordError(f"nothing is sent while the settings are unclear: {unclear[0]}")
+    problems = request.settings_problems
+    if request.settings_stop_recording or any("llm." in problem for problem in problems):
+        raise ForewordError(
+            f"nothing is sent while the settings are unclear: {'; '.join(problems)}"
+        )
     if llm.provider in PROVIDERS and not named_host:
         return Endpoint.of(request)
     if not (host := named_host or llm.host) and session_host not in headless.CLIS:
