@@ -11,7 +11,7 @@ from foreword.cli.main import COMMANDS
     [
         ("stats --dayz", "Unknown option: --dayz. Did you mean --days?", "stats "),
         ("hsitory", "there is no command 'hsitory'. Did you mean `foreword history`?", ""),
-        ("show", "there is no command 'show'. Did you mean `foreword history show`?", ""),
+        ("pin", "there is no command 'pin'. Did you mean `foreword memory pin`?", ""),
         ("project xyz", "there is no command 'xyz'.", "project "),
         ("status now", "'now' is one argument too many.", "status "),
         ("search", "QUERY is missing.", "search "),

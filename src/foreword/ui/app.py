@@ -17,12 +17,21 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from foreword.app import operations
+from foreword.core.agent_shell import is_agent_shell
 from foreword.core.paths import data_folder
 from foreword.daemon import link
 from foreword.errors import ForewordError
 
 MAX_BODY_BYTES = 1_000_000
 
+# These count as the user's own acts, unless an agent started the page.
+_CHANGES: list[operations.Operation[..., object]] = [
+    operations.MEMORY_ADD,
+    operations.MEMORY_EDIT,
+    operations.MEMORY_PIN,
+    operations.MEMORY_REVIEW,
+    operations.MEMORY_FORGET,
+]
 _OFFERED: list[operations.Operation[..., object]] = [
     operations.HISTORY_SESSIONS,
     operations.HISTORY_SHOW,
@@ -31,11 +40,8 @@ _OFFERED: list[operations.Operation[..., object]] = [
     operations.MEMORY_LISTING,
     operations.MEMORY_SEARCH,
     operations.MEMORY_GET,
-    operations.MEMORY_ADD,
-    operations.MEMORY_EDIT,
-    operations.MEMORY_PIN,
-    operations.MEMORY_REVIEW,
-    operations.MEMORY_FORGET,
+    *_CHANGES,
+    operations.MEMORY_OPENING,
     operations.MEMORY_PAIRS,
     operations.RECALL_PREVIEW,
     operations.STATS_SUMMARY,
@@ -74,6 +80,8 @@ def make_app(token: str, port: int, folder: Path) -> Starlette:
             return JSONResponse({"error": f"the limit is {MAX_BODY_BYTES:,} bytes"}, 413)
         try:
             arguments = msgspec.json.decode(await request.body(), type=dict[str, Any])
+            if operation in _CHANGES:
+                arguments["by_agent"] = is_agent_shell()
             return JSONResponse(
                 await run_in_threadpool(link.Caller(folder).call, operation, **arguments)
             )

@@ -6,8 +6,8 @@ const PAGE = 50;
 const FILTERS = {
   Current: { state: "current" },
   Pinned: { state: "current", pinned: true },
-  Rules: { state: "current", standing: "rule" },
-  Notes: { state: "current", standing: "note" },
+  Rules: { state: "rules" },
+  Notes: { state: "notes" },
   "To review": null,
   Superseded: { state: "superseded" },
   Rejected: { state: "rejected" },
