@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from foreword.core import git
 from foreword.core.events import Event, Kind
 from foreword.core.request import Request
+from foreword.core.scheduler import FIRST_HOOK_SECONDS
 from foreword.settings import load
 
 if TYPE_CHECKING:
@@ -22,13 +23,13 @@ def resume(app: App, request: Request) -> None:
     """Take up what an earlier daemon left unfinished, unless that needs a caller's key."""
 
     def job() -> None:
-        app.scheduler.checkpoint()
+        app.scheduler.checkpoint(FIRST_HOOK_SECONDS)
         with app.log.guard("code upkeep"):
             app.trees.prune()
-        app.scheduler.checkpoint()
+        app.scheduler.checkpoint(FIRST_HOOK_SECONDS)
         with app.log.guard("recording upkeep"):
             _resume_recording(app, request)
-        app.scheduler.checkpoint()
+        app.scheduler.checkpoint(FIRST_HOOK_SECONDS)
         after_messages(app, request)
 
     app.scheduler.soon("start-up", job)

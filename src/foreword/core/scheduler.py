@@ -11,6 +11,8 @@ from foreword.core.log import Log
 STOP_GRACE_SECONDS = 1.0
 # A job gives way to hooks, but a steady stream of them must not starve it.
 MAX_GIVE_WAY_SECONDS = 0.25
+# A new daemon's first hook takes longer, and loading anything beside it slows it down.
+FIRST_HOOK_SECONDS = 2.0
 
 
 class Stopped(BaseException):
@@ -64,9 +66,9 @@ class Scheduler:
         with self._changed:
             return sorted(self._active) + ["a hook"] * len(self._hooks)
 
-    def checkpoint(self) -> None:
+    def checkpoint(self, max_seconds: float = MAX_GIVE_WAY_SECONDS) -> None:
         """Jobs call this between steps: it waits while a hook is being answered."""
-        deadline = time.monotonic() + MAX_GIVE_WAY_SECONDS
+        deadline = time.monotonic() + max_seconds
         for answered in self._hooks.copy():
             answered.wait(deadline - time.monotonic())
         if self.stopping.is_set():

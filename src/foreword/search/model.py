@@ -10,7 +10,7 @@ from pathlib import Path
 
 from foreword.core.log import Log, describe
 from foreword.core.request import Request
-from foreword.core.scheduler import Scheduler
+from foreword.core.scheduler import FIRST_HOOK_SECONDS, Scheduler
 from foreword.errors import ForewordError
 from foreword.search import download
 from foreword.settings.schema import Embedding
@@ -94,7 +94,7 @@ class Model:
                 if self._current(settings):
                     return
                 self._state = "the model is loading"
-                self._scheduler.checkpoint()
+                self._scheduler.checkpoint(FIRST_HOOK_SECONDS)
                 self._loaded = settings, Embedder(folder, settings.file)
                 self._state = ""
         except download.Unavailable as error:

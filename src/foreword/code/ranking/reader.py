@@ -19,7 +19,7 @@ from foreword.code.analysis.records import Outline
 from foreword.code.index.snapshot import Snapshot
 from foreword.text import tokens
 
-CACHE_BYTES = 3_000_000
+CACHE_BYTES = 6_000_000
 FILE_BYTES = 2000  # besides the postings
 MAX_CACHED_COUNTS = 5000
 # A name that more files than this share says too little about any of them.
@@ -153,7 +153,9 @@ def any_of(**fields: Mapping[str, float]) -> Query:
 
 
 def at_paths(paths: Iterable[str]) -> Query:
-    return Query.term_set_query(schema(), "path", list(paths))
+    """Tantivy's own query for a set of terms takes ten times as long for a few."""
+    each = [(Occur.Should, Query.term_query(schema(), "path", path, "basic")) for path in paths]
+    return Query.const_score_query(Query.boolean_query(each), 1)
 
 
 def _places(written: str, folder: str) -> list[str]:

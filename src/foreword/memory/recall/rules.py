@@ -21,11 +21,12 @@ _REWORDED = (
 def in_order(connection: Connection, scope: Scope) -> list[Memory]:
     """Pinned first, then those said most often, then the latest."""
     column = memories.c
-    rules = select(memories).where(
+    order = column.pinned.desc(), column.strength.desc(), column.said_at.desc()
+    rules = select(column.id).where(
         column.standing == "rule", scope.sees(memories), store.IS_CURRENT
     )
-    rules = rules.order_by(column.pinned.desc(), column.strength.desc(), column.said_at.desc())
-    return store.fetch(connection, rules.limit(MAX_RULES))
+    first = rules.order_by(*order).limit(MAX_RULES).correlate(None)  # ids sort faster than rows
+    return store.fetch(connection, select(memories).where(column.id.in_(first)).order_by(*order))
 
 
 def last_change(connection: Connection) -> int:
