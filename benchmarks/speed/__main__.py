@@ -1,6 +1,6 @@
-"""Time every door, on Django with no history and then with a large one.
+"""Time every hook, command and tool, on Django with no history and then with a large one.
 
-Usage: python -m benchmarks.speed DJANGO --model FOLDER [--semble PROGRAM] [--only PART...]
+Usage: python -m benchmarks.speed DJANGO --model FOLDER [--semble PROGRAM] [--only GROUP...]
 
 DJANGO is the unpacked source package. The prompts are the items of its release notes.
 """
@@ -13,10 +13,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from benchmarks.speed import code, crowd, doors, history, hooks
+from benchmarks.speed import code, commands, concurrency, history, hooks
 from benchmarks.speed.timing import InstalledUser, report
 
-PARTS = ("code", "hooks", "doors", "history", "crowd")
+GROUPS = ("code", "hooks", "commands", "history", "concurrency")
 
 
 def release_notes(django: Path) -> list[str]:
@@ -27,11 +27,11 @@ def release_notes(django: Path) -> list[str]:
     return prompts
 
 
-def measure_store(user, prompts, parts) -> None:
-    if "hooks" in parts:
+def measure_store(user, prompts, groups) -> None:
+    if "hooks" in groups:
         hooks.measure(user, prompts)
-    if "doors" in parts:
-        doors.measure(user, prompts)
+    if "commands" in groups:
+        commands.measure(user, prompts)
 
 
 def main() -> None:
@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("django", type=Path)
     parser.add_argument("--model", required=True, type=Path, help="the embedding model's folder")
     parser.add_argument("--semble", help="the Semble program, to time beside Foreword")
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--only", nargs="+", choices=GROUPS, default=GROUPS)
     parser.add_argument("--messages", type=int, default=100_000)
     parser.add_argument("--memories", type=int, default=10_000)
     parser.add_argument("--keep", type=Path, help="work in this folder, and leave it for a rerun")
@@ -60,8 +60,8 @@ def main() -> None:
             if "history" in options.only:
                 history.fill(user, options.messages, options.memories)
                 measure_store(user, prompts, options.only)
-            if "crowd" in options.only:
-                crowd.measure(user, prompts)
+            if "concurrency" in options.only:
+                concurrency.measure(user, prompts)
         finally:
             user.close()
 

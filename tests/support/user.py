@@ -1,4 +1,4 @@
-"""A user with a scratch HOME, who reaches Foreword only through its real doors."""
+"""A user with a scratch HOME, who reaches Foreword only as a user can."""
 
 import json
 import os

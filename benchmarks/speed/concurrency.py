@@ -23,10 +23,10 @@ def measure(user, prompts) -> None:
     )
     folders = []
     for number, package in zip(range(REPOSITORIES), itertools.cycle(packages)):
-        folders.append(user.repository(name=f"crowd-{time.time_ns()}-{number}"))
+        folders.append(user.repository(name=f"concurrent-{time.time_ns()}-{number}"))
         shutil.copytree(package, user.cwd / package.name)
     user.cwd = django
-    transcripts = user.folder / "crowd-transcripts"
+    transcripts = user.folder / "concurrent-transcripts"
     write_transcripts(transcripts, folders[0], 50_000, seed=int(time.time()))
     texts = list(itertools.islice(prompts, SESSIONS * TURNS))
 
@@ -46,7 +46,7 @@ def measure(user, prompts) -> None:
         importing.result()
     median, p95, slowest = (times[int((len(times) - 1) * share)] * 1e3 for share in (0.5, 0.95, 1))
     report(
-        "prompt hook in a crowd", f"{median:.0f} ms", f"p95 {p95:.0f} ms", f"max {slowest:.0f} ms"
+        "prompt hook among many sessions", f"{median:.0f} ms", f"p95 {p95:.0f} ms", f"max {slowest:.0f} ms"
     )
     report("answers that came too late", str(user.log().count("too late")))
     resident = psutil.Process(user.daemon()).memory_info().rss
