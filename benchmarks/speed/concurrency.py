@@ -46,7 +46,10 @@ def measure(user, prompts) -> None:
         importing.result()
     median, p95, slowest = (times[int((len(times) - 1) * share)] * 1e3 for share in (0.5, 0.95, 1))
     report(
-        "prompt hook among many sessions", f"{median:.0f} ms", f"p95 {p95:.0f} ms", f"max {slowest:.0f} ms"
+        "prompt hook among many sessions",
+        f"{median:.0f} ms",
+        f"p95 {p95:.0f} ms",
+        f"max {slowest:.0f} ms",
     )
     report("answers that came too late", str(user.log().count("too late")))
     resident = psutil.Process(user.daemon()).memory_info().rss

@@ -91,7 +91,7 @@ class TrackRecords:
     def _load(self, record: TrackRecord, deadline: float, gives_way: bool = False) -> None:
         """A turn that this process did not answer, such as an imported one, is ranked now."""
         request, loader = record.request, self._loader
-        pause = self._scheduler.checkpoint if gives_way else lambda: None
+        pause: Callable[[], None] = self._scheduler.checkpoint if gives_way else lambda: None
         pause()
         turns = past_turns.read(self._projects.database, self._projects.scope(request))
         if turns == record.loaded:
