@@ -1,10 +1,12 @@
 """`doctor` fails where hooks are in place and their context would still not reach the model."""
 
+import json
 import os
+import sys
 
 import pytest
 
-from foreword.install.hosts import codex
+from foreword.install.hosts import SETUPS, claude_code, codex, gemini
 from foreword.install.spec import Target
 
 NO_HOSTS = "/usr/bin:/bin"
@@ -56,3 +58,68 @@ def test_codexs_policy(tmp_path, monkeypatch, policy, faults):
     assert [(check.state, str(path) in check.detail) for check in found] == [
         ("fault", True)
     ] * faults
+
+
+def blockers(folder, host, files, is_project=False):
+    """With the user's files in `home`, the project's in `shop` and the system's in `etc`."""
+    for name, settings in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(json.dumps(settings).replace("@", str(folder)))
+    target = Target({"HOME": str(folder / "home")}, folder / "data", folder / "shop", is_project)
+    return SETUPS[host](target).blockers()
+
+
+OFF, ON = {"disableAllHooks": True}, {"disableAllHooks": False}
+TRUST = "home/.gemini/trustedFolders.json"
+
+
+@pytest.mark.parametrize("is_project", [False, True])
+@pytest.mark.parametrize(
+    ("host", "files", "cause"),
+    [
+        ("claude-code", {"home/.claude/settings.json": OFF}, "home/.claude/settings.json"),
+        ("claude-code", {"shop/.claude/settings.json": OFF}, "shop/.claude/settings.json"),
+        ("claude-code", {"home/.claude/settings.json": OFF, "shop/.claude/settings.json": ON}, ""),
+        ("copilot", {"shop/.claude/settings.json": OFF}, "shop/.claude/settings.json"),
+        ("copilot", {"home/.copilot/settings.json": OFF, "shop/.claude/settings.json": ON}, ""),
+        ("gemini", {"shop/.gemini/settings.json": {"hooksConfig": {"enabled": False}}}, "shop/"),
+        (
+            "gemini",
+            {
+                "home/.gemini/settings.json": {"hooksConfig": {"disabled": ["foreword"]}},
+                "shop/.gemini/settings.json": {"hooksConfig": {"disabled": ["another"]}},
+            },
+            "home/.gemini/settings.json",
+        ),
+        ("gemini", {TRUST: {"@": "TRUST_FOLDER", "@/shop": "DO_NOT_TRUST"}}, "not to trust"),
+        ("gemini", {TRUST: {"@": "DO_NOT_TRUST", "@/shop/web": "TRUST_PARENT"}}, ""),
+    ],
+)
+def test_the_setting_in_force_decides_wherever_ours_are(tmp_path, host, files, cause, is_project):
+    found = blockers(tmp_path, host, files, is_project)
+    faults = [check.detail for check in found if check.state == "fault"]
+    assert [cause in detail for detail in faults] == [True] * bool(cause)
+
+
+@pytest.mark.parametrize(("platform", "system"), [("linux", "LINUX"), ("darwin", "MACOS")])
+def test_the_systems_policy(tmp_path, monkeypatch, platform, system):
+    monkeypatch.setattr(sys, "platform", platform)
+    monkeypatch.setattr(claude_code, f"{system}_POLICY_FOLDER", tmp_path / "etc")
+    monkeypatch.setattr(gemini, f"{system}_POLICY", tmp_path / "etc/gemini.json")
+    key = "allowManagedHooksOnly"
+    (found,) = blockers(tmp_path, "claude-code", {"etc/managed-settings.json": {key: True}})
+    assert (found.state, key in found.detail) == ("fault", True)
+    assert blockers(tmp_path, "claude-code", {"etc/managed-settings.d/1.json": {key: False}}) == []
+    assert blockers(tmp_path, "gemini", {"etc/gemini.json": {"hooksConfig": {"enabled": False}}})
+
+
+def test_codex_skips_a_file_of_hooks_with_a_key_that_it_does_not_know(tmp_path):
+    (found,) = blockers(tmp_path, "codex", {"home/.codex/hooks.json": {"$schema": "", "hooks": {}}})
+    assert (found.state, found.cure) == ("fault", "remove $schema")
+
+
+def test_copilot_needs_trust_for_a_projects_hooks_alone(tmp_path):
+    assert blockers(tmp_path, "copilot", {}) == []
+    assert "until you trust" in blockers(tmp_path, "copilot", {}, is_project=True)[0].detail
+    trusted = {"home/.copilot/config.json": {"trustedFolders": ["@"]}}
+    assert blockers(tmp_path, "copilot", trusted, is_project=True) == []

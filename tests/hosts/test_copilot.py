@@ -89,4 +89,4 @@ def test_doctor_fails_while_its_settings_turn_hooks_off(user):
     env = {"PATH": "/usr/bin:/bin"}
     assert "No faults." in user.run("doctor", env=env).stdout
     user.write({".copilot/settings.json": '{"disableAllHooks": true}'})
-    assert "turns off all hooks" in user.run("doctor", env=env, check=False).stdout
+    assert "sets disableAllHooks" in user.run("doctor", env=env, check=False).stdout

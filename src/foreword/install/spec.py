@@ -1,13 +1,11 @@
 """What a host needs from Foreword, as data: its settings files, and files of our own."""
 
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from foreword.core.health import Check
-from foreword.errors import ForewordError
 from foreword.hosts.common.fields import Json
 from foreword.install import config_files, launcher
 from foreword.install.config_files import Syntax
@@ -16,7 +14,6 @@ from foreword.install.entries import MCP_ARGUMENTS, Entry, find
 NAME = "foreword"
 # Above the longest deadline that the settings allow, so that a host never has to kill the hook.
 TIMEOUT_SECONDS = 30
-ASK_ADMINISTRATOR = "ask your administrator to allow your own hooks"
 
 
 @dataclass(frozen=True)
@@ -51,13 +48,6 @@ class SettingsFile:
 
     def get(self, *keys: str) -> Any:
         return find(self.read()[1], *keys)
-
-
-def policy(path: Path, syntax: Syntax) -> Json:
-    """An administrator's settings. A file that the user cannot read does not fail an install."""
-    with suppress(ForewordError, OSError):
-        return SettingsFile(path, syntax).read()[1]
-    return {}
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Foreword's entries in Claude Code's settings."""
 
 import sys
-from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from foreword.core.health import Check
@@ -10,6 +9,7 @@ from foreword.hosts.common.fields import folder_from, user_home
 from foreword.install import launcher, spec
 from foreword.install.config_files import Syntax
 from foreword.install.entries import Hooks, Server
+from foreword.install.layers import ASK_ADMINISTRATOR, Layers
 from foreword.install.spec import SettingsFile, Setup, Target
 
 LINUX_POLICY_FOLDER = Path("/etc/claude-code")
@@ -53,11 +53,13 @@ def setup(target: Target) -> Setup:
     others = [SettingsFile(path, Syntax.JSON) for path in (shared, personal) if path != settings]
 
     def blockers() -> list[Check]:
-        found = list(_forbidden_by_policy(target.env))
-        if ours.get("disableAllHooks") is True:
-            detail = f"{settings} turns off all hooks"
-            found.append(Check(HOST, "fault", detail, "remove disableAllHooks"))
-        return found
+        policy = _policy(folder)
+        own = Layers(HOST, Syntax.JSON, [personal, shared, folder / "settings.json"])
+        return [
+            *policy.fault_if("allowManagedHooksOnly", True, ASK_ADMINISTRATOR),
+            *policy.fault_if("disableAllHooks", True, ASK_ADMINISTRATOR),
+            *own.fault_if("disableAllHooks", True),
+        ]
 
     approval = ["Claude Code asks once whether to use the project's MCP server."]
     return Setup(
@@ -73,21 +75,11 @@ def setup(target: Target) -> Setup:
     )
 
 
-def _forbidden_by_policy(env: Mapping[str, str]) -> Iterator[Check]:
-    usual = MACOS_POLICY_FOLDER if sys.platform == "darwin" else LINUX_POLICY_FOLDER
-    folder = folder_from(env, "CLAUDE_CODE_MANAGED_SETTINGS_PATH", usual)
-    # A later file overrides an earlier one. The last is the copy of an organisation's settings.
+def _policy(own_folder: Path) -> Layers:
+    folder = MACOS_POLICY_FOLDER if sys.platform == "darwin" else LINUX_POLICY_FOLDER
     paths = [
+        own_folder / "remote-settings.json",  # the copy of an organisation's settings
+        *sorted(folder.glob("managed-settings.d/[!.]*.json"), reverse=True),
         folder / "managed-settings.json",
-        *sorted(folder.glob("managed-settings.d/[!.]*.json")),
-        config_folder(env) / "remote-settings.json",
     ]
-    settings = {
-        key: (value, path)
-        for path in paths
-        for key, value in spec.policy(path, Syntax.JSON).items()
-    }
-    for key, (value, path) in settings.items():
-        if key in ("allowManagedHooksOnly", "disableAllHooks") and value is True:
-            detail = f"{path} sets {key}, so Claude Code skips our hooks"
-            yield Check(HOST, "fault", detail, spec.ASK_ADMINISTRATOR)
+    return Layers(HOST, Syntax.JSON, paths)

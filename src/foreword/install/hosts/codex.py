@@ -13,6 +13,7 @@ from foreword.hosts.common.fields import Json, mapping, mappings, user_home
 from foreword.install import launcher, spec
 from foreword.install.config_files import Syntax
 from foreword.install.entries import Hooks, Server
+from foreword.install.layers import ASK_ADMINISTRATOR, Layers
 from foreword.install.spec import SettingsFile, Setup, Target
 
 EVENTS = (
@@ -55,7 +56,7 @@ def setup(target: Target) -> Setup:
 
     def blockers() -> list[Check]:
         config = SettingsFile(own_folder / "config.toml", Syntax.TOML)
-        return [*_switched_off(config), *_untrusted(config, hooks_file, hooks)]
+        return [*_switched_off(config, hooks_file), *_untrusted(config, hooks_file, hooks)]
 
     return Setup(
         title="Codex",
@@ -70,15 +71,14 @@ def setup(target: Target) -> Setup:
     )
 
 
-def _switched_off(config: SettingsFile) -> Iterator[Check]:
-    policy = spec.policy(REQUIREMENTS, Syntax.TOML)
-    if policy.get("allow_managed_hooks_only") is True:
-        detail = f"{REQUIREMENTS} allows only managed hooks (allow_managed_hooks_only)"
-        yield Check(HOST, "fault", detail, spec.ASK_ADMINISTRATOR)
-    if mapping(policy.get("features")).get("hooks") is False:
-        yield Check(HOST, "fault", f"{REQUIREMENTS} turns off hooks", spec.ASK_ADMINISTRATOR)
-    if config.get("features", "hooks") is False:
-        yield Check(HOST, "fault", f"{config.path} turns off hooks", "remove features.hooks")
+def _switched_off(config: SettingsFile, file: SettingsFile) -> Iterator[Check]:
+    policy = Layers(HOST, Syntax.TOML, [REQUIREMENTS])
+    yield from policy.fault_if("allow_managed_hooks_only", True, ASK_ADMINISTRATOR)
+    yield from policy.fault_if("features.hooks", False, ASK_ADMINISTRATOR)
+    yield from Layers(HOST, Syntax.TOML, [config.path]).fault_if("features.hooks", False)
+    for key in sorted(file.get().keys() - {"hooks", "description"}):
+        detail = f"Codex skips all of {file.path}, as it does not know the key {key}"
+        yield Check(HOST, "fault", detail, f"remove {key}")
 
 
 def _untrusted(config: SettingsFile, file: SettingsFile, hooks: Hooks) -> Iterator[Check]:
