@@ -124,7 +124,7 @@ def test_stats_count_what_was_injected_and_used(user, project):
     assert (stats["prompts"], stats["prompts_with_context"]) == (4, 2)
     assert stats["prompt_bytes"] == len(context) + len(second)
     assert [(tier["count"], tier["used"]) for tier in stats["tiers"]] == [(2, 1)]
-    assert "1 used (50%)" in user.run("stats").stdout
+    assert "Replies on target   50%" in user.run("stats").stdout
     user.repository(name="other")
     assert user.json("stats")["prompts"] == 0
     assert user.json("stats", "--all-projects")["prompts"] == 4

@@ -267,7 +267,7 @@ def test_explain_gives_each_signals_part_and_why_a_file_was_left_out(user):
     user.repository(SHOP)
     user.configure(topK=1)
     explained = user.run("recall", "--explain", "where is invoice_total defined?").stdout
-    assert "defines symbol" in explained and "past topK" in explained
+    assert "defines symbol" in explained and "topK allows" in explained
     assert "is a test file" not in explained.partition("Left out:")[0]
     assert "is a test file -" in explained
 

@@ -1,3 +1,4 @@
+import re
 import shutil
 import sqlite3
 import sys
@@ -35,7 +36,7 @@ def statements(connection):
     """The clauses of each definition, whose constraints may come in any order."""
     rows = connection.exec_driver_sql("SELECT name, sql FROM sqlite_master WHERE sql IS NOT NULL")
     return {
-        name: sorted(filter(None, map(str.strip, sql.replace(",", "\n").splitlines())))
+        name: sorted(filter(None, map(str.strip, re.split("[,\n]", sql.replace('"', "")))))
         for name, sql in rows
         if name != "alembic_version"
     }

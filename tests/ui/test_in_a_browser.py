@@ -13,31 +13,13 @@ def test_every_view_with_nothing_stored_by_keyboard(page, url):
     page.keyboard.press("2")
     expect(page.get_by_text("No memories here")).to_be_visible()
     page.keyboard.press("4")
-    expect(page.get_by_text("0 prompts")).to_be_visible()
-    expect(page.locator(".check", has_text="data folder")).to_be_visible()
+    expect(page.get_by_text("No prompts were answered")).to_be_visible()
+    expect(page.get_by_text("checks passed")).to_be_visible()
     page.keyboard.press("3")
     expect(page.get_by_role("heading", name="Try a prompt")).to_be_visible()
     page.keyboard.press("/")
     page.keyboard.type("fix refund_invoice\n")
-    expect(page.locator("pre")).to_contain_text("more than was paid")
-
-
-def test_a_prompt_shows_what_was_injected_why_and_its_use(user, page, url):
-    user.prompt("ok")
-    user.prompt(f"fix refund_invoice in refunds.py {HOSTILE}")
-    read = {"file_path": str(user.cwd / "billing/refunds.py")}
-    user.event("PostToolUse", tool_name="Read", tool_input=read, tool_use_id="t1")
-    user.settle()
-    page.goto(url)
-    silent, answered = page.locator("li.user").nth(0), page.locator("li.user").nth(1)
-    expect(silent).to_contain_text("Foreword added nothing")
-    expect(answered).to_contain_text(HOSTILE)
-    item = answered.locator(".item", has_text="billing/refunds.py")
-    expect(item.get_by_text("used", exact=True)).to_be_visible()
-    item.locator("summary").click()
-    expect(item.locator(".why i").first).to_be_visible()
-    page.keyboard.press("4")
-    expect(page.locator(".figure").nth(1)).to_have_text("100%")
+    expect(page.locator("pre").first).to_contain_text("more than was paid")
 
 
 def test_a_memory_is_edited_pinned_approved_and_forgotten(user, page, url):

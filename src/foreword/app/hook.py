@@ -69,7 +69,7 @@ def run(
         with in_session_order:
             if given:
                 with app.log.guard(request.fault_area("record of injections")):
-                    app.context.remember(request, last, given)
+                    app.context.remember(request, hook.events, given)
             for event in hook.events:
                 upkeep.after_event(app, request, event)
 

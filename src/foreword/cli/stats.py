@@ -1,14 +1,22 @@
 """`stats`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter, validators
 
 from foreword.app import operations
-from foreword.cli.common import AsJson, Flag, print_json
+from foreword.cli.common import AsJson, Flag, print_json, printable_line
 from foreword.daemon import link
+from foreword.text.cutting import cut
+from foreword.text.plurals import counted
 
-TIER_NAMES = {"code": "code shown", "pointer": "pointers", "rule": "rules", "memory": "memories"}
+if TYPE_CHECKING:
+    from foreword.context.stats import Figure
+    from foreword.context.totals import Rule
+
+FOR_PEOPLE = ("benefit", "cost", "warning")  # the same counts, in words
+RULES_SHOWN = 10
+RULE_BYTES = 70
 
 
 def stats(
@@ -17,9 +25,9 @@ def stats(
     all_projects: Flag = False,
     json: AsJson = False,
 ) -> None:
-    """Show what was injected, what it cost, and how much of it the agent used.
+    """Show how Foreword helped, and what that cost.
 
-    A file counts as used when the agent reads or edits it before the next prompt.
+    A reply is on target when the agent reads or edits a file that it named, before the next prompt.
 
     Parameters
     ----------
@@ -30,22 +38,35 @@ def stats(
     """
     report = link.read(operations.STATS_SUMMARY, days=days, all_projects=all_projects)
     if json:
-        print_json(report)
+        print_json({key: value for key, value in report.items() if key not in FOR_PEOPLE})
         return
-    if not (prompts := report["prompts"]):
-        print(f"No prompts were recorded {'' if all_projects else 'here '}in the last {days} days.")
+    span = "day" if days == 1 else f"{days:,} days"
+    period = f"last {span}, in {'every project' if all_projects else 'this project'}"
+    if not report["prompts"]:
+        print(f"No prompts were answered in the {period}.")
+        print("`foreword doctor` checks that your agent's hooks are installed.")
         return
-    total = report["prompt_bytes"]
-    rows = [
-        ("prompts", f"{prompts:,}, of which {report['prompts_with_context']:,} got context"),
-        ("injected", f"{total:,} bytes, {total // prompts:,} a prompt"),
-        ("restored", f"{report['other_bytes']:,} bytes at starts and after compactions"),
-        ("answered in", f"{report['median_ms']:.1f} ms (median), {report['p95_ms']:.1f} ms (p95)"),
-    ]
-    for tier in report["tiers"]:
-        count, used = tier["count"], tier["used"]
-        share = "" if used is None else f", {used:,} used ({used / count:.0%})"
-        rows.append((TIER_NAMES[tier["tier"]], f"{count:,} in {tier['bytes']:,} bytes{share}"))
-    print(f"The last {days} days, in {'every project' if all_projects else 'this project'}:")
-    for name, text in rows:
-        print(f"  {name:<13}{text}")
+    print(f"The {period}:")
+    _print_figures(report["benefit"])
+    if rules := report["rules"]:
+        print("\nRules:")
+        for rule in rules[:RULES_SHOWN]:
+            _print_rule(rule)
+        if len(rules) > RULES_SHOWN:
+            print(f"  and {len(rules) - RULES_SHOWN:,} more; `--json` lists them all")
+    print("\nCost:")
+    _print_figures(report["cost"])
+    if report["warning"]:
+        print(f"\n{report['warning']}")
+
+
+def _print_figures(figures: list["Figure"]) -> None:
+    width = max(len(figure["value"]) for figure in figures)
+    for figure in figures:
+        print(f"  {figure['title']:<20}{figure['value']:>{width}}  {figure['detail']}")
+
+
+def _print_rule(rule: "Rule") -> None:
+    given = f"given in {counted(rule['sessions'], 'session')}" if rule["sessions"] else "not given"
+    repeated = f", repeated {counted(rule['repeated'], 'time')}" if rule["repeated"] else ""
+    print(f"  {rule['id']}  {cut(printable_line(rule['text']), RULE_BYTES)}  ({given}{repeated})")

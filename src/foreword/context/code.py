@@ -16,6 +16,7 @@ from foreword.core.events import Kind
 
 MAX_CHECKED = 60  # touched files that may still be in the context; each costs a look at the disk
 EXPLAINED = 5  # besides those that pass the gate
+PAST_TOP_K = "other files ranked higher, and topK allows no more"
 OFF_TOPIC = "the prompt seems not to be about this code"
 # Hosts give the agent these at the start of a session.
 INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
@@ -112,6 +113,6 @@ def _runners_up(
     turn: Turn, entries: Sequence[Entry], chosen: Collection[int]
 ) -> list[tuple[Item, str]]:
     others = [at for at in range(len(entries)) if at not in chosen][:EXPLAINED]
-    reason = "past topK" if len(chosen) == turn.request.settings.top_k else "unlikely to be used"
+    reason = PAST_TOP_K if len(chosen) == turn.request.settings.top_k else "unlikely to be used"
     items = _items(turn, entries, dict.fromkeys(others, "pointer"))
     return [(i, reason if entries[at].judged.chance else OFF_TOPIC) for at, i in items.items()]

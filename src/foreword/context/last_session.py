@@ -24,8 +24,8 @@ MAX_FILES = 5
 MAX_TODOS = 3
 
 
-def describe(projects: Projects, request: Request, event: Event) -> list[str]:
-    """This work tree's last session. Another work tree's is named as such."""
+def describe(projects: Projects, request: Request, event: Event) -> tuple[int | None, list[str]]:
+    """This work tree's last session, and its id. Another work tree's is named as such."""
     scope = projects.scope(request)
     with projects.database.read() as connection:
         earlier = recap.previous_sessions(connection, scope, event.host, event.session)
@@ -33,8 +33,8 @@ def describe(projects: Projects, request: Request, event: Event) -> list[str]:
         for session in sorted(earlier, key=lambda session: not is_here[session.folder]):
             if work := _work(connection, session, Scope(scope[0], joined=scope)):
                 place = "here" if is_here[session.folder] else _elsewhere(session.folder)
-                return [INTRODUCTION.format(place, times.local(session.last_at)), *work]
-    return []
+                return session.id, [INTRODUCTION.format(place, times.local(session.last_at)), *work]
+    return None, []
 
 
 def _is_here(request: Request, folder: str) -> bool:

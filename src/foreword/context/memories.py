@@ -23,6 +23,7 @@ from foreword.team.client.recall import begin
 
 MAX_CODE_ITEMS = 3
 MAX_REMOTE_EMBEDDED = 5
+NO_CONCLUSION = "that conversation reached no conclusion"
 BELOW_GATE = "not close enough to the prompt"
 
 RemoteAnswer = Callable[[], list[memserv.Item]]
@@ -159,8 +160,9 @@ class Selection:
             self._add_excerpt(excerpt, query)
         if matches and not found:
             passage, verdict = matches[0]
-            item = memory_items.of_quote("the nearest session", "", passage.row.time, "", verdict)
-            self._pass_over(item, BELOW_GATE if verdict.margin < 0 else "it settles nothing")
+            said = (passage.row.time, passage.text, verdict, passage.row.id)
+            item = memory_items.of_quote("the nearest session", "", *said)
+            self._pass_over(item, BELOW_GATE if verdict.margin < 0 else NO_CONCLUSION)
 
     def _add_excerpt(self, excerpt: excerpts.Excerpt, query: Query) -> None:
         news = []
@@ -172,8 +174,8 @@ class Selection:
             return  # it matched only by what the agent already has
         label = memory_items.session_label(excerpt.session)
         self.offer.items += [
-            memory_items.of_quote(label, role, time, text, excerpt.verdict)
-            for _, role, time, text in news
+            memory_items.of_quote(label, role, time, text, excerpt.verdict, message_id)
+            for message_id, role, time, text in news
         ]
 
     def _bar(self, is_rule: bool) -> float:

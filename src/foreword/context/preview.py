@@ -1,10 +1,12 @@
 """What a hook would inject for a prompt, without a session and without recording it."""
 
 import time
-from typing import NotRequired, TypedDict
+from functools import partial
+from typing import TypedDict
 
-from foreword.context import budget
+from foreword.context import budget, described, rules
 from foreword.context.agent import Agent
+from foreword.context.described import Described
 from foreword.context.recall import recall
 from foreword.context.turn import Item, ReplySources, Turn
 from foreword.core.events import Event, Kind
@@ -14,24 +16,18 @@ from foreword.core.request import Request
 WAIT_SECONDS = 120
 
 
-class Described(TypedDict):
-    tier: str
-    label: str
-    score: float
-    why: dict[str, float]
-    reason: NotRequired[str]  # why it was passed over
-
-
 class Preview(TypedDict):
     context: str
     items: list[Described]
+    rules: list[Described]  # those that open every session, whatever is asked
     passed_over: list[Described]
     notes: list[str]
 
 
 def preview(sources: ReplySources, request: Request, prompt: str) -> Preview:
     if not request.settings.enabled:
-        return {"context": "", "items": [], "passed_over": [], "notes": ["Foreword is off here"]}
+        notes = ["Foreword is off here"]
+        return {"context": "", "items": [], "rules": [], "passed_over": [], "notes": notes}
     folder = str(request.folder)
     event = Event(
         kind=Kind.PROMPT, host="", session="", folder=folder, time=time.time(), id="", text=prompt
@@ -39,19 +35,24 @@ def preview(sources: ReplySources, request: Request, prompt: str) -> Preview:
     event.instruction_files = (("CLAUDE.md",), ("AGENTS.md",), ("GEMINI.md",))  # any host's
     agent = Agent()
     agent.observe(event)
-    offer = recall(Turn.of(sources, request, event, agent, WAIT_SECONDS, explain=True))
+    turn = Turn.of(sources, request, event, agent, WAIT_SECONDS, explain=True)
+    offer, standing = recall(turn), _standing_rules(turn)
     context, kept = budget.fit(offer.items, request.settings.max_bytes)
     too_large = [(item, "over the budget") for item in offer.items if item not in kept]
+    labels = {rule.label for rule in standing}
+    passed_over = [pair for pair in too_large + offer.passed_over if pair[0].label not in labels]
+    describe = partial(described.offered, sources.database)
     return {
         "context": context,
-        "items": [_described(item) for item in kept],
-        "passed_over": [
-            _described(item) | {"reason": reason} for item, reason in too_large + offer.passed_over
-        ],
+        "items": list(map(describe, kept)),
+        "rules": list(map(describe, standing)),
+        "passed_over": [describe(item) | {"reason": reason} for item, reason in passed_over],
         "notes": offer.notes,
     }
 
 
-def _described(item: Item) -> Described:
-    why = {signal: float(weight) for signal, weight in item.why.items()}
-    return {"tier": item.tier, "label": item.label, "score": float(item.score), "why": why}
+def _standing_rules(turn: Turn) -> list[Item]:
+    if turn.request.settings.memory_recall:
+        with turn.guard("rules"):
+            return rules.due(turn, True, turn.request.settings.max_bytes).items
+    return []

@@ -31,7 +31,8 @@ class Given(NamedTuple):
     agent: Agent
     reply: Reply
     items: Sequence[Item] = ()
-    milliseconds: float = 0
+    milliseconds: float | None = None  # None where no reply was asked for
+    missed: bool = False  # the deadline
 
 
 class Context:
@@ -53,17 +54,31 @@ class Context:
             return Given(agent, Reply(text))
         return _assemble(turn, due_at)
 
-    def remember(self, request: Request, event: Event, given: Given) -> None:
+    def remember(self, request: Request, events: list[Event], given: Given) -> None:
+        event, database = events[-1], self._sources.database
         self._agents.save_soon(event, given.agent)
-        database = self._sources.database
-        text = "" if event.kind is Kind.COMPACTING else given.reply.context
+        is_prompt = event.kind is Kind.PROMPT
+        if is_prompt and given.milliseconds is not None:
+            self._note_deadline(request, given.missed)
         with suppress(Busy):  # a long `history forget` costs `stats` a few prompts, and no more
-            if text or event.kind is Kind.PROMPT:
-                injections.record(database, request, event, text, given.items, given.milliseconds)
-            injections.note_use(database, request, event)
+            for each in events:
+                injections.note_use(database, request, each)
+            if given.milliseconds is not None and (given.items or is_prompt):
+                cost = injections.Cost(
+                    byte_size(given.reply.context), given.milliseconds, given.missed
+                )
+                injections.record(database, request, event, given.items, cost)
 
     def preview(self, request: Request, prompt: str) -> Preview:
         return preview(self._sources, request, prompt)
+
+    def _note_deadline(self, request: Request, missed: bool) -> None:
+        log, area = self._sources.log, request.fault_area("deadline")
+        if missed:
+            limit = f"{request.settings.timeout:,} ms (`timeout`)"
+            log.fault(area, f"a prompt was not answered within {limit}, so the agent got nothing")
+        else:
+            log.clear(area)
 
 
 def _assemble(turn: Turn, due_at: float) -> Given:
@@ -77,24 +92,26 @@ def _assemble(turn: Turn, due_at: float) -> Given:
     items = list(due.items) if due else []
     room = max_bytes - byte_size(budget.render(items)) - 1
     room = int(room * (1 - RESERVED_SHARE)) if is_asking else room
-    restored = _restored_block(turn, room) if is_due else ""
+    restored = _restored_block(turn, room) if is_due else None
     recalled = _recalled(replace(turn, given={item.key for item in items}))
-    room = max_bytes - (byte_size(restored) + 1 if restored else 0)
+    room = max_bytes - (byte_size(restored.text) + 1 if restored else 0)
     blocks, items = budget.fit(items + recalled, room)
 
+    milliseconds = (time.time() - event.time) * 1000
     if time.monotonic() > due_at:  # the client has given up, so the agent is given nothing
         turn.sources.log.error("deadline", "the answer came too late to be injected")
-        return Given(agent, Reply())
+        return Given(agent, Reply(), (), milliseconds, missed=True)
     # What is shown only for the rest of a turn is given for good with the next prompt.
     if event.context_lasts or is_asking:
         agent.block_due = "" if is_due else agent.block_due
         if due:
             agent.rules_due, agent.last_change = False, due.last_change
         _note_given(agent, items, recalled)
-    milliseconds = (time.time() - event.time) * 1000
-    text = "\n".join(filter(None, (restored, blocks)))
+    text = "\n".join(filter(None, (restored.text if restored else "", blocks)))
     notice = notices.notice(turn, bool(restored), items, due.unfit if due else [])
-    return Given(agent, Reply(text, notice), items, milliseconds)
+    return Given(
+        agent, Reply(text, notice), [restored, *items] if restored else items, milliseconds
+    )
 
 
 def _note_given(agent: Agent, items: list[Item], recalled: list[Item]) -> None:
@@ -121,11 +138,11 @@ def _due_rules(turn: Turn, is_asking: bool) -> rules.Rules | None:
     return None
 
 
-def _restored_block(turn: Turn, max_bytes: int) -> str:
+def _restored_block(turn: Turn, max_bytes: int) -> Item | None:
     if turn.agent.block_due and turn.request.settings.restore and not turn.event.subagent:
         with turn.guard("restore"):
             return restore.block(turn, max_bytes)
-    return ""
+    return None
 
 
 def _recalled(turn: Turn) -> list[Item]:

@@ -3,9 +3,11 @@
 It is built from the record, which holds no injected text, so restores never nest.
 """
 
+from itertools import takewhile
+
 from foreword.beads import briefing
 from foreword.context import last_session
-from foreword.context.turn import Turn
+from foreword.context.turn import Item, Quote, Turn
 from foreword.core.events import Kind
 from foreword.history import sessions
 from foreword.history.restore import failures, quoting
@@ -44,20 +46,28 @@ MAX_FILES = 12
 MAX_COMMANDS = 3
 
 
-def block(turn: Turn, max_bytes: int) -> str:
-    """The whole framed block that `turn.agent.block_due` names, or ""."""
+def block(turn: Turn, max_bytes: int) -> Item | None:
+    """The whole framed block that `turn.agent.block_due` names."""
     room = max_bytes - byte_size(frames.framed(frames.RESTORED, ""))
-    if turn.agent.block_due == "restore":
+    due, source = turn.agent.block_due, None
+    lines: list[str] = []
+    if due == "restore":
         lines = _restore(turn, room)
     else:
-        is_start = turn.agent.block_due == "start"
-        lines = (
-            fitted(last_session.describe(turn.sources.projects, turn.request, turn.event), room)
-            if is_start
-            else []
-        )
+        if due == "start":
+            source, lines = last_session.describe(turn.sources.projects, turn.request, turn.event)
+        lines = fitted(lines, room)
         lines += _beads(turn, room - size(lines), fresh=True)
-    return frames.framed(frames.RESTORED, "\n".join(lines)) if lines else ""
+    if not (body := "\n".join(lines)):
+        return None
+    text, quote = frames.framed(frames.RESTORED, body), Quote(body, session_id=source)
+    return Item("restored" if due == "restore" else "start", "", text, 1, "", quote=quote)
+
+
+def requests_in(item: Item) -> int:
+    """How many of the user's messages it restores."""
+    listed = item.text.partition(f"\n{REQUESTS_HEADING}\n")[2] if item.tier == "restored" else ""
+    return len(list(takewhile(lambda line: line.startswith("- "), listed.split("\n"))))
 
 
 def summary_instructions(turn: Turn) -> str:

@@ -1,47 +1,27 @@
-"""What was injected, what it cost and how much was used, from the record of injections."""
+"""Whether Foreword helped, and at what cost. `foreword stats` and the page show these words."""
 
-import time
-from collections import defaultdict
-from collections.abc import Sequence
-from datetime import date
-from typing import Any, TypedDict
+from typing import TypedDict
 
-from sqlalchemy import ColumnElement, Row, case, func, select
-
+from foreword.context import pairing, totals
+from foreword.context.totals import Counts
 from foreword.core.request import Request
+from foreword.history import sessions
 from foreword.history.projects import Projects
-from foreword.storage.tables.context import injected_items, injections
-from foreword.storage.tables.history import sessions
+from foreword.text.plurals import counted
 
-_ITEMS = injected_items.join(injections).join(sessions)
-
-
-class Totals(TypedDict):
-    prompts: int
-    prompts_with_context: int
-    prompts_with_files: int
-    prompts_with_a_file_used: int
-    prompt_bytes: int
-    other_bytes: int
-    median_ms: float | None
-    p95_ms: float | None
+BYTES_A_TOKEN = 4  # roughly, in English and in code
 
 
-class Day(Totals):
-    day: str
+class Figure(TypedDict):
+    title: str
+    value: str
+    detail: str
 
 
-class Tier(TypedDict):
-    tier: str
-    count: int
-    bytes: int
-    used: int | None  # None where use cannot be observed
-
-
-class Summary(Totals):
-    days: int
-    tiers: list[Tier]
-    by_day: list[Day]
+class Summary(Counts):
+    benefit: list[Figure]
+    cost: list[Figure]
+    warning: str
 
 
 class Stats:
@@ -49,77 +29,74 @@ class Stats:
         self._projects = projects
 
     def summary(self, request: Request, days: int = 30, all_projects: bool = False) -> Summary:
-        wanted: list[ColumnElement[bool]] = [injections.c.time >= time.time() - days * 86400]
-        if not all_projects:
-            wanted.append(sessions.c.project_id.in_(self._projects.scope(request)))
-        has_files = injected_items.c.used.is_not(None)
-        each_injection = (
-            select(
-                injections,
-                func.count(case((has_files, 1))).label("files"),
-                func.count(case((injected_items.c.used, 1))).label("used"),
-            )
-            .select_from(injections.join(sessions).outerjoin(injected_items))
-            .where(*wanted)
-            .group_by(injections.c.id)
-        )
-        each_tier = (
-            select(
-                injected_items.c.tier,
-                func.count().label("count"),
-                func.sum(injected_items.c.bytes).label("bytes"),
-                func.count(case((injected_items.c.used, 1))).label("used"),
-            )
-            .select_from(_ITEMS)
-            .where(*wanted)
-            .group_by(injected_items.c.tier)
-        )
+        scope = None if all_projects else self._projects.scope(request)
         with self._projects.database.read() as connection:
-            rows = connection.execute(each_injection).all()
-            tiers = [
-                Tier(
-                    tier=tier,
-                    count=count,
-                    bytes=size,
-                    used=None if tier in ("rule", "memory") else used,
-                )
-                for tier, count, size, used in connection.execute(each_tier)
-            ]
-        by_day = defaultdict(list)
-        for row in rows:
-            by_day[date.fromtimestamp(row.time).isoformat()].append(row)
+            counts = totals.count(connection, days, scope)
         return {
-            "days": days,
-            **_totals(rows),
-            "tiers": tiers,
-            "by_day": [{"day": day, **_totals(by_day[day])} for day in sorted(by_day)],
+            **counts,
+            "benefit": [_on_target(counts), _given(counts), _repeated(counts), _restored(counts)],
+            "cost": [_added(counts), _waited(counts)],
+            "warning": _missed(counts),
         }
 
-    def of_session(self, request: Request, session: str, host: str) -> list[dict[str, object]]:
-        """Each injection into a session, oldest first, with its items."""
-        ours = (sessions.c.name == session, sessions.c.host == host)
+    def of_session(self, request: Request, session: str, host: str) -> list[pairing.Injection]:
         with self._projects.database.read() as connection:
-            found = select(injections).join(sessions).where(*ours).order_by(injections.c.id)
-            by_id: dict[int, dict[str, Any]] = {
-                row.id: row._asdict() | {"items": []} for row in connection.execute(found)
-            }
-            items = select(injected_items).select_from(_ITEMS).where(*ours)
-            for item in connection.execute(items.order_by(injected_items.c.position)):
-                if item.injection_id in by_id:
-                    by_id[item.injection_id]["items"].append(item._asdict())
-        return list(by_id.values())
+            row = sessions.named(connection, host, session)
+            return pairing.of_session(connection, row) if row else []
 
 
-def _totals(rows: Sequence[Row[Any]]) -> Totals:
-    prompts = [row for row in rows if row.kind == "prompt"]
-    times = sorted(row.milliseconds for row in prompts)
-    return {
-        "prompts": len(prompts),
-        "prompts_with_context": sum(row.bytes > 0 for row in prompts),
-        "prompts_with_files": sum(row.files > 0 for row in prompts),
-        "prompts_with_a_file_used": sum(row.used > 0 for row in prompts),
-        "prompt_bytes": sum(row.bytes for row in prompts),
-        "other_bytes": sum(row.bytes for row in rows if row.kind != "prompt"),
-        "median_ms": times[len(times) // 2] if times else None,
-        "p95_ms": times[len(times) * 95 // 100] if times else None,
-    }
+def _on_target(counts: Counts) -> Figure:
+    title = "Replies on target"
+    used, named = counts["prompts_with_a_file_used"], counts["prompts_with_files"]
+    if not named:
+        return Figure(title=title, value="–", detail="no reply has named a file")
+    detail = f"the agent opened a named file after {used:,} of {counted(named, 'reply')} with code"
+    return Figure(title=title, value=f"{used / named:.0%}", detail=detail)
+
+
+def _given(counts: Counts) -> Figure:
+    given = sum(rule["sessions"] > 0 for rule in counts["rules"])
+    detail = f"in {counted(counts['sessions_with_rules'], 'session')}"
+    hint = "save one with `foreword remember`"
+    return Figure(title="Rules given", value=f"{given:,}", detail=detail if given else hint)
+
+
+def _repeated(counts: Counts) -> Figure:
+    repeated = [rule for rule in counts["rules"] if rule["repeated"]]
+    times = counted(sum(rule["repeated"] for rule in repeated), "time")
+    after = sum(rule["repeated_after_given"] for rule in repeated)
+    detail = f"{times} in all, {after:,} of them when the agent already had the rule"
+    detail = detail if repeated else "no saved rule was seen again in your prompts"
+    return Figure(title="Rules you repeated", value=f"{len(repeated):,}", detail=detail)
+
+
+def _restored(counts: Counts) -> Figure:
+    restores = counts["restores"]
+    detail = f"after {counted(restores, 'compaction')}" if restores else "no compaction lost any"
+    value = f"{counts['requests_restored']:,}"
+    return Figure(title="Requests restored", value=value, detail=detail)
+
+
+def _added(counts: Counts) -> Figure:
+    size, prompts = counts["prompt_bytes"] + counts["other_bytes"], counts["prompts"]
+    value = counted(round(size / BYTES_A_TOKEN / max(prompts, 1)), "token")
+    with_context = f"{counts['prompts_with_context']:,} of {counted(prompts, 'prompt')}"
+    detail = f"a prompt, roughly, with rules and restores; {with_context} got context"
+    return Figure(title="Context added", value=value, detail=detail)
+
+
+def _waited(counts: Counts) -> Figure:
+    title, median, p95 = "Time to answer", counts["median_ms"], counts["p95_ms"]
+    if median is None or p95 is None:
+        return Figure(title=title, value="–", detail="no prompt was answered in time")
+    detail = f"the median; 95% of answers took {p95:,.0f} ms or less"
+    return Figure(title=title, value=f"{median:,.0f} ms", detail=detail)
+
+
+def _missed(counts: Counts) -> str:
+    if not (missed := counts["prompts_missed"]):
+        return ""
+    return (
+        f"{missed:,} of {counted(counts['prompts'], 'prompt')} missed the deadline and got nothing."
+        " If that goes on, raise the `timeout` setting."
+    )

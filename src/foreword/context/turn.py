@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from foreword.beads.cache import IssueCache
 from foreword.code.commands import Code
@@ -82,11 +82,19 @@ class Turn:
         self.sources.log.debug(self.request, stage, **data)
 
 
+class Quote(NamedTuple):
+    """Words from the history: of one message, or else drawn from a whole session."""
+
+    text: str
+    message_id: int | None = None
+    session_id: int | None = None  # with neither, the session that is being answered
+
+
 @dataclass(frozen=True)
 class Item:
     """One thing to inject. It goes in whole or not at all."""
 
-    tier: Literal["code", "pointer", "rule", "memory"]
+    tier: Literal["code", "pointer", "rule", "memory", "restored", "start"]
     key: str  # a hash of the content; the same thing is not injected twice
     text: str  # as the agent sees it: a heading and a fence, or one "- " line
     score: float  # from 0 to 1; the weakest go first when space is short
@@ -97,6 +105,9 @@ class Item:
     why: dict[str, float] = field(default_factory=dict)  # what each signal added
     summary: str = ""  # a memory's own words, for the user's line
     is_excerpt: bool = False
+    revision: int | None = None  # of a memory
+    chars: tuple[int, int] | None = None  # of a long memory, the passage that is given
+    quote: Quote | None = None  # an excerpt, a restored block, or what stands under a memory
 
 
 @dataclass

@@ -18,6 +18,7 @@ from foreword.history.recording.clock import HOST_TIME
 from foreword.history.recording.corrections import FORMER_IDS_FOLDER
 from foreword.search import deletions, upkeep
 from foreword.storage import erasing
+from foreword.storage.tables.context import injected_quotes
 from foreword.storage.tables.history import forgotten_sessions, messages, projects, sessions
 
 DAY_SECONDS = 86_400
@@ -122,6 +123,9 @@ def _delete(index: HistoryIndex, connection: Connection, id: int, until: float =
     forks = forks.union(select(sessions.c.id).join(forks, sessions.c.parent_id == forks.c.id))
     inherited = names.add_columns(sessions.c.forked_at).where(sessions.c.id.in_(select(forks)))
     _add_tombstones(connection, inherited)
+    # What was restored from a fork may quote its parent.
+    quoting = injected_quotes.c.session_id.in_(select(forks))
+    connection.execute(delete(injected_quotes).where(quoting))
     session = connection.execute(select(sessions).filter_by(id=id)).first()
     if session:
         withheld.erase_guessable(index.home, session.host, session.name)

@@ -17,6 +17,7 @@ from foreword.errors import ForewordError
 from foreword.storage import engines, migrations
 from foreword.storage.database import Database
 from foreword.storage.locks import Busy
+from foreword.storage.tables.context import injected_quotes
 from foreword.storage.tables.history import messages
 
 MEMORY_TABLES = ("memories", "memory_events", "remote_copies")
@@ -93,6 +94,7 @@ def erase_messages(database: Database, ids: list[int]) -> None:
         wider = _near(connection, ids, 2 * NEIGHBOURS)
         script = _REINSERT.format(table=messages.name, where=near)
         _transact(connection, _WITHOUT_TEXT.format(script=script, where=wider))
+        _transact(connection, _REINSERT.format(table=injected_quotes.name, where=""))
     erase_memories(database)
     shrink(database)
 

@@ -16,6 +16,7 @@ from foreword.history.recording.clock import HOST_TIME
 from foreword.history.sessions import conversation
 from foreword.search import deletions
 from foreword.storage.lists import among
+from foreword.storage.tables.context import injections
 from foreword.storage.tables.history import messages, sessions, touches
 
 # Two readings of a message agree on this much, even if one was trimmed.
@@ -51,7 +52,13 @@ class Corrections:
             _has_key(keys) | is_unpaired,
         )
         rows = self._connection.execute(query).all() if read else []
-        self._delete([row.id for row in rows if _is_misread(row, read)])
+        misread = [(row, entry) for row in rows if (entry := _correction(row, read))]
+        for row, entry in misread:  # what came with the row stays with its successor
+            ids = [key[2:] for key in (row.key, row.twin_key) if key]
+            given = update(injections).prefix_with("OR IGNORE").filter_by(session_id=session)
+            given = given.where(injections.c.event_id.in_(ids))
+            self._connection.execute(given.values(event_id=entry.key[2:]))
+        self._delete([row.id for row, _ in misread])
 
     def reclassify(self, host: str, classify: Callable[[str], tuple[Kind, str]]) -> None:
         """By their text alone, for the messages whose transcript is gone."""
@@ -141,18 +148,17 @@ def _has_key(keys: list[str]) -> Condition:
     return among(messages.c.key, keys) | among(messages.c.twin_key, keys)
 
 
-def _is_misread(row: Row[Any], read: dict[str, Entry]) -> bool:
+def _correction(row: Row[Any], read: dict[str, Entry]) -> Entry | None:
+    """The entry that shows the row to be misread."""
     entry = read.get((row.twin_key or row.key)[2:]) or read.get(row.key[2:])
     if entry is None:  # a hook's row, whose record has another id
-        others = (entry for entry in read.values() if entry.role != row.role)
-        return any(
-            _is_within(entry, row) and len(entry.text) > len(row.text) / 2 for entry in others
-        )
+        others = (e for e in read.values() if e.role != row.role and _is_within(e, row))
+        return next((e for e in others if len(e.text) > len(row.text) / 2), None)
     if entry.role != row.role:
-        return _is_within(entry, row)
+        return entry if _is_within(entry, row) else None
     if row.text.startswith("/"):  # a command, of which the transcript may keep only the arguments
-        return False
-    return entry.text.strip() != row.text.strip() and entry.text in row.text
+        return None
+    return entry if entry.text.strip() != row.text.strip() and entry.text in row.text else None
 
 
 def _is_within(entry: Entry, row: Row[Any]) -> bool:

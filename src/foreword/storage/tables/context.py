@@ -1,6 +1,16 @@
 """What was injected into each session, and whether the agent used it."""
 
-from sqlalchemy import JSON, Boolean, Column, Double, ForeignKey, Integer, Table, Text
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Integer,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 from foreword.storage.tables import metadata
 
@@ -19,11 +29,15 @@ injections = Table(
     metadata,
     Column("id", Integer, primary_key=True),
     Column("session_id", ForeignKey("sessions.id", ondelete="CASCADE"), nullable=False, index=True),
-    Column("event_id", Text, nullable=False, unique=True),
+    Column("event_id", Text, nullable=False),  # also in a key of the message that it came with
     Column("kind", Text, nullable=False),
     Column("time", Double, nullable=False, index=True),
     Column("bytes", Integer, nullable=False),
     Column("milliseconds", Double, nullable=False),
+    Column("subagent", Text, nullable=False, server_default=""),
+    Column("missed", Boolean, nullable=False, server_default="0"),  # its deadline
+    Column("requests", Integer, nullable=False, server_default="0"),  # restored after a compaction
+    UniqueConstraint("session_id", "event_id"),
     sqlite_autoincrement=True,
 )
 
@@ -40,4 +54,17 @@ injected_items = Table(
     Column("bytes", Integer, nullable=False),
     Column("why", JSON, nullable=False),
     Column("used", Boolean),  # null where use cannot be observed, as for a memory
+    Column("revision", Integer),  # of a memory: the row of `memory_events` that has its text
+    Column("chars", JSON(none_as_null=True)),  # of a long memory: where the given passage lies
+)
+
+# What an item quoted from a session. It is deleted with either session.
+injected_quotes = Table(
+    "injected_quotes",
+    metadata,
+    Column("injection_id", ForeignKey("injections.id", ondelete="CASCADE"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("session_id", ForeignKey("sessions.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("message_id", Integer),  # null where it draws on the whole session
+    Column("text", Text, nullable=False),
 )

@@ -1,66 +1,103 @@
-import { call, count, day, el, empty, everywhere, fill, meta } from "./parts.js";
+// Whether Foreword helped, what it cost, and whether it is working.
+import { ALL_PROJECTS, everywhere } from "./address.js";
+import { call } from "./api.js";
+import { el, empty, link, meta, sentence } from "./elements.js";
+import { count, day } from "./format.js";
+import { fold } from "./items.js";
+import { panel } from "./panel.js";
 
 const DAYS = 30;
+const RULES_UNFOLDED = 8;
 const MARKS = { ok: "✓", note: "·", fault: "✗" };
-const ratio = (part, whole) => (whole ? part / whole : null);
 
-const CHARTS = [
-  {
-    title: "Injected a prompt",
-    value: (totals) => ratio(totals.prompt_bytes, totals.prompts),
-    format: (bytes) => count(Math.round(bytes), "byte"),
-  },
-  {
-    title: "Prompts where a named file was used",
-    value: (totals) => ratio(totals.prompts_with_a_file_used, totals.prompts_with_files),
-    format: (share) => `${Math.round(share * 100)}%`,
-    top: 1,
-  },
-  {
-    title: "Median time to answer",
-    value: (totals) => totals.median_ms,
-    format: (milliseconds) => `${milliseconds.toFixed(1)} ms`,
-  },
-];
+export function overview() {
+  // The checks write to the store, so following it would run them for ever.
+  const health = panel("div.health", ["project"], checks, { live: false });
+  health.append(meta("Checking…"));
+  const results = panel("div.results", ["project"], summary);
+  return el("div.page.overview", {}, el("h2", {}, `The last ${DAYS} days`), results, health);
+}
 
-export async function overview() {
+async function summary() {
   const stats = await call("stats.summary", { days: DAYS, all_projects: everywhere() });
-  const health = el("div.card", {}, empty("Checking…"));
-  fill(health, async () => (await call("doctor.examine")).map(check));
-  return el(
-    "div.page",
-    {},
-    el("h2", {}, `The last ${DAYS} days`),
-    meta(count(stats.prompts, "prompt"), `${stats.prompts_with_context.toLocaleString()} got context`),
-    el("div.tiles", {}, CHARTS.map((chart) => tile(chart, stats))),
-    el("h3", {}, "Health"),
-    health,
+  if (!stats.prompts) return nothingYet();
+  return [
+    stats.warning && el("p.card.warning", { role: "alert" }, sentence(stats.warning)),
+    tiles(stats.benefit),
+    stats.rules.length > 0 && [el("h3", {}, "Rules"), rules(stats.rules)],
+    stats.by_day.length > 1 && [el("h3", {}, "Prompts each day"), chart(stats.by_day)],
+    el("h3", {}, "Cost"),
+    tiles(stats.cost),
+  ];
+}
+
+async function nothingYet() {
+  const elsewhere = !everywhere() && (await call("stats.summary", { days: DAYS, all_projects: true })).prompts;
+  return empty(
+    `No prompts were answered ${everywhere() ? "" : "in this project "}in the last ${DAYS} days. ` +
+      (elsewhere ? "Start your agent here." : "Run `foreword install`, then start your agent. Imported sessions do not count here."),
+    elsewhere > 0 && link({ project: ALL_PROJECTS }, `See ${count(elsewhere, "prompt")} in other projects`),
+    link({ view: "try" }, "Try a prompt"),
   );
 }
 
-function tile({ title, value, format, top }, stats) {
-  const byDay = new Map(stats.by_day.map((totals) => [day(`${totals.day}T12:00`), value(totals)]));
-  const days = Array.from({ length: DAYS }, (_, index) => {
+function tiles(figures) {
+  const tile = ({ title, value, detail }) =>
+    el("section.card", { ariaLabel: title }, el("strong", {}, title), el("span.figure", {}, value), el("span.meta", {}, sentence(detail)));
+  return el("div.tiles", {}, figures.map(tile));
+}
+
+function rules(all) {
+  const rule = ({ id, text, sessions, repeated }) =>
+    el(
+      "div.item",
+      {},
+      link({ view: "memories", item: id }, text),
+      meta(sessions ? `given in ${count(sessions, "session")}` : "not given", repeated && `you repeated it ${count(repeated, "time")}`),
+    );
+  const rest = all.slice(RULES_UNFOLDED);
+  return el("div.card.rules", {}, all.slice(0, RULES_UNFOLDED).map(rule), rest.length > 0 && fold(`${rest.length} more`, rest.map(rule)));
+}
+
+function chart(byDay) {
+  const totals = new Map(byDay.map((one) => [day(`${one.day}T12:00`), one]));
+  const highest = Math.max(...byDay.map(({ prompts }) => prompts), 1);
+  const days = Array.from({ length: DAYS + 1 }, (_, index) => {
     const date = new Date();
-    date.setDate(date.getDate() + index + 1 - DAYS);
+    date.setDate(date.getDate() + index - DAYS);
     return day(date);
   });
-  const highest = top ?? Math.max(...byDay.values(), 1);
-  const bars = days.map((name) => {
-    const amount = byDay.get(name) ?? null;
-    const bar = el("i", { title: amount === null ? "" : `${name}: ${format(amount)}` });
-    bar.style.height = `${(100 * amount) / highest}%`;
-    return bar;
+  const bar = (kind, amount) => {
+    const node = el(`i.${kind}`);
+    node.style.height = `${(100 * amount) / highest}%`;
+    return node;
+  };
+  const columns = days.map((name) => {
+    const { prompts, prompts_with_context: given, prompts_with_a_file_used: used } = totals.get(name) ?? {};
+    if (!prompts) return el("span");
+    const title = `${name}: ${count(prompts, "prompt")}, ${given} got context, ${used} on target`;
+    return el("span", { title }, bar("asked", prompts), bar("given", given), bar("used", used));
   });
-  const ariaLabel = bars.map((bar) => bar.title).filter(Boolean).join("; ") || "No prompts";
+  const ariaLabel = columns.map(({ title }) => title).filter(Boolean).join("; ");
+  const legend = Object.entries({ asked: "all", given: "got context", used: "on target" });
   return el(
-    "section.card",
+    "div.card",
     {},
-    meta(title),
-    el("span.figure", {}, value(stats) === null ? "–" : format(value(stats))),
-    el("div.chart", { role: "img", ariaLabel }, bars),
-    el("div.axis", {}, meta(days[0]), meta(`top: ${format(highest)}`), meta("today")),
+    el("div.legend", {}, legend.map(([kind, text]) => el("span", {}, el(`i.${kind}`), text)), `at most ${highest.toLocaleString()} a day`),
+    el("div.chart", { role: "img", ariaLabel }, columns),
+    el("div.axis", {}, meta(days[0]), meta("today")),
   );
+}
+
+async function checks() {
+  const all = await call("doctor.examine");
+  const faults = all.filter(({ state }) => state === "fault");
+  const notes = all.filter(({ state }) => state === "note");
+  const passed = all.filter(({ state }) => state === "ok");
+  return [
+    el("h3", {}, faults.length ? count(faults.length, "fault") : "Health"),
+    el("div.card", {}, [...faults, ...notes].map(check), fold(`${count(passed.length, "check")} passed`, passed.map(check))),
+  ];
 }
 
 function check({ name, state, detail, cure }) {
@@ -69,6 +106,6 @@ function check({ name, state, detail, cure }) {
     {},
     el("span", { role: "img", ariaLabel: state }, MARKS[state]),
     el("strong", {}, name),
-    el("span", {}, detail, cure && meta(`Cure: ${cure}`)),
+    el("span", {}, sentence(detail), cure && el("span.meta", {}, sentence(cure))),
   );
 }

@@ -1,34 +1,65 @@
-import { call, count, el, empty, explained, fill, meta, tag } from "./parts.js";
+// What an agent would be given for a prompt, and what would be left out.
+import { everywhere, go, place } from "./address.js";
+import { call } from "./api.js";
+import { el, empty, meta, sentence } from "./elements.js";
+import { count } from "./format.js";
+import { fold, item } from "./items.js";
+import { panel } from "./panel.js";
 
 export function tryPrompt() {
-  const prompt = el("textarea", { rows: 4, required: true, ariaLabel: "Prompt" });
-  prompt.placeholder = "Where do we check that a session has expired?";
-  const result = el("div", { ariaLive: "polite" });
-  const form = el("form", {}, prompt, el("button.primary", {}, "Show what would be injected"));
+  const box = el("textarea.bound", { rows: 4, required: true, ariaLabel: "Prompt" });
+  box.placeholder = "Where do we check that a session has expired?";
+  let shown;
+  box.onaddress = () => {
+    if (shown !== place().prompt) box.value = (shown = place().prompt) ?? "";
+  };
+  box.onaddress();
+
+  const waiting = el("p.meta", { role: "status" });
+  const load = ({ prompt }) => {
+    waiting.textContent = prompt ? "Looking…" : "";
+    return prompt && preview(prompt);
+  };
+  const after = () => (waiting.textContent = "");
+  const result = panel("div.tried", ["project", "prompt"], load, { live: false, after });
+
+  const form = el("form", {}, box, el("div.actions", {}, el("button.primary", {}, "Show what the agent would get"), waiting));
   form.onsubmit = (event) => {
     event.preventDefault();
-    result.replaceChildren(empty("Looking…"));
-    fill(result, () => preview(prompt.value));
+    return box.value === place().prompt ? result.reload() : go({ prompt: box.value });
   };
-  prompt.onkeydown = (event) => {
+  box.onkeydown = (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     form.requestSubmit();
   };
-  const note = meta("As the first prompt of a session in this project. Nothing is recorded.");
+  const note = meta("As the first prompt of a session. Nothing is recorded.");
   return el("div.page", {}, el("h2", {}, "Try a prompt"), note, form, result);
 }
 
 async function preview(prompt) {
-  const { context, items, passed_over, notes } = await call("recall.preview", { prompt });
-  const bytes = new TextEncoder().encode(context).length;
-  const section = (title, nodes) => (nodes.length ? [el("h3", {}, title), el("div.card", {}, nodes)] : []);
+  const { context, items, rules, passed_over, notes } = await call("recall.preview", { prompt });
+  const isAmong = (others) => (one) => others.some(({ memory }) => memory && memory === one.memory);
+  const news = items.filter((one) => !isAmong(rules)(one));
+  const bearing = rules.filter(isAmong(items));
+  const others = rules.filter((rule) => !bearing.includes(rule));
   return [
-    ...(context
-      ? section(`The agent would see ${count(bytes, "byte")}`, [el("pre", {}, context)])
-      : [empty("Nothing would be injected.")]),
-    ...section("Why", items.map((item) => explained(item))),
-    ...section("Left out", passed_over.map((item) => explained(item, tag(item.reason)))),
-    ...section("Notes", notes.map((note) => el("p", {}, note))),
+    everywhere() && el("p.meta", {}, "A prompt belongs to one project, so this is tried in the page's own."),
+    notes.map((note) => el("p.meta", {}, sentence(`Note: ${note}.`))),
+    section(
+      "Given for this prompt",
+      news.length ? news.map((one) => item(one)) : empty("Nothing. Try naming a file, a function or an earlier decision."),
+      news.length > 0 && fold("The exact text", el("pre", {}, context)),
+    ),
+    rules.length > 0 &&
+      section(
+        "Given at the start of every session",
+        bearing.map((rule) => item(rule, "bears on this prompt")),
+        others.length > 0 && fold(count(others.length, bearing.length ? "more rule" : "rule"), others.map((rule) => item(rule))),
+      ),
+    passed_over.length > 0 && section("Left out", passed_over.map((one) => item(one, one.reason))),
   ];
 }
+
+const section = (title, ...content) =>
+  el("section", { ariaLabel: title }, el("h3", {}, title), el("div.card", {}, content));
