@@ -35,6 +35,7 @@ Offset = Annotated[int, Meta(ge=0, le=2**53)]
 _SESSIONS = tables.sessions.c
 _OWN_MESSAGES = messages.c.session_id == _SESSIONS.id
 _OWN_PROMPTS = _OWN_MESSAGES & (messages.c.role == "user")
+_PARENT = tables.sessions.alias()
 _LATEST_FIRST = (_SESSIONS.last_at.desc(), _SESSIONS.id)
 _OPENING = select(func.substr(messages.c.text, 1, 2 * TITLE_BYTES))
 _SUMMARIES = select(
@@ -43,6 +44,7 @@ _SUMMARIES = select(
     _OPENING.where(_OWN_PROMPTS).order_by(*IN_ORDER).limit(1).label("title"),
     select(func.count()).where(_OWN_PROMPTS).label("prompts"),
     select(func.count()).where(_OWN_MESSAGES).label("messages"),
+    select(_PARENT.c.name).where(_PARENT.c.id == _SESSIONS.parent_id).label("forked_from"),
 )
 
 
@@ -71,6 +73,7 @@ class Summary(TypedDict):
     title: str
     prompts: int
     messages: int
+    forked_from: str | None
 
 
 class Shown(TypedDict):
@@ -86,6 +89,7 @@ class Shown(TypedDict):
     todos: NotRequired[list[dict[str, str]]]
     question: NotRequired[str]
     files: NotRequired[list[str]]
+    inherited: NotRequired[bool]  # by a fork, from the session that it left
 
 
 class SessionPage(TypedDict):
@@ -96,6 +100,7 @@ class SessionPage(TypedDict):
 class MessagePage(TypedDict):
     session: Summary
     messages: list[Shown]
+    offset: int
     total: int
 
 
@@ -178,13 +183,22 @@ class History:
         offset: Offset = 0,
         limit: Limit = 200,
         all_projects: bool = False,
+        holding: int | None = None,
     ) -> MessagePage:
+        """`session` may be "last". `holding` chooses the page that has the message with that id."""
+        if session == "last":
+            latest = self.sessions(request, 1, all_projects=all_projects)["sessions"]
+            if not latest:
+                raise ForewordError("there are no sessions yet; `foreword import` reads past ones")
+            session = f"{latest[0]['host']}:{latest[0]['session']}"
         scope = self._projects.scope(request)
         with self._database.read() as connection:
             row = _named(connection, session, scope, all_projects)
             belongs = conversation(connection, row)
             # Sorting ids alone keeps the text of the other pages out of the sorter.
             ids = connection.scalars(select(messages.c.id).where(belongs).order_by(*IN_ORDER)).all()
+            if holding in ids:
+                offset = ids.index(holding) // limit * limit
             files: dict[int, list[str]] = {id: [] for id in ids[offset : offset + limit]}
             touched = select(touches).where(among(touches.c.message_id, files))
             for touch in connection.execute(touched):
@@ -192,7 +206,8 @@ class History:
             page = select(messages).where(among(messages.c.id, files)).order_by(*IN_ORDER)
             return {
                 "session": _described(connection, [row.id])[0],
-                "messages": [_shown(m, files[m.id], row.folder) for m in connection.execute(page)],
+                "messages": [_shown(m, files[m.id], row) for m in connection.execute(page)],
+                "offset": offset,
                 "total": len(ids),
             }
 
@@ -281,16 +296,19 @@ def _described(connection: Connection, ids: Iterable[int]) -> list[Summary]:
             "title": cut(" ".join((row.title or "").split()), TITLE_BYTES),
             "prompts": row.prompts,
             "messages": row.messages,
+            "forked_from": row.forked_from,
         }
         for row in connection.execute(query)
     ]
 
 
-def _shown(message: Row[Any], files: list[str], folder: str) -> Shown:
+def _shown(message: Row[Any], files: list[str], session: Row[Any]) -> Shown:
     detail = message.detail or {}
     shown = {"role": message.role, "text": message.text, "time": times.iso(message.time)}
     keys = ("tool", "output_at", "failed", "subagent", "todos", "question")
     shown |= {key: detail[key] for key in keys if key in detail}
     if message.role == "tool":
-        shown["line"] = tool_line(message.text, detail, files, folder)
+        shown["line"] = tool_line(message.text, detail, files, session.folder)
+    if message.session_id != session.id:
+        shown["inherited"] = True
     return cast(Shown, shown | {"id": message.id} | ({"files": files} if files else {}))

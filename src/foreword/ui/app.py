@@ -19,8 +19,9 @@ from starlette.staticfiles import StaticFiles
 from foreword.app import operations
 from foreword.core.agent_shell import is_agent_shell
 from foreword.core.paths import data_folder
-from foreword.daemon import link
+from foreword.daemon import link, lock
 from foreword.errors import ForewordError
+from foreword.ui import markdown
 
 MAX_BODY_BYTES = 1_000_000
 
@@ -82,9 +83,10 @@ def make_app(token: str, port: int, folder: Path) -> Starlette:
             arguments = msgspec.json.decode(await request.body(), type=dict[str, Any])
             if operation in _CHANGES:
                 arguments["by_agent"] = is_agent_shell()
-            return JSONResponse(
-                await run_in_threadpool(link.Caller(folder).call, operation, **arguments)
-            )
+            result: Any = await run_in_threadpool(link.Caller(folder).call, operation, **arguments)
+            if operation is operations.HISTORY_SHOW:
+                await run_in_threadpool(markdown.add_to, result)
+            return JSONResponse(result)
         except (ForewordError, msgspec.DecodeError, RecursionError) as error:
             return JSONResponse({"error": str(error)}, 400)
 
@@ -102,10 +104,15 @@ def make_app(token: str, port: int, folder: Path) -> Starlette:
     )
 
 
-def _stamp(home: Path) -> str:
-    """Changes when something is stored or a fault is logged."""
+def _stamp(home: Path) -> str | None:
+    """Changes when something is stored or a fault comes or goes.
+
+    None while no daemon runs, or an open page would start each one that left.
+    """
+    if lock.holder(home) is None:
+        return None
     times = []
-    for path in (*home.glob("*"), *home.glob("logs/*")):
+    for path in home.glob("*"):
         with suppress(OSError):
             if not path.name.endswith("-shm"):  # readers write to it too
                 times.append(path.stat().st_mtime_ns)

@@ -20,7 +20,7 @@ export function place() {
 // The present address with some changes. Naming a view starts afresh, in the same project.
 export function address(changes) {
   const now = place();
-  const { view, item, ...rest } = { ...(changes.view ? { project: now.project } : now), ...changes };
+  const { view = now.view, item, ...rest } = { ...(changes.view ? { project: now.project } : now), ...changes };
   const query = new URLSearchParams(Object.entries(rest).filter(([, value]) => value)).toString();
   return `#${view}${item ? `/${encodeURIComponent(item)}` : ""}${query && `?${query}`}`;
 }

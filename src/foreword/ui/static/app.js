@@ -9,6 +9,7 @@ import { panel } from "./panel.js";
 import { projectPicker } from "./projects.js";
 import { sessions } from "./sessions.js";
 import { tryPrompt } from "./try.js";
+import { warnings } from "./warnings.js";
 
 const VIEWS = { sessions, memories, try: tryPrompt, overview };
 const POLL_MS = 1000;
@@ -27,7 +28,9 @@ function show() {
   }
   if (view !== shownView) {
     shownView = view;
-    document.querySelector("main").replaceChildren(panel("div.view", [], () => VIEWS[view](), { live: false }));
+    const node = panel("div.view", [], () => VIEWS[view](), { live: false });
+    document.querySelector("main").replaceChildren(node);
+    document.title = `${links.find((link) => link.ariaCurrent).text} · Foreword`;
   }
   for (const node of document.querySelectorAll(".panel, .bound")) node.onaddress();
   highlightOpenRow();
@@ -35,9 +38,9 @@ function show() {
 
 // The server's stamp changes with the store. Asking for it does not wake the daemon.
 async function followStore() {
-  const stamp = document.hidden ? null : await post("stamp").catch(() => "stopped");
+  const stamp = document.hidden ? null : await post("stamp").catch(() => null);
   for (const node of stamp ? document.querySelectorAll(".panel") : []) {
-    if (node.stamp !== stamp && stamp !== "stopped" && node.onstore()) node.stamp = stamp;
+    if (node.stamp !== stamp && node.onstore()) node.stamp = stamp;
   }
   setTimeout(followStore, POLL_MS);
 }
@@ -64,5 +67,6 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 document.querySelector("header").append(projectPicker());
+errorBar.before(warnings());
 show();
 followStore();

@@ -2,12 +2,12 @@
 
 const moment = (time) => new Date(typeof time === "number" ? time * 1000 : time);
 
-function formatter(options) {
-  const { format } = new Intl.DateTimeFormat(undefined, options);
-  return (time) => format(moment(time));
-}
+const DAYS = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+const CLOCK = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
 
-export const day = formatter({ dateStyle: "medium" });
-export const clock = formatter({ timeStyle: "short" });
+export const day = (time) => DAYS.format(moment(time));
+export const clock = (time) => CLOCK.format(moment(time));
+// "Mar 3 – 5, 2026", or one day.
+export const days = (first, last) => DAYS.formatRange(moment(first), moment(last));
 export const count = (number, one, many = `${one}s`) =>
   `${number.toLocaleString()} ${number === 1 ? one : many}`;

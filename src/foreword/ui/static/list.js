@@ -13,7 +13,12 @@ export const rowsWanted = () => Math.max(Math.floor(Number(place().rows)) || 0, 
 // On a phone only one side shows: the item if the address names one, else the list.
 export function split(tools, list, detail) {
   const side = el("div.side", {}, el("div.tools", {}, tools), list);
+  detail.tabIndex = -1;
+  detail.addEventListener("keydown", ({ key, target }) => {
+    if (key === "ArrowLeft" && target === detail) list.querySelector("[aria-current]")?.focus();
+  });
   side.onkeydown = (event) => {
+    if (event.key === "ArrowRight" && event.target.matches(".row")) detail.focus();
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step || event.target.matches("select, textarea")) return;
     const stops = [...side.querySelectorAll("[type=search], .row, .more button")];
@@ -28,20 +33,26 @@ export function split(tools, list, detail) {
 export function row(changes, title, ...details) {
   const node = link(changes, el("span.title", {}, title), details);
   node.className = "row";
-  node.isOpen = (now) => Object.entries(changes).every(([key, value]) => `${value}` === `${now[key]}`);
+  node.changes = changes;
   return node;
 }
 
 export function highlightOpenRow() {
   const now = place();
-  for (const node of document.querySelectorAll(".row")) node.ariaCurrent = node.isOpen(now) || null;
+  const agrees = ([key, value]) => !value || `${value}` === now[key];
+  for (const node of document.querySelectorAll("a.row")) {
+    node.ariaCurrent = Object.entries(node.changes).every(agrees) || null;
+  }
 }
 
 // The foot of a list: how much of it is shown, and a button for more. Its panel watches "rows".
 export function more(shown, total, one, many) {
   const all = count(total, one, many);
   if (shown >= total) return el("div.more", {}, meta(all));
-  const onclick = () => go({ rows: shown + ROWS_A_PAGE }, { replace: true });
+  const onclick = ({ target }) => {
+    target.parentNode.previousSibling?.focus({ preventScroll: true }); // the new rows come next
+    go({ rows: shown + ROWS_A_PAGE }, { replace: true });
+  };
   const button = el("button", { name: "more", onclick }, "Show more");
   return el("div.more", {}, meta(`${shown.toLocaleString()} of ${all}`), button);
 }

@@ -26,3 +26,27 @@ export function mark(root, words) {
   }
   return root;
 }
+
+const NEARBY_PIXELS = 50;
+const NEARBY_MARKS = 60;
+const SENTENCE_WORDS = 6;
+
+// The mark below `root` at which most of the words come together. If they are a whole sentence's,
+// such as a memory's, the stray ones elsewhere lose their marks.
+export function bestMark(root) {
+  const marks = [...root.querySelectorAll("mark")].map((node) => ({
+    node,
+    word: node.textContent.toLowerCase(),
+    top: node.getBoundingClientRect().top,
+  }));
+  const wordsOf = (group) => [...new Set(group.map(({ word }) => word))];
+  const weight = (group) => wordsOf(group).join("").length;
+  const groups = marks.map(({ top }, index) =>
+    marks.slice(index, index + NEARBY_MARKS).filter((next) => next.top - top < NEARBY_PIXELS),
+  );
+  const best = groups.reduce((a, b) => (weight(b) > weight(a) ? b : a), []);
+  if (wordsOf(best).length >= SENTENCE_WORDS) {
+    for (const one of marks) if (!best.includes(one)) one.node.replaceWith(one.node.textContent);
+  }
+  return best[0]?.node;
+}

@@ -1,7 +1,8 @@
 // A panel is an element that draws itself from the address, and keeps up with the store.
 import { place } from "./address.js";
-import { el, empty, link, present } from "./elements.js";
+import { el, empty, link } from "./elements.js";
 import { highlightOpenRow } from "./list.js";
+import { patch } from "./patch.js";
 
 // panel("div.list", ["project", "q"], async (place) => nodes)
 //
@@ -41,32 +42,7 @@ export function panel(spec, keys, draw, { live = true, after } = {}) {
 function failure(error, node) {
   const text = error.message.replace(/^\p{Ll}/u, (first) => first.toUpperCase());
   const retry = el("button", { onclick: node.reload }, "Try again");
-  const back = place().item && link({ item: undefined }, "Back to the list");
-  return Object.assign(empty(text, retry, back), { role: "alert" });
-}
-
-const drawnAs = new WeakMap();
-
-// Makes `nodes` the children of `parent`. A child that would be drawn the same is left alone, and
-// so keeps its focus, selection, typed text and open folds.
-export function patch(parent, nodes) {
-  const focused = parent.contains(document.activeElement) && document.activeElement;
-  const old = Map.groupBy(parent.children, (child) => drawnAs.get(child));
-  const children = present(nodes).map((node) => {
-    if (drawnAs.has(node)) return node;
-    drawnAs.set(node, node.outerHTML);
-    return old.get(drawnAs.get(node))?.shift() ?? node;
-  });
-  const kept = new Set(children);
-  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
-  let next = parent.firstElementChild;
-  for (const child of children) {
-    if (child === next) next = next.nextElementSibling;
-    else parent.insertBefore(child, next);
-  }
-  if (focused && focused !== document.activeElement) {
-    const identity = (node) => node.getAttribute("href") ?? node.name;
-    const candidates = [...parent.querySelectorAll("[href], [name]")];
-    candidates.find((node) => identity(node) === identity(focused))?.focus({ preventScroll: true });
-  }
+  const back = place().item && link({ view: place().view }, "Back to the list");
+  const home = place().project && link({ view: place().view, project: "" }, "Go to this folder's project");
+  return Object.assign(empty(text, retry, back || home), { role: "alert" });
 }

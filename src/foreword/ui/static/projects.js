@@ -23,7 +23,8 @@ export function projectPicker() {
     options.set(ALL_PROJECTS, "All projects");
     if (!options.has(chosen)) options.set(chosen, chosen);
     const option = ([value, text]) => el("option", { value, defaultSelected: value === chosen }, text);
-    const onchange = ({ target }) => go({ project: target.value, item: undefined, ...FROM_THE_TOP });
+    const closed = { item: undefined, message: undefined, words: undefined, page: undefined };
+    const onchange = ({ target }) => go({ project: target.value, ...closed, ...FROM_THE_TOP });
     return el("select", { name: "project", ariaLabel: "Project", onchange }, [...options].map(option));
   }
   return panel("div.picker", ["project"], draw);
