@@ -1,8 +1,9 @@
-"""Running `foreword ui`."""
+"""Running `foreword ui`, and looking at its page."""
 
 import subprocess
 from contextlib import contextmanager
 
+from support.sessions import YEAR_AGO, Session
 from support.user import BIN
 
 HOSTILE = '<img src=x onerror="window.ran=1"><script>window.ran=1</script>'
@@ -17,3 +18,18 @@ def serving_page(user):
             yield server.stdout.readline().decode().split()[1]
         finally:
             server.terminate()
+
+
+def import_sessions(user, prompts):
+    """One session for each prompt, the last the latest."""
+    for number, text in enumerate(prompts):
+        Session(user, f"s{number}", hooks=False, start=YEAR_AGO + 600 * number).prompt(text)
+    user.run("import")
+
+
+def overflowing(page):
+    """The elements that scroll sideways. Only a table may."""
+    return page.evaluate("""() => [...document.querySelectorAll("html, body *:not(table)")]
+        .filter((node) => node.scrollWidth > node.clientWidth + 1)
+        .filter((node) => node.matches("html") || getComputedStyle(node).overflowX === "auto")
+        .map((node) => `${node.tagName} ${node.className}`)""")

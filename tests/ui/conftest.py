@@ -20,7 +20,7 @@ def page(url):
     program = shutil.which("chromium") or shutil.which("google-chrome")
     assert program, "install Chromium"
     with sync_playwright() as playwright, playwright.chromium.launch(executable_path=program) as b:
-        page = b.new_page()
+        page = b.new_page(locale="en-US", timezone_id="UTC")
         trouble = []
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("console", lambda line: _is_trouble(line) and trouble.append(line.text))

@@ -20,10 +20,11 @@ export function panel(spec, keys, draw, { live = true, after } = {}) {
     const nodes = await (async () => draw(place()))().catch((error) => failure(error, node));
     if (turn !== latest) return;
     isBusy = false;
-    const moved = drawnFor !== turn.state;
+    const [isFirst, moved] = [!drawnFor, drawnFor !== turn.state];
     drawnFor = turn.state;
     patch(node, nodes);
     highlightOpenRow();
+    if (isFirst) node.querySelector(".row[aria-current]")?.scrollIntoView({ block: "nearest" });
     after?.(node, moved);
   };
   node.onaddress = () => latest.state !== wanted() && node.reload();

@@ -22,7 +22,7 @@ export function sessions() {
 // Where there is room beside the list, the latest session opens by itself.
 function after(list, moved) {
   const { item, q, rows } = place();
-  if (moved && !rows) list.scrollTop = 0;
+  if (moved && !rows && !list.querySelector("[aria-current]")) list.scrollTop = 0;
   const hasRoom = list.closest(".split")?.querySelector(".detail").checkVisibility();
   const latest = list.querySelector(".row");
   if (hasRoom && latest && !item && !q) go(latest.changes, { replace: true });
