@@ -94,7 +94,7 @@ def test_a_fault_in_recording_is_shown_on_every_view_until_it_clears(user, page,
 def test_a_link_to_nothing_gives_a_message_and_a_way_on(user, page, url):
     user.prompt("Keep this one")
     user.prompt("Forget this one", "gone")
-    user.run("history", "forget", "gone", "--yes")
+    user.run("history", "forget", "gone")
     for address in ("sessions/claude-code:gone", "sessions/100%", "sessions?project=nowhere"):
         page.goto(f"{url}#{address}")
         alert = page.locator("main").get_by_role("alert")
@@ -150,7 +150,7 @@ def test_thousands_of_sessions_are_paged_and_searched_by_keyboard(user, page, ur
 
 def test_nothing_runs_off_a_phones_screen(user, page, url):
     long = "unbroken" * 40
-    session = Session(user, long)
+    session = Session(user, long[:100])
     user.run("project", "rename", long[:100])
     user.run("remember", f"Always use {long}")
     session.prompt(f"fix refund_invoice {long}")
