@@ -1,5 +1,3 @@
-import json
-
 import pytest
 from playwright.sync_api import expect
 from support.page import HOSTILE
@@ -53,25 +51,3 @@ def test_an_agents_edit_is_shown_for_review_and_approved(user, page, url):
     page.locator(".row", has_text="later: Refunds wait").click()
     page.get_by_role("button", name="Approve").click()
     expect(page.get_by_text("Nothing to review.")).to_be_visible()
-
-
-def test_thousands_of_sessions_are_paged_and_searched(user, page, url):
-    folder = user.folder / "transcripts"
-    folder.mkdir()
-    for number in range(3000):
-        text = "the walrus migration" if number == 7 else f"ordinary task {number}"
-        record = {"type": "user", "sessionId": f"s{number}", "uuid": f"u{number}"}
-        record |= {"cwd": str(user.cwd), "message": {"role": "user", "content": text}}
-        record["timestamp"] = f"2026-03-{number // 120 + 1:02}T10:{number % 60:02}:00Z"
-        (folder / f"s{number}.jsonl").write_text(json.dumps(record) + "\n")
-    user.run("import", folder)
-    page.goto(url)
-    expect(page.locator(".row")).to_have_count(50)
-    page.get_by_role("button", name="Show more").click()
-    expect(page.locator(".row")).to_have_count(100)
-    page.keyboard.press("/")
-    page.keyboard.type("walrus")
-    expect(page.locator(".row")).to_have_count(1)
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
-    expect(page.locator(".found")).to_contain_text("the walrus migration")

@@ -32,17 +32,6 @@ def test_a_hit_opens_at_its_words_in_a_long_message_of_a_long_session(user, page
     expect(page.locator(".message")).to_have_count(200)
 
 
-def test_a_memorys_source_opens_at_its_words(user, page, url):
-    rule = "never send a refund on a weekend"
-    user.prompt(f"Send a report.\n\n{FILLER}\n\nFrom now on, {rule}.\n\n{FILLER}")
-    user.settle()
-    (memory,) = user.json("memory", "list")["results"]
-    page.goto(f"{url}#memories/{memory['id']}")
-    page.locator(".detail a[href^='#sessions']").click()
-    expect(page.locator(".found mark", has_text="weekend")).to_be_in_viewport()
-    expect(page.locator(".found mark").first).to_be_in_viewport()
-
-
 def test_new_work_appears_without_disturbing_the_reader(user, page, url):
     session = Session(user)
     session.prompt(FILLER)

@@ -43,7 +43,9 @@ def _build(tokens: list[Token], open_elements: list[Element]) -> None:
         elif token.nesting < 0:
             open_elements.pop()
         elif token.tag:
-            parent.append(["pre" if token.block and token.content else token.tag, {}, token.content])
+            parent.append(
+                ["pre" if token.block and token.content else token.tag, {}, token.content]
+            )
         else:
             parent.append(token.content)
 

@@ -16,16 +16,24 @@ const OTHER_PROJECTS = 6;
 export function sessions() {
   const draw = ({ q }) => (q?.trim() ? hits(q) : listing());
   const list = panel("div.list", ["project", "q", "rows"], draw, { after });
-  return split(searchBox("Search the history"), list, conversation());
+  const detail = conversation();
+  const opener = panel("div", ["project", "q", "item"], () => openLatest(detail));
+  opener.hidden = true;
+  return split([searchBox("Search the history"), opener], list, detail);
+}
+
+function after(list, moved) {
+  if (moved && !place().rows && !list.querySelector("[aria-current]")) list.scrollTop = 0;
 }
 
 // Where there is room beside the list, the latest session opens by itself.
-function after(list, moved) {
-  const { item, q, rows } = place();
-  if (moved && !rows && !list.querySelector("[aria-current]")) list.scrollTop = 0;
-  const hasRoom = list.closest(".split")?.querySelector(".detail").checkVisibility();
-  const latest = list.querySelector(".row");
-  if (hasRoom && latest && !item && !q) go(latest.changes, { replace: true });
+async function openLatest(detail) {
+  if (place().item || place().q) return;
+  const asked = location.hash;
+  const { sessions } = await call("history.sessions", { all_projects: everywhere(), limit: 1 });
+  if (sessions.length && asked === location.hash && detail.checkVisibility()) {
+    go(opening(sessions[0]), { replace: true });
+  }
 }
 
 // Like `inSession`, but the list and its search stay.
