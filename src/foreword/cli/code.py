@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import Parameter
 
 from foreword.app import operations
-from foreword.cli.common import AsJson, alongside, print_json, printable, progress
+from foreword.cli.common import AsJson, alongside, print_json, printable, progress, styled_console
 from foreword.daemon import link
 
 if TYPE_CHECKING:
@@ -74,11 +74,10 @@ def _show(result: "Result") -> None:
     if os.path.isabs(path):
         path = min(os.path.relpath(path), path, key=len)
     place = printable(f"{path}:{first}-{result['end_line']}")
-    about = printable(f"  {result['symbol']}".rstrip()) + f"  (score: {result['score']:.2f})"
+    about = printable(f"  {result['symbol']}".rstrip())
     if not sys.stdout.isatty():
-        print(f"{place}{about}\n{content}\n")
+        print(f"{place}{about}  (score: {result['score']:.2f})\n{content}\n")
         return
-    from rich.console import Console
     from rich.syntax import Syntax
     from rich.text import Text
 
@@ -86,7 +85,7 @@ def _show(result: "Result") -> None:
     code = Syntax(
         content, lexer, theme="ansi_dark", line_numbers=True, start_line=first, word_wrap=True
     )
-    console = Console()
+    console = styled_console()
     console.print(Text.assemble((place, "bold"), (about, "dim")), soft_wrap=True)
     console.print(code)
     console.print()

@@ -17,6 +17,8 @@ from foreword.daemon import link
 from foreword.errors import ForewordError
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from foreword.app.wiring import App
     from foreword.core.request import Request
 
@@ -24,7 +26,10 @@ Flag = Annotated[bool, Parameter(negative="")]
 AsJson = Annotated[bool, Parameter(name="--json", negative="", help="Print JSON.")]
 
 JOIN_SECONDS = 1
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+# A whole colour or cursor sequence, any other control character, and what reorders a line.
+_CONTROL = re.compile(
+    r"\x1b\[[\d;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+)
 
 
 def print_json(value: object) -> None:
@@ -40,9 +45,16 @@ def printable_line(text: str) -> str:
     return printable(" ".join(text.split()))
 
 
+def styled_console() -> "Console":
+    """For stdout. With NO_COLOR it has no styles at all, where rich would keep bold and dim."""
+    from rich.console import Console
+
+    return Console(color_system=None if os.environ.get("NO_COLOR") else "auto")
+
+
 def fail_if_any(errors: list[str]) -> None:
     if errors:
-        raise ForewordError("\nforeword: ".join(map(printable, errors)))
+        raise ForewordError("\nforeword: ".join(errors))
 
 
 @contextmanager

@@ -1,4 +1,7 @@
-"""`history search`, `list`, `show` and `forget`. The work is the daemon's, so imports are few."""
+"""`history search`, `list`, `show` and `forget`. The work is the daemon's, so imports are few.
+
+What goes to a pipe keeps its plain layout, for programs. A terminal gets `history_view`'s.
+"""
 
 import sys
 from collections.abc import Iterator, Sized
@@ -8,7 +11,15 @@ from typing import TYPE_CHECKING, Annotated
 from cyclopts import App, Parameter
 
 from foreword.app import operations
-from foreword.cli.common import AsJson, Flag, print_json, printable, printable_line, progress
+from foreword.cli.common import (
+    AsJson,
+    Flag,
+    print_json,
+    printable,
+    printable_line,
+    progress,
+    styled_console,
+)
 from foreword.daemon import link
 from foreword.errors import ForewordError
 from foreword.text.plurals import counted
@@ -17,7 +28,6 @@ if TYPE_CHECKING:
     from foreword.history.commands import Shown, Summary
 
 PAGE = 1000
-PREVIEW_CHARS = 400
 TITLE_CHARS = 70
 
 Since = Annotated[
@@ -55,7 +65,9 @@ def search(
         Only user, guest, assistant, tool, plan, summary, notice or rewound messages.
     """
     if not query:
-        raise ForewordError("there is nothing to search for; give some words, or use `list`")
+        raise ForewordError(
+            "there is nothing to search for; give some words, or run `foreword history list`"
+        )
     answer = link.read(
         operations.HISTORY_SEARCH,
         " ".join(query),
@@ -69,13 +81,17 @@ def search(
     )
     if json:
         print_json(answer)
-        return
-    for result in answer["results"]:
-        place = f"{result['project']}  " if all_projects else ""
-        print(printable(f"{_when(result['time'])}  {place}{result['session']}  {result['role']}"))
-        print(f"  {_line(result['text'], PREVIEW_CHARS)}\n")
-    if not answer["results"]:
-        print(f"Nothing was found{_hint(all_projects)}", file=sys.stderr)
+    elif not answer["results"]:
+        _say_none("Nothing matches", all_projects)
+    elif sys.stdout.isatty():
+        from foreword.cli import history_view
+
+        history_view.print_hits(styled_console(), answer["results"], all_projects)
+    else:
+        for hit in answer["results"]:
+            place = f"{hit['project']}  " if all_projects else ""
+            print(printable(f"{_when(hit['time'])}  {place}{hit['session']}  {hit['role']}"))
+            print(f"  {printable_line(hit['excerpt'])}\n")
 
 
 @app.command(name="list")
@@ -105,25 +121,40 @@ def list_(
     answer["sessions"] = sessions
     if json:
         print_json(answer)
-        return
-    for row in answer["sessions"]:
-        place = f"{row['project']}  " if all_projects else ""
-        facts = f"{_when(row['last'])}  {place}{row['session']}  {row['host']}"
-        print(f"{printable(facts)}  {_line(row['title'], TITLE_CHARS)}")
-    if not answer["sessions"]:
-        print(f"There are no such sessions{_hint(all_projects)}", file=sys.stderr)
+    elif not sessions:
+        _say_none("No session matches", all_projects)
+    elif sys.stdout.isatty():
+        from foreword.cli import history_view
+
+        history_view.print_sessions(styled_console(), sessions, all_projects)
+    else:
+        for row in sessions:
+            place = f"{row['project']}  " if all_projects else ""
+            facts = f"{_when(row['last'])}  {place}{row['session']}  {row['host']}"
+            print(f"{printable(facts)}  {_line(row['title'], TITLE_CHARS)}")
 
 
 @app.command
 def show(
-    session: str, /, *, offset: int = 0, limit: int | None = None, json: AsJson = False
+    session: str,
+    /,
+    *,
+    full: Annotated[bool | None, Parameter(negative="--brief")] = None,
+    offset: int = 0,
+    limit: int | None = None,
+    json: AsJson = False,
 ) -> None:
-    """Print a session's messages in order.
+    """Print a session.
+
+    A terminal gets the conversation, with one line for each tool call. A pipe gets every message
+    in full.
 
     Parameters
     ----------
     session
-        The host's id for it, or the start of that.
+        Its id, the start of its id, or `last` for this project's latest.
+    full
+        Every message in full, or only the conversation, wherever the output goes.
     offset
         How many messages to skip.
     limit
@@ -133,16 +164,18 @@ def show(
     for start, size in _pages(offset, limit, messages):
         answer = link.read(operations.HISTORY_SHOW, session, start, size, all_projects=True)
         messages += answer["messages"]
+        # Another session may become the last before the next page is read.
+        session = f"{answer['session']['host']}:{answer['session']['session']}"
     answer["messages"] = messages
     if json:
         print_json(answer)
-        return
-    for message in answer["messages"]:
-        flags = [flag for flag in ("subagent", "failed") if message.get(flag)]
-        print(f"{_when(message['time'])}  {', '.join([message['role'], *flags])}")
-        if question := message.get("question"):
-            print(f"  (asked: {printable_line(question)})")
-        print(*(f"  {line}" for line in printable(message["text"]).split("\n")), "", sep="\n")
+    elif full or (full is None and not sys.stdout.isatty()):
+        for message in messages:
+            _print_in_full(message)
+    else:
+        from foreword.cli import history_view
+
+        history_view.print_conversation(styled_console(), answer["session"], messages)
 
 
 @app.command
@@ -208,5 +241,22 @@ def _line(text: str, max_chars: int) -> str:
     return line if len(line) <= max_chars else line[: max_chars - 1] + "…"
 
 
-def _hint(all_projects: bool) -> str:
-    return "." if all_projects else " in this project; --all-projects looks in the others."
+def _print_in_full(message: "Shown") -> None:
+    flags = [flag for flag in ("subagent", "failed") if message.get(flag)]
+    print(printable(f"{_when(message['time'])}  {', '.join([message['role'], *flags])}"))
+    if question := message.get("question"):
+        print(f"  (asked: {printable_line(question)})")
+    print(*(f"  {line}" for line in printable(message["text"]).split("\n")), "", sep="\n")
+
+
+def _say_none(what: str, all_projects: bool) -> None:
+    projects = link.read(operations.PROJECTS_LISTING)["projects"]
+    is_here = {project["current"] for project in projects if project["sessions"]}
+    if not is_here:
+        text = "There are no sessions yet. `foreword import` brings in your past ones."
+    elif all_projects or is_here == {True}:
+        text = f"{what}."
+    else:
+        text = f"{what} in this project." if True in is_here else "This project has no sessions."
+        text += " --all-projects looks in the others."
+    print(text, file=sys.stderr)

@@ -7,6 +7,7 @@ import sys
 from cyclopts import App, CycloptsError, Group
 
 from foreword.cli import usage
+from foreword.cli.common import printable
 from foreword.client import VERSION
 from foreword.daemon import link
 from foreword.errors import ForewordError
@@ -88,7 +89,7 @@ def run(app: App) -> None:
         finally:
             sys.stdout.flush()
             for problem in link.settings_problems:
-                print(f"foreword: {problem}", file=sys.stderr)
+                print(f"foreword: {printable(problem)}", file=sys.stderr)
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # as in `foreword history list | head`
@@ -99,10 +100,10 @@ def run(app: App) -> None:
     except (ForewordError, OSError) as error:
         if isinstance(error, FileNotFoundError) and error.filename is None:  # from `getcwd`
             sys.exit("foreword: the current folder no longer exists; change to another")
-        sys.exit(f"foreword: {error}")
+        sys.exit(f"foreword: {printable(str(error))}")
     except Exception as error:
         from foreword.core.log import Log
         from foreword.core.paths import data_folder
 
         log = Log(data_folder())
-        sys.exit(f"foreword: {log.error('command', error)} (details are in {log.path})")
+        sys.exit(printable(f"foreword: {log.error('command', error)} (details are in {log.path})"))
