@@ -143,7 +143,7 @@ def test_an_event_that_always_fails_does_not_block_the_queue(user):
     status = user.settle()
     assert messages(user) == [("assistant", "It is stored all the same.")]
     assert status["recording"]["queued"] == 0
-    assert "1 events could not be stored" in user.run("doctor", check=False).stdout
+    assert "1 event could not be stored" in user.run("doctor", check=False).stdout
 
 
 def test_a_store_that_refuses_writes_is_noticed_and_nothing_is_lost(user):

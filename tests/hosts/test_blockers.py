@@ -28,7 +28,7 @@ def test_an_unknown_major_version_is_a_fault(user):
     unknown = doctor("echo opencode v12.0.1")
     assert unknown.returncode == 1
     assert "OpenCode 12.0.1 is a major version" in unknown.stdout
-    assert "named no version" in doctor("exit 1").stdout
+    assert "printed no version" in doctor("exit 1").stdout
 
 
 def test_codex_hooks_that_await_trust_or_are_off_are_faults_with_no_codex_on_path(user):
@@ -38,7 +38,7 @@ def test_codex_hooks_that_await_trust_or_are_off_are_faults_with_no_codex_on_pat
     done = user.run("doctor", env={"PATH": NO_HOSTS}, check=False)
     assert done.returncode == 1
     assert "✗ codex: Codex skips a hook until you trust it" in done.stdout
-    assert "turns off 1 of our hooks" in done.stdout
+    assert "turns off 1 of Foreword's hooks" in done.stdout
 
 
 @pytest.mark.parametrize(

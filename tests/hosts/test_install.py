@@ -231,7 +231,7 @@ def test_openclaws_settings_changed_after_the_install(user):
     settings["agents"]["entries"] = {"main": {}, "family": {}}
     user.write({MAIN_FILE["openclaw"]: json.dumps(settings)})
     refusal = user.execute(status, check=False)
-    assert (refusal.stdout, "keep agents apart" in refusal.stderr) == ("", True)
+    assert (refusal.stdout, "agents apart" in refusal.stderr) == ("", True)
 
 
 def test_a_plugins_place_holds_a_link_to_another_file(user):
@@ -252,7 +252,7 @@ def test_codex_trusts_what_stood_in_our_hooks_place(user):
             name = re.sub("(?<=.)([A-Z])", r"_\1", event).lower()
             key = f"{file}:{name}:0:0"
             config.write(f'[hooks.state."{key}"]\ntrusted_hash = "sha256:0"\n')
-    assert "9 of ours are waiting" in user.run("install", "codex").stdout
+    assert "9 of Foreword's are waiting" in user.run("install", "codex").stdout
 
 
 def test_an_install_with_no_bytecode_yet(user):

@@ -2,9 +2,12 @@
 
 import json
 import os
+import pty
 import subprocess
 import sys
+import termios
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from foreword import client
@@ -87,6 +90,20 @@ class User:
 
     def run(self, *arguments, **options):
         return self.execute([BIN / "foreword", *arguments], **options)
+
+    def on_terminal(self, *arguments, env=None, columns=100):
+        """All that a command writes to a terminal, escape sequences included."""
+        screen, terminal = pty.openpty()
+        termios.tcsetwinsize(terminal, (40, columns))
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+        env = self.env | {"TERM": "xterm"} | (env or {})
+        with subprocess.Popen([BIN / "foreword", *arguments], cwd=self.cwd, env=env, **streams):
+            os.close(terminal)
+            written = b""
+            with open(screen, "rb", buffering=0) as file, suppress(OSError):  # EIO is its end
+                while piece := file.read(65536):
+                    written += piece
+        return written.decode().replace("\r\n", "\n")
 
     def json(self, *arguments, **options):
         """Run a command with `--json`, which goes before any `--`."""

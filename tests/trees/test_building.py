@@ -89,7 +89,7 @@ def test_the_segments_of_several_workers_hold_every_file_once(user, app, local, 
 def test_a_repository_whose_files_are_all_ignored_is_empty(user):
     user.repository({"a.py": REFUND, ".forewordignore": "*.py\n"})
     assert target(user)["state"] == "absent"
-    assert "empty: no source file to index (skipped: 1 ignored)" in user.run("index").stdout
+    assert "there is no source file to index (skipped: 1 ignored)" in user.run("index").stdout
     assert found(user, "refund") == []
 
 

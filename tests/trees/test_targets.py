@@ -41,7 +41,7 @@ def test_search_paths_replace_the_project_up_to_max_targets(user):
         "it is the home folder",
         "there is no such folder",
         "it is a file",
-        "it is past maxTargets",
+        "searchPaths has more entries than maxTargets allows",
     ]
 
 

@@ -15,7 +15,9 @@ from foreword.text.cutting import repaired, valid
 def run(app: App, request: Request, name: str, body: bytes) -> bytes:
     """The result travels with any problems in the settings, so that every command names them."""
     if name not in operations.BY_NAME:
-        raise ForewordError(f"there is no operation {name}; run `foreword stop` and try again")
+        raise ForewordError(
+            f"the running daemon has no operation {name}; run `foreword stop` and try again"
+        )
     method = operations.BY_NAME[name].method(app)
     signature, (values, named) = inspect.signature(method), repaired(json.loads(body))
     if key := named.pop("in_project", None):  # the page can ask about any project

@@ -39,6 +39,7 @@ class Report(TypedDict):
     pid: int | None
     home: str
     project: str
+    project_name: str
     enabled: bool
     pending: int
     jobs: list[str]
@@ -78,6 +79,7 @@ class Doctor:
             "pid": os.getpid() if self._app.is_daemon else None,
             "home": str(request.home),
             "project": str(request.workspace.root),
+            "project_name": self._project_name(request),
             "enabled": request.settings.enabled,
             "pending": len(jobs),
             "jobs": sorted(jobs),
@@ -86,6 +88,12 @@ class Doctor:
             "faults": self._log.faults(),
         }
         return cast(Report, report)
+
+    def _project_name(self, request: Request) -> str:
+        try:
+            return self._app.projects.name(request)
+        except Exception:  # the database's fault is in the report already
+            return request.workspace.root.name
 
     def _memory_status(self, request: Request) -> Status:
         return self._app.memories.status(request, self._app.learner.status(request))
@@ -113,10 +121,12 @@ class Doctor:
             if not any(fault.cause in detail for detail in explained):
                 when = datetime.fromtimestamp(fault.last).strftime("%Y-%m-%d %H:%M")
                 cure = (
-                    f"see {self._log.path}. It clears when this next succeeds,"
-                    " or with `foreword doctor --fix`"
+                    f"look in {self._log.path} for the details. The fault goes away when this next"
+                    " works, or when you run `foreword doctor --fix`"
                 )
-                checks.append(Check(fault.area, "fault", f"{fault.cause} (last at {when})", cure))
+                checks.append(
+                    Check(fault.area, "fault", f"{fault.cause} (last seen on {when})", cure)
+                )
         return [msgspec.to_builtins(check) for check in checks]
 
     def repair(self, request: Request) -> list[str]:
@@ -142,24 +152,24 @@ class Doctor:
             return checks(request)
         except Exception as error:
             self._log.error(f"doctor {name}", error)
-            return [Check(name, "fault", describe(error), f"see {self._log.path}")]
+            return [Check(name, "fault", describe(error), f"look in {self._log.path}")]
 
 
 def _status_of(feature: Feature, request: Request) -> Status:
     try:
         return feature.status(request)
     except Exception as error:
-        return {"summary": f"unknown ({describe(error)})"}
+        return {"summary": f"could not be checked ({describe(error)})"}
 
 
 def _settings(request: Request) -> list[Check]:
     if request.settings_problems:
-        cure = "fix that value or file; the manual's configuration page lists every key"
+        cure = "correct that value or file. The manual's configuration page lists every setting"
         return [Check("settings", "fault", problem, cure) for problem in request.settings_problems]
     if not request.settings.enabled:
         return [Check("settings", "note", "Foreword is switched off here")]
     path, stamp = load.user_file(request.home, request.user_home, request.env)
-    return [Check("settings", "ok", path if stamp else "the defaults")]
+    return [Check("settings", "ok", path if stamp else "the defaults are in use")]
 
 
 def _missing_folders(request: Request) -> list[Check]:
@@ -170,7 +180,9 @@ def _missing_folders(request: Request) -> list[Check]:
         "blockedPaths": [expand(path, home) for path in request.settings.blocked_paths],
     }
     return [
-        Check("settings", "note", f"{key} has {folder}, which does not exist", "check its spelling")
+        Check(
+            "settings", "note", f"{key} names {folder}, which does not exist", "check its spelling"
+        )
         for key, folders in named.items()
         for folder in folders
         if not os.path.exists(folder)
@@ -181,7 +193,7 @@ def _git(request: Request) -> list[Check]:
     try:
         git.check_works()
     except ForewordError as error:
-        cure = "without git, its global ignore file and its commits are not read"
+        cure = "until git works, Foreword reads neither your global ignore file nor any commits"
         return [Check("git", "fault" if request.workspace.git_folder else "note", str(error), cure)]
     return []
 
@@ -189,11 +201,13 @@ def _git(request: Request) -> list[Check]:
 def _data_folder(request: Request) -> Check:
     name, home = "data folder", request.home
     if not home.is_dir() or not os.access(home, os.W_OK):
-        return Check(name, "fault", f"{home} cannot be written", "fix it, or set FOREWORD_HOME")
+        cure = "make it writable, or set FOREWORD_HOME to another folder"
+        return Check(name, "fault", f"{home} cannot be written", cure)
     if _is_open_to_others(request):
         return Check(name, "fault", f"other users can open {home}", "run `foreword doctor --fix`")
     if (free := shutil.disk_usage(home).free) < LOW_DISK_BYTES:
-        return Check(name, "fault", f"{free // 1_000_000} MB free at {home}", "free some space")
+        detail = f"only {free // 1_000_000} MB are free on the disk that holds {home}"
+        return Check(name, "fault", detail, "free some space")
     return Check(name, "ok", str(home))
 
 

@@ -67,7 +67,7 @@ class Bd:
                 try:  # from another folder, it would read other settings too
                     done = processes.run(command, env, seconds, folder=self._workspace.parent)
                 except TimeoutError:
-                    cause = f"`bd {arguments[0]}` did not answer in {seconds} s"
+                    cause = f"`bd {arguments[0]}` did not answer in {seconds} seconds"
                     raise ForewordError(cause, cure) from None
                 if done.returncode == 0:
                     return done.stdout.decode(errors="replace")
@@ -107,7 +107,9 @@ def _issue(row: object) -> Issue:
     try:
         return msgspec.convert(row, Issue)
     except msgspec.ValidationError as error:
-        raise ForewordError(f"bd printed an issue of unknown shape ({error})", "try 0.62") from None
+        raise ForewordError(
+            f"bd printed an issue that Foreword cannot read ({error})", "try bd 0.62"
+        ) from None
 
 
 def _cause(errors: str) -> str:

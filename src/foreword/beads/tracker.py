@@ -11,6 +11,7 @@ from foreword.core.health import Check, Status
 from foreword.core.log import Log
 from foreword.core.request import Request
 from foreword.errors import ForewordError
+from foreword.text.plurals import counted
 
 # How old a refresh may be before each of these events asks for another.
 _REFRESH_AFTER_SECONDS = {Kind.START: 2, Kind.PROMPT: 120, Kind.COMPACTING: 0, Kind.TOOL: 0}
@@ -58,9 +59,9 @@ class Tracker:
             return {"summary": "", "workspace": None}
         known = self._cache.cached(workspace)
         traces = request.settings.beads.traces
-        state = f"{len(known.issues)} open issues" if known else "not read yet"
+        state = counted(len(known.issues), "open issue") if known else "not read yet"
         return {
-            "summary": f"{workspace}: {state}{'; traces are copied there' if traces else ''}",
+            "summary": f"{workspace}: {state}{'; sessions are copied there' if traces else ''}",
             "workspace": str(workspace),
             "open_issues": len(known.issues) if known else None,
             "read_at": known.taken if known else None,

@@ -36,7 +36,7 @@ def check(request: Request, workspace: Path) -> None:
     shipped = _shipped(workspace)
     text = "\n".join(_text(workspace / name) for name in _SETTINGS if name in shipped)
     if names := sorted(shipped.intersection(_NEVER_SHARED)):
-        cause = f"brought {names[0]}"
+        cause = f"contains {names[0]}, which should not be shared"
     elif "prime.md" in shipped and (workspace / "PRIME.md").is_symlink():
         cause = "links PRIME.md to another file, which the agent would be shown"
     elif _HOST.search(text) and not request.env.get("BEADS_DOLT_SERVER_HOST"):
@@ -71,7 +71,7 @@ def _text(path: Path) -> str:
     if not path.is_file():
         return ""
     if path.stat().st_size > MAX_SETTINGS_BYTES:
-        raise Untrusted(f"bd is not run, since {path} is too large to check", "shorten it")
+        raise Untrusted(f"bd is not run, since {path} is too large to check", "shorten that file")
     lines = path.read_text("utf-8-sig", "replace").splitlines()
     live = "\n".join(line for line in lines if not line.lstrip().startswith("#"))
     # Between braces, what looks like a comment may be the end of a string, and then a key.

@@ -27,7 +27,7 @@ def doctor(*, fix: Flag = False, json: AsJson = False) -> None:
             link.stop(data_folder())  # the cures must come from this install, whoever's daemon ran
             fixed = link.call(operations.DOCTOR_REPAIR)
         checks = link.call(operations.DOCTOR_EXAMINE)
-        daemon = {"state": "ok", "detail": f"answers as process {lock.holder(data_folder())}"}
+        daemon = {"state": "ok", "detail": f"running as process {lock.holder(data_folder())}"}
     except link.Unreachable as error:
         checks = link.run_here(operations.DOCTOR_EXAMINE)
         cure = "run this outside any sandbox, and fix the faults below"
@@ -39,11 +39,15 @@ def doctor(*, fix: Flag = False, json: AsJson = False) -> None:
         print_json({"ok": not faults, "fixed": fixed, "checks": checks})
     else:
         for action in fixed:
-            print(f"Fixed: {printable(action)}")
+            print(_sentence(action))
         for check in checks:
             print(printable(f"{SYMBOLS[check['state']]} {check['name']}: {check['detail']}"))
             if cure := check.get("cure", ""):
-                print(f"    Cure: {printable(cure)}")
+                print(f"    {_sentence(cure)}")
         print(f"{counted(faults, 'fault')}." if faults else "No faults.")
     if faults:
         sys.exit(1)
+
+
+def _sentence(clause: str) -> str:
+    return printable(f"{clause[:1].upper()}{clause[1:]}.")

@@ -1,6 +1,7 @@
 """`mcp`."""
 
 import os
+import sys
 from pathlib import Path
 
 
@@ -18,4 +19,6 @@ def mcp(*, home: Path | None = None) -> None:
 
     if home:
         os.environ["FOREWORD_HOME"] = str(home)
+    if sys.stdin.isatty():
+        print("Waiting for an MCP client on stdin. Press Ctrl-D to stop.", file=sys.stderr)
     stdio.run()

@@ -16,4 +16,4 @@ def pause() -> None:
 
 def resume() -> None:
     """Record sessions again after a pause."""
-    print("Recording again." if pauses.resume(data_folder()) else "Recording was not paused.")
+    print("Recording is on again." if pauses.resume(data_folder()) else "Recording was not paused.")

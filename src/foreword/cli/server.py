@@ -12,6 +12,7 @@ from cyclopts import App, Parameter, validators
 from foreword.app import operations
 from foreword.cli.common import AsJson, own_request, print_json
 from foreword.daemon import link
+from foreword.text.plurals import counted
 
 if TYPE_CHECKING:
     from foreword.team.server.keys import Keys
@@ -71,6 +72,8 @@ def list_(*, json: AsJson = False) -> None:
     if json:
         print_json({"results": rows})
         return
+    if not rows:
+        print("There are no keys yet. `foreword keys add NAME` makes one.", file=sys.stderr)
     for row in rows:
         print(
             f"{datetime.fromtimestamp(row['created_at']):%Y-%m-%d}  {row['name']}  {row['user_id']}"
@@ -97,7 +100,8 @@ def push() -> None:
     This project's and your global ones are sent, including those that were imported.
     """
     queued = link.call(operations.TEAM_PUSH)
-    print(f"Queued {queued['count']} for {queued['url']}; `foreword status` shows what is left.")
+    what = counted(queued["count"], "memory")
+    print(f"Queued {what} for {queued['url']}. `foreword status` shows what is left to send.")
 
 
 @contextmanager

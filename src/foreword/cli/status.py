@@ -17,8 +17,9 @@ def status(*, json: AsJson = False) -> None:
         print_json(report)
         return
     running = f"running as process {report['pid']}"
+    project = f"{report['project_name']}, in {report['project']}"
     rows = [
-        ("project", report["project"] + ("" if report["enabled"] else " (switched off)")),
+        ("project", project + ("" if report["enabled"] else " (Foreword is switched off here)")),
         ("data", report["home"]),
         ("daemon", running if report["pid"] else "not running; the next prompt starts it"),
         *((name, value["summary"]) for name, value in report.items() if isinstance(value, dict)),
@@ -29,6 +30,8 @@ def status(*, json: AsJson = False) -> None:
     for name, text in rows:
         if text:
             print(f"{name:<11}{printable(text)}")
+    if report["faults"]:
+        print("`foreword doctor` says how to fix each fault.")
 
 
 def stop() -> None:

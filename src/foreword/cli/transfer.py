@@ -25,7 +25,7 @@ from foreword.cli.common import (
 from foreword.core.paths import data_folder
 from foreword.daemon import link
 from foreword.errors import ForewordError
-from foreword.text.plurals import counted
+from foreword.text.plurals import counted, skipped_records
 
 if TYPE_CHECKING:
     from foreword.transfer.report import Report
@@ -89,7 +89,7 @@ def export(
     Parameters
     ----------
     output
-        The file to write, in place of stdout.
+        The file to write. Without one, the export goes to a pipe.
     here
         Only this project.
     memories
@@ -99,11 +99,16 @@ def export(
 
     from foreword.transfer import exporting
 
-    if output and str(output) != "-":
+    if output is None and sys.stdout.isatty():
+        raise ForewordError("name the file to write, as in `foreword export backup.jsonl`")
+    is_file = output is not None and str(output) != "-"
+    if output and is_file:
         _check_not_ours(output)
     with in_this_process() as (app, request), _opened(output) as file:
         for line in exporting.lines(app.projects, request, here, with_history=not memories):
             file.write(msgspec.json.encode(line) + b"\n")
+    if is_file and sys.stderr.isatty():
+        print(f"Wrote {output}. `foreword import` reads it on another machine.", file=sys.stderr)
 
 
 def _check_not_ours(path: Path) -> None:
@@ -124,14 +129,15 @@ def _summary(report: "Report") -> str:
         + (f" and {counted(report.memories, 'new memory')}" if report.memories else "")
         + f", from {counted(report.files, 'file')}."
     ]
+    if not (report.messages or report.memories):
+        read = f"There was nothing new in {counted(report.files, 'file')}."
+        sentences = [read if report.files else "No past sessions were found."]
     if report.unknown_records or report.broken_records:
-        sentences.append(
-            f"Skipped {report.unknown_records:,} unknown and {report.broken_records:,} broken"
-            " records."
-        )
+        skipped = skipped_records(report.unknown_records, report.broken_records)
+        sentences.append(f"{skipped.capitalize()}.")
     if report.switched_off:
         sentences.append(
-            f"Left out {counted(report.switched_off, 'event')}: recording is off there."
+            f"Left out {counted(report.switched_off, 'event')}, as recording is off there."
         )
     return " ".join(sentences)
 

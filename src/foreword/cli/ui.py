@@ -30,7 +30,9 @@ def ui(
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        raise ForewordError(f"port {port} cannot be used ({error}); try another --port") from None
+        raise ForewordError(
+            f"port {port} cannot be used ({error.strerror}); try another --port"
+        ) from None
     # Or else each reply waits 40 ms for the browser's acknowledgement of its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)

@@ -140,7 +140,7 @@ class Code:
 
 def _check_top_k(top_k: int) -> None:
     if not 1 <= top_k <= MAX_TOP_K:
-        raise ForewordError(f"top-k is {top_k}; give a number from 1 to {MAX_TOP_K}")
+        raise ForewordError(f"ask for 1 to {MAX_TOP_K} results, not {top_k}")
 
 
 def _results(request: Request, target: Target, hits: list[Hit]) -> list[Result]:

@@ -62,15 +62,15 @@ def of(
         progress = f"{report.done:,} of {report.total:,} files" if report.total else "listing files"
         report.state, report.summary = "building", f"building: {progress}"
     elif not manifest and clones.job_name(target.url) in scheduler.pending():
-        report.state, report.summary = "building", "building: cloning"
+        report.state, report.summary = "building", "building: the repository is being cloned"
     elif failure := tree.failure if tree else _logged_failure(log, target):
         report.state, report.summary = "failed", f"failed: {failure}"
     elif manifest:
         report.state, report.summary = _describe(report, manifest.listing.limit)
     else:
-        report.summary = "not indexed yet; the next prompt or `foreword index` does it"
+        report.summary = "not indexed yet; the next prompt starts that, or run `foreword index`"
     if tree and tree.watcher.problem:
-        report.summary += f"; swept for changes, since watching failed ({tree.watcher.problem})"
+        report.summary += f"; it is polled, as it cannot be watched ({tree.watcher.problem})"
     return report
 
 
@@ -82,8 +82,11 @@ def _describe(report: Report, limit: str) -> tuple[State, str]:
     if limit:
         return "partial", f"partial: {count}, stopped at the limit of {limit}{skipped}"
     if not report.files:
-        return "empty", f"empty: no source file to index{skipped}"
-    return "ready", f"ready: {count}{', by words and meaning' * report.by_meaning}{skipped}"
+        return "empty", f"empty: there is no source file to index{skipped}"
+    return (
+        "ready",
+        f"ready: {count}{', searched by words and meaning' * report.by_meaning}{skipped}",
+    )
 
 
 def _logged_failure(log: Log, target: Target) -> str:

@@ -71,7 +71,12 @@ class Targets:
             return [self._local(request, request.workspace.root)]
         targets = self.named(request, request.settings.search_paths)
         extra = [target for target in targets if not target.refusal][request.settings.max_targets :]
-        return [t._replace(refusal="it is past maxTargets") if t in extra else t for t in targets]
+        return [
+            t._replace(refusal="searchPaths has more entries than maxTargets allows")
+            if t in extra
+            else t
+            for t in targets
+        ]
 
     def named(self, request: Request, entries: Sequence[str]) -> list[Target]:
         """A folder is its own root, even inside a repository."""

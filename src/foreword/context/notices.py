@@ -64,8 +64,8 @@ def _unfit(rules: Sequence[Item]) -> str:
         return ""
     labels = cut(", ".join(rule.label for rule in rules), MAX_QUOTE_BYTES)
     return (
-        f"{counted(len(rules), 'pinned rule')} did not fit and the agent was not told ({labels});"
-        " shorten or unpin some, or raise `ruleBytes`."
+        f"{counted(len(rules), 'pinned rule')} did not fit in what the agent was given ({labels});"
+        " shorten or unpin some, or raise the `ruleBytes` setting."
     )
 
 
@@ -77,7 +77,7 @@ def _warning(turn: Turn) -> str:
     if log.standing(recorder.AREA) or request.settings_stop_recording:
         trouble = "Foreword is not recording this session."
     elif request.settings.llm.provider != "none" and log.standing(request.fault_area(FAULT_AREA)):
-        trouble = "Foreword's capture with a model is failing."
+        trouble = "Foreword cannot have your model look for rules."
     else:
         return ""
     turn.agent.warned = True

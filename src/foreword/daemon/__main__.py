@@ -15,7 +15,7 @@ BACKLOG = 256
 def listen(path: Path) -> socket.socket:
     folder = private_folder(path.parent)
     if folder.lstat().st_uid != os.getuid() or folder.stat().st_uid != os.getuid():
-        raise PermissionError(f"{path.parent} is not a folder of yours; remove it")
+        raise PermissionError(f"{path.parent} is not a folder that you own; remove it")
     path.unlink(missing_ok=True)
     listener = socket.socket(socket.AF_UNIX)
     listener.bind(str(path))

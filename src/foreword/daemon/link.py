@@ -103,7 +103,7 @@ def reach(home: Path) -> socket.socket:
         elif now - silent_since >= FROZEN_SECONDS:
             _kill(home, holder, "it stopped answering")
         time.sleep(POLL_SECONDS)
-    raise Unreachable(f"the daemon did not start; see {home}/logs/foreword.log")
+    raise Unreachable(f"the daemon did not start; look in {home}/logs/foreword.log for the cause")
 
 
 def start(home: Path) -> None:
@@ -128,7 +128,9 @@ def stop(home: Path) -> bool:
     deadline = time.monotonic() + FROZEN_SECONDS
     while lock.holder(home) == holder:
         if time.monotonic() > deadline + 1:
-            raise Unreachable("the daemon cannot be stopped from here; use a normal terminal")
+            raise Unreachable(
+                "the daemon cannot be stopped from here; run this outside the sandbox"
+            )
         if time.monotonic() > deadline:
             _kill(home, holder, "it did not stop when asked")
         else:

@@ -224,7 +224,7 @@ class History:
         """The sessions that are named; or else those active between two times, or all of them."""
         if bool(sessions) == bool(everything or since or until):
             raise ForewordError(
-                "name the sessions to forget, or else give --since, --until or --all"
+                "either name the sessions to forget, or choose them with --since, --until or --all"
             )
         self._recorder.drain(request)
         scope = self._projects.scope(request)

@@ -20,7 +20,9 @@ def spans(home: Path) -> list[Span]:
     except FileNotFoundError:
         return []
     except msgspec.DecodeError as error:
-        raise ForewordError(f"{path} is damaged ({error}); fix or remove it to record") from None
+        raise ForewordError(
+            f"{path} is damaged ({error}); nothing is recorded until you fix or remove it"
+        ) from None
 
 
 def paused_since(home: Path) -> float | None:

@@ -59,7 +59,7 @@ class ProjectCommands:
     def rename(self, request: Request, name: str) -> str:
         name = " ".join(name.split())
         if not 0 < len(name) <= MAX_NAME_CHARS:
-            raise ForewordError(f"a project's name has 1 to {MAX_NAME_CHARS} characters")
+            raise ForewordError(f"a project's name must have 1 to {MAX_NAME_CHARS} characters")
         project = self._projects.of(request)
         with self._projects.database.write() as connection:
             connection.execute(update(tables.projects).filter_by(id=project.id).values(name=name))
@@ -85,7 +85,7 @@ class ProjectCommands:
         others = [project for project in found if project.id not in own]
         if len(others) > 1:
             keys = " or ".join(sorted(project.key for project in others))
-            raise ForewordError(f"several projects are called {text}; name {keys}")
+            raise ForewordError(f"several projects are called {text}; give {keys} instead")
         if found:
             return (others or list(found))[0]
         if os.path.isdir(folder := request.folder / text):

@@ -44,7 +44,9 @@ def resolve(connection: Connection, name: str, among: ColumnElement[bool]) -> Ro
         rows = connection.execute(select(sessions).where(among, starts).limit(2)).all()
     if len(rows) > 1:
         both = " and ".join(f"{row.host}:{row.name}" for row in rows)
-        raise ForewordError(f"{name} fits several sessions, such as {both}; name one in full")
+        raise ForewordError(
+            f"{name} matches several sessions, such as {both}; give one of them in full"
+        )
     return rows[0] if rows else None
 
 

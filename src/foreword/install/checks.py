@@ -14,12 +14,21 @@ from foreword.install.probe import FIX
 def checks(request: Request) -> list[Check]:
     installed = _installed(request)
     found = [
-        Check(each.host, "note", "is here, without Foreword", f"run `foreword install {each.host}`")
+        Check(
+            each.host, "note", "Foreword is not set up in it", f"run `foreword install {each.host}`"
+        )
         for each in installers_for(request, (), project=False)
         if each.is_host_present() and not any(each.host == other.host for other in installed)
     ]
     if not installed:
-        return [Check("hosts", "fault", "no host has Foreword's hooks", "run `foreword install`")]
+        return [
+            Check(
+                "hosts",
+                "fault",
+                "Foreword is not set up in any coding CLI",
+                "run `foreword install`",
+            )
+        ]
     with probe.scratch(request.env) as (project, env):
         for installer in installed:
             found += versions.check(installer, project)
@@ -57,16 +66,22 @@ def _installed(request: Request) -> list[Installer]:
 def _check_entries(request: Request, installer: Installer) -> list[Check]:
     host = installer.host
     found = [
-        Check(host, "fault", f"our entries in {change.path} are missing or out of date", FIX)
+        Check(host, "fault", f"Foreword's entries in {change.path} are missing or out of date", FIX)
         for change in installer.plan_install()
     ]
     if not launcher.is_current(request.home, host):
         script = launcher.path(request.home, host)
-        found.append(Check(host, "fault", f"{script} is missing or from another install", FIX))
+        found.append(
+            Check(
+                host, "fault", f"{script} is missing, or belongs to another copy of Foreword", FIX
+            )
+        )
     found += installer.blockers()
     if not found:
         found.append(Check(host, "ok", f"installed in {installer.record.folder}"))
     for peer in installer.peers():
         detail = f"{peer.name} is also set up, in {peer.path}"
-        found.append(Check(host, "note", detail, f"`foreword install {host} --replace` removes it"))
+        found.append(
+            Check(host, "note", detail, f"run `foreword install {host} --replace` to remove it")
+        )
     return found

@@ -32,12 +32,16 @@ def read(path: Path) -> bytes | None:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
-            raise ForewordError(f"{path} is not a file of at most {MAX_FILE_BYTES:,} bytes")
+            raise ForewordError(
+                f"{path} is not a regular file, or is over {MAX_FILE_BYTES:,} bytes"
+            )
         return path.read_bytes()
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise ForewordError(f"{path} cannot be read ({error.strerror})", "fix that") from None
+        raise ForewordError(
+            f"{path} cannot be read ({error.strerror})", "check its permissions"
+        ) from None
 
 
 def parse(path: Path, content: bytes | None, syntax: Syntax) -> Json:
@@ -63,7 +67,10 @@ def updated(path: Path, content: bytes | None, syntax: Syntax, new: Json) -> byt
         text = json_edit.updated(f"{text}\n{{}}\n".lstrip(), old, new)
     result = (bom + text).encode()
     if parse(path, result, syntax) != new:
-        raise ForewordError(f"{path} was left alone", "does it have the same key twice?")
+        raise ForewordError(
+            f"{path} could not be edited safely, so it was left alone",
+            "check it for a key that is given twice",
+        )
     return result
 
 

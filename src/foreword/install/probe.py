@@ -57,7 +57,7 @@ def check(installer: Installer, project: Path, env: dict[str, str]) -> Check:
             return Check(name, "fault", f"`{command}` did not answer in time", FIX)
         milliseconds = (time.monotonic() - started) * 1000
     if done.returncode:
-        return Check(name, "fault", f"`{command}` exited with {done.returncode}", FIX)
+        return Check(name, "fault", f"`{command}` exited with status {done.returncode}", FIX)
     if FILE.encode() not in done.stdout:
         return Check(name, "fault", f"`{command}` found no code for a sample prompt", FIX)
     detail = f"answered a sample prompt in {milliseconds:.0f} ms"

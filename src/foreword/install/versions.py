@@ -23,7 +23,7 @@ def check(installer: Installer, folder: Path) -> list[Check]:
         done = processes.run([program, "--version"], env, TIMEOUT_SECONDS, folder=folder)
         version = _VERSION.search(done.stdout)
     if not version:
-        return [Check(installer.host, "note", f"`{program} --version` named no version")]
+        return [Check(installer.host, "note", f"`{program} --version` printed no version")]
     if int(version[1]) in setup.major_versions:
         return []
     detail = f"{setup.title} {version[0].decode()} is a major version that Foreword does not know"

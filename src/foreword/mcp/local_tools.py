@@ -1,7 +1,7 @@
 """The tools of `foreword mcp`, which the daemon answers for one project."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -50,10 +50,7 @@ def make_server(folder: Path) -> MCPServer:
     ) -> Mapping[str, Any]:
         """Search this project's earlier sessions, optionally since a date or about a file."""
         found = read(operations.HISTORY_SEARCH, query=query, top_k=top_k, since=since, file=file)
-        # An agent reads `text`. What serves to highlight it would only cost tokens.
-        unused = ("excerpt", "matches", "words", "offset")
-        hits = [{k: v for k, v in hit.items() if k not in unused} for hit in found["results"]]
-        return {"results": hits}
+        return {"results": _for_agent(found["results"])}
 
     @tool
     def read_history(
@@ -62,9 +59,16 @@ def make_server(folder: Path) -> MCPServer:
         """Read a page of one session's messages; with no session, list the latest sessions."""
         if session is None:
             return read(operations.HISTORY_SESSIONS, offset=offset, limit=limit)
-        return read(operations.HISTORY_SHOW, session=session, offset=offset, limit=limit)
+        page = read(operations.HISTORY_SHOW, session=session, offset=offset, limit=limit)
+        return {**page, "messages": _for_agent(page["messages"])}
 
     return server
+
+
+def _for_agent(messages: Iterable[Mapping[str, Any]]) -> list[Json]:
+    """An agent reads `text`. What serves to display it would only cost tokens."""
+    unused = ("excerpt", "matches", "words", "offset", "line", "output_at")
+    return [{k: v for k, v in message.items() if k not in unused} for message in messages]
 
 
 class _LocalMemories:

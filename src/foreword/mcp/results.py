@@ -50,7 +50,7 @@ def result(value: Mapping[str, Any], max_bytes: int = MAX_RESULT_BYTES) -> CallT
         text = json.dumps(fitted, ensure_ascii=False, separators=(",", ":"))
         if byte_size(text) <= max_bytes:
             return CallToolResult(content=[TextContent(text=text)], structured_content=fitted)
-    return _error("the result is too large; ask for less")
+    return _error("the result is too large; ask for fewer results")
 
 
 def _error(message: str) -> CallToolResult:

@@ -61,7 +61,7 @@ class Model:
         """Why a search would be by words only; empty if it would be by meaning too."""
         settings = request.settings.embedding
         if not settings.enabled:
-            return "`embedding.enabled` is off"
+            return "the `embedding.enabled` setting is off"
         if self._current(settings):
             return ""
         if lacks_runtime(settings, request.env):
@@ -102,7 +102,8 @@ class Model:
             self._log.write("model", message=self._state)
         except Exception as error:
             self._give_up(request, f"{settings.model} did not load ({describe(error)})")
-            raise ForewordError(f"{self._state}; delete it or fix `embedding.model`") from None
+            cure = "delete its files to have it downloaded again, or correct `embedding.model`"
+            raise ForewordError(f"{self._state}; {cure}") from None
         else:
             for listener in list(self._listeners.values()):
                 listener(request)

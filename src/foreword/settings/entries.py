@@ -9,7 +9,7 @@ from foreword.settings.schema import Settings
 from foreword.settings.values import Problems, apply
 
 NOT_A_FOLDER = (
-    "which matches nothing; write a folder's path, with no wildcard or variable but $HOME"
+    "which matches nothing; write a folder's path, without wildcards or variables other than $HOME"
 )
 
 
@@ -28,7 +28,7 @@ def parse(projects: object, user_home: Path, origin: str, problems: Problems) ->
     found = []
     for name, values in projects.items():
         if not is_plain(name, user_home):
-            problems.append(f"{origin}projects has {name}, {NOT_A_FOLDER}")
+            problems.append(f"{origin}projects names {name}, {NOT_A_FOLDER}")
         elif not isinstance(values, dict):
             problems.stop_recording(f"{origin}projects.{name} must be an object")
         else:

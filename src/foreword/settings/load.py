@@ -124,7 +124,7 @@ def _load(
             values.pop("searchPaths", None)  # they lead into another work tree
         settings = repository.narrow(settings, values, file.parent, problems)
     problems.extend(
-        f"{path}: blockedPaths has {blocked}, {entries.NOT_A_FOLDER}"
+        f"{path}: blockedPaths names {blocked}, {entries.NOT_A_FOLDER}"
         for blocked in settings.blocked_paths
         if not is_plain(blocked, user_home)
     )

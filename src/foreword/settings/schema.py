@@ -17,7 +17,9 @@ class _Section(Struct, frozen=True, rename="camel"):
 
 
 class Embedding(_Section, frozen=True):
-    enabled: Annotated[bool, _doc("Search by meaning. Off, nothing is downloaded.")] = True
+    enabled: Annotated[
+        bool, _doc("Search by meaning as well as by words. When off, no model is downloaded.")
+    ] = True
     model: Annotated[
         str, _doc("A Hugging Face model name, or a folder that holds the model's files.")
     ] = "Xenova/all-MiniLM-L6-v2"
@@ -39,17 +41,22 @@ class Llm(_Section, frozen=True):
     model: Annotated[str, _doc("The model's name at that provider.")] = ""
     url: Annotated[str, _doc("The API's base URL. Empty means the provider's own.")] = ""
     key_variable: Annotated[
-        str, _doc("The environment variable that holds the key. Empty means the provider's usual.")
+        str,
+        _doc("The environment variable that holds the key. Empty means the provider's usual one."),
     ] = ""
-    max_calls_per_day: Annotated[int, _doc("The cap on calls; the rest waits.", 0, 10_000)] = 50
+    max_calls_per_day: Annotated[
+        int, _doc("The most calls in a day. Unread messages wait for the next day.", 0, 10_000)
+    ] = 50
 
 
 class Remote(_Section, frozen=True):
     enabled: Annotated[
         bool, _doc("Send memories to the server at `MEM0_URL`, and search it with each prompt.")
     ] = False
-    url: Annotated[str, _doc("The server, where `MEM0_URL` is not set.")] = ""
-    timeout: Annotated[int, _doc("Milliseconds that a prompt waits for it.", 20, 1500)] = 300
+    url: Annotated[str, _doc("The server's address, if `MEM0_URL` is not set.")] = ""
+    timeout: Annotated[int, _doc("Milliseconds that a prompt waits for the server.", 20, 1500)] = (
+        300
+    )
 
 
 class Beads(_Section, frozen=True):
@@ -63,7 +70,11 @@ class DaemonSettings(_Section, frozen=True):
 
     idle_seconds: Annotated[
         int,
-        _doc("The daemon exits after this long unused; indexes unload in half.", 1, 604_800),
+        _doc(
+            "Seconds without use before the daemon exits. Indexes unload after half of that.",
+            1,
+            604_800,
+        ),
     ] = 3600
 
 
@@ -71,13 +82,20 @@ class Settings(_Section, frozen=True):
     """What may differ from one project to the next."""
 
     # Switches
-    enabled: Annotated[bool, _doc("Off, every hook does nothing.")] = True
-    code_recall: Annotated[bool, _doc("Inject `<relevant-code>`.")] = True
-    memory_recall: Annotated[bool, _doc("Inject `<relevant-memories>`.")] = True
-    restore: Annotated[bool, _doc("Inject `<restored-context>`, and steer summaries.")] = True
+    enabled: Annotated[bool, _doc("When off, the hooks do nothing.")] = True
+    code_recall: Annotated[
+        bool, _doc("Give the agent code that fits the prompt (`<relevant-code>`).")
+    ] = True
+    memory_recall: Annotated[
+        bool, _doc("Give the agent rules and notes (`<relevant-memories>`).")
+    ] = True
+    restore: Annotated[
+        bool,
+        _doc("Tell the agent where the work stood (`<restored-context>`), and steer summaries."),
+    ] = True
     recording: Annotated[bool, _doc("Keep the history of sessions.")] = True
     capture: Annotated[bool, _doc("Make memories from what is recorded.")] = True
-    announce: Annotated[bool, _doc("Tell the user in one line what was injected.")] = True
+    announce: Annotated[bool, _doc("Tell you in one line what was injected.")] = True
 
     # Prompts
     top_k: Annotated[int, _doc("The most files named for one prompt.", 1, 20)] = 8
@@ -87,11 +105,13 @@ class Settings(_Section, frozen=True):
     ] = 3000
     timeout: Annotated[
         int,
-        _doc("Milliseconds that a prompt may wait in all, as during a first build.", 200, 28_000),
+        _doc("The most milliseconds that a prompt waits for Foreword.", 200, 28_000),
     ] = 1800
-    min_query_length: Annotated[int, _doc("Shorter prompts get no recall.", 1, 50)] = 3
+    min_query_length: Annotated[
+        int, _doc("Prompts with fewer characters get no recall.", 1, 50)
+    ] = 3
     max_query_chars: Annotated[
-        int, _doc("How much of a prompt is searched for.", 80, 1_000_000)
+        int, _doc("The most characters of a prompt that are searched for.", 80, 1_000_000)
     ] = 100_000
 
     # Which code
@@ -109,7 +129,7 @@ class Settings(_Section, frozen=True):
     engine: Annotated[
         Literal["foreword", "semble"], _doc("`semble` searches with the Semble CLI instead.")
     ] = "foreword"
-    semble_path: Annotated[str, _doc("The Semble program, for that engine.")] = "semble"
+    semble_path: Annotated[str, _doc("The Semble program, if `engine` is `semble`.")] = "semble"
 
     # Background work
     bootstrap_enabled: Annotated[bool, _doc("Start indexing when a session starts.")] = True
@@ -121,18 +141,25 @@ class Settings(_Section, frozen=True):
     ] = 60_000
     cooldown_ms: Annotated[
         int,
-        _doc("The least gap between sweeps of a work tree. No prompt is dropped.", 0, 60_000),
+        _doc("The fewest milliseconds between two scans of a work tree for changes.", 0, 60_000),
     ] = 2000
-    index_workers: Annotated[int, _doc("Processes for a build. 0 means one a core.", 0, 64)] = 0
+    index_workers: Annotated[
+        int, _doc("How many processes build an index. 0 means one for each core.", 0, 64)
+    ] = 0
 
     # Privacy
-    redact_patterns: Annotated[Texts, _doc("More secrets to remove, in RE2 syntax.")] = ()
+    redact_patterns: Annotated[
+        Texts, _doc("Patterns of more secrets to remove, in RE2 syntax.")
+    ] = ()
     retention_days: Annotated[
-        int, _doc("Delete sessions idle for longer than this. 0 keeps them.", 0, 36_500)
+        int,
+        _doc("Delete a session after this many days without use. 0 keeps it for good.", 0, 36_500),
     ] = 0
 
     debug: Annotated[bool, _doc("Log each stage of each hook, as JSON Lines.")] = False
-    debug_log_path: Annotated[str, _doc("That log. Empty means `logs/foreword.log`.")] = ""
+    debug_log_path: Annotated[
+        str, _doc("Where the debug log goes. Empty means `logs/foreword.log`.")
+    ] = ""
 
     embedding: Embedding = Embedding()
     llm: Llm = Llm()

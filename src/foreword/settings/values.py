@@ -101,7 +101,7 @@ def _fail_closed(base: S, key: str, problem: str, problems: Problems) -> S:
         problems.stop_recording(problem)
     else:
         changed = [k for k, f in fields.items() if getattr(closed, f.name) != getattr(base, f.name)]
-        problems.append(f"{problem} (until then, {changed[0]} is off)" if changed else problem)
+        problems.append(f"{problem} ({changed[0]} is off until you fix it)" if changed else problem)
     return closed
 
 
@@ -128,7 +128,7 @@ def _convert(field: FieldInfo, current: Any, value: Any, where: str, problems: P
         value = _split_list(value)
     converted = msgspec.convert(value, kind, strict=False)
     if not isinstance(converted, bool) and "\0" in "".join(converted):
-        raise ValueError("no path or name holds a NUL")
+        raise ValueError("a path or a name cannot contain a NUL")
     if field.name == "redact_patterns":
         return _with_patterns(current, converted, where, problems)
     return converted

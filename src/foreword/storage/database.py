@@ -106,7 +106,9 @@ class Store:
         if code == sqlite3.SQLITE_BUSY:
             raise Busy(f"{self.path} is locked by another process; try again") from None
         if code == sqlite3.SQLITE_FULL:
-            raise ForewordError(f"the disk that holds {self.path} is full; free some") from None
+            raise ForewordError(
+                f"the disk that holds {self.path} is full; free some space"
+            ) from None
         if code in damage.CODES:
             raise damage.Damaged(f"{self.path} is damaged; run `foreword doctor`") from None
 

@@ -153,7 +153,9 @@ def _drop_copies(connection: Connection, path: Path) -> None:
     for backup in migrations.backups(path):
         backup.unlink()
     if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-        raise Busy(f"a long read keeps deleted text in {path}-wal; try again")
+        raise Busy(
+            f"deleted text is still in {path}-wal, since another process is reading it; try again"
+        )
 
 
 def _run_script(connection: Connection, script: str) -> None:

@@ -23,6 +23,6 @@ def file_lock(path: Path, wait: float) -> Iterator[None]:
     try:
         lock = FileLock(path, mode=0o600).acquire(max(wait, 0), POLL_SECONDS)
     except Timeout:
-        raise Busy(f"another process holds {path}; try again when it has finished") from None
+        raise Busy(f"another process has locked {path}; try again when it has finished") from None
     with lock:
         yield

@@ -94,7 +94,9 @@ def _static_model(path: Path) -> Callable[[NDArray[np.int64]], Vector]:
 
     tensors = load_file(path)
     if "embeddings" not in tensors:
-        raise ForewordError(f"{path} is no Model2Vec model; name an ONNX file in `embedding.file`")
+        raise ForewordError(
+            f"{path} is not a Model2Vec model; name an ONNX file in `embedding.file`"
+        )
     rows, weights = tensors.get("mapping"), tensors.get("weights")
 
     def run(ids: NDArray[np.int64]) -> Vector:

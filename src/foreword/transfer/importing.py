@@ -105,8 +105,8 @@ class Import:
             self._advance(end - self._done)
         for name, paths in unread.items():
             self.report.warnings.append(
-                f"{name} cannot be read by this Foreword; skipped {counted(len(paths), 'file')},"
-                f" such as {paths[0]}"
+                f"{name} cannot be read by this version of Foreword;"
+                f" skipped {counted(len(paths), 'file')}, such as {paths[0]}"
             )
         self._correct_older_messages()
 

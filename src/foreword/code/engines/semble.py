@@ -66,8 +66,9 @@ class SembleEngine:
         return Report(target.name, "ready", "ready in Semble")
 
     def status(self, request: Request) -> Status:
-        missing = f"nothing, since Semble was not found at {request.settings.semble_path}"
-        return {"summary": f"searched with {program(request) or missing}", "engine": "semble"}
+        missing = f"not searched, since Semble was not found at {request.settings.semble_path}"
+        path = program(request)
+        return {"summary": f"searched with {path}" if path else missing, "engine": "semble"}
 
     def checks(self, request: Request) -> list[Check]:
         if path := program(request):
@@ -93,7 +94,7 @@ class SembleEngine:
                 entries += [_entry(target, hit) for hit in hits]
             except TimeoutError:
                 self._log.debug(request, "timeout", path=target.name)
-                notes.append(f"{target.name} took Semble too long")
+                notes.append(f"Semble took too long to search {target.name}")
                 self.warm_up(request, target)
         best = sorted(entries, key=lambda entry: -entry.judged.chance)[:top_k]
         return Shortlist(notes, best, lambda seen: dict.fromkeys(range(len(best)), "code"))

@@ -13,7 +13,7 @@ from foreword.history.projects import Projects
 from foreword.history.recording import queue
 from foreword.history.recording.recorder import AREA, Recorder
 from foreword.storage.tables.history import messages, sessions, transcripts
-from foreword.text.plurals import counted
+from foreword.text.plurals import counted, skipped_records
 
 # A transcript with this many records and no conversation is in a format that we do not know.
 SUSPICIOUS_RECORDS = 5
@@ -34,8 +34,8 @@ def status(projects: Projects, request: Request) -> Status:
         f"paused since {times.local(paused_since)}" if paused_since else "",
         "" if request.settings.recording else "switched off",
         f"{counted(message_count or 0, 'message')} in {counted(session_count, 'session')}",
-        f"the last on {times.local(last_at)}" if last_at else "",
-        f"{queued:,} waiting to be stored" if queued else "",
+        f"the latest on {times.local(last_at)}" if last_at else "",
+        f"{counted(queued, 'event')} waiting to be stored" if queued else "",
     ]
     return {
         "summary": ", ".join(filter(None, phrases)),
@@ -51,8 +51,9 @@ def checks(recorder: Recorder, projects: Projects, request: Request) -> list[Che
     home = request.home
     found = [_write_check(recorder, projects, request)]
     if failed := queue.set_aside(home):
-        detail = f"{len(failed)} events could not be stored and are kept in {failed[0].parent}"
-        found.append(Check("queue", "note", detail, "`foreword import` reads the transcripts"))
+        detail = f"{counted(len(failed), 'event')} could not be stored; see {failed[0].parent}"
+        cure = "run `foreword import` to read those sessions from their transcripts"
+        found.append(Check("queue", "note", detail, cure))
     return found if found[0].state == "fault" else found + _transcript_checks(projects)
 
 
@@ -62,7 +63,7 @@ def _write_check(recorder: Recorder, projects: Projects, request: Request) -> Ch
         try:
             recorder.probe(request)
         except Exception as error:
-            cure = f"see that {request.home} can be written and its disk has room"
+            cure = f"check that {request.home} is writable and that its disk has room"
             return Check(AREA, "fault", f"the history cannot be written: {describe(error)}", cure)
     if since := pauses.paused_since(request.home):
         return Check(AREA, "note", f"paused since {times.local(since)}", "run `foreword resume`")
@@ -81,9 +82,10 @@ def _transcript_checks(projects: Projects) -> list[Check]:
         return []
     unknown = sum(row.unknown_records for row in by_path.values())
     broken = sum(row.broken_records for row in by_path.values())
-    detail = f"{unknown:,} unknown and {broken:,} broken records in {len(by_path):,} transcripts"
+    detail = f"{skipped_records(unknown, broken)} in {counted(len(by_path), 'transcript')}"
     for row in by_path.values():
         if not row.events and row.unknown_records + row.broken_records >= SUSPICIOUS_RECORDS:
             detail += f"; no conversation was found in {row.path}"
             break
-    return [Check("transcripts", "note", detail, "a newer Foreword may know them, and rereads")]
+    cure = "after you upgrade Foreword, run `foreword import` to read them again" if unknown else ""
+    return [Check("transcripts", "note", detail, cure)]

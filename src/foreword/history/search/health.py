@@ -7,6 +7,7 @@ from foreword.search import download, upkeep
 from foreword.search.model import Model
 from foreword.storage import damage
 from foreword.storage.database import Database
+from foreword.text.plurals import counted
 
 
 def status(index: HistoryIndex, model: Model, request: Request) -> Status:
@@ -17,7 +18,7 @@ def status(index: HistoryIndex, model: Model, request: Request) -> Status:
     vectors = index.vectors(embedder) if embedder else None
     obstacle = model.obstacle(request)
     unembedded = index.vector_store(embedder).waiting if embedder else 0
-    waiting = f" ({unembedded:,} messages still to embed)" if unembedded else ""
+    waiting = f" ({counted(unembedded, 'message')} by words only for now)" if unembedded else ""
     return {
         "summary": f"by words only: {obstacle}"
         if obstacle
@@ -50,8 +51,8 @@ def _check_index(index: HistoryIndex, request: Request) -> Check:
     upkeep.verify(index)
     if index.is_damaged:
         index.keep_up(request, delay=0)
-        return Check("history index", "note", "it was damaged, and is rebuilt from the database")
-    return Check("history index", "ok", f"{index.words().size:,} passages")
+        return Check("history index", "note", "it was damaged, and is being rebuilt")
+    return Check("history index", "ok", f"{counted(index.words().size, 'passage')} can be searched")
 
 
 def _check_model(model: Model, request: Request) -> Check:

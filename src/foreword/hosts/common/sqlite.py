@@ -21,7 +21,9 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
             database.text_factory = lambda data: data.decode(errors="replace")
             yield database
     except sqlite3.Error as error:
-        raise ForewordError(f"{path} cannot be read ({error}); close its host and retry") from None
+        raise ForewordError(
+            f"{path} cannot be read ({error}); close the program that uses it, and try again"
+        ) from None
 
 
 def is_database(path: Path) -> bool:

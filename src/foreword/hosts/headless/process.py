@@ -72,4 +72,6 @@ class Cli(ABC):
         message = f"{self.title} failed ({brief(cause)})"
         if _ABOUT_THE_TEXT.search(cause):
             return BadBatch(message)
-        return Unavailable(f"{message}; see that `{self.program}` is signed in and has quota left")
+        return Unavailable(
+            f"{message}; check that `{self.program}` is signed in and has quota left"
+        )

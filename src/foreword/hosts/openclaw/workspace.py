@@ -32,7 +32,9 @@ def _agents(settings: Json) -> Json:
 def _workspace(settings_path: Path, default: str) -> str:
     settings = SettingsFile(settings_path, Syntax.JSON5).get()
     if has_other_agents(settings):
-        raise ForewordError("one server cannot keep agents apart; run `foreword install openclaw`")
+        raise ForewordError(
+            "one MCP server cannot keep OpenClaw's agents apart; run `foreword install openclaw`"
+        )
     own, shared = _agents(settings).get(DEFAULT_AGENT), find(settings, "agents", "defaults")
     named = string(find(own, "workspace") or find(shared, "workspace"))
     return expand(named or default, Path.home())

@@ -90,10 +90,10 @@ def _untrusted(config: SettingsFile, file: SettingsFile, hooks: Hooks) -> Iterat
         waiting += all(state.get("trusted_hash") != digest for state in own)
         disabled += any(state.get("enabled") is False for state in own)
     if waiting:
-        detail = f"Codex skips a hook until you trust it, and {waiting} of ours are waiting"
+        detail = f"Codex skips a hook until you trust it, and {waiting} of Foreword's are waiting"
         yield Check(HOST, "fault", detail, TRUST)
     if disabled:
-        detail = f"{config.path} turns off {disabled} of our hooks"
+        detail = f"{config.path} turns off {disabled} of Foreword's hooks"
         yield Check(HOST, "fault", detail, "start `codex`, type /hooks, and turn them on")
 
 

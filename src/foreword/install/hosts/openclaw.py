@@ -83,7 +83,12 @@ def setup(target: Target) -> Setup:
             ),
         }
         found = [
-            Check(HOST, "fault", f"{ours.path} blocks our plugin", f"fix plugins.{key}")
+            Check(
+                HOST,
+                "fault",
+                f"{ours.path} blocks Foreword's plugin",
+                f"change plugins.{key} in that file to allow it",
+            )
             for key, is_shut in gates.items()
             if is_shut
         ]

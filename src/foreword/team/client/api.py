@@ -85,7 +85,9 @@ class Client:
             page = self._call("GET", "/memories", _Page, params=query)
             yield page.results
             if page.pagination is None and len(page.results) >= size:
-                raise RemoteError(f"{self.url} lists only {size} memories", "upgrade it", 422)
+                raise RemoteError(
+                    f"{self.url} lists only {size} memories", "upgrade the server", 422
+                )
             if not (page.results and page.pagination and page.pagination.has_more):
                 return
             offset += size
@@ -111,13 +113,15 @@ class Client:
     def _check(self, response: Response) -> None:
         if not 200 <= (status := response.status) < 300:
             cure = "check MEM0_API_KEY" if status in (401, 429) else "check its address and its log"
-            raise RemoteError(f"{self.url} answered {status}", cure, status)
+            raise RemoteError(f"{self.url} answered with status {status}", cure, status)
 
     def _decode(self, response: Response, shape: type[T]) -> T:
         try:
             return msgspec.convert(repaired(json.loads(response.body)), shape)
         except (ValueError, RecursionError, msgspec.ValidationError):
-            raise RemoteError(f"{self.url} is no memory server", "check its address") from None
+            raise RemoteError(
+                f"{self.url} does not answer like a memory server", "check its address"
+            ) from None
 
 
 _shared_client = cache(Client)  # so that all of a key's callers share its cooldowns
@@ -129,7 +133,9 @@ def client_of(request: Request, url: str = "") -> Client:
     if not (key := request.env.get("MEM0_API_KEY", "").strip()):
         raise RemoteError(f"there is no key for {url}", "set MEM0_API_KEY")
     if not key.isascii() or not key.isprintable():
-        raise RemoteError("MEM0_API_KEY has characters that no key has", "set it again")
+        raise RemoteError(
+            "MEM0_API_KEY contains characters that cannot be in a key", "set it again"
+        )
     return _shared_client(url, key, Transport.to(url, request.env))
 
 
@@ -147,4 +153,6 @@ def _base_url(url: str) -> str:
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             path = parts.path.rstrip("/").removesuffix("/api/v1").removesuffix("/mcp")
             return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
-    raise RemoteError("the server's address is no http(s) URL", "correct MEM0_URL or remote.url")
+    raise RemoteError(
+        "the server's address is not an http or https URL", "correct MEM0_URL or remote.url"
+    )

@@ -24,6 +24,7 @@ from foreword.team.client import importing, outbox, recall
 from foreword.team.client.api import Client, RemoteError, client_of, url_of
 from foreword.team.client.outbox import Outbox
 from foreword.team.client.sender import Sender
+from foreword.text.plurals import counted
 
 NAME = "remote store"
 
@@ -46,7 +47,9 @@ class Team:
     def push(self, request: Request) -> Pushed:
         """Queue the current memories that the server lacks, and retry what it refused."""
         if not request.settings.remote.enabled:
-            raise ForewordError('the remote store is off; set "remote": {"enabled": true} first')
+            raise ForewordError(
+                'the remote store is off; set "remote": {"enabled": true} in config.json first'
+            )
         url, project = client_of(request).url, self._projects.of(request)
         has_copy = copies.c.body.is_not(None) | (copies.c.ids.cast(Text) != "[]")
         has_copy |= memories.c.origin == "import"  # a teammate's, which is theirs to share
@@ -115,7 +118,9 @@ class Team:
             was_there = _client_for(request, label).delete(label.removeprefix(LABEL_PREFIX))
         except RemoteError as error:
             if error.status == 403:
-                raise ForewordError(f"{label} is another user's; ask them to forget it") from None
+                raise ForewordError(
+                    f"{label} belongs to another user; ask them to forget it"
+                ) from None
             raise
         if not was_there:
             raise _no_such(label)
@@ -140,8 +145,10 @@ class Team:
         else:
             is_expected = waiting or request.env.get("MEM0_URL")
             summary = "off: nothing is sent until remote.enabled is set" if is_expected else ""
-        summary += f"; {waiting} waiting" if waiting else ""
-        summary += f"; {refused} refused" if refused and summary else ""
+        summary += f"; {counted(waiting, 'change')} waiting to be sent" if waiting else ""
+        summary += (
+            f"; the server refused {counted(refused, 'change')}" if refused and summary else ""
+        )
         return {
             "summary": summary,
             "enabled": is_on,
@@ -161,10 +168,12 @@ class Team:
         found = [Check(NAME, "ok", f"{client.url} answers; redacted prompts and memories go there")]
         if _is_in_the_clear(client.url):
             cause = "the key and the text travel unencrypted"
-            found.append(Check(NAME, "note", cause, "use https"))
+            found.append(Check(NAME, "note", cause, "use an https address for the server"))
         if refused := self._counts()[1]:
-            cure = "see the server's log, then run `foreword memory push`"
-            found.append(Check(NAME, "fault", f"the server refused {refused} changes", cure))
+            cure = "look in the server's log for the cause, then run `foreword memory push`"
+            found.append(
+                Check(NAME, "fault", f"the server refused {counted(refused, 'change')}", cure)
+            )
         return found
 
     def _counts(self) -> tuple[int, int]:

@@ -75,7 +75,9 @@ def _search(
         client.search_cooldown.start()
         raise
     if (milliseconds := (time.monotonic() - started) * 1000) > request.settings.remote.timeout:
-        raise RemoteError(f"{client.url} took {milliseconds:.0f} ms", "raise remote.timeout")
+        raise RemoteError(
+            f"{client.url} took {milliseconds:.0f} ms", "raise the remote.timeout setting"
+        )
     client.search_cooldown.reset()
     client.send_cooldown.reset()
     wanted = [i for i in items[:ASKED] if i.repository in (None, repository) and i.is_current]

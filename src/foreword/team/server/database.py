@@ -34,7 +34,7 @@ def open_store(home: Path, env: Mapping[str, str]) -> Store:
         )
     except DBAPIError as error:
         raise ForewordError(
-            f"no database ({cause_of(error)}); check FOREWORD_DATABASE_URL"
+            f"the database cannot be opened ({cause_of(error)}); check FOREWORD_DATABASE_URL"
         ) from None
     if store.path and store.path.resolve() == (home / database.FILE_NAME).resolve():
         store.close()

@@ -17,7 +17,9 @@ def checked(tags: dict[str, Any], redact: Callable[[str], str]) -> dict[str, Any
         raise Refused(422, f"metadata is over {MAX_METADATA_BYTES >> 10} KB")
     repository = tags.get("repository") or ""
     if not isinstance(repository, str) or len(repository) > MAX_NAME_CHARS:
-        raise Refused(422, f"metadata.repository must be text of at most {MAX_NAME_CHARS} letters")
+        raise Refused(
+            422, f"metadata.repository must be text of at most {MAX_NAME_CHARS} characters"
+        )
     return dict(redacted(tags, redact))
 
 
