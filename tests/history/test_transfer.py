@@ -119,7 +119,7 @@ def test_a_format_that_drifted_is_a_warning_and_the_next_release_reads_it(
         session.write("utterance", f"message {number}")
     done = user.run("import", session.path)
     assert "warning: no messages were found" in done.stderr
-    assert "9 unknown" in done.stdout
+    assert "9 records of an unknown kind" in done.stdout
     assert "no conversation was found" in user.run("doctor", check=False).stdout
 
     monkeypatch.setattr(Parser, "parse", Parser._user)
