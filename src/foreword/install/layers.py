@@ -34,5 +34,5 @@ class Layers:
         path, value = next(self.values(*key.split(".")), (None, None))
         if value is not is_set_to:
             return []
-        detail = f"{path} sets {key} to {str(value).lower()}, so our hooks are skipped"
-        return [Check(self.host, "fault", detail, cure or f"remove {key}")]
+        detail = f"{path} sets {key} to {str(value).lower()}, so Foreword's hooks are skipped"
+        return [Check(self.host, "fault", detail, cure or f"remove {key} from that file")]

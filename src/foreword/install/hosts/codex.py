@@ -78,7 +78,7 @@ def _switched_off(config: SettingsFile, file: SettingsFile) -> Iterator[Check]:
     yield from Layers(HOST, Syntax.TOML, [config.path]).fault_if("features.hooks", False)
     for key in sorted(file.get().keys() - {"hooks", "description"}):
         detail = f"Codex skips all of {file.path}, as it does not know the key {key}"
-        yield Check(HOST, "fault", detail, f"remove {key}")
+        yield Check(HOST, "fault", detail, f"remove {key} from that file")
 
 
 def _untrusted(config: SettingsFile, file: SettingsFile, hooks: Hooks) -> Iterator[Check]:

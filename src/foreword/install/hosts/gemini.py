@@ -66,7 +66,7 @@ def _blockers(target: Target) -> Iterator[Check]:
     for path, names in settings.values("hooksConfig", "disabled"):  # the lists add up
         if spec.NAME in strings(names):
             cure = f"take {spec.NAME} out of hooksConfig.disabled"
-            yield Check(HOST, "fault", f"{path} turns off our hooks", cure)
+            yield Check(HOST, "fault", f"{path} turns off Foreword's hooks", cure)
     if settings.get("security", "folderTrust", "enabled") is not False and _is_distrusted(target):
         detail = f"Gemini CLI runs no hooks in {target.root}, which you chose not to trust"
         yield Check(HOST, "fault", detail, "start `gemini` there, and type /permissions")
