@@ -162,7 +162,7 @@ def show(
     """
     messages: list[Shown] = []
     for start, size in _pages(offset, limit, messages):
-        answer = link.read(operations.HISTORY_SHOW, session, start, size, all_projects=True)
+        answer = link.read(operations.HISTORY_SHOW, session, start, size, session != "last")
         messages += answer["messages"]
         # Another session may become the last before the next page is read.
         session = f"{answer['session']['host']}:{answer['session']['session']}"

@@ -61,6 +61,7 @@ class Found(TypedDict):
     matches: list[tuple[int, int]]
     words: list[str]
     offset: int
+    line: NotRequired[str]  # a tool call, in words
 
 
 class Summary(TypedDict):
@@ -152,6 +153,9 @@ class History:
             role=role,
         )
         found = [msgspec.structs.asdict(r) | {"time": times.iso(r.time)} for r in results]
+        with self._database.read() as connection:
+            lines = _tool_lines(connection, [r.message for r in results if r.role == "tool"])
+        found = [hit | lines.get(hit["message"], {}) for hit in found]
         return {"results": cast(list[Found], found)}
 
     def sessions(
@@ -281,6 +285,14 @@ def _named(connection: Connection, name: str, scope: tuple[int, ...], anywhere: 
         cure = "see `foreword history list --all-projects`"
         raise ForewordError(f"there is no session {name}{place}; {cure}")
     return row
+
+
+def _tool_lines(connection: Connection, ids: list[int]) -> dict[int, dict[str, str]]:
+    query = select(messages, _SESSIONS.folder).join(tables.sessions)
+    return {
+        row.id: {"line": tool_line(row.text, row.detail or {}, [], row.folder)}
+        for row in connection.execute(query.where(among(messages.c.id, ids)))
+    }
 
 
 def _described(connection: Connection, ids: Iterable[int]) -> list[Summary]:
