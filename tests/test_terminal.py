@@ -28,7 +28,9 @@ def shop(user):
 def test_a_session_is_shown_as_a_conversation(user, shop):
     text = user.on_terminal("history", "show", "last", env=PLAIN)
     assert text.startswith(f"Session {ID} in shop\nclaude-code · 2025-03-04 to 03-06 · 2 prompts\n")
-    assert "You  10:00\nWhy is the total wrong?\n\n  · Read cart.py\n  ✗ Failed: Bash pytest" in text
+    assert (
+        "You  10:00\nWhy is the total wrong?\n\n  · Read cart.py\n  ✗ Failed: Bash pytest" in text
+    )
     assert re.findall("── (.+) ──", text) == ["Tuesday, 2025-03-04", "Thursday, 2025-03-06"]
     assert "file_path" not in text and "def total" not in text
 
@@ -47,7 +49,7 @@ def test_the_list_shows_days_forks_and_projects_within_the_width(user, shop):
     shop.fork("copy").prompt("Try it another way. " * 20)
     user.settle()
     fork, first = user.on_terminal("history", "list", "--all-projects", env=PLAIN).splitlines()
-    assert first.split("  ")[-4:] == ["5250dc19", "shop", "claude-code", "Why is the total wrong?"]
+    assert first.endswith("  5250dc19  shop  claude-code  Why is the total wrong?")
     assert first.startswith("2025-03-04 to 03-06")
     assert "(fork of 5250dc19) Try it" in fork and len(fork) == 100
     assert "It is a fork of 5250dc19" in user.on_terminal("history", "show", "copy")

@@ -152,10 +152,12 @@ class History:
             file=file,
             role=role,
         )
-        found = [msgspec.structs.asdict(r) | {"time": times.iso(r.time)} for r in results]
         with self._database.read() as connection:
             lines = _tool_lines(connection, [r.message for r in results if r.role == "tool"])
-        found = [hit | lines.get(hit["message"], {}) for hit in found]
+        found = [
+            msgspec.structs.asdict(r) | {"time": times.iso(r.time)} | lines.get(r.message, {})
+            for r in results
+        ]
         return {"results": cast(list[Found], found)}
 
     def sessions(
@@ -193,7 +195,9 @@ class History:
         if session == "last":
             latest = self.sessions(request, 1, all_projects=all_projects)["sessions"]
             if not latest:
-                raise ForewordError("there are no sessions yet; `foreword import` reads past ones")
+                raise ForewordError(
+                    "no session is recorded here; `foreword import` reads past ones"
+                )
             session = f"{latest[0]['host']}:{latest[0]['session']}"
         scope = self._projects.scope(request)
         with self._database.read() as connection:
