@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from foreword.cli.main import COMMANDS
+from foreword.cli.main import COMMANDS, make_app
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,21 @@ def test_the_help_groups_and_describes_every_command(user):
     assert "Set up:\n  install" in text
     assert user.run().stdout == user.run("help").stdout == text
     assert "--all-projects" in user.run("help", "history", "list").stdout
+
+
+def test_every_subcommand_and_option_is_described():
+    def undescribed(app, path):
+        if not app.help:
+            yield path
+        if app.default_command:
+            for argument in app.assemble_argument_collection(parse_docstring=True):
+                if argument.show and not argument.parameter.help:
+                    yield f"{path} {argument.name}"
+        for name in app:
+            if not name.startswith("-"):
+                yield from undescribed(app[name], f"{path} {name}")
+
+    assert list(undescribed(make_app(), "foreword")) == []
 
 
 def test_a_command_loads_no_other(user):

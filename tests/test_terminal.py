@@ -66,7 +66,7 @@ def test_a_hit_is_the_passage_around_its_marked_words(user, shop):
 
 def test_a_hit_in_a_tool_call_is_not_json(user, shop):
     text = user.on_terminal("history", "search", "cart.py", "--role", "tool", env=PLAIN)
-    assert "5250dc19  Read cart.py\n" in text and '"' not in text
+    assert "5250dc19  Tool: Read cart.py\n" in text and '"' not in text
 
 
 def test_finding_nothing_says_where_else_to_look(user, shop):

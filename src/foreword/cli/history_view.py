@@ -44,12 +44,13 @@ def print_sessions(console: Console, sessions: list["Summary"], all_projects: bo
 def print_hits(console: Console, hits: list["Found"], all_projects: bool) -> None:
     for hit in hits:
         facts = [f"{_local(hit['time']):%Y-%m-%d %H:%M}", *[hit["project"]] * all_projects]
+        who = f"Tool: {hit['line']}" if "line" in hit else _speaker(hit["role"])
         heading = Text.assemble(
             (printable_line(" · ".join(facts)), "dim"),
             "  ",
             (_short(hit["session"]), "yellow"),
             "  ",
-            (printable_line(hit.get("line") or _speaker(hit["role"])), _colour(hit["role"])),
+            (printable_line(who), _colour(hit["role"])),
         )
         _print_line(console, heading)
         for line in _marked(hit).wrap(console, console.width - 2):
@@ -83,7 +84,7 @@ def print_conversation(console: Console, session: "Summary", messages: list["Sho
             )
             if question := message.get("question"):
                 console.print(Text(f"Asked: {printable_line(question)}", "dim"))
-            console.print(Text(printable(message["text"])))
+            console.out(printable(message["text"]), highlight=False)  # unwrapped, for copying
         elif message.get("failed"):
             _print_line(console, Text(f"  ✗ Failed: {printable_line(message['line'])}", "red"))
         else:
