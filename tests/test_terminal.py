@@ -127,3 +127,30 @@ def test_skipped_records_are_explained_in_sentences(user, shop):
         "· transcripts: skipped 1 record of an unknown kind in 1 transcript\n"
         "    After you upgrade Foreword, run `foreword import` to read them again.\n"
     ) in user.run("doctor", check=False).stdout
+
+
+def test_a_dry_run_shows_which_sessions_would_be_forgotten(user, shop):
+    command = ("history", "forget", "--all", "--dry-run")
+    assert "5250dc19  claude-code  Why is the total" in user.on_terminal(*command, env=PLAIN)
+    assert user.run(*command).stdout == f"{ID}\nWould forget 1 session (5 messages).\n"
+    assert user.json(*command) == {"sessions": [ID], "messages": 5}
+
+
+def test_status_says_whether_a_host_is_set_up(user):
+    user.repository()
+    assert "hosts      none is set up yet; run `foreword install`\n" in user.run("status").stdout
+    user.run("install", "claude-code")
+    assert "hosts      claude-code\n" in user.run("status").stdout
+
+
+def test_recall_is_not_silent_on_a_terminal(user):
+    user.repository()
+    assert user.on_terminal("recall", "hi") == "Nothing would be injected. --explain says why.\n"
+    assert user.run("recall", "hi").stdout == ""
+
+
+def test_the_last_session_is_this_project_s(user, shop):
+    user.repository(name="other")
+    Session(user, "newer").prompt("Start on the other thing.")
+    user.cwd = shop.folder
+    assert user.json("history", "show", "last")["session"]["session"] == ID

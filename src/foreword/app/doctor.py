@@ -52,6 +52,7 @@ class Doctor:
     def __init__(self, app: App) -> None:
         self._app, self._log = app, app.log
         self._features = {
+            "hosts": Feature(_hosts_status, _hosts_checks),
             "code": Feature(
                 lambda request: app.code.engine(request).status(request),
                 lambda request: app.code.engine(request).checks(request),
@@ -103,8 +104,6 @@ class Doctor:
         return [Check("memories", "ok", summary), *self._app.learner.checks(request)]
 
     def examine(self, request: Request) -> list[dict[str, str]]:
-        from foreword.install import checks as install_checks
-
         # Faults are read first, since the sample prompt of the hosts' check may clear some.
         faults = self._log.faults()
         checks = [
@@ -113,7 +112,6 @@ class Doctor:
             *_git(request),
             _data_folder(request),
         ]
-        checks += self._attempt(request, "hosts", install_checks.checks)
         for name, feature in self._features.items():
             checks += self._attempt(request, name, feature.checks)
         explained = [check.detail for check in checks if check.state == "fault"]
@@ -160,6 +158,21 @@ def _status_of(feature: Feature, request: Request) -> Status:
         return feature.status(request)
     except Exception as error:
         return {"summary": f"could not be checked ({describe(error)})"}
+
+
+def _hosts_status(request: Request) -> Status:
+    from foreword.install import manifest
+
+    installs, root = manifest.load(request.home).installs, str(request.workspace.root)
+    names = sorted({each.host for each in installs if not each.is_project or each.folder == root})
+    summary = ", ".join(names) or "none is set up yet; run `foreword install`"
+    return {"summary": summary, "installed": names}
+
+
+def _hosts_checks(request: Request) -> list[Check]:
+    from foreword.install import checks
+
+    return checks.checks(request)
 
 
 def _settings(request: Request) -> list[Check]:

@@ -211,11 +211,17 @@ def forget(
             until=until,
             dry_run=dry_run,
         )
+    summaries = answer.pop("summaries", [])
     if json:
         print_json(answer)
         return
-    for session in answer["sessions"] if dry_run else ():
-        print(printable(session))
+    if summaries and sys.stdout.isatty():
+        from foreword.cli import history_view
+
+        history_view.print_sessions(styled_console(), summaries, all_projects)
+    elif dry_run:
+        for session in answer["sessions"]:
+            print(printable(session))
     what = counted(len(answer["sessions"]), "session")
     size = counted(answer["messages"], "message")
     print(f"{'Would forget' if dry_run else 'Forgot'} {what} ({size}).")

@@ -63,7 +63,9 @@ def install(
 
 
 def uninstall(*hosts: str, project: Flag = False, dry_run: Flag = False) -> None:
-    """Take Foreword out of your coding CLIs, and stop the daemon. Your data stays.
+    """Take Foreword out of your coding CLIs. Your data stays.
+
+    It also stops the daemon.
 
     Parameters
     ----------
@@ -90,7 +92,7 @@ def _without_a_host() -> Iterator[str]:
 
     yield "No host was found, so no hooks were added."
     yield 'In a project, `foreword search "what you look for"` works without one.'
-    yield f"Once you have one of {', '.join(NAMES)}, run `foreword install` again."
+    yield f"Run `foreword install` again once you have one of these: {', '.join(NAMES)}."
     yield "If you have one already, name it, as in `foreword install codex`."
 
 
@@ -123,7 +125,7 @@ def _what_stays(request: "Request") -> Iterator[str]:
     from foreword.search import download
 
     if request.home.exists():
-        yield f"Your history and memories remain in {request.home}; delete it to lose them."
+        yield f"Your history and memories remain in {request.home}; delete that folder to erase them."
     yield f"The tool itself remains in {sys.prefix}; `{_removal_command()}` removes it."
     if cache_dir().exists():
         yield f"The grammars' cache remains in {cache_dir()}; it is safe to delete."

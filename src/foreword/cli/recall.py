@@ -31,6 +31,8 @@ def recall(prompt: str, /, *, explain: Flag = False, json: AsJson = False) -> No
         return
     if result["context"]:
         print(printable(result["context"]) if sys.stdout.isatty() else result["context"])
+    elif not explain and sys.stdout.isatty():
+        print("Nothing would be injected. --explain says why.")
     if explain:
         print("\nInjected:" if result["items"] else "Nothing would be injected.")
         for item in result["items"]:

@@ -108,6 +108,7 @@ class MessagePage(TypedDict):
 class Forgotten(TypedDict):
     sessions: list[str]
     messages: int
+    summaries: NotRequired[list[Summary]]  # of a dry run
 
 
 class History:
@@ -244,12 +245,14 @@ class History:
             count = connection.scalar(
                 select(func.count()).where(among(messages.c.session_id, names))
             )
-        if not dry_run:
-            queue.discard_set_aside(request.home, set(names.values()))
-            before_deleting = partial(self._forget_captured, request)
-            deletion.forget(self._index, self._scheduler.checkpoint, names, before_deleting)
-            self._settle_memories()  # the captured ones leave their own index
-        return {"sessions": list(names.values()), "messages": count or 0}
+            forgotten: Forgotten = {"sessions": list(names.values()), "messages": count or 0}
+            if dry_run:
+                return {**forgotten, "summaries": _described(connection, names)}
+        queue.discard_set_aside(request.home, set(names.values()))
+        before_deleting = partial(self._forget_captured, request)
+        deletion.forget(self._index, self._scheduler.checkpoint, names, before_deleting)
+        self._settle_memories()  # the captured ones leave their own index
+        return forgotten
 
     def expire(self, request: Request, here_only: bool = False) -> None:
         scope = self._projects.scope(request) if here_only else None

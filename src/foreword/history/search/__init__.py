@@ -53,7 +53,7 @@ def search(
 ) -> list[Result]:
     """Best first. A `scope` of None is every project. `file` keeps the sessions that touched it."""
     if not 1 <= top_k <= MAX_RESULTS:
-        raise ForewordError(f"{top_k} results cannot be given; ask for 1 to {MAX_RESULTS}")
+        raise ForewordError(f"ask for 1 to {MAX_RESULTS} results, not {top_k}")
     if role is not None and role not in ROLES:
         raise ForewordError(f"there is no role {role!r}; use one of {', '.join(ROLES)}")
     where = Filter(
