@@ -125,7 +125,7 @@ def _what_stays(request: "Request") -> Iterator[str]:
     from foreword.search import download
 
     if request.home.exists():
-        yield f"Your history and memories remain in {request.home}; delete that folder to erase them."
+        yield f"Your history and memories remain in {request.home}; delete it to erase them."
     yield f"The tool itself remains in {sys.prefix}; `{_removal_command()}` removes it."
     if cache_dir().exists():
         yield f"The grammars' cache remains in {cache_dir()}; it is safe to delete."

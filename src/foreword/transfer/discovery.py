@@ -30,7 +30,7 @@ def at(path: Path) -> Found:
         return found
     raise ForewordError(
         f"no transcript or export was recognised in {path}; `foreword import` with no path finds"
-        " the hosts' own"
+        " your sessions"
     )
 
 
