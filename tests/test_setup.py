@@ -17,7 +17,7 @@ def test_with_no_host_search_works_and_uninstall_names_what_stays(user):
     (programs / "git").symlink_to(shutil.which("git"))
     user.env["PATH"] = str(programs)
     advice = user.run("install").stdout
-    assert "No host was found" in advice and "run `foreword install` again" in advice
+    assert "No host was found" in advice and "Run `foreword install` again" in advice
     assert f'export PATH={BIN}:"$PATH"' in advice
     assert "PATH" not in user.run("install", env={"PATH": f"{programs}:{BIN}"}).stdout
     assert found(user, "refund") == ["a.py"]
