@@ -42,7 +42,8 @@ def is_named(id: str) -> Condition:
 def named(connection: Connection, visible: Condition, id: str) -> Memory:
     if found := store.find(connection, visible, is_named(id)):
         return found[0]
-    raise ForewordError(f"there is no memory {id[:50]!r} here; see `foreword memory list --all`")
+    cure = "It may have been forgotten; `foreword memory list --all` shows those that remain"
+    raise ForewordError(f"there is no memory {id[:50]!r} here. {cure}")
 
 
 def page(

@@ -43,6 +43,7 @@ _OFFERED: list[operations.Operation[..., object]] = [
     operations.MEMORY_GET,
     *_CHANGES,
     operations.MEMORY_OPENING,
+    operations.MEMORY_CLOSE_RULES,
     operations.MEMORY_PAIRS,
     operations.RECALL_PREVIEW,
     operations.STATS_SUMMARY,
