@@ -117,9 +117,9 @@ def in_full(connection: Connection, memory: Memory) -> View:
     }
 
 
-def host_of(connection: Connection, message_id: int) -> str | None:
+def host_of(connection: Connection, message_id: int) -> str:
     hosts = select(sessions.c.host).join_from(messages, sessions)
-    return connection.scalar(hosts.where(messages.c.id == message_id))
+    return str(connection.scalar(hosts.where(messages.c.id == message_id)))
 
 
 def _source(connection: Connection, memory: Memory) -> dict[str, Any] | None:
