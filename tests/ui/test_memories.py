@@ -211,10 +211,10 @@ def test_what_learn_found_is_reviewed_with_its_conflicts(user, page, url):
     assert "A model found 2 rules" in user.run("memory", "review").stdout
     page.goto(f"{url}#memories")
     page.get_by_role("link", name="To review").click()
-    expect(page.locator(".said .text")).to_have_text(
+    expect(page.locator(".said > .text")).to_have_text(
         ["pytest here!", "systemd runs it, not docker"]
     )
-    button(page, "Keep the newer").click()
+    button(page, "Use this instead").click()
     expect(page.locator(".detail .card")).to_have_count(1)
     button(page, "Reject").click()
     expect(page.get_by_text("Nothing to review")).to_be_visible()

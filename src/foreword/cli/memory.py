@@ -247,7 +247,7 @@ def forget(id: Id, /, *more: MoreIds, is_global: AnyScope = False, json: AsJson 
 def pin(id: Id, /, *, is_global: AnyScope = False, json: AsJson = False) -> None:
     """Make a memory a rule that is given before the others."""
     memory = link.call(operations.MEMORY_PIN, by_agent=is_agent_shell(), id=id, pinned=True)
-    _report(memory, json, "Pinned, so it is given before the other rules")
+    _report(memory, json, "Pinned")
 
 
 @app.command
@@ -300,7 +300,7 @@ def reject(id: Id, /, *, json: AsJson = False) -> None:
     _report(rejected, json, "Rejected, so it is no longer given")
 
 
-@app.command(alias="history")
+@app.command
 def show(id: Id, /, *, json: AsJson = False) -> None:
     """Show a memory, where it comes from, and every change to it."""
     memory = link.read(operations.MEMORY_GET, id=id)
@@ -308,6 +308,9 @@ def show(id: Id, /, *, json: AsJson = False) -> None:
         print_json({"results": [memory]})
     else:
         words.show_in_full(memory)
+
+
+app.command(show, name="history", show=False)
 
 
 def _approve(id: str, replaces: str | None) -> "View":

@@ -101,24 +101,26 @@ def show_opening(opening: "Opening") -> None:
         _show_indented(known)
     if unfit:
         count = counted(opening["unfit_total"], "rule")
-        print(f"\nNo room for {count}, given only when a prompt or an action calls for it:")
+        print(f"\nNo room for {count}, which will be given only when relevant:")
         _show_indented(unfit)
         print("To make room, shorten or reject a rule, or raise the setting `ruleBytes`.")
 
 
 def show_review(pairs: list["View"], learned: list["View"]) -> None:
-    for memory in pairs:
+    for id, memory in {pair["id"]: pair for pair in pairs}.items():
         print(f"Does this still hold? {quoted(memory)}")
-        keep = f"`foreword memory approve {memory['id']}`"
-        if remark := memory["remark"]:
-            print(f"  You said on {_date(remark['time'])}: {printable_line(remark['text'])}")
-            print(f"  Keep it with {keep}, or `reject` or `edit` it.\n")
-        elif newer := memory["conflict"]:
-            print(f"  A newer {newer['standing']} says {quoted(newer)}.")
-            print(f"  Keep both:      {keep}")
-            print(f"  Keep the older: `foreword memory reject {newer['id']}`")
-            replace = f"`foreword memory approve {newer['id']} --replaces {memory['id']}`"
-            print(f"  Keep the newer: {replace}\n")
+        for pair in (pair for pair in pairs if pair["id"] == id):
+            if remark := pair["remark"]:
+                print(f"  You said on {_date(remark['time'])}: {printable_line(remark['text'])}")
+            elif other := pair["conflict"]:
+                kind = f"A {other['standing']} of {_date(other['said_at'])}"
+                print(f"  {kind} may contradict it: {quoted(other)}")
+                print(
+                    f"    Use that instead: foreword memory approve {other['id']} --replaces {id}"
+                )
+                print(f"    Reject that:      foreword memory reject {other['id']}")
+        print(f"  Leave things as they are with `foreword memory approve {id}`,", end=" ")
+        print("or `reject` or `edit` it.\n")
     if learned:
         print(f"A model found {counted(len(learned), 'rule')} that you have not reviewed:")
         _show_indented(learned)

@@ -26,32 +26,46 @@ export async function review() {
     el("h2", {}, "To review"),
     el("p", {}, "The agent is given all of these until you decide."),
     pairs.length > 0 && el("h3", {}, "Do these still hold?"),
-    pairs.map((memory) => (memory.conflict ? conflict : remark)(memory)),
+    [...Map.groupBy(pairs, ({ id }) => id).values()].map(doubted),
     found.length > 0 && el("h3", {}, "Found by a model"),
-    found.map((memory) => card(quoted(memory), memory.source && source(memory), verdicts(memory, "Approve"))),
+    found.map((memory) => card(memory, memory.source && source(memory), "Approve")),
     rest > 0 && el("div.more", {}, meta(`${rest.toLocaleString()} more will appear as you review these.`)),
   ];
 }
 
-const card = (first, second, buttons) => el("div.card", {}, first, second, el("div.actions", {}, buttons));
+const card = (memory, evidence, keep) =>
+  el(
+    "div.card",
+    {},
+    quoted(memory),
+    evidence,
+    el(
+      "div.actions",
+      {},
+      action(keep, `approve ${memory.id}`, () => approve(memory.id)),
+      action("Reject", `reject ${memory.id}`, () => reject(memory.id)),
+    ),
+  );
 
-const verdicts = ({ id }, label) => [
-  action(label, `approve ${id}`, () => approve(id)),
-  action("Reject", `reject ${id}`, () => reject(id)),
-];
-
-function conflict(older) {
-  const newer = older.conflict;
-  const pair = `${older.id} ${newer.id}`;
-  return card([meta("Older"), quoted(older)], [meta("Newer"), quoted(newer)], [
-    action("Keep the older", `older ${pair}`, () => reject(newer.id)),
-    action("Keep the newer", `newer ${pair}`, () => approve(newer.id, older.id)),
-    action("Keep both", `both ${pair}`, () => approve(older.id)),
-  ]);
+// One card for a rule, since approving it dismisses every doubt about it.
+function doubted(pairs) {
+  const others = pairs.filter((pair) => pair.conflict).length;
+  const keep = ["It still holds", "Keep both"][others] ?? "Keep them all";
+  return card(pairs[0], pairs.map((pair) => (pair.conflict ? conflict : remark)(pair)), keep);
 }
 
-function remark(memory) {
-  const { remark } = memory;
-  const later = said("Later you said,", remark, remark.message_id, remark.text);
-  return card(quoted(memory), later, verdicts(memory, "It still holds"));
-}
+const conflict = ({ id, conflict: other }) =>
+  el(
+    "div.said",
+    {},
+    meta("This may contradict it:"),
+    quoted(other),
+    el(
+      "div.actions",
+      {},
+      action("Use this instead", `use ${other.id}`, () => approve(other.id, id)),
+      action("Reject this one", `drop ${other.id}`, () => reject(other.id)),
+    ),
+  );
+
+const remark = ({ remark }) => said("You said later,", remark, remark.message_id, remark.text);
