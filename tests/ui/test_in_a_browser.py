@@ -1,6 +1,5 @@
 import pytest
 from playwright.sync_api import expect
-from support.page import HOSTILE
 
 pytestmark = pytest.mark.browser
 
