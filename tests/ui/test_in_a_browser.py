@@ -17,5 +17,3 @@ def test_every_view_with_nothing_stored_by_keyboard(page, url):
     page.keyboard.press("/")
     page.keyboard.type("fix refund_invoice\n")
     expect(page.locator("pre").first).to_contain_text("more than was paid")
-
-
