@@ -185,7 +185,7 @@ def test_a_source_opens_at_its_marked_words(user, page, url):
     page.goto(f"{url}#memories/{stored(user)[PUSH]['id']}")
     expect(page.locator(".said mark", has_text="push")).to_be_in_viewport()
     page.get_by_role("link", name="Open the session there").click()
-    expect(page.locator(".timeline mark", has_text="push")).to_be_in_viewport()
+    expect(page.locator("article mark", has_text="push")).to_be_in_viewport()
 
 
 def test_the_rules_that_open_a_session_and_those_that_do_not_fit(user, page, url):
@@ -227,7 +227,7 @@ def test_a_later_remark_is_reviewed(user, page, url):
     user.settle()
     page.goto(f"{url}#memories/review")
     page.get_by_role("link", name="Open the session there").click()
-    expect(page.locator(".timeline")).to_contain_text(remark)
+    expect(page.locator("article").first).to_contain_text(remark)
     page.go_back()
     button(page, "It still holds").click()
     expect(page.get_by_text("Nothing to review")).to_be_visible()
