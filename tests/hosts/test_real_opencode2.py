@@ -139,3 +139,25 @@ def test_the_mcp_server_answers_and_its_result_is_not_recorded(user, model):
     request = cli.say("Hello.", wait, Step(tool="execute", arguments={"code": code}))
     assert "parcel.street" in request
     assert "parcel.street" not in json.dumps(history(user))
+
+
+def test_commands_and_scheduled_prompts_are_not_the_users_words(user, model):
+    rule = "From now on, always sign the release tag."
+    user.write({".opencode/commands/ship.md": f"---\ndescription: Ship\n---\n{rule}\n"})
+    user.run("install", "opencode")
+    cli = OpenCode2(user, model)
+    cli.say("Hello.")
+
+    def post(route, **body):
+        cli.run("api", "POST", f"/api/session/{cli.session}/{route}", "-d", json.dumps(body))
+
+    names = ["ship", "init", "review"]
+    for name in names:
+        post("command", name=name, text="version 2")
+    post("prompt", text="Never skip the build.", metadata={"schedule": {"id": "1"}})
+    request = cli.say("Thank you.")
+    assert rule in request
+    assert "Never skip the build." in request
+    typed = ["Hello.", *(f"/{name} version 2" for name in names), "Thank you."]
+    assert texts(history(user), "user") == typed
+    assert user.json("memory", "list")["results"] == []

@@ -48,3 +48,13 @@ def test_opencode_expands_a_skill(user, model):
         assert messages(user, name, "user") == [("user", session)]
     user.settle()
     assert user.json("memory", "list")["results"] == []
+
+
+def test_opencodes_commands_are_imported_as_they_were_typed(user, model):
+    user.repository({".opencode/command/ship.md": "Ship $1. Always sign the release tag."})
+    cli = OpenCode(user, model)
+    for command in "ship", "init":
+        output = cli.run("run", "--format", "json", "--command", command, "v2")
+        user.run("import")
+        name = json.loads(output.splitlines()[0])["sessionID"]
+        assert messages(user, name, "user") == [("user", f"/{command} v2")]

@@ -13,6 +13,7 @@ import json5
 
 from foreword.core.paths import write_atomically
 from foreword.errors import ForewordError
+from foreword.hosts.common import jsonc
 from foreword.hosts.common.fields import Json
 from foreword.install import json_edit, toml_edit
 
@@ -61,7 +62,7 @@ def updated(path: Path, content: bytes | None, syntax: Syntax, new: Json) -> byt
     bom, text = (BOM, text[1:]) if text.startswith(BOM) else ("", text)
     if syntax is Syntax.TOML:
         text = toml_edit.updated(text, old, new)
-    elif json_edit.without_comments(text).strip():
+    elif jsonc.without_comments(text).strip():
         text = json_edit.updated(text, old, new)
     else:
         text = json_edit.updated(f"{text}\n{{}}\n".lstrip(), old, new)
@@ -97,11 +98,11 @@ def write(path: Path, content: bytes, mode: int = 0o600) -> None:
 def _load(text: str, syntax: Syntax) -> Any:
     if syntax is Syntax.TOML:
         return tomllib.loads(text)
-    plain = text if syntax is Syntax.JSON else json_edit.without_comments(text)
+    plain = text if syntax is Syntax.JSON else jsonc.without_comments(text)
     if not plain.strip():
         return {}
     if syntax is Syntax.JSON5:
         with suppress(ValueError):  # most are plain JSON, which is read far faster
             return json.loads(text)
         return json5.loads(text)
-    return json.loads(json_edit.without_last_commas(plain) if syntax is Syntax.JSONC else plain)
+    return json.loads(jsonc.without_last_commas(plain) if syntax is Syntax.JSONC else plain)

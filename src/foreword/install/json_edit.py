@@ -11,15 +11,12 @@ from typing import Any
 
 import json5
 
-_STRING = r'"[^"\\]*(?:\\.[^"\\]*)*"'
-_COMMENT = r"//[^\r\n\u2028\u2029]*|/\*.*?\*/"
+from foreword.hosts.common.jsonc import COMMENT, STRING
+
 _TOKEN = re.compile(
-    rf"{_COMMENT}|({_STRING}|'[^'\\]*(?:\\.[^'\\]*)*'|[{{}}\[\],:]|[^\s\ufeff{{}}\[\],:/]+)",
+    rf"{COMMENT}|({STRING}|'[^'\\]*(?:\\.[^'\\]*)*'|[{{}}\[\],:]|[^\s\ufeff{{}}\[\],:/]+)",
     re.DOTALL,
 )
-_STRING_OR_COMMENT = re.compile(rf"({_STRING})|{_COMMENT}", re.DOTALL)
-# A comma that follows no member is kept, to be refused.
-_STRING_OR_LAST_COMMA = re.compile(rf"({_STRING}|[\[{{]\s*,)|,(?=\s*[}}\]])", re.DOTALL)
 _INDENT = re.compile(r"""^([ \t]+)["'\w]""", re.MULTILINE)
 _REST_OF_LINE = re.compile(r"(?:[ \t]*/\*(?:(?!\*/).)*\*/)*[ \t]*(?://[^\r\n]*)?(?=\r?\n)")
 
@@ -32,15 +29,6 @@ class _Node:
     end: int
     comma: int | None = None
     children: list["_Node"] = field(default_factory=list)
-
-
-def without_comments(text: str) -> str:
-    """Blanks take their place, so that an error's line and column stay true."""
-    return _STRING_OR_COMMENT.sub(lambda m: m[1] or re.sub(r"\S", " ", m[0]), text)
-
-
-def without_last_commas(text: str) -> str:
-    return _STRING_OR_LAST_COMMA.sub(lambda match: match[1] or " ", text)
 
 
 def updated(text: str, old: Any, new: Any) -> str:

@@ -158,6 +158,8 @@ def _correction(row: Row[Any], read: dict[str, Entry]) -> Entry | None:
         return entry if _is_within(entry, row) else None
     if row.text.startswith("/"):  # a command, of which the transcript may keep only the arguments
         return None
+    if entry.text.startswith("/"):  # a command, where the row holds what it expanded to
+        return entry
     return entry if entry.text.strip() != row.text.strip() and entry.text in row.text else None
 
 

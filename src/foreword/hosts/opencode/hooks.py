@@ -8,6 +8,7 @@ from foreword.hosts.base import Delivery, Host, Sessions
 from foreword.hosts.common.fields import Json, absolute, mapping, mappings, string
 from foreword.hosts.common.payloads import launch_event, said
 from foreword.hosts.opencode import HOST, database, origin, transcript
+from foreword.hosts.opencode.commands import Commands
 
 
 def events(payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]:
@@ -36,7 +37,9 @@ def events(payload: Json, delivery: Delivery, sessions: Sessions) -> list[Event]
             typed = f"/{string(command.get('command'))} {string(command.get('arguments'))}"
             return said(asking, Kind.PROMPT, typed.strip())
         case "chat.message":
-            return transcript.prompt(asking, mappings(output.get("parts")))
+            return transcript.prompt(
+                asking, mappings(output.get("parts")), Commands(base.folder, delivery.env)
+            )
         case "tool.execute.after":
             state = output | {"input": given.get("args")}
             return transcript.call(

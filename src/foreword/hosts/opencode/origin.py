@@ -4,6 +4,7 @@ import re
 
 from foreword.core.events import Kind
 from foreword.hosts.common.envelopes import is_envelope
+from foreword.hosts.common.fields import Json, mapping
 
 _DIRECTIVE = re.compile(r"\[(?:SYSTEM (?:DIRECTIVE|REMINDER)|(?:ALL )?BACKGROUND TASK)")
 _SENT_BY_PLUGIN = "<!-- OMO_INTERNAL_INITIATOR -->"
@@ -28,3 +29,9 @@ def classify(text: str) -> tuple[Kind, str]:
     if not words or _DIRECTIVE.match(words) or _SENT_BY_PLUGIN in words or is_envelope(words):
         return Kind.NOTICE, text
     return Kind.PROMPT, words
+
+
+def is_automatic(part: Json) -> bool:
+    """Version 2 labels a prompt that the agent scheduled, and one that works towards a goal."""
+    labels = mapping(part.get("metadata"))
+    return "schedule" in labels or labels.get("source") == "goal"

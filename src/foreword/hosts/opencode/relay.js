@@ -128,15 +128,15 @@ async function setup(host) {
   ];
 
   async function onPrompt(event) {
-    const { sessionID, messageID, prompt } = event;
+    const { sessionID, messageID, prompt, metadata } = event;
     const isFirst = !sessions.has(sessionID) && !(await host.session.context({ sessionID })).length;
     const session = await open(sessionID);
     if (isFirst) await ask("session.created", { sessionID });
     session.restored = undefined;
-    const output = { message: { id: messageID }, parts: [{ type: "text", text: prompt.text }] };
+    const output = { message: { id: messageID }, parts: [{ type: "text", text: prompt.text, metadata }] };
     const context = await ask("chat.message", { sessionID }, output);
     // Metadata is stored with the message, and is not taken for the user's text.
-    if (context) event.metadata = { ...event.metadata, foreword: context };
+    if (context) event.metadata = { ...metadata, foreword: context };
   }
 
   async function onRequest({ sessionID, messages }) {

@@ -1,9 +1,10 @@
 """OpenCode's sessions, from its database or from the output of `opencode export`."""
 
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
 from sqlite3 import Connection, Cursor
@@ -18,7 +19,8 @@ from foreword.hosts.common.parser import State, TranscriptParser
 from foreword.hosts.common.payloads import said
 from foreword.hosts.common.tools import as_text, tool_event
 from foreword.hosts.opencode import HOST, data_folder, database, version2
-from foreword.hosts.opencode.origin import classify
+from foreword.hosts.opencode.commands import Commands
+from foreword.hosts.opencode.origin import classify, is_automatic
 
 _EXPORT = re.compile(rb'\{\s*(?:"messages":\s*\[\s*\{\s*)?"(?:info":\s*\{|parts":\s*\[)')
 _PART_TYPES = frozenset(
@@ -82,13 +84,17 @@ def was_aborted(record: Json) -> bool:
     return mapping(record.get("error")).get("name") == "MessageAbortedError"
 
 
-def prompt(base: Event, parts: list[Json]) -> list[Event]:
+def prompt(base: Event, parts: list[Json], commands: Commands) -> list[Event]:
     """Synthetic parts are attachments and the host's own requests; ignored ones are notices."""
     texts = (part for part in parts if part.get("type") == "text")
     typed = [part for part in texts if not (part.get("synthetic") or part.get("ignored"))]
     if base.subagent:
         return said(base, Kind.SUBAGENT, text_of(typed).removeprefix(_BEFORE_TASK))
-    own = [classify(string(part.get("text"))) for part in typed]
+    own = [
+        classify(commands.as_typed(string(part.get("text"))))
+        for part in typed
+        if not is_automatic(part)
+    ]
     if words := "\n".join(text for kind, text in own if kind is Kind.PROMPT):
         return said(replace(base, attaches_mentions=True), Kind.PROMPT, words)
     return said(replace(base, accepts_context=False), Kind.NOTICE, text_of(typed))
@@ -111,6 +117,10 @@ class Parser(TranscriptParser[Json, State]):
 
     host = HOST
 
+    @cached_property
+    def commands(self) -> Commands:
+        return Commands(self.state.folder, os.environ)
+
     def records_in(self, document: Json) -> list[Json]:
         info = mapping(document.get("info"))
         info = mapping(info.get("location")) | info
@@ -132,7 +142,7 @@ class Parser(TranscriptParser[Json, State]):
         if info.get("role") == "user":
             if any(part.get("type") == "compaction" for part in parts):
                 return [replace(base, kind=Kind.COMPACTED)]
-            return prompt(base, parts)
+            return prompt(base, parts, self.commands)
         if info.get("role") != "assistant":
             return None
         kind = Kind.SUMMARY if info.get("summary") is True else Kind.ANSWER

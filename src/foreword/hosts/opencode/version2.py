@@ -13,8 +13,8 @@ def records(message: Json) -> list[Json] | None:
     info = {"id": message.get("id"), "time": message.get("time")}
     match string(message.get("type")):
         case "user":
-            text = string(message.get("text"))
-            return [{"info": info | {"role": "user"}, "parts": [_text(text)]}]
+            part = _text(string(message.get("text"))) | {"metadata": message.get("metadata")}
+            return [{"info": info | {"role": "user"}, "parts": [part]}]
         case "assistant":
             return [_answer(info, message)]
         case "compaction" if message.get("status") == "completed":
