@@ -1,5 +1,6 @@
 """The page's server: static files, and a relay to the daemon's operations."""
 
+import os
 import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -17,6 +18,7 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from foreword.app import operations
+from foreword.client import socket_path
 from foreword.core.agent_shell import is_agent_shell
 from foreword.core.paths import data_folder
 from foreword.daemon import link, lock
@@ -110,11 +112,10 @@ def _stamp(home: Path) -> str | None:
 
     None while no daemon runs, or an open page would start each one that left.
     """
-    if lock.holder(home) is None:
-        return None
     times = []
     for path in home.glob("*"):
         with suppress(OSError):
             if not path.name.endswith("-shm"):  # readers write to it too
                 times.append(path.stat().st_mtime_ns)
-    return str(sum(times))
+    is_serving = lock.holder(home) is not None and os.path.exists(socket_path(os.fsencode(home)))
+    return str(sum(times)) if is_serving else None

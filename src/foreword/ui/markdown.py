@@ -1,5 +1,7 @@
 """Messages as trees of plain elements, so that the page never parses stored text as HTML."""
 
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from markdown_it import MarkdownIt
@@ -7,6 +9,7 @@ from markdown_it.token import Token
 
 # A longer message is a pasted log, and slow to parse. It is shown as it is.
 MAX_CHARS = 30_000
+MAX_DEPTH = 50
 
 # An element is [tag, properties, *children], and a child is an element or a string.
 Element = list[Any]
@@ -22,16 +25,20 @@ def add_to(page: dict[str, Any]) -> None:
             message["markdown"] = tree(message["text"])
 
 
+@lru_cache(maxsize=512)  # an open session is asked for again whenever the store changes
 def tree(text: str) -> Element:
-    if len(text) > MAX_CHARS:
-        return ["pre", {}, text]
     root: Element = ["div", {}]
-    _build(_PARSER.parse(text), [root])
-    return root
+    with suppress(RecursionError):
+        if len(text) <= MAX_CHARS:
+            _build(_PARSER.parse(text), [root])
+            return root
+    return ["pre", {}, text]
 
 
 def _build(tokens: list[Token], open_elements: list[Element]) -> None:
     for token in tokens:
+        if len(open_elements) > MAX_DEPTH:
+            raise RecursionError
         parent = open_elements[-1]
         if token.type == "inline":
             _build(token.children or [], open_elements)

@@ -20,7 +20,8 @@ export function place() {
 // The present address with some changes. Naming a view starts afresh, in the same project.
 export function address(changes) {
   const now = place();
-  const { view = now.view, item, ...rest } = { ...(changes.view ? { project: now.project } : now), ...changes };
+  const kept = changes.view ? { project: now.project } : now;
+  const { view = now.view, item, ...rest } = { ...kept, ...changes };
   const query = new URLSearchParams(Object.entries(rest).filter(([, value]) => value)).toString();
   return `#${view}${item ? `/${encodeURIComponent(item)}` : ""}${query && `?${query}`}`;
 }

@@ -5,7 +5,7 @@ import { el, link, meta } from "./elements.js";
 import { count, day, days } from "./format.js";
 import { injection } from "./injection.js";
 import { bestMark } from "./marks.js";
-import { message } from "./message.js";
+import { message, speaker } from "./message.js";
 import { panel } from "./panel.js";
 
 const MESSAGES_A_PAGE = 300;
@@ -60,13 +60,14 @@ function pager({ offset, messages, total }) {
       : el("span", {}, label);
   const range = [offset + 1, offset + messages.length, total].map((n) => n.toLocaleString());
   const where = messages.length ? `${range[0]}–${range[1]} of ${range[2]}` : "Past the end";
-  const ways = [to(1, "First"), to(page - 1, "Earlier"), meta(where), to(page + 1, "Later"), to(pages, "Last")];
-  return el("div.pager", {}, ways);
+  const back = [to(1, "First"), to(page - 1, "Earlier")];
+  return el("div.pager", {}, back, meta(where), to(page + 1, "Later"), to(pages, "Last"));
 }
 
 function messageNodes({ session, messages }, given) {
   const nodes = [];
   const calls = [];
+  let lastSpeaker;
   const endRun = () => nodes.push(run(calls.splice(0)));
   for (const [index, one] of messages.entries()) {
     const previous = messages[index - 1];
@@ -83,7 +84,9 @@ function messageNodes({ session, messages }, given) {
     } else {
       endRun();
       const injections = given.get(one.id)?.map((each) => el("div.given", {}, injection(each)));
-      nodes.push(message(one), injections);
+      const goesOn = one.role === "assistant" && speaker(one) === lastSpeaker && !notes.length;
+      nodes.push(message({ ...one, goesOn }), injections);
+      if (one.role !== "tool") lastSpeaker = speaker(one);
     }
   }
   endRun();
@@ -97,5 +100,6 @@ function run(calls) {
   const failures = rest.filter(({ failed }) => failed).length;
   const label = `${rest.length} more tool calls${failures ? `, ${failures} failed` : ""}`;
   const open = hidden.some((line) => line.matches(".found"));
-  return [lines, el("details.calls", { id: `calls-${rest[0].id}`, open }, el("summary", {}, label), hidden)];
+  const id = `calls-${rest[0].id}`;
+  return [lines, el("details.calls", { id, open }, el("summary", {}, label), hidden)];
 }

@@ -13,7 +13,12 @@ export function el(spec, properties = {}, ...children) {
   return node;
 }
 
-export const meta = (...facts) => el("span.meta", {}, facts.filter(Boolean).join(" · "));
+// A quiet line of facts, which wraps between them.
+export function meta(...facts) {
+  const spans = facts.filter(Boolean).map((fact) => el("span", {}, fact));
+  return el("span.meta", {}, spans.map((span, index) => [index > 0 && " · ", span]));
+}
+
 export const tag = (text, good = false) => el(good ? "span.tag.good" : "span.tag", {}, text);
 
 // One of our own messages, with its `commands` set as code.

@@ -6,6 +6,7 @@ import { mark } from "./marks.js";
 
 const FOLD_CHARS = 1200;
 const FOLD_LINES = 20;
+const GIST_CHARS = 200;
 const SPEAKERS = {
   user: "You",
   guest: "Someone else",
@@ -23,13 +24,18 @@ const EVENTS = {
   clear: "Context cleared",
   interrupt: "Interrupted",
 };
+// The tags that hosts put around a notice, and a terminal's colour codes.
+const WRAPPING = /<\/?[\w-]+(?: [^<>]*)?>|\x1b\[[\d;]*m/g;
 const TODO_SIGNS = { completed: "✓", in_progress: "▸" };
 
 export const speaker = ({ role, subagent }) =>
   subagent && role === "assistant" ? "Subagent" : (SPEAKERS[role] ?? role);
 
+// With `goesOn`, the speaker is the last one still, and is not named again.
 export function message(one) {
-  if (one.role === "event") return el("p.event", {}, meta(EVENTS[one.text] ?? one.text, clock(one.time)));
+  if (one.role === "event") {
+    return el("p.event", {}, meta(EVENTS[one.text] ?? one.text, clock(one.time)));
+  }
   const { message, words } = place();
   const isFound = `${one.id}` === message;
   const marked = (node) => (isFound ? mark(node, words) : node);
@@ -43,7 +49,8 @@ function speech(one, isFound, marked) {
   const { role, text, time, question } = one;
   const isLong = text.length > FOLD_CHARS || text.split("\n").length > FOLD_LINES;
   const body = marked(markdown(one));
-  const facts = meta(speaker(one), clock(time), question && `asked: ${question}`);
+  const asked = question && `in answer to: ${question}`;
+  const facts = !(one.goesOn && !isFound) && meta(speaker(one), clock(time), asked);
   return el(`article.message.${role}`, {}, facts, body, isLong && folder(body, !isFound));
 }
 
@@ -80,8 +87,8 @@ function step(one, open, marked) {
 }
 
 function gist({ text, todos }) {
-  if (!todos) return text.slice(0, 200);
-  return todos.map(({ text, id }) => text || `task ${id}`).join(" · ").slice(0, 200);
+  const words = todos?.map(todoText).join(" · ") ?? text.replace(WRAPPING, " ").trim();
+  return words.slice(0, GIST_CHARS);
 }
 
 function toolDetail({ text, output_at }) {
@@ -91,9 +98,11 @@ function toolDetail({ text, output_at }) {
   return el("div", {}, el("pre", {}, given), output && el("pre.output", {}, output));
 }
 
+const todoText = ({ text, id }) => text || `task ${id}`;
+
 function todoList(todos) {
-  const item = ({ text, id, status }) =>
-    el("p", { title: status }, `${TODO_SIGNS[status] ?? "○"} ${text || `task ${id}`}`);
+  const item = (todo) =>
+    el("p", { title: todo.status }, `${TODO_SIGNS[todo.status] ?? "○"} ${todoText(todo)}`);
   return el("div", {}, todos.map(item));
 }
 

@@ -17,9 +17,10 @@ export function panel(spec, keys, draw, { live = true, after } = {}) {
   node.reload = async () => {
     const turn = (latest = { state: wanted() });
     isBusy = true;
+    node.ariaBusy = drawnFor !== turn.state; // dims what belongs to the last address
     const nodes = await (async () => draw(place()))().catch((error) => failure(error, node));
     if (turn !== latest) return;
-    isBusy = false;
+    node.ariaBusy = isBusy = false;
     const [isFirst, moved] = [!drawnFor, drawnFor !== turn.state];
     drawnFor = turn.state;
     patch(node, nodes);
@@ -43,7 +44,8 @@ export function panel(spec, keys, draw, { live = true, after } = {}) {
 function failure(error, node) {
   const text = error.message.replace(/^\p{Ll}/u, (first) => first.toUpperCase());
   const retry = el("button", { onclick: node.reload }, "Try again");
-  const back = place().item && link({ view: place().view }, "Back to the list");
-  const home = place().project && link({ view: place().view, project: "" }, "Go to this folder's project");
+  const { view, item, project } = place();
+  const back = item && link({ view }, "Back to the list");
+  const home = project && link({ view, project: "" }, "Go to this folder's project");
   return Object.assign(empty(text, retry, back || home), { role: "alert" });
 }

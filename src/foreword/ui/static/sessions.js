@@ -89,6 +89,6 @@ async function hits(query) {
 
 function hitRow(hit) {
   const facts = meta(everywhere() && hit.project, speaker(hit), day(hit.time), hit.host);
-  const excerpt = mark(el("span.excerpt", {}, hit.excerpt), hit.words);
+  const excerpt = mark(el("span.excerpt", {}, hit.excerpt.replace(/\*\*|`/g, "")), hit.words);
   return row(opening(hit, hit.words.join(" ")), excerpt, facts);
 }
