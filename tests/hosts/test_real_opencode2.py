@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 from support.clis import OpenCode
+from support.given import files_by_prompt
 from support.mock_model import MockModel, Step
+from support.sessions import listed
 
 pytestmark = pytest.mark.hosts
 
@@ -127,6 +129,9 @@ def test_a_fork_does_not_repeat_what_it_took_over(user, model):
     assert user.settle()["faults"] == []
     stored = user.run("export").stdout
     assert (stored.count("closes at noon"), stored.count("opens at six")) == (1, 1)
+    (fork,) = set(listed(user)) - {cli.session}
+    prompts = [text for text, _ in files_by_prompt(user, fork, "opencode")]
+    assert prompts == ["The warehouse closes at noon.", "The warehouse opens at six."]
 
 
 def test_the_mcp_server_answers_and_its_result_is_not_recorded(user, model):

@@ -25,6 +25,9 @@ class MockModel(ThreadingHTTPServer):
         self.default = Step()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
+    def script_for(self, request):
+        return self.script
+
     def close(self):
         self.shutdown()
         self.server_close()
@@ -41,7 +44,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         # Requests for a title or a summary offer no tools, and do not use up the script.
         is_turn = bool(request.get("tools")) or route == "responses"
-        step = self.server.script.pop(0) if is_turn and self.server.script else None
+        script = self.server.script_for(request)
+        step = script.pop(0) if is_turn and script else None
         step = step or self.server.default
         events = _APIS[route](step, uuid4().hex)
         if route == "generateContent":
@@ -85,7 +89,11 @@ def _anthropic(step, unique):
 def _openai_responses(step, unique):
     content = [{"type": "output_text", "text": step.text}]
     item = {"type": "message", "id": f"msg_{unique}", "role": "assistant", "content": content}
-    if step.tool:
+    if step.tool and isinstance(step.arguments, dict):
+        namespace, _, name = step.tool.rpartition(".")
+        item = {"type": "function_call", "call_id": unique, "name": name, "namespace": namespace}
+        item["arguments"] = json.dumps(step.arguments)
+    elif step.tool:
         item = {"type": "custom_tool_call", "call_id": unique, "name": step.tool}
         item["input"] = step.arguments
     usage = {"input_tokens": step.tokens, "output_tokens": 1, "total_tokens": step.tokens + 1}

@@ -28,6 +28,9 @@ def stats(
     """Show how Foreword helped, and what that cost.
 
     A reply is on target when the agent reads or edits a file that it named, before the next prompt.
+    A rule counts as repeated when a later prompt of yours states it again: in the same words, or
+    in any words once `learn` has read that prompt. Requests restored are your messages that were
+    given back after a compaction. Tokens are estimated at four bytes each.
 
     Parameters
     ----------
