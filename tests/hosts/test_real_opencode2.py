@@ -129,9 +129,17 @@ def test_a_fork_does_not_repeat_what_it_took_over(user, model):
     assert user.settle()["faults"] == []
     stored = user.run("export").stdout
     assert (stored.count("closes at noon"), stored.count("opens at six")) == (1, 1)
+
+
+def test_a_fork_shows_what_came_with_each_prompt(user, model):
+    user.run("install", "opencode")
+    cli = OpenCode2(user, model)
+    cli.say(QUESTION)
+    cli.run("run", "--session", cli.session, "--fork", stdin="Hello.")
+    user.run("import")
     (fork,) = set(listed(user)) - {cli.session}
-    prompts = [text for text, _ in files_by_prompt(user, fork, "opencode")]
-    assert prompts == ["The warehouse closes at noon.", "The warehouse opens at six."]
+    expected = [(QUESTION, ["billing/refunds.py"]), ("Hello.", [])]
+    assert files_by_prompt(user, fork, "opencode") == expected
 
 
 def test_the_mcp_server_answers_and_its_result_is_not_recorded(user, model):

@@ -50,7 +50,9 @@ def _on_target(counts: Counts) -> Figure:
     used, named = counts["prompts_with_a_file_used"], counts["prompts_with_files"]
     if not named:
         return Figure(title=title, value="–", detail="no reply has named a file")
-    detail = f"the agent opened a named file after {used:,} of {counted(named, 'reply')} with code"
+    detail = (
+        f"{used:,} of {counted(named, 'reply')} with code named a file that the agent then used"
+    )
     return Figure(title=title, value=f"{used / named:.0%}", detail=detail)
 
 
@@ -72,7 +74,11 @@ def _repeated(counts: Counts) -> Figure:
 
 def _restored(counts: Counts) -> Figure:
     restores = counts["restores"]
-    detail = f"after {counted(restores, 'compaction')}" if restores else "no compaction lost any"
+    detail = (
+        f"after {counted(restores, 'compaction')}"
+        if restores
+        else "this happens after a compaction"
+    )
     value = f"{counts['requests_restored']:,}"
     return Figure(title="Requests restored", value=value, detail=detail)
 

@@ -5,7 +5,7 @@ import { day } from "./format.js";
 
 const LEAST_WEIGHT = 0.005;
 const SPEAKERS = { user: "You said", assistant: "The agent said" };
-const NAMES = { code: "Code", pointer: "Pointer", rule: "Rule", restored: "Restored", start: "Where the work stood" };
+const NAMES = { code: "Code", pointer: "File named", rule: "Rule", restored: "Restored", start: "Where the work stood" };
 
 // `facts` are short strings or tags, such as why it was left out.
 export function item(one, ...facts) {

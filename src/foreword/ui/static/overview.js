@@ -7,7 +7,7 @@ import { fold } from "./items.js";
 import { panel } from "./panel.js";
 
 const DAYS = 30;
-const RULES_UNFOLDED = 8;
+const RULES_UNFOLDED = 5;
 const MARKS = { ok: "✓", note: "·", fault: "✗" };
 
 export function overview() {
@@ -33,9 +33,11 @@ async function summary() {
 
 async function nothingYet() {
   const elsewhere = !everywhere() && (await call("stats.summary", { days: DAYS, all_projects: true })).prompts;
+  const nextStep = elsewhere
+    ? "Start your agent here, and its results will appear."
+    : "If you have not yet, run `foreword install`, and then start your agent.";
   return empty(
-    `No prompts were answered ${everywhere() ? "" : "in this project "}in the last ${DAYS} days. ` +
-      (elsewhere ? "Start your agent here." : "Run `foreword install`, then start your agent. Imported sessions do not count here."),
+    `No prompts were answered${everywhere() ? "" : " in this project"}. ${nextStep}`,
     elsewhere > 0 && link({ project: ALL_PROJECTS }, `See ${count(elsewhere, "prompt")} in other projects`),
     link({ view: "try" }, "Try a prompt"),
   );
@@ -76,10 +78,10 @@ function chart(byDay) {
     const { prompts, prompts_with_context: given, prompts_with_a_file_used: used } = totals.get(name) ?? {};
     if (!prompts) return el("span");
     const title = `${name}: ${count(prompts, "prompt")}, ${given} got context, ${used} on target`;
-    return el("span", { title }, bar("asked", prompts), bar("given", given), bar("used", used));
+    return el("span", { title }, bar("asked", prompts), bar("answered", given), bar("used", used));
   });
   const ariaLabel = columns.map(({ title }) => title).filter(Boolean).join("; ");
-  const legend = Object.entries({ asked: "all", given: "got context", used: "on target" });
+  const legend = Object.entries({ asked: "all", answered: "got context", used: "on target" });
   return el(
     "div.card",
     {},
