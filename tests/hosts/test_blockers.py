@@ -115,7 +115,7 @@ def test_the_systems_policy(tmp_path, monkeypatch, platform, system):
 
 def test_codex_skips_a_file_of_hooks_with_a_key_that_it_does_not_know(tmp_path):
     (found,) = blockers(tmp_path, "codex", {"home/.codex/hooks.json": {"$schema": "", "hooks": {}}})
-    assert (found.state, found.cure) == ("fault", "remove $schema")
+    assert (found.state, found.cure) == ("fault", "remove $schema from that file")
 
 
 def test_copilot_needs_trust_for_a_projects_hooks_alone(tmp_path):

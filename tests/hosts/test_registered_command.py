@@ -192,7 +192,7 @@ def test_doctor_runs_the_command_in_the_settings_and_mends_it(user):
     settings.write_text(settings.read_text().replace("[ -r", "exit 2; [ -r"))
     launcher(user, "opencode").unlink()
     found = "\n".join(faults())
-    assert "exited with 2" in found
+    assert "exited with status 2" in found
     assert "opencode hook" in found
     assert faults("--fix") == []
     assert b"lighthouse" not in user.stored_bytes()

@@ -268,7 +268,7 @@ def test_a_server_that_hangs_costs_no_local_memory_and_is_then_skipped(user, sto
 def test_a_wrong_key_is_a_fault_with_its_cure(user, store):
     user.env["MEM0_API_KEY"] = "wrong"
     done = user.run("doctor", check=False)
-    assert done.returncode == 1 and "check MEM0_API_KEY" in done.stdout
+    assert done.returncode == 1 and "Check MEM0_API_KEY" in done.stdout
 
 
 def test_a_pulled_store_keeps_dates_and_tags_and_is_not_sent_back(user, store):
