@@ -56,6 +56,7 @@ def test_a_rule_is_shown_as_text_with_a_link_until_it_is_forgotten(user, page, u
     given = open_session(page, url).first
     expect(given).to_contain_text("as the session started")
     expect(given).to_contain_text(RULE)
+    expect(given).to_contain_text("first said on")
     given.get_by_role("link", name="Open the memory").click()
     expect(page).to_have_url(f"{url}#memories/{rule['id']}")
     page.go_back()

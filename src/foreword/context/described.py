@@ -11,7 +11,7 @@ from foreword.storage.database import Database
 from foreword.storage.lists import among
 from foreword.storage.tables.context import injected_items, injected_quotes, injections
 from foreword.storage.tables.history import messages, sessions
-from foreword.storage.tables.memory import memory_events
+from foreword.storage.tables.memory import memories, memory_events
 from foreword.text.cutting import ELLIPSIS
 from foreword.text.frames import one_line
 
@@ -38,6 +38,7 @@ class Described(TypedDict):
     memory: str | None  # its label, if it is one of this machine's memories
     quote: Quoted | None
     used: NotRequired[bool | None]  # None where use cannot be observed
+    first_said: NotRequired[str | None]  # of a memory
     reason: NotRequired[str]  # why it was passed over
 
 
@@ -63,7 +64,8 @@ def recorded(connection: Connection, ids: list[int]) -> dict[int, list[Described
     item, quote = injected_items.c, injected_quotes.c
     is_its_quote = (quote.injection_id == item.injection_id) & (quote.position == item.position)
     query = (
-        select(injected_items, memory_events.c.new_text, sessions.c.name, sessions.c.host)
+        select(injected_items, memory_events.c.new_text, memories.c.created_at)
+        .add_columns(sessions.c.name, sessions.c.host)
         .add_columns(
             quote.text,
             quote.message_id,
@@ -71,6 +73,7 @@ def recorded(connection: Connection, ids: list[int]) -> dict[int, list[Described
         )
         .join_from(injected_items, injections)
         .outerjoin(memory_events, memory_events.c.id == item.revision)
+        .outerjoin(memories, memories.c.uuid == memory_events.c.memory)
         .outerjoin(injected_quotes, is_its_quote)
         .outerjoin(sessions, sessions.c.id == quote.session_id)
         .where(among(item.injection_id, ids))
@@ -91,6 +94,7 @@ def recorded(connection: Connection, ids: list[int]) -> dict[int, list[Described
                 "memory": row.label if row.new_text else None,
                 "quote": quoted if row.text else None,
                 "used": row.used,
+                "first_said": row.created_at and times.iso(row.created_at),
             }
         )
     return found

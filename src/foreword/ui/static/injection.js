@@ -19,12 +19,14 @@ export function injection(given) {
   const isRestore = items.some(({ tier }) => tier === "restored");
   let occasion = OCCASIONS[isRestore && kind === "start" ? "compacted" : kind];
   if (isLoose) occasion = "with a message that is not stored";
-  if (missed) return el("p.injection.missed", {}, "Foreword missed its deadline, so the agent got nothing.");
+  if (missed)
+    return el("p.injection.missed", {}, "Foreword missed its deadline, so the agent got nothing.");
   if (!bytes) return !isLoose ? el("p.injection.silent", {}, "Foreword added nothing") : el("span");
 
   const rules = items.filter(({ tier }) => tier === "rule");
   const folded = rules.length > RULES_UNFOLDED ? rules : [];
-  const draw = (one) => item(one, one.tier === "restored" && requests > 0 && `${count(requests, "request")} of yours`);
+  const draw = (one) =>
+    item(one, one.tier === "restored" && requests > 0 && `${count(requests, "request")} of yours`);
   const heading = meta(`Foreword gave ${receiver}${occasion ? `, ${occasion}` : ""}`);
   heading.title = `${count(bytes, "byte")} in ${milliseconds.toFixed(0)} ms`;
   return el(

@@ -5,13 +5,23 @@ import { day } from "./format.js";
 
 const LEAST_WEIGHT = 0.005;
 const SPEAKERS = { user: "You said", assistant: "The agent said" };
-const NAMES = { code: "Code", pointer: "File named", rule: "Rule", restored: "Restored", start: "Where the work stood" };
+const NAMES = {
+  code: "Code",
+  pointer: "File named",
+  rule: "Rule",
+  restored: "Restored",
+  start: "Where the work stood",
+};
 
 // `facts` are short strings or tags, such as why it was left out.
 export function item(one, ...facts) {
-  const { tier, label, text, memory, quote, used } = one;
+  const { tier, label, text, memory, quote, used, first_said } = one;
   const use = typeof used === "boolean" && tag(used ? "used" : "not used", used);
-  const about = [el("strong", {}, nameOf(one)), memory && link({ view: "memories", item: memory }, "Open the memory")];
+  const about = [
+    el("strong", {}, nameOf(one)),
+    first_said && `first said on ${day(first_said)}`,
+    memory && link({ view: "memories", item: memory }, "Open the memory"),
+  ];
   if (!memory && quote?.source) about.push(sourceOf(quote));
   let body;
   if (tier === "code" || tier === "pointer") {
@@ -20,14 +30,18 @@ export function item(one, ...facts) {
   } else if (tier === "restored" || tier === "start") {
     body = quote ? fold("The text", el("p.text", {}, quote.text)) : notKept(label);
   } else if (memory) {
-    body = [el("p.text", {}, text), quote && el("p.text.aside", {}, quote.text, " ", quote.source && sourceOf(quote))];
+    body = [
+      el("p.text", {}, text),
+      quote && el("p.text.aside", {}, quote.text, " ", quote.source && sourceOf(quote)),
+    ];
   } else {
     body = quote || text ? el("p.text", {}, quote?.text ?? text) : notKept(label);
   }
   return el(`div.item.${tier}`, {}, el("div.about", {}, about, use, facts, reasons(one)), body);
 }
 
-export const fold = (title, ...content) => el("details.fold", {}, el("summary", {}, title), content);
+export const fold = (title, ...content) =>
+  el("details.fold", {}, el("summary", {}, title), content);
 
 const isTeams = (label) => label.startsWith("r-");
 
@@ -44,7 +58,9 @@ function sourceOf({ text, source }) {
 }
 
 function notKept(label) {
-  const why = isTeams(label) ? "It is on your team's server, and no copy is kept here." : "Its text is no longer stored.";
+  const why = isTeams(label)
+    ? "It is on your team's server, and no copy is kept here."
+    : "Its text is no longer stored.";
   return el("p.aside", {}, why);
 }
 
@@ -58,5 +74,9 @@ function reasons({ tier, label, score, why }) {
     bar.style.width = `${(100 * Math.abs(weight)) / Math.abs(weights[0][1])}%`;
     return [el("span", {}, signal.replaceAll("_", " ")), bar, el("span", {}, weight.toFixed(2))];
   });
-  return fold("Why", el("p.aside", {}, `${label} scored ${score.toFixed(2)}`), el("div.why", {}, bars));
+  return fold(
+    "Why",
+    el("p.aside", {}, `${label} scored ${score.toFixed(2)}`),
+    el("div.why", {}, bars),
+  );
 }

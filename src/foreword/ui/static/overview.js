@@ -32,20 +32,28 @@ async function summary() {
 }
 
 async function nothingYet() {
-  const elsewhere = !everywhere() && (await call("stats.summary", { days: DAYS, all_projects: true })).prompts;
+  const elsewhere =
+    !everywhere() && (await call("stats.summary", { days: DAYS, all_projects: true })).prompts;
   const nextStep = elsewhere
     ? "Start your agent here, and its results will appear."
     : "If you have not yet, run `foreword install`, and then start your agent.";
   return empty(
     `No prompts were answered${everywhere() ? "" : " in this project"}. ${nextStep}`,
-    elsewhere > 0 && link({ project: ALL_PROJECTS }, `See ${count(elsewhere, "prompt")} in other projects`),
+    elsewhere > 0 &&
+      link({ project: ALL_PROJECTS }, `See ${count(elsewhere, "prompt")} in other projects`),
     link({ view: "try" }, "Try a prompt"),
   );
 }
 
 function tiles(figures) {
   const tile = ({ title, value, detail }) =>
-    el("section.card", { ariaLabel: title }, el("strong", {}, title), el("span.figure", {}, value), el("span.meta", {}, sentence(detail)));
+    el(
+      "section.card",
+      { ariaLabel: title },
+      el("strong", {}, title),
+      el("span.figure", {}, value),
+      el("span.meta", {}, sentence(detail)),
+    );
   return el("div.tiles", {}, figures.map(tile));
 }
 
@@ -55,10 +63,18 @@ function rules(all) {
       "div.item",
       {},
       link({ view: "memories", item: id }, text),
-      meta(sessions ? `given in ${count(sessions, "session")}` : "not given", repeated && `you repeated it ${count(repeated, "time")}`),
+      meta(
+        sessions ? `given in ${count(sessions, "session")}` : "not given",
+        repeated && `you repeated it ${count(repeated, "time")}`,
+      ),
     );
   const rest = all.slice(RULES_UNFOLDED);
-  return el("div.card.rules", {}, all.slice(0, RULES_UNFOLDED).map(rule), rest.length > 0 && fold(`${rest.length} more`, rest.map(rule)));
+  return el(
+    "div.card.rules",
+    {},
+    all.slice(0, RULES_UNFOLDED).map(rule),
+    rest.length > 0 && fold(`${rest.length} more`, rest.map(rule)),
+  );
 }
 
 function chart(byDay) {
@@ -75,17 +91,29 @@ function chart(byDay) {
     return node;
   };
   const columns = days.map((name) => {
-    const { prompts, prompts_with_context: given, prompts_with_a_file_used: used } = totals.get(name) ?? {};
+    const {
+      prompts,
+      prompts_with_context: given,
+      prompts_with_a_file_used: used,
+    } = totals.get(name) ?? {};
     if (!prompts) return el("span");
     const title = `${name}: ${count(prompts, "prompt")}, ${given} got context, ${used} on target`;
     return el("span", { title }, bar("asked", prompts), bar("answered", given), bar("used", used));
   });
-  const ariaLabel = columns.map(({ title }) => title).filter(Boolean).join("; ");
+  const ariaLabel = columns
+    .map(({ title }) => title)
+    .filter(Boolean)
+    .join("; ");
   const legend = Object.entries({ asked: "all", answered: "got context", used: "on target" });
   return el(
     "div.card",
     {},
-    el("div.legend", {}, legend.map(([kind, text]) => el("span", {}, el(`i.${kind}`), text)), `at most ${highest.toLocaleString()} a day`),
+    el(
+      "div.legend",
+      {},
+      legend.map(([kind, text]) => el("span", {}, el(`i.${kind}`), text)),
+      `at most ${highest.toLocaleString()} a day`,
+    ),
     el("div.chart", { role: "img", ariaLabel }, columns),
     el("div.axis", {}, meta(days[0]), meta("today")),
   );
@@ -98,7 +126,12 @@ async function checks() {
   const passed = all.filter(({ state }) => state === "ok");
   return [
     el("h3", {}, faults.length ? count(faults.length, "fault") : "Health"),
-    el("div.card", {}, [...faults, ...notes].map(check), fold(`${count(passed.length, "check")} passed`, passed.map(check))),
+    el(
+      "div.card",
+      {},
+      [...faults, ...notes].map(check),
+      fold(`${count(passed.length, "check")} passed`, passed.map(check)),
+    ),
   ];
 }
 

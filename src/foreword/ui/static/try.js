@@ -23,7 +23,12 @@ export function tryPrompt() {
   const after = () => (waiting.textContent = "");
   const result = panel("div.tried", ["project", "prompt"], load, { live: false, after });
 
-  const form = el("form", {}, box, el("div.actions", {}, el("button.primary", {}, "Show what the agent would get"), waiting));
+  const form = el(
+    "form",
+    {},
+    box,
+    el("div.actions", {}, el("button.primary", {}, "Show what the agent would get"), waiting),
+  );
   form.onsubmit = (event) => {
     event.preventDefault();
     return box.value === place().prompt ? result.reload() : go({ prompt: box.value });
@@ -44,20 +49,31 @@ async function preview(prompt) {
   const bearing = rules.filter(isAmong(items));
   const others = rules.filter((rule) => !bearing.includes(rule));
   return [
-    everywhere() && el("p.meta", {}, "A prompt belongs to one project, so this is tried in the page's own."),
+    everywhere() &&
+      el("p.meta", {}, "A prompt belongs to one project, so this is tried in the page's own."),
     notes.map((note) => el("p.meta", {}, sentence(`Note: ${note}.`))),
     section(
       "Given for this prompt",
-      news.length ? news.map((one) => item(one)) : empty("Nothing. Try naming a file, a function or an earlier decision."),
+      news.length
+        ? news.map((one) => item(one))
+        : empty("Nothing. Try naming a file, a function or an earlier decision."),
       news.length > 0 && fold("The exact text", el("pre", {}, context)),
     ),
     rules.length > 0 &&
       section(
         "Given at the start of every session",
         bearing.map((rule) => item(rule, "bears on this prompt")),
-        others.length > 0 && fold(count(others.length, bearing.length ? "more rule" : "rule"), others.map((rule) => item(rule))),
+        others.length > 0 &&
+          fold(
+            count(others.length, bearing.length ? "more rule" : "rule"),
+            others.map((rule) => item(rule)),
+          ),
       ),
-    passed_over.length > 0 && section("Left out", passed_over.map((one) => item(one, one.reason))),
+    passed_over.length > 0 &&
+      section(
+        "Left out",
+        passed_over.map((one) => item(one, one.reason)),
+      ),
   ];
 }
 
