@@ -33,7 +33,7 @@ export async function review() {
   ];
 }
 
-const card = (memory, evidence, keep) =>
+const card = (memory, evidence, keep, drop = "Reject") =>
   el(
     "div.card",
     {},
@@ -43,7 +43,7 @@ const card = (memory, evidence, keep) =>
       "div.actions",
       {},
       action(keep, `approve ${memory.id}`, () => approve(memory.id)),
-      action("Reject", `reject ${memory.id}`, () => reject(memory.id)),
+      action(drop, `reject ${memory.id}`, () => reject(memory.id)),
     ),
   );
 
@@ -51,7 +51,8 @@ const card = (memory, evidence, keep) =>
 function doubted(pairs) {
   const others = pairs.filter((pair) => pair.conflict).length;
   const keep = ["It still holds", "Keep both"][others] ?? "Keep them all";
-  return card(pairs[0], pairs.map((pair) => (pair.conflict ? conflict : remark)(pair)), keep);
+  const evidence = pairs.map((pair) => (pair.conflict ? conflict : remark)(pair));
+  return card(pairs[0], evidence, keep, others ? "Reject the first" : "Reject");
 }
 
 const conflict = ({ id, conflict: other }) =>
