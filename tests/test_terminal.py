@@ -89,8 +89,15 @@ def test_stored_text_does_not_control_the_terminal(user):
     session = Session(user, f"s{HOSTILE}")
     session.prompt(f"The cart {HOSTILE} is empty")
     session.shell(f"echo cart {HOSTILE}", HOSTILE)
+    user.run("remember", f"Keep the cart {HOSTILE} small")
+    rule = user.json("memory", "list")["results"][0]["id"]
     user.settle()
     for command in (
+        "memory list",
+        "memory search cart",
+        "memory rules",
+        f"memory show {rule}",
+        "recall cart --explain",
         "history list --all-projects",
         "history show last",
         "history show last --full",

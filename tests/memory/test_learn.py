@@ -116,7 +116,7 @@ def test_a_missing_cli_and_a_mistyped_provider_send_nothing(user):
     refused = user.run("learn", "-y", "--host", "gemini", env=without_hosts, check=False)
     assert "cannot be run without tools" in refused.stderr
     user.configure(llm={"provider": "ollama"})
-    assert "settings are unclear" in user.run("learn", "-y", env=without_hosts, check=False).stderr
+    assert "settings are fixed" in user.run("learn", "-y", env=without_hosts, check=False).stderr
 
 
 @pytest.mark.parametrize("answer", ["y", "n"])

@@ -51,6 +51,7 @@ def print_hits(console: Console, hits: list["Found"], all_projects: bool) -> Non
             (_short(hit["session"]), "yellow"),
             "  ",
             (printable_line(who), _colour(hit["role"])),
+            ("" if hit["matches"] else "  (close in meaning)", "dim"),
         )
         _print_line(console, heading)
         for line in _marked(hit).wrap(console, console.width - 2):

@@ -26,7 +26,7 @@ class Preview(TypedDict):
 
 def preview(sources: ReplySources, request: Request, prompt: str) -> Preview:
     if not request.settings.enabled:
-        notes = ["Foreword is off here"]
+        notes = ["Foreword is switched off here"]
         return {"context": "", "items": [], "rules": [], "passed_over": [], "notes": notes}
     folder = str(request.folder)
     event = Event(

@@ -343,4 +343,4 @@ def _checked(text: str) -> str:
 
 def _check_range(name: str, value: int, low: int, high: int) -> None:
     if not low <= value <= high:
-        raise ForewordError(f"the {name} cannot be {value}; give {low} to {high:,}")
+        raise ForewordError(f"the {name} must be from {low} to {high:,}, not {value}")

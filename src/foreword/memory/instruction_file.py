@@ -52,13 +52,13 @@ def write(path: Path, rules: list[str], is_withdrawn: Callable[[str], bool]) -> 
 
 def _read(path: Path) -> str:
     if path.suffix.lower() != ".md":
-        raise ForewordError(f"{path} is no Markdown file; name one such as AGENTS.md")
+        raise ForewordError(f"{path} is not a Markdown file; name one such as AGENTS.md")
     if not path.parent.is_dir():
         raise ForewordError(f"{path.parent} is not a folder; create it, or name another file")
     # Bytes of another encoding are written back as they were read.
     text = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
     if "\0" in text:
-        raise ForewordError(f"{path} is in UTF-16 or is no text; save it as UTF-8")
+        raise ForewordError(f"{path} is in UTF-16, or is not text; save it as UTF-8")
     return text
 
 

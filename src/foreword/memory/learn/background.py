@@ -18,6 +18,7 @@ from foreword.memory.learn import FAULT_AREA, progress, reading
 from foreword.memory.learn.models import model_for
 from foreword.memory.learn.progress import Session
 from foreword.memory.learn.reading import BatchReader
+from foreword.text.plurals import counted
 
 JOB = "reading by a model"
 OUTAGE_BACKOFF = Backoff(first=5, factor=4, longest=3 * 3600)
@@ -135,7 +136,8 @@ class Learner:
             where = f"capture with a model cannot run ({error})"
         return {
             "summary": f"{where}: {usage.calls} of {llm.max_calls_per_day} calls today,"
-            f" {usage.input_tokens + usage.output_tokens} tokens, {waiting} sessions waiting",
+            f" {usage.input_tokens + usage.output_tokens:,} tokens,"
+            f" {counted(waiting, 'session')} waiting",
             "provider": llm.provider,
             "model": llm.model,
             "waiting": waiting,
@@ -146,7 +148,7 @@ class Learner:
         """No call is made, since it would cost money. A failed one stands as a fault."""
         if not _is_on(request):
             return []
-        cure = "what is unread waits, and is sent once this works"
+        cure = "fix that cause. Unread messages are kept, and are sent once it works"
         try:
             _recipient(request)
         except ForewordError as error:

@@ -57,7 +57,9 @@ class Endpoint:
         if needs_key and not key:
             raise ForewordError(f"{variable} is not set; export it in your shell")
         if not (key.isascii() and key.isprintable()):
-            raise ForewordError(f"{variable} holds characters that no key has; set it again")
+            raise ForewordError(
+                f"{variable} contains characters that cannot be in a key; set it again"
+            )
         path = parts.path.rstrip("/").removesuffix(provider.path)
         if not path or (llm.provider == "anthropic" and not path.endswith("/v1")):
             path += "/v1"
@@ -80,7 +82,7 @@ class Endpoint:
         except NoAnswer as error:
             cause = f"{self.host} did not answer ({self._printable(str(error))})"
             raise Unavailable(
-                f"{cause}; check llm.url, and that it is running", was_sent=error.was_sent
+                f"{cause}; check llm.url, and that the server is running", was_sent=error.was_sent
             ) from None
         if response.status == 200:
             with suppress(msgspec.DecodeError, ValueError):
@@ -90,7 +92,7 @@ class Endpoint:
     def _failure(self, response: Response) -> ForewordError:
         """Some gateways give an error with status 200."""
         status = response.status
-        reason = _error_message(response.body) or f"not as the {self.provider} API does"
+        reason = _error_message(response.body) or f"not in the format of the {self.provider} API"
         cause = f"{self.host} answered {status} ({self._printable(reason)})"
         if status == 402 or (status == 400 and _OUT_OF_CREDIT.search(reason)):
             cure = "add credit, or raise the account's limit"
@@ -99,7 +101,7 @@ class Endpoint:
         elif status in (401, 403):
             cure = f"renew the key in {self.key_variable}" if self.key else "set llm.keyVariable"
         elif status in (408, 409, 429) or status >= 500:
-            cure = "it may work later"
+            cure = "try again later"
         else:
             cure = "check llm.url and llm.model"
         return Unavailable(f"{cause}; {cure}", _seconds(response.headers.get("retry-after", "")))

@@ -14,9 +14,7 @@ def model_for(request: Request, session_host: str, named_host: str = "") -> Mode
     # The defaults would send the text to someone whom the user did not mean.
     problems = request.settings_problems
     if request.settings_stop_recording or any("llm." in problem for problem in problems):
-        raise ForewordError(
-            f"nothing is sent while the settings are unclear: {'; '.join(problems)}"
-        )
+        raise ForewordError(f"nothing is sent until the settings are fixed: {'; '.join(problems)}")
     if llm.provider in PROVIDERS and not named_host:
         return Endpoint.of(request)
     if not (host := named_host or llm.host) and session_host not in headless.CLIS:
