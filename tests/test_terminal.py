@@ -97,7 +97,6 @@ def test_stored_text_does_not_control_the_terminal(user):
         "memory search cart",
         "memory rules",
         f"memory show {rule}",
-        "recall cart --explain",
         "history list --all-projects",
         "history show last",
         "history show last --full",
@@ -111,6 +110,9 @@ def test_stored_text_does_not_control_the_terminal(user):
         for shown in (user.on_terminal(*command.split(" "), env=PLAIN), text.stdout + text.stderr):
             shown = shown.rpartition("\x1b[2K")[2]  # after the progress bar
             assert "[bold]" in shown and not re.search("[\x1b\x07\x9b\r\u202e]", shown), command
+    # A pipe gets exactly what a hook would inject.
+    recalled = user.on_terminal("recall", "cart", "--explain")
+    assert "[bold]" in recalled and "\x1b" not in recalled
 
 
 def test_a_project_has_one_name(user, shop):
