@@ -31,6 +31,23 @@ def test_an_unknown_major_version_is_a_fault(user):
     assert "printed no version" in doctor("exit 1").stdout
 
 
+def test_a_claude_code_that_would_ignore_its_settings_is_refused(user):
+    program = user.folder / "programs" / "claude"
+    program.parent.mkdir()
+
+    def run(version, *arguments):
+        program.write_text(f"#!/bin/sh\necho '{version} (Claude Code)'\n")
+        program.chmod(0o755)
+        path = f"{program.parent}{os.pathsep}{NO_HOSTS}"
+        return user.run(*arguments, env={"PATH": path}, check=False)
+
+    refused = run("2.1.99", "install")
+    assert (refused.returncode, "2.1.101 or later" in refused.stderr) == (1, True)
+    assert not (user.home / ".claude").exists()
+    assert run("2.1.101", "install").returncode == 0
+    assert "✗ claude-code: Claude Code 2.1.99 ignores" in run("2.1.99", "doctor").stdout
+
+
 def test_codex_hooks_that_await_trust_or_are_off_are_faults_with_no_codex_on_path(user):
     user.run("install", "codex")
     with (user.home / ".codex/config.toml").open("a") as config:

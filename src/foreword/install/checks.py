@@ -31,7 +31,7 @@ def checks(request: Request) -> list[Check]:
         ]
     with probe.scratch(request.env) as (project, env):
         for installer in installed:
-            found += versions.check(installer, project)
+            found += versions.check(installer.host, installer.setup, installer.target)
             try:
                 found += [*_check_entries(request, installer), probe.check(installer, project, env)]
             except ForewordError as error:

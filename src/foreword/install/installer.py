@@ -12,7 +12,7 @@ from foreword.core.health import Check
 from foreword.core.paths import private_folder
 from foreword.errors import ForewordError
 from foreword.hosts.common.fields import Json
-from foreword.install import config_files, launcher, manifest, peers
+from foreword.install import config_files, launcher, manifest, peers, versions
 from foreword.install.entries import WrongShape, prune
 from foreword.install.hosts import SETUPS
 from foreword.install.spec import SettingsFile, Setup, Target
@@ -93,6 +93,8 @@ class Installer:
         return [change for change in changes if change.old != change.new]
 
     def install(self, changes: list[Change], replace: bool = False) -> None:
+        if changes:
+            versions.refuse_if_too_old(self.setup, self.target)
         for change in changes:
             config_files.check_writable(change.path)
         self._manifest = manifest.load(self.target.data_folder)

@@ -65,6 +65,7 @@ class Setup:
     blockers: Callable[[], list[Check]] = list  # what keeps installed hooks from running
     merges_hooks: bool = False  # whether a hook of both the user and the project runs only once
     major_versions: tuple[int, ...] = ()  # those whose hooks we know; with none, any will do
+    oldest_version: tuple[int, ...] = ()  # before which our entries would spoil its settings
 
 
 def prompt_payload(event: str) -> Callable[[str, str], Json]:

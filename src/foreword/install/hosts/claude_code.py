@@ -72,6 +72,7 @@ def setup(target: Target) -> Setup:
         blockers=blockers,
         merges_hooks=True,
         major_versions=(2,),
+        oldest_version=(2, 1, 101),  # the first to pass over an event that it does not know
     )
 
 
