@@ -4,11 +4,15 @@ from typing import Any
 
 from sqlalchemy import Select, select
 
+from foreword.core.request import Request
 from foreword.search.live import LiveIndex
 from foreword.search.source import Source
 from foreword.storage.tables.history import messages, sessions
+from foreword.text.embeddings import Embedder
 
 SPOKEN = ("user", "assistant")
+# Machine output is most of the text, and is looked for by its exact words.
+OUTPUT = frozenset({"tool", "notice"})
 
 
 def _searchable() -> Select[Any]:
@@ -30,5 +34,7 @@ def _searchable() -> Select[Any]:
 class HistoryIndex(LiveIndex):
     """A row's scope is its project's id, its group the session's id, and its kind the role."""
 
-    # Machine output is most of the text, and is looked for by its exact words.
-    SOURCE = Source("history", _searchable, output_kinds=frozenset({"tool", "notice"}))
+    SOURCE = Source("history", _searchable, output_kinds=OUTPUT)
+
+    def embedder(self, request: Request) -> Embedder | None:
+        return self._model.loaded(request)

@@ -17,6 +17,8 @@ STATIC_FILE = "model.safetensors"
 MAX_TOKENS = 128
 # Text is cut before it is tokenized, with room for the longest tokens.
 MAX_CHARS_PER_TOKEN = 16
+# A tokenizer cuts what the model never learned into smaller pieces than this.
+KNOWN_BYTES_PER_TOKEN = 2.5
 
 
 class Embedder:
@@ -44,6 +46,11 @@ class Embedder:
         # One at a time: on a CPU that is no slower, and a quantized model scales by the batch.
         rows = [self._embed(text, max_tokens) for text in texts]
         return np.array(rows, np.float32).reshape(len(texts), self.dimension)
+
+    def knows(self, word: str) -> bool:
+        """False for gibberish, most hashes, and words of a language that the model lacks."""
+        pieces = self._tokenizer.encode(word, add_special_tokens=False, padding=None).ids
+        return len(pieces) <= max(len(word.encode()) / KNOWN_BYTES_PER_TOKEN, 2)
 
     def _embed(self, text: str, max_tokens: int) -> Vector:
         from tokenizers import Truncation

@@ -1,25 +1,29 @@
 """Searching the history: passages are found, weighed in their context, and shown one a message."""
 
 import os
-from collections.abc import Collection, Set
+from collections.abc import Collection
 from functools import partial
 
 from msgspec import Struct
-from sqlalchemy import ColumnElement, or_, select
+from sqlalchemy import ColumnElement, bindparam, or_, select
 
 from foreword.core.request import Request
 from foreword.errors import ForewordError
+from foreword.history import projects
 from foreword.history.index import HistoryIndex
-from foreword.history.search import excerpts, ranking
+from foreword.history.search import ranking
+from foreword.history.search.excerpts import Excerpts, Span
+from foreword.history.search.query import Query
 from foreword.search.source import Filter, Passage
 from foreword.storage.database import Database
-from foreword.storage.tables import history as tables
 from foreword.storage.tables.history import messages, sessions, touches
-from foreword.text import tokens
 
 ROLES = ("user", "guest", "assistant", "tool", "plan", "summary", "notice", "rewound")
 MAX_RESULTS = 1000
-MAX_QUERY_CHARS = 100_000
+
+_SESSIONS = select(
+    sessions.c.id, sessions.c.name, sessions.c.host, projects.name_of(sessions.c.project_id)
+).where(sessions.c.id.in_(bindparam("ids", expanding=True)))
 
 
 class Result(Struct):
@@ -33,7 +37,7 @@ class Result(Struct):
     message: int
     # As `excerpts.Excerpt` describes them.
     excerpt: str
-    matches: list[excerpts.Span]
+    matches: list[Span]
     words: list[str]
     offset: int
 
@@ -63,10 +67,11 @@ def search(
         since=since,
         until=until,
     )
-    query = query[:MAX_QUERY_CHARS]
-    terms = tokens.query_terms(query) or list(dict.fromkeys(tokens.terms(query)))
-    rank = partial(ranking.rank, index, request, query, terms, where, top_k)
-    return _results(index.store, index.with_repair(rank), set(terms))
+    parsed = Query(query)
+    if not parsed.words:
+        return []
+    rank = partial(ranking.rank, index, request, parsed, where, top_k)
+    return _results(index.store, index.with_repair(rank), Excerpts(set(parsed.terms)))
 
 
 def _sessions_with(
@@ -94,21 +99,17 @@ def is_path(request: Request, file: str) -> ColumnElement[bool]:
 
 
 def _results(
-    database: Database, ranked: list[tuple[Passage, float]], terms: Set[str]
+    database: Database, ranked: list[tuple[Passage, float]], excerpts: Excerpts
 ) -> list[Result]:
-    query = (
-        select(sessions.c.id, sessions.c.name, sessions.c.host, tables.projects.c.name)
-        .join_from(sessions, tables.projects)
-        .where(sessions.c.id.in_({passage.row.group for passage, _ in ranked}))
-    )
+    ids = list({passage.row.group for passage, _ in ranked})
     with database.read() as connection:
-        known = {row[0]: row[1:] for row in connection.execute(query)}
+        known = {row[0]: row[1:] for row in connection.execute(_SESSIONS, {"ids": ids})}
     results = []
     for passage, score in ranked:
         if (row := passage.row).group in known:
             name, host, project = known[row.group]
             text, score = passage.text.strip(), round(score, 4)
-            excerpt = excerpts.of(passage, terms)
+            excerpt = excerpts.of(passage)
             results.append(
                 Result(name, row.time, str(row.kind), text, score, host, project, row.id, *excerpt)
             )

@@ -28,63 +28,75 @@ class Excerpt(NamedTuple):
     offset: int  # where the excerpt begins in the whole message
 
 
-def of(passage: Passage, terms: Set[str]) -> Excerpt:
-    distinct = b" ".join(dict.fromkeys(tokens.words(passage.row.text.encode(errors="replace"))))
-    vocabulary = distinct.decode()
-    words = dict.fromkeys(vocabulary[start:end] for start, end in _matches(vocabulary, terms))
-    start, end = _window(passage.text, terms)
-    start, end = passage.start + start, passage.start + end
-    text = passage.row.text
-    line = " ".join(text[start:end].split())
-    line = ELLIPSIS * bool(text[:start].strip()) + line + ELLIPSIS * bool(text[end:].strip())
-    longest_first = sorted(list(words)[:MAX_WORDS], key=len, reverse=True)
-    return Excerpt(line, _matches(line, terms), longest_first, start)
+class Excerpts:
+    """Those of one search. Its results share most of their words, so each is analysed once."""
+
+    def __init__(self, terms: Set[str]) -> None:
+        self._terms = terms
+        self._spans = tokens.WordCache(lambda word: _in_word(word.decode(), terms))
+
+    def of(self, passage: Passage) -> Excerpt:
+        text = passage.row.text
+        start, end = (passage.start + at for at in self._window(passage.text))
+        line = " ".join(text[start:end].split())
+        line = ELLIPSIS * bool(text[:start].strip()) + line + ELLIPSIS * bool(text[end:].strip())
+        words = dict.fromkeys(
+            word[first:last] for word, spans in self._words(text).items() for first, last in spans
+        )
+        longest_first = sorted(list(words)[:MAX_WORDS], key=len, reverse=True)
+        return Excerpt(line, self._matches(line), longest_first, start)
+
+    def _words(self, text: str) -> dict[str, list[Span]]:
+        """Those that match, each with the stretches of it that do."""
+        distinct = dict.fromkeys(tokens.words(text.encode(errors="replace")))
+        return {
+            word.decode(): self._spans[word] for word in filter(self._spans.__getitem__, distinct)
+        }
+
+    def _matches(self, text: str) -> list[Span]:
+        words = self._words(text)
+        return [
+            (word.start() + first, word.start() + last)
+            for word in _WORD.finditer(text)
+            if word[0] in words
+            for first, last in words[word[0]]
+        ]
+
+    def _window(self, text: str) -> Span:
+        """The first stretch that holds the most different terms, cut between words if it can be."""
+        if len(text) <= EXCERPT_CHARS:
+            return 0, len(text)
+        found = [(at, tokens.terms(text[at:end])) for at, end in self._matches(text)]
+
+        def count_terms(first: int) -> int:
+            last = first + EXCERPT_CHARS - 2 * CHARS_BEFORE
+            return len(
+                self._terms & {t for at, terms in found if first <= at < last for t in terms}
+            )
+
+        first = max((at for at, _ in found), key=count_terms, default=0)
+        start = max(min(first - CHARS_BEFORE, len(text) - EXCERPT_CHARS), 0)
+        if start and (space := re.search(r"\s+", text[start:first])):
+            start += space.end()
+        end = min(start + EXCERPT_CHARS, len(text))
+        if end < len(text) and (space := re.search(r"\s\S*$", text[end - CHARS_BEFORE // 2 : end])):
+            end -= len(space[0])
+        return start, end
 
 
-def _window(text: str, terms: Set[str]) -> Span:
-    """The first stretch that holds the most different terms, cut between words if it can be."""
-    if len(text) <= EXCERPT_CHARS:
-        return 0, len(text)
-    found = [
-        (start, terms & {*tokens.terms(text[start:end])}) for start, end in _matches(text, terms)
-    ]
-
-    def coverage(first: int) -> int:
-        last = first + EXCERPT_CHARS - 2 * CHARS_BEFORE
-        return len({term for at, own in found if first <= at < last for term in own})
-
-    first = max((at for at, _ in found), key=coverage, default=0)
-    start = max(min(first - CHARS_BEFORE, len(text) - EXCERPT_CHARS), 0)
-    if start and (space := re.search(r"\s+", text[start:first])):
-        start += space.end()
-    end = min(start + EXCERPT_CHARS, len(text))
-    if end < len(text) and (space := re.search(r"\s\S*$", text[end - CHARS_BEFORE // 2 : end])):
-        end -= len(space[0])
-    return start, end
-
-
-def _matches(text: str, terms: Set[str]) -> list[Span]:
-    """In order. Those that touch are joined."""
-    spans: list[Span] = []
-    for word in _WORD.finditer(text):
-        if terms.isdisjoint(tokens.terms(word[0])):
-            continue
-        for start, end in _in_word(word[0], terms):
-            start, end = word.start() + start, word.start() + end
-            if spans and spans[-1][1] == start:
-                start = spans.pop()[0]
-            spans.append((start, end))
-    return spans
-
-
-def _in_word(word: str, terms: Set[str]) -> Iterator[Span]:
+def _in_word(word: str, terms: Set[str]) -> list[Span]:
     """A word may hold punctuation that is not ASCII, or a whole sentence with no spaces."""
-    start = 0
+    spans: list[Span] = []
+    if terms.isdisjoint(tokens.terms(word)):
+        return spans
+    at = 0
     for is_spaced, characters in groupby(word, _is_in_spaced_word):
         for piece in ["".join(characters)] if is_spaced else characters:
             for first, last in _in_identifier(piece, terms):
-                yield start + first, start + last
-            start += len(piece)
+                touches = spans and spans[-1][1] == at + first
+                spans.append((spans.pop()[0] if touches else at + first, at + last))
+            at += len(piece)
+    return spans
 
 
 def _in_identifier(identifier: str, terms: Set[str]) -> Iterator[Span]:
