@@ -59,6 +59,7 @@ def test_a_rule_is_shown_as_text_with_a_link_until_it_is_forgotten(user, page, u
     expect(given).to_contain_text("first said on")
     given.get_by_role("link", name="Open the memory").click()
     expect(page).to_have_url(f"{url}#memories/{rule['id']}")
+    expect(page.locator(".detail textarea")).to_have_value(RULE)
     page.go_back()
     user.run("memory", "forget", rule["id"])
     expect(given).to_contain_text("no longer stored")
