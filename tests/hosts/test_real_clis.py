@@ -171,6 +171,16 @@ def test_geminis_subagent_gets_the_code_and_its_parent_is_not_thought_to_have_it
     assert "user.verify(attempt)" in "".join(blocks(request, "relevant-code"))
 
 
+def test_geminis_restored_block_is_not_spent_on_a_tool_that_failed(start):
+    cli = start(Gemini)
+    cli.say(QUESTION, cli.read("shipping/labels.py"), Step("It does not round."))
+    cli.say("Thank you.")
+    full = Step(tool="list_directory", arguments={"dir_path": "."}, tokens=900_000)
+    request = cli.say("Go on.", full, cli.read("missing.py"), cli.read("accounts/login.py"))
+    (restored,) = blocks(request, "restored-context")
+    assert "shipping/labels.py" in restored
+
+
 def test_opencodes_subagent_gets_the_code_for_its_task(start):
     cli = start(OpenCode)
     task = {"description": "Look", "prompt": QUESTION, "subagent_type": "general"}
