@@ -140,3 +140,18 @@ def test_copilot_needs_trust_for_a_projects_hooks_alone(tmp_path):
     assert "until you trust" in blockers(tmp_path, "copilot", {}, is_project=True)[0].detail
     trusted = {"home/.copilot/config.json": {"trustedFolders": ["@"]}}
     assert blockers(tmp_path, "copilot", trusted, is_project=True) == []
+
+
+@pytest.mark.parametrize(
+    "plugins",
+    [
+        {"enabled": False},
+        {"deny": ["foreword"]},
+        {"entries": {"foreword": {"hooks": {"allowPromptInjection": False}}}},
+    ],
+)
+def test_each_of_openclaws_switches(tmp_path, plugins):
+    (found,) = blockers(
+        tmp_path, "openclaw", {"home/.openclaw/openclaw.json": {"plugins": plugins}}
+    )
+    assert (found.state, f"plugins.{next(iter(plugins))}" in found.cure) == ("fault", True)

@@ -40,8 +40,7 @@ class Installer:
         self._manifest = manifest.load(target.data_folder)
 
     def is_host_present(self) -> bool:
-        program = shutil.which(self.setup.program, path=self.target.env.get("PATH", ""))
-        return bool(program) or self.setup.folder.is_dir()
+        return bool(self.target.which(self.setup.program)) or self.setup.folder.is_dir()
 
     def blockers(self) -> list[Check]:
         """What keeps hooks that are in place from working, and only the user can change."""

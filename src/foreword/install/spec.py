@@ -1,5 +1,6 @@
 """What a host needs from Foreword, as data: its settings files, and files of our own."""
 
+import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +25,9 @@ class Target:
     data_folder: Path
     root: Path  # of the current project
     is_project: bool = False
+
+    def which(self, program: str) -> str | None:
+        return shutil.which(program, path=self.env.get("PATH", ""))
 
     @property
     def mcp_env(self) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Whether a host's version is one whose hooks we know. A new major version may ignore ours."""
 
 import re
-import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +17,7 @@ Version = tuple[int, ...]
 
 
 def check(host: str, setup: Setup, target: Target) -> list[Check]:
-    program = shutil.which(setup.program, path=target.env.get("PATH", ""))
+    program = target.which(setup.program)
     if not program or not setup.major_versions:
         return []
     if not (version := _version_of(program, target)):
@@ -33,7 +32,7 @@ def check(host: str, setup: Setup, target: Target) -> list[Check]:
 
 
 def refuse_if_too_old(setup: Setup, target: Target) -> None:
-    program = shutil.which(setup.program, path=target.env.get("PATH", ""))
+    program = target.which(setup.program)
     version = _version_of(program, target) if program and setup.oldest_version else ()
     if version and version < setup.oldest_version:
         raise _too_old(setup, version)
@@ -41,7 +40,7 @@ def refuse_if_too_old(setup: Setup, target: Target) -> None:
 
 def _too_old(setup: Setup, version: Version) -> ForewordError:
     return ForewordError(
-        f"{setup.title} {_dotted(version)} ignores a settings file that has our hooks in it",
+        f"{setup.title} {_dotted(version)} ignores a settings file that has Foreword's hooks in it",
         f"upgrade it to {_dotted(setup.oldest_version)} or later",
     )
 

@@ -11,6 +11,7 @@ from foreword.hosts.openclaw import HOST, config_folder, workspace
 from foreword.install import entries, launcher, spec
 from foreword.install.config_files import Syntax
 from foreword.install.entries import Server, Value, find
+from foreword.install.layers import Layers
 from foreword.install.spec import NAME, SettingsFile, Setup, Target
 
 PACKAGE = {
@@ -74,25 +75,15 @@ def setup(target: Target) -> Setup:
     relay = launcher.relay(source, target.data_folder, HOST, spec.TIMEOUT_SECONDS)
 
     def blockers() -> list[Check]:
-        plugins = ours.get("plugins")
-        gates = {
-            "enabled": find(plugins, "enabled") is False,
-            "deny": NAME in strings(find(plugins, "deny")),
-            f"entries.{NAME}.hooks.allowPromptInjection": (
-                find(plugins, "entries", NAME, "hooks", "allowPromptInjection") is False
-            ),
-        }
+        settings = Layers(HOST, Syntax.JSON5, [path])
         found = [
-            Check(
-                HOST,
-                "fault",
-                f"{ours.path} blocks Foreword's plugin",
-                f"change plugins.{key} in that file to allow it",
-            )
-            for key, is_shut in gates.items()
-            if is_shut
+            *settings.fault_if("plugins.enabled", False),
+            *settings.fault_if(f"plugins.entries.{NAME}.hooks.allowPromptInjection", False),
         ]
-        if ours.get("$include") or find(plugins, "$include"):
+        if NAME in strings(ours.get("plugins", "deny")):
+            cure = f"take {NAME} out of plugins.deny"
+            found.append(Check(HOST, "fault", f"{path} blocks Foreword's plugin", cure))
+        if ours.get("$include") or ours.get("plugins", "$include"):
             detail = f"The files that {ours.path} includes were not read"
             found.append(Check(HOST, "note", detail, f"if one has plugins.allow, add {NAME} to it"))
         return found

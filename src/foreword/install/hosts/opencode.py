@@ -1,29 +1,28 @@
 """Foreword's plugin for OpenCode, and its entry in OpenCode's settings."""
 
-from contextlib import suppress
 from pathlib import Path
 
-from foreword.errors import ForewordError
 from foreword.hosts import opencode
 from foreword.hosts.common.fields import Json
 from foreword.hosts.opencode import HOST, config_folder
 from foreword.install import entries, launcher, spec
 from foreword.install.config_files import Syntax
 from foreword.install.entries import Server
+from foreword.install.layers import Layers
 from foreword.install.spec import NAME, SettingsFile, Setup, Target
 
 
 def setup(target: Target) -> Setup:
     own_folder = config_folder(target.env)
     folder = target.root / ".opencode" if target.is_project else own_folder
-    names = (folder / "opencode.json", folder / "opencode.jsonc")
+    names = [folder / "opencode.json", folder / "opencode.jsonc"]
     server = {
         "type": "local",
         "command": [launcher.python(), *entries.MCP_ARGUMENTS],
         "environment": target.mcp_env,
     }
-    present = [path for path in names if path.is_file()]
-    settings = next(filter(_has_our_server, present), (present or names)[0])
+    with_ours = (path for path, _ in Layers(HOST, Syntax.JSONC, names).values("mcp", NAME))
+    settings = [*with_ours, *filter(Path.is_file, names), *names][0]
     source = Path(opencode.__file__).with_name("relay.js")
     relay = launcher.relay(source, target.data_folder, HOST, spec.TIMEOUT_SECONDS)
     return Setup(
@@ -36,12 +35,6 @@ def setup(target: Target) -> Setup:
         steps=["Restart OpenCode."],
         major_versions=(1, 2),
     )
-
-
-def _has_our_server(path: Path) -> bool:
-    with suppress(ForewordError):
-        return bool(SettingsFile(path, Syntax.JSONC).get("mcp", NAME))
-    return False
 
 
 def _sample(prompt: str, folder: str) -> Json:
