@@ -99,3 +99,6 @@ def test_a_tool_call_is_one_line_that_opens(user, page, url):
     expect(page.locator(".output")).to_be_hidden()
     page.locator(".step summary").press("Enter")
     expect(page.locator(".output")).to_have_text("2 failed\nin refunds.py", use_inner_text=True)
+    session.tool("mcp__notes__add", {"title": "Refunds", "body": 'Say "no".\nThen stop.'})
+    page.locator(".step summary", has_text="notes add").click()
+    expect(page.get_by_text('Say "no". Then stop.', exact=True)).to_be_visible()

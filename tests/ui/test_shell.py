@@ -55,6 +55,7 @@ def test_a_project_has_one_name_and_hits_name_theirs(user, page, url, shop):
     expect(page.locator(".row .meta")).to_contain_text("shop ·")
     user.run("project", "join", "shop")
     expect(page.locator("option")).to_have_text(["Billing", "All projects"])
+    expect(page.locator(".row .meta")).to_contain_text("Billing ·")
     page.locator(".row").click()
     expect(page.locator(".heading")).to_contain_text("Billing ·")
 

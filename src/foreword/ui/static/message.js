@@ -95,7 +95,20 @@ function toolDetail({ text, output_at }) {
   const characters = [...text]; // the server counts code points
   const pieces = [characters.slice(0, output_at), characters.slice(output_at ?? Infinity)];
   const [given, output] = pieces.map((piece) => piece.join("").trimEnd());
-  return el("div", {}, el("pre", {}, given), output && el("pre.output", {}, output));
+  return el("div", {}, input(given), output && el("pre.output", {}, output));
+}
+
+// Each argument under its name. Input that was shortened, or never was JSON, is shown as stored.
+function input(given) {
+  const argument = ([name, value]) => [
+    meta(name),
+    el("pre", {}, typeof value === "string" ? value : JSON.stringify(value, null, 2)),
+  ];
+  try {
+    return Object.entries(JSON.parse(given.match(/^\S+: (\{".*)$/s)[1])).map(argument);
+  } catch {
+    return el("pre", {}, given);
+  }
 }
 
 const todoText = ({ text, id }) => text || `task ${id}`;

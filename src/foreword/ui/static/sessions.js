@@ -90,5 +90,6 @@ async function hits(query) {
 function hitRow(hit) {
   const facts = meta(everywhere() && hit.project, speaker(hit), day(hit.time), hit.host);
   const excerpt = mark(el("span.excerpt", {}, hit.excerpt.replace(/\*\*|`/g, "")), hit.words);
-  return row(opening(hit, hit.words.join(" ")), excerpt, facts);
+  const words = hit.words.join(" ") || hit.excerpt; // one found by meaning matched no word
+  return row(opening(hit, words), excerpt, facts);
 }
