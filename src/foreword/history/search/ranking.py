@@ -59,7 +59,7 @@ def rank(
     scores = turns.scores(found)
     for message, candidate in found.items():
         scores[message] += SUBSTANCE_WEIGHT * _substance(candidate.passage.row.text)
-        scores[message] += PERIOD_WEIGHT * nearness.get(message, 0)
+        scores[message] = max(scores[message], 0) + PERIOD_WEIGHT * nearness.get(message, 0)
     advantages = evidence.advantages(outputs, prose)
     for message in [*prose, *advantages]:
         scores[message] += EVERY_WORD_WEIGHT * (evidence.coverage(found[message]) == 1)
