@@ -29,9 +29,9 @@ DECISIVE_ADVANTAGE = 1.5  # with this many times more, they come first
 # Weak candidates count as the neighbours of strong ones. In a large history they lie scattered
 # over other sessions, and reading them is most of a search's cost.
 CANDIDATES = 200
-LARGE_PASSAGES, LARGE_CANDIDATES = 5000, 60
+LARGE_PASSAGES, LARGE_CANDIDATES = 2000, 60
 # Only so many of the best are read again, to see which of the query's words they hold.
-REREAD = 15
+REREAD = 10
 ANSWERS = 5  # so many of the best questions bring their answers
 
 
