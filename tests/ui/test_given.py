@@ -62,7 +62,7 @@ def test_a_rule_is_shown_as_text_with_a_link_until_it_is_forgotten(user, page, u
     expect(page.locator(".detail textarea")).to_have_value(RULE)
     page.go_back()
     user.run("memory", "forget", rule["id"])
-    expect(given).to_contain_text("no longer stored")
+    expect(given).to_contain_text("it was forgotten")
     expect(given.get_by_role("link")).to_have_count(0)
 
 
@@ -101,6 +101,7 @@ def test_a_tried_prompt_shows_standing_rules_and_the_text_of_what_is_left_out(us
     user.settle()
     page.goto(f"{url}#try")
     try_prompt(page, "How are refunds of money sent?")
+    page.wait_for_url(re.compile("prompt="))
     page.reload()
     expect(page.get_by_label("Prompt", exact=True)).to_have_value("How are refunds of money sent?")
     left_out = page.get_by_role("region", name="Left out")
@@ -111,6 +112,15 @@ def test_a_tried_prompt_shows_standing_rules_and_the_text_of_what_is_left_out(us
     expect(page).to_have_url(re.compile("#memories/m-"))
     page.go_back()
     expect(left_out).to_be_visible()
+
+
+def test_a_secret_in_a_tried_prompt_stays_out_of_the_address(page, url):
+    secret = "ghp_" + "a1B2c3D4e5F6" * 3
+    page.goto(f"{url}#try")
+    try_prompt(page, f"{REFUND} with {secret}")
+    expect(page.get_by_role("region", name="this prompt")).to_contain_text("billing/refunds.py")
+    assert "refund_invoice" in page.url
+    assert secret not in page.url
 
 
 def test_a_failed_try_says_so_and_can_be_tried_again(page, url):
@@ -143,7 +153,7 @@ def test_results_are_the_figures_of_the_command_and_a_missed_deadline_shows(user
 
 
 def test_results_without_prompts_give_the_next_step_or_other_projects(user, page, url):
-    page.goto(f"{url}#overview")
+    page.goto(f"{url}#results")
     expect(page.locator(".results")).to_contain_text("run foreword install")
     expect(page.locator(".tiles, .chart")).to_have_count(0)
     user.repository(name="other")
@@ -158,7 +168,7 @@ def test_results_put_broken_recording_first(user, page, url):
     with closing(sqlite3.connect(user.data / "foreword.db", isolation_level=None)) as database:
         database.execute("ALTER TABLE forgotten_sessions RENAME TO elsewhere")
     user.prompt(REFUND)
-    page.goto(f"{url}#overview")
+    page.goto(f"{url}#results")
     fault = page.locator(".check.fault", has_text="recording").first
     expect(fault).to_contain_text("no such table")
     assert fault.bounding_box()["y"] < page.locator(".results").bounding_box()["y"]

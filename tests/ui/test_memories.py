@@ -38,8 +38,10 @@ def rows(page):
 def test_a_rule_is_added_edited_pinned_and_forgotten(user, page, url):
     page.goto(f"{url}#memories")
     page.get_by_role("link", name="Write your first rule").click()
+    place = button(page, "Save the rule").bounding_box()
     button(page, "Save the rule").click()
     expect(page.locator("#error")).to_contain_text("cannot be empty")
+    assert button(page, "Save the rule").bounding_box() == place
     page.get_by_label("The new rule").fill(HOSTILE)
     page.get_by_label("Where it holds").select_option("For all my projects")
     button(page, "Save the rule").click()
@@ -82,7 +84,11 @@ def test_typed_text_is_kept_until_it_is_saved_or_discarded(user, page, url):
     page.locator(".row", has_text=PUSH).click()
     expect(box(page)).to_have_value(PUSH)
     page.go_back()
-    page.reload()
+    expect(box(page)).to_have_value(SPACES)
+    assert page.evaluate("sessionStorage.length + localStorage.length") == 0
+    with page.expect_event("dialog") as warning:
+        page.evaluate("setTimeout(() => location.reload())")
+    warning.value.dismiss()
     expect(box(page)).to_have_value(SPACES)
     button(page, "Discard my text").click()
     expect(box(page)).to_have_value(TABS)
@@ -219,6 +225,29 @@ def test_what_learn_found_is_reviewed_with_its_conflicts(user, page, url):
     button(page, "Reject").click()
     expect(page.get_by_text("Nothing to review")).to_be_visible()
     assert set(stored(user)) == {"Deploy with systemd."}
+
+
+def test_a_slow_double_click_reviews_one_rule_and_the_keyboard_goes_on(user, page, url):
+    tools = ["mypy", "ruff", "nose"]
+    import_chat(user, "a", *(text for tool in tools for text in (f"{tool} here!", "")))
+    with closing(ModelApi()) as api:
+        user.configure(llm={"provider": "anthropic", "model": "small", "url": api.url})
+        api.rules = [{"text": f"Use {t}.", "messages": [n]} for n, t in enumerate(tools, 1)]
+        user.run("learn", "--yes")
+    page.clock.set_fixed_time(MARCH_1)
+    page.goto(f"{url}#memories/review")
+    cards = page.locator(".detail .card")
+    button(cards.first, "Reject").click()
+    expect(cards).to_have_count(2)
+    page.clock.set_fixed_time(MARCH_1 + 0.8)
+    button(cards.first, "Reject").click()
+    button(cards.last, "Approve").press("Enter")
+    expect(cards).to_have_count(1)
+    expect(page.locator(".detail")).to_be_focused()
+    assert len(stored(user)) == 2
+    page.clock.set_fixed_time(MARCH_1 + 5)
+    button(cards, "Reject").click()
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
 
 
 def test_a_later_remark_is_reviewed(user, page, url):

@@ -102,3 +102,19 @@ def test_a_tool_call_is_one_line_that_opens(user, page, url):
     session.tool("mcp__notes__add", {"title": "Refunds", "body": 'Say "no".\nThen stop.'})
     page.locator(".step summary", has_text="notes add").click()
     expect(page.get_by_text('Say "no". Then stop.', exact=True)).to_be_visible()
+
+
+def test_input_that_was_shortened_is_still_shown_by_argument(user, page, url):
+    session = Session(user)
+    session.prompt("Rename it")
+    old, new = 'say("old")\n' * 2000, 'say("new")\n' * 2000
+    session.tool("Edit", {"file_path": "a.py", "old_string": old, "new_string": new, "all": True})
+    user.settle()
+    page.goto(url)
+    page.locator(".step summary").click()
+    names = ["file_path", "old_string", re.compile("characters left out"), "all"]
+    expect(page.locator(".step .meta")).to_have_text(names)
+    path, start, end, flag = page.locator(".step pre").all_inner_texts()
+    assert (path, flag) == ("a.py", "true")
+    assert old.startswith(start)
+    assert end.endswith(new[-110:])

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
-from support.page import import_sessions, overflowing
+from support.page import import_sessions, overflowing, serving_page
 from support.sessions import Session
 
 pytestmark = pytest.mark.browser
@@ -148,6 +148,38 @@ def test_thousands_of_sessions_are_paged_and_searched_by_keyboard(user, page, ur
     expect(page.locator(".detail")).to_be_focused()
 
 
+def test_a_search_says_that_it_shows_the_best_hits_and_gives_more(user, page, url):
+    import_sessions(user, [f"walrus number {n}" for n in range(60)])
+    page.goto(f"{url}#sessions?q=walrus")
+    expect(page.locator(".more")).to_contain_text("The best 50 matches")
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator(".more")).to_have_text("60 matches")
+
+
+def test_the_page_says_when_its_command_has_ended(user, page):
+    tab = page.context.browser.new_page()
+    with serving_page(user) as url:
+        tab.goto(url)
+        expect(tab.get_by_text("No sessions yet")).to_be_visible()
+        expect(tab.get_by_text("no longer updates")).to_be_hidden()
+    expect(tab.get_by_text("no longer updates")).to_be_visible()
+
+
+def test_every_view_with_nothing_stored_by_keyboard(page, url):
+    page.goto(url)
+    expect(page.get_by_text("No sessions yet")).to_be_visible()
+    page.keyboard.press("2")
+    expect(page.get_by_text("No memories yet")).to_be_visible()
+    page.keyboard.press("4")
+    expect(page.get_by_text("No prompts were answered")).to_be_visible()
+    expect(page.get_by_text("checks passed")).to_be_visible()
+    page.keyboard.press("3")
+    expect(page.get_by_role("heading", name="Try a prompt")).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("fix refund_invoice\n")
+    expect(page.locator("pre").first).to_contain_text("more than was paid")
+
+
 def test_nothing_runs_off_a_phones_screen(user, page, url):
     long = "unbroken" * 40
     session = Session(user, long[:100])
@@ -157,17 +189,18 @@ def test_nothing_runs_off_a_phones_screen(user, page, url):
     session.shell(f"echo {long}", long)
     session.answer(f"| a | b |\n|-|-|\n| {long} | `{long}` |\n\n```\n{long}\n```")
     user.settle()
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size({"width": 320, "height": 700})
     page.goto(url)
     expect(page.locator(".row")).to_be_visible()
     assert overflowing(page) == []
+    assert len({tab.bounding_box()["y"] for tab in page.locator("nav a").all()}) == 1
     page.locator(".row").click()
     page.locator(".step summary").click()
     expect(page.locator(".list")).to_be_hidden()
     assert overflowing(page) == []
     page.get_by_role("link", name="Back to the list").click()
     expect(page.locator(".row")).to_be_visible()
-    for view, last in (("memories", ".row"), ("try", "textarea"), ("overview", ".check")):
+    for view, last in (("memories", ".row"), ("try", "textarea"), ("results", ".check")):
         page.goto(f"{url}#{view}")
         expect(page.locator(last).first).to_be_visible()
         assert overflowing(page) == []

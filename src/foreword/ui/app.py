@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from starlette.applications import Starlette
@@ -19,11 +19,14 @@ from starlette.staticfiles import StaticFiles
 
 from foreword.app import operations
 from foreword.client import socket_path
+from foreword.core import request as core
 from foreword.core.agent_shell import is_agent_shell
 from foreword.core.paths import data_folder
 from foreword.daemon import link, lock
 from foreword.errors import ForewordError
 from foreword.ui import markdown
+
+T = TypeVar("T")
 
 MAX_BODY_BYTES = 1_000_000
 
@@ -80,24 +83,29 @@ def make_app(token: str, port: int, folder: Path) -> Starlette:
     async def relay(request: Request) -> Response:
         if not (operation := OPERATIONS.get(request.path_params["operation"])):
             return JSONResponse({"error": "there is no such operation"}, 404)
-        if int(request.headers.get("content-length", MAX_BODY_BYTES + 1)) > MAX_BODY_BYTES:
-            return JSONResponse({"error": f"the limit is {MAX_BODY_BYTES:,} bytes"}, 413)
-        try:
-            arguments = msgspec.json.decode(await request.body(), type=dict[str, Any])
+
+        def run(arguments: dict[str, Any]) -> object:
             if operation in _CHANGES:
                 arguments["by_agent"] = is_agent_shell()
-            result: Any = await run_in_threadpool(link.Caller(folder).call, operation, **arguments)
+            result: Any = link.Caller(folder).call(operation, **arguments)
             if operation is operations.HISTORY_SHOW:
-                await run_in_threadpool(markdown.add_to, result)
-            return JSONResponse(result)
-        except (ForewordError, msgspec.DecodeError, RecursionError) as error:
-            return JSONResponse({"error": str(error)}, 400)
+                markdown.add_to(result)
+            return result
+
+        return await _answer(request, dict[str, Any], run)
+
+    async def redacted(request: Request) -> Response:
+        def run(text: str) -> str:
+            return core.Request.of(data_folder(), folder, os.environ).redact(text)
+
+        return await _answer(request, str, run)
 
     def stamp(request: Request) -> Response:
         return JSONResponse(_stamp(data_folder()))
 
     routes = [
         Route("/stamp", stamp, methods=["POST"]),
+        Route("/redacted", redacted, methods=["POST"]),
         Route("/api/{operation}", relay, methods=["POST"]),
         Mount("/", StaticFiles(directory=Path(__file__).parent / "static", html=True)),
     ]
@@ -105,6 +113,16 @@ def make_app(token: str, port: int, folder: Path) -> Starlette:
         routes=[Mount(f"/{token}", routes=routes)],
         middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard)],
     )
+
+
+async def _answer(request: Request, body_type: type[T], run: Callable[[T], object]) -> Response:
+    if int(request.headers.get("content-length", MAX_BODY_BYTES + 1)) > MAX_BODY_BYTES:
+        return JSONResponse({"error": f"the limit is {MAX_BODY_BYTES:,} bytes"}, 413)
+    try:
+        body = msgspec.json.decode(await request.body(), type=body_type)
+        return JSONResponse(await run_in_threadpool(run, body))
+    except (ForewordError, msgspec.DecodeError, RecursionError) as error:
+        return JSONResponse({"error": str(error)}, 400)
 
 
 def _stamp(home: Path) -> str | None:

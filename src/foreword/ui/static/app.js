@@ -1,20 +1,21 @@
 // Shows the view that the address names, and passes on changes of the address and of the store.
-import { address, go, place } from "./address.js";
-import { post } from "./api.js";
-import { el, sentence } from "./elements.js";
-import { highlightOpenRow } from "./list.js";
-import { memories } from "./memories.js";
-import { overview } from "./overview.js";
-import { panel } from "./panel.js";
-import { projectPicker } from "./projects.js";
-import { sessions } from "./sessions.js";
-import { tryPrompt } from "./try.js";
-import { warnings } from "./warnings.js";
+import { address, go, place } from "./common/address.js";
+import { post } from "./common/api.js";
+import { el, highlightCurrent, sentence } from "./common/elements.js";
+import { panel } from "./common/panel.js";
+import { projectPicker } from "./common/projects.js";
+import { warnings } from "./common/warnings.js";
+import { memories } from "./memories/view.js";
+import { results } from "./results/view.js";
+import { sessions } from "./sessions/view.js";
+import { tryPrompt } from "./try/view.js";
 
-const VIEWS = { sessions, memories, try: tryPrompt, overview };
+const VIEWS = { sessions, memories, try: tryPrompt, results };
 const POLL_MS = 1000;
+const ENDED = Symbol();
 const links = [...document.querySelectorAll("nav a")];
 const errorBar = document.querySelector("#error");
+const endedBar = document.querySelector("#ended");
 let shownView;
 
 function show() {
@@ -33,13 +34,14 @@ function show() {
     document.title = `${links.find((link) => link.ariaCurrent).text} · Foreword`;
   }
   for (const node of document.querySelectorAll(".panel, .bound")) node.onaddress();
-  highlightOpenRow();
+  highlightCurrent();
 }
 
 // The server's stamp changes with the store. Asking for it does not wake the daemon.
 async function followStore() {
-  const stamp = document.hidden ? null : await post("stamp").catch(() => null);
-  for (const node of stamp ? document.querySelectorAll(".panel") : []) {
+  const stamp = document.hidden ? null : await post("stamp").catch(() => ENDED);
+  endedBar.hidden = stamp !== ENDED;
+  for (const node of stamp && stamp !== ENDED ? document.querySelectorAll(".panel") : []) {
     if (node.stamp !== stamp && node.onstore()) node.stamp = stamp;
   }
   setTimeout(followStore, POLL_MS);
@@ -67,6 +69,6 @@ addEventListener("unhandledrejection", (event) => {
 });
 
 document.querySelector("header").append(projectPicker());
-errorBar.before(warnings());
+endedBar.after(warnings());
 show();
 followStore();

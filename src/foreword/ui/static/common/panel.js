@@ -1,7 +1,6 @@
 // A panel is an element that draws itself from the address, and keeps up with the store.
 import { place } from "./address.js";
-import { el, empty, link } from "./elements.js";
-import { highlightOpenRow } from "./list.js";
+import { el, empty, highlightCurrent, link } from "./elements.js";
 import { patch } from "./patch.js";
 
 // panel("div.list", ["project", "q"], async (place) => nodes)
@@ -24,7 +23,7 @@ export function panel(spec, keys, draw, { live = true, after } = {}) {
     const [isFirst, moved] = [!drawnFor, drawnFor !== turn.state];
     drawnFor = turn.state;
     patch(node, nodes);
-    highlightOpenRow();
+    highlightCurrent();
     if (isFirst) node.querySelector(".row[aria-current]")?.scrollIntoView({ block: "nearest" });
     after?.(node, moved);
   };

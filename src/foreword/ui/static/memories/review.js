@@ -1,8 +1,8 @@
 // Rules that something later may contradict, and rules that a model found.
-import { everywhere } from "./address.js";
-import { call } from "./api.js";
-import { el, empty, meta } from "./elements.js";
-import { action, approve, ask, quoted, reject, said, source } from "./memory-shared.js";
+import { everywhere } from "../common/address.js";
+import { call } from "../common/api.js";
+import { el, empty, meta } from "../common/elements.js";
+import { action, approve, ask, quoted, reject, said, source } from "./shared.js";
 
 const LEARNED_AT_ONCE = 20;
 

@@ -1,7 +1,7 @@
 // What Foreword gave an agent with one event, drawn under that event's message.
-import { el, meta } from "./elements.js";
-import { count } from "./format.js";
-import { fold, item } from "./items.js";
+import { el, fold, meta } from "../common/elements.js";
+import { count } from "../common/format.js";
+import { item } from "../common/items.js";
 
 // More rules than this are folded, since the same ones open every session.
 const RULES_UNFOLDED = 3;
@@ -21,7 +21,7 @@ export function injection(given) {
   if (isLoose) occasion = "with a message that is not stored";
   if (missed)
     return el("p.injection.missed", {}, "Foreword missed its deadline, so the agent got nothing.");
-  if (!bytes) return !isLoose ? el("p.injection.silent", {}, "Foreword added nothing") : el("span");
+  if (!bytes) return !isLoose && el("p.injection.silent", {}, "Foreword added nothing");
 
   const rules = items.filter(({ tier }) => tier === "rule");
   const folded = rules.length > RULES_UNFOLDED ? rules : [];

@@ -1,9 +1,9 @@
 // The rules that open each session, and those that do not fit.
-import { everywhere } from "./address.js";
-import { call } from "./api.js";
-import { el, empty, link, meta, sentence } from "./elements.js";
-import { count } from "./format.js";
-import { quoted } from "./memory-shared.js";
+import { everywhere } from "../common/address.js";
+import { call } from "../common/api.js";
+import { el, empty, link, meta, sentence } from "../common/elements.js";
+import { count } from "../common/format.js";
+import { quoted } from "./shared.js";
 
 export async function openingRules() {
   if (everywhere()) return empty("Choose one project to see the rules that open its sessions.");

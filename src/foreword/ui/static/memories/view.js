@@ -1,12 +1,12 @@
 // What the agent knows: the list of memories, beside one of them or one of the pages below.
-import { el, empty, link } from "./elements.js";
-import { choice, searchBox, split } from "./list.js";
-import { addRule } from "./memory-add.js";
-import { memoryDetail } from "./memory-detail.js";
-import { FILTERS, memoryList } from "./memory-list.js";
-import { openingRules } from "./memory-opening.js";
-import { review, toReview } from "./memory-review.js";
-import { panel } from "./panel.js";
+import { el, empty, link } from "../common/elements.js";
+import { choice, searchBox, split } from "../common/list.js";
+import { panel } from "../common/panel.js";
+import { addRule } from "./add.js";
+import { memoryDetail } from "./detail.js";
+import { FILTERS, memoryList } from "./list.js";
+import { openingRules } from "./opening.js";
+import { review, toReview } from "./review.js";
 
 const PAGES = new Map([
   ["opening", openingRules],

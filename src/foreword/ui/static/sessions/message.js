@@ -1,8 +1,9 @@
 // One message of a session.
-import { place } from "./address.js";
-import { el, meta } from "./elements.js";
-import { clock } from "./format.js";
-import { mark } from "./marks.js";
+import { place } from "../common/address.js";
+import { el, meta } from "../common/elements.js";
+import { clock } from "../common/format.js";
+import { mark } from "../common/marks.js";
+import { toolDetail } from "./tool.js";
 
 const FOLD_CHARS = 1200;
 const FOLD_LINES = 20;
@@ -89,26 +90,6 @@ function step(one, open, marked) {
 function gist({ text, todos }) {
   const words = todos?.map(todoText).join(" · ") ?? text.replace(WRAPPING, " ").trim();
   return words.slice(0, GIST_CHARS);
-}
-
-function toolDetail({ text, output_at }) {
-  const characters = [...text]; // the server counts code points
-  const pieces = [characters.slice(0, output_at), characters.slice(output_at ?? Infinity)];
-  const [given, output] = pieces.map((piece) => piece.join("").trimEnd());
-  return el("div", {}, input(given), output && el("pre.output", {}, output));
-}
-
-// Each argument under its name. Input that was shortened, or never was JSON, is shown as stored.
-function input(given) {
-  const argument = ([name, value]) => [
-    meta(name),
-    el("pre", {}, typeof value === "string" ? value : JSON.stringify(value, null, 2)),
-  ];
-  try {
-    return Object.entries(JSON.parse(given.match(/^\S+: (\{".*)$/s)[1])).map(argument);
-  } catch {
-    return el("pre", {}, given);
-  }
 }
 
 const todoText = ({ text, id }) => text || `task ${id}`;

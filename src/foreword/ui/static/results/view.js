@@ -1,21 +1,20 @@
 // Whether Foreword helped, what it cost, and whether it is working.
-import { ALL_PROJECTS, everywhere } from "./address.js";
-import { call } from "./api.js";
-import { el, empty, link, meta, sentence } from "./elements.js";
-import { count, day } from "./format.js";
-import { fold } from "./items.js";
-import { panel } from "./panel.js";
+import { ALL_PROJECTS, everywhere } from "../common/address.js";
+import { call } from "../common/api.js";
+import { el, empty, fold, link, meta, sentence } from "../common/elements.js";
+import { count, day } from "../common/format.js";
+import { panel } from "../common/panel.js";
 
 const DAYS = 30;
 const RULES_UNFOLDED = 5;
 const MARKS = { ok: "✓", note: "·", fault: "✗" };
 
-export function overview() {
+export function results() {
   // The checks write to the store, so following it would run them for ever.
   const health = panel("div.health", ["project"], checks, { live: false });
   health.append(meta("Checking…"));
-  const results = panel("div.results", ["project"], summary);
-  return el("div.page.overview", {}, el("h2", {}, `The last ${DAYS} days`), results, health);
+  const figures = panel("div.results", ["project"], summary);
+  return el("div.page.overview", {}, el("h2", {}, `The last ${DAYS} days`), figures, health);
 }
 
 async function summary() {
@@ -91,19 +90,12 @@ function chart(byDay) {
     return node;
   };
   const columns = days.map((name) => {
-    const {
-      prompts,
-      prompts_with_context: given,
-      prompts_with_a_file_used: used,
-    } = totals.get(name) ?? {};
+    const { prompts, prompts_with_context: given, prompts_with_a_file_used: used } = totals.get(name) ?? {};
     if (!prompts) return el("span");
     const title = `${name}: ${count(prompts, "prompt")}, ${given} got context, ${used} on target`;
     return el("span", { title }, bar("asked", prompts), bar("answered", given), bar("used", used));
   });
-  const ariaLabel = columns
-    .map(({ title }) => title)
-    .filter(Boolean)
-    .join("; ");
+  const ariaLabel = columns.flatMap(({ title }) => title || []).join("; ");
   const legend = Object.entries({ asked: "all", answered: "got context", used: "on target" });
   return el(
     "div.card",

@@ -1,26 +1,42 @@
 // What the pages of the memories view share.
-import { everywhere, inSession } from "./address.js";
-import { call } from "./api.js";
-import { el, link, meta } from "./elements.js";
-import { day } from "./format.js";
-import { mark } from "./marks.js";
+import { everywhere, inSession } from "../common/address.js";
+import { call } from "../common/api.js";
+import { el, link, meta } from "../common/elements.js";
+import { day } from "../common/format.js";
+import { mark } from "../common/marks.js";
 
+const REPEAT_MS = 1000;
+const REPEAT_PIXELS = 5;
 const STATES = { superseded: "replaced", rejected: "rejected", expired: "expired", stale: "stale" };
+let last; // the click that last ran an action
 
 // An id names one memory, whichever project is chosen.
 export const ask = (name, id, parameters) => call(`memory.${name}`, { id, everywhere: true, ...parameters });
 export const approve = (id, replaces) => ask("review", id, { status: "approved", replaces });
 export const reject = (id) => ask("review", id, { status: "rejected" });
 
-export const redraw = () => Promise.all([...document.querySelectorAll(".split .panel")].map((one) => one.reload()));
+const redraw = () => Promise.all([...document.querySelectorAll(".split .panel")].map((one) => one.reload()));
 
-// The second click of a double-click is ignored: by then the button may do something else.
-// An unavailable button keeps its place and the focus.
+// By the second click of a double-click, however slow, another button may be under the pointer.
+function isRepeat({ detail, x, y }) {
+  const isNear = last && Math.hypot(x - last.x, y - last.y) < REPEAT_PIXELS;
+  return detail > 1 || (detail === 1 && isNear && Date.now() - last.time < REPEAT_MS);
+}
+
+// A button that changes something. An unavailable one keeps its place and the focus.
 export function action(label, name, run, { spec = "button", available = true } = {}) {
   const onclick = async (event) => {
-    if (event.detail > 1 || !available) return;
-    await run();
+    if (isRepeat(event) || !available) return;
+    last = { x: event.x, y: event.y, time: Date.now() };
+    document.querySelector("#error").hidden = true;
+    try {
+      await run();
+    } catch (error) {
+      last = null;
+      throw error;
+    }
     await redraw();
+    if (document.activeElement === document.body) document.querySelector(".detail")?.focus();
   };
   return el(spec, { type: "button", name, onclick, ariaDisabled: available ? null : "true" }, label);
 }

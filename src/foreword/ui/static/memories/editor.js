@@ -1,24 +1,24 @@
 // A memory's text and its buttons. Whatever comes and goes is below them, so they stay put.
-import { go } from "./address.js";
-import { el } from "./elements.js";
-import { draftOf, dropDraft, keepDraft } from "./memory-drafts.js";
-import { action, approve, ask, reject } from "./memory-shared.js";
+import { go } from "../common/address.js";
+import { el } from "../common/elements.js";
+import { drafts } from "./drafts.js";
+import { action, approve, ask, reject } from "./shared.js";
 
 export function editor(memory) {
   const { id, text, state, pinned } = memory;
-  if (draftOf(id)?.text === text) dropDraft(id);
-  const draft = draftOf(id);
-  const box = el("textarea", { name: `text of ${id}`, ariaLabel: "The memory's text", defaultValue: text });
+  if (drafts.get(id)?.text === text) drafts.delete(id);
+  const draft = drafts.get(id);
+  const box = el("textarea", { name: `text of ${id}`, autocomplete: "off", ariaLabel: "The memory's text" }, text);
   box.value = draft?.text ?? text;
 
   // A draft's `was` is the text that it began from.
   box.oninput = () => {
-    if (box.value === text) dropDraft(id);
-    else keepDraft(id, { text: box.value, was: draftOf(id)?.was ?? text });
-    unsaved.hidden = !draftOf(id);
+    if (box.value === text) drafts.delete(id);
+    else drafts.set(id, { text: box.value, was: drafts.get(id)?.was ?? text });
+    unsaved.hidden = !drafts.get(id);
   };
   function show(value) {
-    dropDraft(id);
+    drafts.delete(id);
     box.value = value;
     unsaved.hidden = true;
   }
@@ -26,7 +26,7 @@ export function editor(memory) {
     const typed = box.value;
     try {
       const saved = await ask("edit", id, { text: typed, was });
-      if (box.value !== typed) keepDraft(id, { text: box.value, was: saved.text });
+      if (box.value !== typed) drafts.set(id, { text: box.value, was: saved.text });
       else show(saved.text);
       go({ item: saved.id }); // an agent's edit of a rule is saved as another memory
     } catch (error) {
@@ -36,13 +36,13 @@ export function editor(memory) {
   async function forget() {
     if (!confirm(`Forget this for good?\n\n${text.slice(0, 300)}`)) return;
     await ask("forget", id);
-    dropDraft(id);
+    drafts.delete(id);
     go({ item: "forgotten" }, { replace: true });
   }
 
   const isApproved = state === "current" && memory.standing === "rule" && memory.review_status === "approved";
   const buttons = [
-    action("Save", "save", () => save(draftOf(id)?.was ?? text), { spec: "button.primary" }),
+    action("Save", "save", () => save(drafts.get(id)?.was ?? text), { spec: "button.primary" }),
     action("Approve", "approve", () => approve(id), { available: !isApproved && state !== "superseded" }),
     action("Reject", "reject", () => reject(id), { available: memory.review_status !== "rejected" }),
     action(pinned ? "Unpin" : "Pin", "pin", () => ask("pin", id, { pinned: !pinned })),

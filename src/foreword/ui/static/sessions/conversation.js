@@ -1,12 +1,12 @@
 // One session, a page of messages at a time, with what Foreword gave under each.
-import { inSession } from "./address.js";
-import { call } from "./api.js";
-import { el, link, meta } from "./elements.js";
-import { count, day, days } from "./format.js";
+import { inSession } from "../common/address.js";
+import { call } from "../common/api.js";
+import { el, link, meta } from "../common/elements.js";
+import { count, day, days } from "../common/format.js";
+import { bestMark } from "../common/marks.js";
+import { panel } from "../common/panel.js";
 import { injection } from "./injection.js";
-import { bestMark } from "./marks.js";
 import { message, speaker } from "./message.js";
-import { panel } from "./panel.js";
 
 const MESSAGES_A_PAGE = 300;
 const CALLS_SHOWN = 3; // of a long run of tool calls

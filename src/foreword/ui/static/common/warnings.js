@@ -19,7 +19,7 @@ async function draw() {
       .filter((fault) => isHere(fault) && !isRecording(fault))
       .map(({ area, cause }) => `Something failed (${area}): ${cause}.`),
   ];
-  const fault = (text) => el("p.fault", {}, text, " ", link({ view: "overview" }, "See what to do"));
+  const fault = (text) => el("p.fault", {}, text, " ", link({ view: "results" }, "See what to do"));
   const note = (text) => el("p", {}, sentence(text));
   return [
     problems.slice(0, SHOWN).map(fault),

@@ -1,9 +1,9 @@
 // One memory: its text, whether the agent is given it, where it comes from, and its history.
-import { call } from "./api.js";
-import { el, meta } from "./elements.js";
-import { clock, day } from "./format.js";
-import { editor } from "./memory-editor.js";
-import { action, approve, ask, quoted, source } from "./memory-shared.js";
+import { call } from "../common/api.js";
+import { el, meta } from "../common/elements.js";
+import { clock, day } from "../common/format.js";
+import { editor } from "./editor.js";
+import { action, approve, ask, quoted, source } from "./shared.js";
 
 const ORIGINS = {
   user: "You saved it by hand.",

@@ -1,5 +1,5 @@
 // Small elements that the views share. Strings given to them only ever become text nodes.
-import { address, go } from "./address.js";
+import { address, go, place } from "./address.js";
 
 export const present = (children) =>
   [children].flat(Infinity).filter((child) => child || child === 0);
@@ -21,6 +21,8 @@ export function meta(...facts) {
 
 export const tag = (text, good = false) => el(good ? "span.tag.good" : "span.tag", {}, text);
 
+export const fold = (title, ...content) => el("details.fold", {}, el("summary", {}, title), content);
+
 // One of our own messages, with its `commands` set as code.
 export const sentence = (text) =>
   text.split("`").map((piece, index) => (index % 2 ? el("code", {}, piece) : piece));
@@ -36,5 +38,14 @@ export function link(changes, ...children) {
     event.preventDefault();
     go(changes);
   };
-  return el("a", { href: address({ rows: undefined, ...changes }), onclick }, children);
+  return el("a", { href: address({ rows: undefined, ...changes }), onclick, changes }, children);
+}
+
+// Highlights each row or shortcut that leads to where the page is.
+export function highlightCurrent() {
+  const now = place();
+  const agrees = ([key, value]) => !value || `${value}` === now[key];
+  for (const node of document.querySelectorAll("a.row, .shortcuts a")) {
+    node.ariaCurrent = Object.entries(node.changes).every(agrees) || null;
+  }
 }

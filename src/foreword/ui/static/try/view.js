@@ -1,13 +1,13 @@
 // What an agent would be given for a prompt, and what would be left out.
-import { everywhere, go, place } from "./address.js";
-import { call } from "./api.js";
-import { el, empty, meta, sentence } from "./elements.js";
-import { count } from "./format.js";
-import { fold, item } from "./items.js";
-import { panel } from "./panel.js";
+import { everywhere, go, place } from "../common/address.js";
+import { call, post } from "../common/api.js";
+import { el, empty, fold, meta, sentence } from "../common/elements.js";
+import { count } from "../common/format.js";
+import { item } from "../common/items.js";
+import { panel } from "../common/panel.js";
 
 export function tryPrompt() {
-  const box = el("textarea.bound", { rows: 4, required: true, ariaLabel: "Prompt" });
+  const box = el("textarea.bound", { rows: 4, required: true, autocomplete: "off", ariaLabel: "Prompt" });
   box.placeholder = "Where do we check that a session has expired?";
   let shown;
   box.onaddress = () => {
@@ -29,16 +29,19 @@ export function tryPrompt() {
     box,
     el("div.actions", {}, el("button.primary", {}, "Show what the agent would get"), waiting),
   );
-  form.onsubmit = (event) => {
+  form.onsubmit = async (event) => {
     event.preventDefault();
-    return box.value === place().prompt ? result.reload() : go({ prompt: box.value });
+    // The browser writes each address to disk.
+    const prompt = await post("redacted", box.value);
+    if (!box.isConnected) return;
+    return prompt === place().prompt ? result.reload() : go({ prompt });
   };
   box.onkeydown = (event) => {
     if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     form.requestSubmit();
   };
-  const note = meta("As the first prompt of a session. Nothing is recorded.");
+  const note = meta("As the first prompt of a session. Foreword records nothing.");
   return el("div.page", {}, el("h2", {}, "Try a prompt"), note, form, result);
 }
 

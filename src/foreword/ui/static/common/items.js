@@ -1,6 +1,6 @@
 // One thing that an agent was given, or was not: its words, its source, and why.
 import { inSession } from "./address.js";
-import { el, link, tag } from "./elements.js";
+import { el, fold, link, tag } from "./elements.js";
 import { day } from "./format.js";
 
 const LEAST_WEIGHT = 0.005;
@@ -40,9 +40,6 @@ export function item(one, ...facts) {
   return el(`div.item.${tier}`, {}, el("div.about", {}, about, use, facts, reasons(one)), body);
 }
 
-export const fold = (title, ...content) =>
-  el("details.fold", {}, el("summary", {}, title), content);
-
 const isTeams = (label) => label.startsWith("r-");
 
 function nameOf({ tier, label, memory, quote }) {
@@ -60,7 +57,7 @@ function sourceOf({ text, source }) {
 function notKept(label) {
   const why = isTeams(label)
     ? "It is on your team's server, and no copy is kept here."
-    : "Its text is no longer stored.";
+    : "Its text is not stored: it was forgotten, or an earlier version of Foreword did not keep it.";
   return el("p.aside", {}, why);
 }
 

@@ -1,9 +1,11 @@
 // A list beside the item that is open, with its search box and filters.
 import { go, place } from "./address.js";
-import { el, link, meta } from "./elements.js";
+import { el, empty, link, meta } from "./elements.js";
 import { count } from "./format.js";
+import { panel } from "./panel.js";
 
 const ROWS_A_PAGE = 50;
+const MAX_MATCHES = 500;
 const TYPING_PAUSE_MS = 150;
 // What a change of project, search or filter resets.
 export const FROM_THE_TOP = { rows: undefined };
@@ -29,32 +31,41 @@ export function split(tools, list, detail) {
   return el("div.split", {}, side, back, detail);
 }
 
-// `changes` opens the row's item, and the row is highlighted while the address agrees with it.
-export function row(changes, title, ...details) {
-  const node = link(changes, el("span.title", {}, title), details);
-  node.className = "row";
-  node.changes = changes;
-  return node;
+// Draws `found` while there is a search, and else `all`. `keys` are those of its own filters.
+export function listPanel(keys, all, found) {
+  const draw = (now) => (now.q?.trim() ? found(now) : all(now));
+  const after = (list, moved) => {
+    if (moved && !place().rows && !list.querySelector("[aria-current]")) list.scrollTop = 0;
+  };
+  return panel("div.list", ["project", "q", "rows", ...keys], draw, { after });
 }
 
-export function highlightOpenRow() {
-  const now = place();
-  const agrees = ([key, value]) => !value || `${value}` === now[key];
-  for (const node of document.querySelectorAll("a.row")) {
-    node.ariaCurrent = Object.entries(node.changes).every(agrees) || null;
-  }
-}
+// `changes` opens the row's item.
+export const row = (changes, title, ...details) =>
+  Object.assign(link(changes, el("span.title", {}, title), details), { className: "row" });
 
-// The foot of a list: how much of it is shown, and a button for more. Its panel watches "rows".
+// The foot of a list: how much of it is shown, and a button for more.
 export function more(shown, total, one, many) {
   const all = count(total, one, many);
-  if (shown >= total) return el("div.more", {}, meta(all));
+  return shown < total ? foot(`${shown.toLocaleString()} of ${all}`, shown) : foot(all);
+}
+
+// The rows of a search, which knows no total. `wider` is a link to offer if it finds nothing.
+export async function matches(search, drawRow, wider) {
+  const limit = Math.min(rowsWanted(), MAX_MATCHES);
+  const { results } = await search(limit);
+  if (!results.length) return empty("Nothing matches.", wider, link({ q: undefined }, "Clear the search"));
+  const text = count(results.length, "match", "matches");
+  const last = results.length < limit ? foot(text) : foot(`The best ${text}`, limit < MAX_MATCHES && limit);
+  return [results.map(drawRow), last];
+}
+
+function foot(text, moreAfter) {
   const onclick = ({ target }) => {
     target.parentNode.previousSibling?.focus({ preventScroll: true }); // the new rows come next
-    go({ rows: shown + ROWS_A_PAGE }, { replace: true });
+    go({ rows: moreAfter + ROWS_A_PAGE }, { replace: true });
   };
-  const button = el("button", { name: "more", onclick }, "Show more");
-  return el("div.more", {}, meta(`${shown.toLocaleString()} of ${all}`), button);
+  return el("div.more", {}, meta(text), moreAfter && el("button", { name: "more", onclick }, "Show more"));
 }
 
 // Keeps `q` in the address. A whole search is one step for Back, and Escape clears it.

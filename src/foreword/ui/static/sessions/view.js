@@ -1,29 +1,22 @@
 // The sessions view: the list of sessions or of search hits, beside the open session.
-import { ALL_PROJECTS, everywhere, go, inSession, place } from "./address.js";
-import { call, firstRows } from "./api.js";
+import { ALL_PROJECTS, everywhere, go, inSession, place } from "../common/address.js";
+import { call, firstRows } from "../common/api.js";
+import { el, empty, link, meta } from "../common/elements.js";
+import { clock, count, day } from "../common/format.js";
+import { listPanel, matches, more, row, rowsWanted, searchBox, split } from "../common/list.js";
+import { mark } from "../common/marks.js";
+import { panel } from "../common/panel.js";
+import { projects } from "../common/projects.js";
 import { conversation } from "./conversation.js";
-import { el, empty, link, meta } from "./elements.js";
-import { clock, count, day } from "./format.js";
-import { more, row, rowsWanted, searchBox, split } from "./list.js";
-import { mark } from "./marks.js";
 import { speaker } from "./message.js";
-import { panel } from "./panel.js";
-import { projects } from "./projects.js";
 
-const HITS = 40;
 const OTHER_PROJECTS = 6;
 
 export function sessions() {
-  const draw = ({ q }) => (q?.trim() ? hits(q) : listing());
-  const list = panel("div.list", ["project", "q", "rows"], draw, { after });
   const detail = conversation();
   const opener = panel("div", ["project", "q", "item"], () => openLatest(detail));
   opener.hidden = true;
-  return split([searchBox("Search the history"), opener], list, detail);
-}
-
-function after(list, moved) {
-  if (moved && !place().rows && !list.querySelector("[aria-current]")) list.scrollTop = 0;
+  return split([searchBox("Search the history"), opener], listPanel([], listing, hits), detail);
 }
 
 // Where there is room beside the list, the latest session opens by itself.
@@ -76,15 +69,9 @@ async function noSessions() {
   return empty("This project has no sessions yet. These do:", others.slice(0, OTHER_PROJECTS).map(way));
 }
 
-async function hits(query) {
-  const parameters = { query, top_k: HITS, all_projects: everywhere() };
-  const { results } = await call("history.search", parameters);
-  if (!results.length) {
-    const wider = !everywhere() && link({ project: ALL_PROJECTS }, "Search all projects");
-    return empty("Nothing matches.", wider, link({ q: undefined }, "Clear the search"));
-  }
-  const total = results.length < HITS ? count(results.length, "match", "matches") : `The best ${HITS}`;
-  return [results.map(hitRow), el("div.more", {}, meta(total))];
+function hits({ q: query }) {
+  const search = (top_k) => call("history.search", { query, top_k, all_projects: everywhere() });
+  return matches(search, hitRow, !everywhere() && link({ project: ALL_PROJECTS }, "Search all projects"));
 }
 
 function hitRow(hit) {
