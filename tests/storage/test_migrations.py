@@ -93,6 +93,7 @@ def test_a_database_of_an_earlier_release_still_answers(user, dump):
     with closing(sqlite3.connect(user.data / "foreword.db")) as connection:
         connection.executescript(dump.read_text())
     user.repository(remote="https://example.com/team/api.git")
+    assert "could not be checked" not in user.run("status").stdout
     assert texts(user, "osprey") == ["Why is the osprey queue slow?"]
     assert "Tuesdays" in user.run("memory", "list").stdout
     assert query(user.data / "foreword.db", "PRAGMA journal_mode") == [("wal",)]

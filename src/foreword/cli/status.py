@@ -9,8 +9,8 @@ from foreword.daemon import link, lock
 def status(*, json: AsJson = False) -> None:
     """Show what is running, indexed and recorded, and any faults."""
     report = None if lock.holder(data_folder()) else link.run_here(operations.STATUS_REPORT)
-    # Queued events are unfinished work, which only a daemon takes up.
-    if report is None or report["recording"].get("queued"):
+    # Only a daemon takes up queued events, or upgrades a database that cannot be read as it is.
+    if report is None or report["recording"].get("queued", True):
         report = link.read(operations.STATUS_REPORT)
     link.settings_problems.clear()  # they are part of the report
     if json:
