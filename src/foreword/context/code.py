@@ -11,15 +11,13 @@ from foreword.code.ranking import gate, prompt
 from foreword.code.ranking.signals.session import Session
 from foreword.context import code_items
 from foreword.context.agent import ONE_READ, Agent
-from foreword.context.turn import Item, Offer, Turn
+from foreword.context.turn import INSTRUCTION_FILES, Item, Offer, Turn
 from foreword.core.events import Kind
 
 MAX_CHECKED = 60  # touched files that may still be in the context; each costs a look at the disk
 EXPLAINED = 5  # besides those that pass the gate
 PAST_TOP_K = "other files ranked higher, and topK allows no more"
 OFF_TOPIC = "the prompt seems not to be about this code"
-# Hosts give the agent these at the start of a session.
-INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
 
 def offer(turn: Turn) -> Offer:

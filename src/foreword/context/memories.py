@@ -14,7 +14,6 @@ from foreword.history.index import SPOKEN
 from foreword.memory import memserv, search, sources, store, withdrawn
 from foreword.memory.index import within
 from foreword.memory.recall import excerpts, fitted, prose, relevant, remarks
-from foreword.memory.recall.instructions import Instructions
 from foreword.memory.recall.relevant import CodeName
 from foreword.memory.recall.signals import Query
 from foreword.memory.recall.threads import terms_in
@@ -189,17 +188,12 @@ class Selection:
             any(key in self._turn.agent.injected or key in self._turn.given for key in keys)
             or any(item.key in keys for item in self.offer.items)
             or text in self._turn.prompt
-            or self._instructions.say(text)
+            or self._turn.instructions.say(text)
         )
 
     def _pass_over(self, item: Item, reason: str) -> None:
         if self._turn.explain:
             self.offer.passed_over.append((item, reason))
-
-    @cached_property
-    def _instructions(self) -> Instructions:
-        names = self._turn.event.instruction_files
-        return Instructions(names, self._request.workspace.root, self._request.folder)
 
     @cached_property
     def _own_session(self) -> int | None:

@@ -1,24 +1,19 @@
 """Which rules a new session would open with, and why not the others."""
 
-import time
 from typing import TypedDict
 
 from foreword.context import budget, rules
-from foreword.context.agent import Agent
 from foreword.context.memory_items import key_of
 from foreword.context.turn import ReplySources, Turn
-from foreword.core.events import Event, Kind
+from foreword.core.events import Kind
 from foreword.core.request import Request
 from foreword.memory import lookup, store, views
 from foreword.memory.local import MemoryWriter
-from foreword.memory.recall.instructions import Instructions
 from foreword.memory.recall.rules import in_order
 from foreword.memory.views import View
 from foreword.storage.tables.memory import memories
 from foreword.text.cutting import byte_size
 from foreword.text.frames import one_line
-
-ANY_HOSTS_FILES = (("CLAUDE.md",), ("AGENTS.md",), ("GEMINI.md",))
 
 
 class Opening(TypedDict):
@@ -41,21 +36,17 @@ class OpeningRules:
 
 
 def _opening(sources: ReplySources, request: Request) -> Opening:
-    settings, folder = request.settings, request.folder
-    event = Event(kind=Kind.START, host="", session="", folder=str(folder), time=time.time(), id="")
-    event.instruction_files = ANY_HOSTS_FILES
-    turn = Turn.of(sources, request, event, Agent(), seconds=0)
+    settings, turn = request.settings, Turn.imagined(sources, request, Kind.START)
     items = rules.due(turn, True, settings.max_bytes).items
     with sources.database.read() as connection:
         every = views.described(connection, in_order(connection, turn.scope))
         total = store.count(connection, turn.scope.sees(memories), lookup.in_state("rules"))
     labels, keys = {item.label for item in items}, {item.key for item in items}
-    instructions = Instructions(ANY_HOSTS_FILES, request.workspace.root, folder)
     given, known, unfit = list[View](), list[View](), list[View]()
     for rule in every:
         if rule["id"] in labels:
             given.append(rule)
-        elif key_of(one_line(rule["text"]), True) in keys or instructions.say(rule["text"]):
+        elif key_of(one_line(rule["text"]), True) in keys or turn.instructions.say(rule["text"]):
             known.append(rule)
         else:
             unfit.append(rule)

@@ -1,15 +1,13 @@
 """What a hook would inject for a prompt, without a session and without recording it."""
 
-import time
 from functools import partial
 from typing import TypedDict
 
 from foreword.context import budget, described, rules
-from foreword.context.agent import Agent
 from foreword.context.described import Described
 from foreword.context.recall import recall
 from foreword.context.turn import Item, ReplySources, Turn
-from foreword.core.events import Event, Kind
+from foreword.core.events import Kind
 from foreword.core.request import Request
 
 # Unlike a hook, a person who asks would rather wait for a first build than get nothing.
@@ -28,14 +26,7 @@ def preview(sources: ReplySources, request: Request, prompt: str) -> Preview:
     if not request.settings.enabled:
         notes = ["Foreword is switched off here"]
         return {"context": "", "items": [], "rules": [], "passed_over": [], "notes": notes}
-    folder = str(request.folder)
-    event = Event(
-        kind=Kind.PROMPT, host="", session="", folder=folder, time=time.time(), id="", text=prompt
-    )
-    event.instruction_files = (("CLAUDE.md",), ("AGENTS.md",), ("GEMINI.md",))  # any host's
-    agent = Agent()
-    agent.observe(event)
-    turn = Turn.of(sources, request, event, agent, WAIT_SECONDS, explain=True)
+    turn = Turn.imagined(sources, request, Kind.PROMPT, prompt, WAIT_SECONDS)
     offer, standing = recall(turn), _standing_rules(turn)
     context, kept = budget.fit(offer.items, request.settings.max_bytes)
     too_large = [(item, "over the budget") for item in offer.items if item not in kept]

@@ -9,7 +9,6 @@ from foreword.context.memory_items import aside_of, of_memory
 from foreword.context.turn import Item, Turn
 from foreword.memory.recall import relevant, remarks, rules
 from foreword.memory.recall.fitted import Verdict
-from foreword.memory.recall.instructions import Instructions
 from foreword.text.cutting import byte_size
 
 CHANGED = "The user has just changed this rule; disregard its earlier form."
@@ -43,16 +42,12 @@ def due(turn: Turn, is_start: bool, max_bytes: int) -> Rules:
 
 def _fitted(turn: Turn, connection: Connection, room: int) -> tuple[list[Item], list[Item]]:
     """Those that fit, and the pinned ones that do not. The rest are recalled by relevance."""
-    request = turn.request
-    instructions = Instructions(
-        turn.event.instruction_files, request.workspace.root, request.folder
-    )
     items: dict[str, Item] = {}  # by key: a global rule may have the text of the project's
     unfit = []
     for rule in rules.in_order(connection, turn.scope):
         item = of_memory(rule, _CERTAIN)
         fits = byte_size(item.text) < room
-        if not (fits or rule.pinned) or item.key in items or instructions.say(rule.text):
+        if not (fits or rule.pinned) or item.key in items or turn.instructions.say(rule.text):
             continue
         if fits and (
             remark := remarks.latest(

@@ -4,12 +4,13 @@ import time
 from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from foreword.beads.cache import IssueCache
 from foreword.code.commands import Code
 from foreword.context.agent import Agent, CodeSpan
-from foreword.core.events import Event
+from foreword.core.events import Event, Kind
 from foreword.core.log import Log
 from foreword.core.request import Request
 from foreword.history.index import HistoryIndex
@@ -17,6 +18,7 @@ from foreword.history.projects import Projects
 from foreword.memory.capture.worker import CaptureWorker
 from foreword.memory.index import MemoryIndex
 from foreword.memory.local import scope_of
+from foreword.memory.recall.instructions import Instructions
 from foreword.memory.records import Scope
 from foreword.search.model import Model
 from foreword.storage.database import Database
@@ -26,6 +28,8 @@ from foreword.text.frames import strip_injected
 # rank, to recall memories and to reply. A short deadline gives up only a share of itself.
 MARGIN_SECONDS = 0.4
 MARGIN_SHARE = 0.25
+# Hosts give the agent these at the start of a session.
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
 
 @dataclass(frozen=True)
@@ -70,6 +74,23 @@ class Turn:
         prompt = strip_injected(event.text).strip()[: request.settings.max_query_chars]
         deadline = time.monotonic() + seconds - min(MARGIN_SECONDS, MARGIN_SHARE * seconds)
         return cls(sources, request, event, prompt, agent, deadline, explain)
+
+    @classmethod
+    def imagined(
+        cls, sources: ReplySources, request: Request, kind: Kind, text: str = "", seconds: float = 0
+    ) -> "Turn":
+        """The first turn of a session that does not exist, on any host, for a person to look at."""
+        folder = str(request.folder)
+        event = Event(kind=kind, host="", session="", folder=folder, time=time.time(), id="")
+        event.text, event.instruction_files = text, tuple((name,) for name in INSTRUCTION_FILES)
+        agent = Agent()
+        agent.observe(event)
+        return cls.of(sources, request, event, agent, seconds, explain=True)
+
+    @cached_property
+    def instructions(self) -> Instructions:
+        request = self.request
+        return Instructions(self.event.instruction_files, request.workspace.root, request.folder)
 
     @property
     def scope(self) -> Scope:
