@@ -115,8 +115,17 @@ def test_a_missing_cli_and_a_mistyped_provider_send_nothing(user):
     assert "`claude` is not on" in user.run("learn", "-y", env=without_hosts, check=False).stderr
     refused = user.run("learn", "-y", "--host", "gemini", env=without_hosts, check=False)
     assert "cannot be run without tools" in refused.stderr
-    user.configure(llm={"provider": "ollama"})
-    assert "settings are fixed" in user.run("learn", "-y", env=without_hosts, check=False).stderr
+    for mistake in ({"llm": {"provider": "ollama"}}, {"llm": "openai"}, {"llm": None, "lllm": {}}):
+        user.configure(**mistake)
+        refused = user.run("learn", "-y", env=without_hosts, check=False)
+        assert "settings are fixed" in refused.stderr, mistake
+
+
+def test_a_mistake_in_another_setting_does_not_stop_it(user, api):
+    import_chat(user, "a", "pytest here")
+    user.configure(blockedPaths=["*-llm.app"])
+    assert "llm.app" in user.run("learn", "-y").stderr
+    assert len(api.requests) == 1
 
 
 @pytest.mark.parametrize("answer", ["y", "n"])

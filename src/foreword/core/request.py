@@ -27,6 +27,7 @@ class Request:
     daemon_settings: DaemonSettings
     settings_problems: tuple[str, ...]
     settings_stop_recording: bool  # a mistake in them might otherwise expose something private
+    settings_stop_learning: bool  # or send it to a model that the user did not mean
     is_from_user: bool  # False for the daemon's own work, whose environment is nobody's
     project_id: int | None = None  # chosen by the user, in place of the folder's own project
 

@@ -49,6 +49,7 @@ class Loaded(NamedTuple):
     daemon: DaemonSettings
     problems: tuple[str, ...]
     stops_recording: bool
+    stops_learning: bool
 
 
 def load(home: Path, user_home: Path, place: Place, env: Mapping[str, str]) -> Loaded:
@@ -134,7 +135,8 @@ def _load(
         settings = replace(
             settings, recording=False, retention_days=0, remote=Remote(), llm=Llm(), beads=beads
         )
-    return Loaded(settings, daemon, tuple(dict.fromkeys(problems)), problems.stops_recording)
+    distinct = tuple(dict.fromkeys(problems))
+    return Loaded(settings, daemon, distinct, problems.stops_recording, problems.stops_learning)
 
 
 def _read(path: Path, problems: Problems) -> dict[str, Any]:

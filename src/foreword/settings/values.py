@@ -31,9 +31,10 @@ class Problems(list[str]):
     """What is wrong with the settings, in words for the user."""
 
     stops_recording = False
+    stops_learning = False  # the defaults would send text to a model that the user did not mean
 
     def stop_recording(self, problem: str) -> None:
-        self.stops_recording = True
+        self.stops_recording = self.stops_learning = True
         self.append(f"{problem}; {HELD_BACK}")
 
 
@@ -97,6 +98,8 @@ def _fail_closed(base: S, key: str, problem: str, problems: Problems) -> S:
         closed = replace(base, code_recall=False)
     elif field := fields.get(key):
         closed = replace(base, **{field.name: off(key, getattr(base, field.name))})
+    if isinstance(base, Llm) or key == "llm":
+        problems.stops_learning = True
     if key in _PRIVATE and "recording" in fields:
         problems.stop_recording(problem)
     else:

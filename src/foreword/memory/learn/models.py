@@ -11,10 +11,9 @@ from foreword.memory.learn.providers import PROVIDERS
 def model_for(request: Request, session_host: str, named_host: str = "") -> Model | None:
     """None where the session's own host cannot read it, and the user has named no other."""
     llm = request.settings.llm
-    # The defaults would send the text to someone whom the user did not mean.
-    problems = request.settings_problems
-    if request.settings_stop_recording or any("llm." in problem for problem in problems):
-        raise ForewordError(f"nothing is sent until the settings are fixed: {'; '.join(problems)}")
+    if request.settings_stop_learning:
+        problems = "; ".join(request.settings_problems)
+        raise ForewordError(f"nothing is sent until the settings are fixed: {problems}")
     if llm.provider in PROVIDERS and not named_host:
         return Endpoint.of(request)
     if not (host := named_host or llm.host) and session_host not in headless.CLIS:
