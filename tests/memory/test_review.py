@@ -28,6 +28,7 @@ def test_a_replaced_rule_is_restored_in_its_successors_place_or_beside_it(user):
     spaces = remember(user, "--pin", "--replaces", between, SPACES)
     refused = user.run("memory", "restore", tabs, env={"GEMINI_CLI": "1"}, check=False)
     assert "only the user" in refused.stderr
+    assert f"`foreword memory approve {tabs} --replaces {spaces}`" in refused.stderr
     assert f'It replaces "{SPACES}"' in user.run("memory", "restore", tabs).stdout
     assert texts(user, "list") == texts(user, "list", "--pinned") == [TABS]
     assert "still holds" in user.run("memory", "restore", tabs, check=False).stderr

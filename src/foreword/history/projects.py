@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec import structs
 from sqlalchemy import ColumnElement, Connection, ScalarSelect, delete, func, insert, select, update
 
 from foreword.core.request import Request
@@ -12,6 +13,7 @@ from foreword.core.workspace import Workspace
 from foreword.errors import ForewordError
 from foreword.history import recognition
 from foreword.history.recognition import Identity, Match
+from foreword.settings.schema import Remote
 from foreword.storage.database import Database
 from foreword.storage.engines import WAIT_SECONDS
 from foreword.storage.tables.history import project_marks, projects
@@ -67,13 +69,17 @@ class Projects:
         return (self.find(request) or identify(request)).name
 
     def request_about(self, request: Request, key: str) -> Request:
-        """The same caller in the project with this key, whose folder may be gone."""
+        """The same caller in the project with this key, and under that project's settings."""
         with self.database.read() as connection:
             row = connection.execute(select(projects).filter_by(key=key)).first()
         if row is None:
             raise ForewordError(f"there is no project {key}; choose another")
-        folder = Path(row.folder or request.home / "no folder")
-        return replace(request.at(folder), project_id=row.id)
+        if row.id in self.scope(request):  # another checkout of it may have laxer settings
+            return request
+        there = request.at(Path(row.folder or request.home / "no folder"))
+        if not there.folder.is_dir():  # its `.foreword.json` may have forbidden sending
+            there = replace(there, settings=structs.replace(there.settings, remote=Remote()))
+        return replace(there, project_id=row.id)
 
     def clear_cache(self) -> None:
         self._known.clear()

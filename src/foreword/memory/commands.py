@@ -12,6 +12,7 @@ from sqlalchemy import func, select
 from foreword.core.health import Status
 from foreword.core.request import Request
 from foreword.errors import ForewordError
+from foreword.history import projects
 from foreword.history.index import HistoryIndex
 from foreword.history.projects import Projects
 from foreword.memory import finding, local, lookup, store, views
@@ -270,7 +271,8 @@ class MemoryCommands:
     ) -> View:
         """`replaces` names a memory that gives way to the approved one."""
         if by_agent and status == "approved":
-            raise _users_only("approve a memory", "approve", id)
+            arguments = f"{id} --replaces {replaces}" if replaces else id
+            raise _users_only("approve a memory", "approve", arguments)
         restored, superseded = list[Memory](), list[Memory]()
         visible = self._visible(request, everywhere)
         with self._changing(request, id, everywhere) as (change, memory):
@@ -310,8 +312,15 @@ class MemoryCommands:
         self, request: Request, id: str, everywhere: bool
     ) -> Iterator[tuple[Memories, Memory]]:
         id, visible = self._stored_id(request, id), self._visible(request, everywhere)
-        with self._writer.begin(request) as change:
+        with self._writer.begin(self._in_its_project(request, visible, id)) as change:
             yield change, lookup.named(change.connection, visible, id)
+
+    def _in_its_project(self, request: Request, visible: store.Condition, id: str) -> Request:
+        """A memory's own project says what is redacted and sent, wherever it is changed from."""
+        with self._database.read() as connection:
+            project_id = lookup.named(connection, visible, id).project_id
+            key = project_id and projects.get(connection, project_id).key
+        return self._projects.request_about(request, key) if key else request
 
     def _stored_id(self, request: Request, id: str) -> str:
         """A memory on the server is first copied here, where the user's decisions are kept."""
@@ -326,8 +335,8 @@ def _replaced_already(old: Memory) -> ForewordError:
     return ForewordError(f"{old.label} has been replaced already; {cure}")
 
 
-def _users_only(action: str, verb: str, id: str) -> ForewordError:
-    command = f"foreword memory {verb} {id}"
+def _users_only(action: str, verb: str, arguments: str) -> ForewordError:
+    command = f"foreword memory {verb} {arguments}"
     cure = f"they can run `{command}` in their own terminal"
     return ForewordError(f"only the user can {action}; {cure}")
 
