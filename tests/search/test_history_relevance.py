@@ -68,3 +68,20 @@ def test_what_was_said_comes_before_dumps_of_files_unless_only_they_hold_it(user
     assert roles(user, "lock file for branch is held")[0] == "tool"
     assert roles(user, "ShadowBranchName")[:3] == ["tool"] * 3
     assert len(search(user, "shadow", "--role", "tool", "--top-k", "50")) == 35
+
+
+def test_a_typo_finds_the_word_that_was_meant(user):
+    import_chat(user, "s", *CHAT)
+    for query in ("migraton", "migartion", "migrration"):
+        assert [result["words"] for result in search(user, query)] == [["migration"]]
+    assert texts(user, "комитом") == [CHAT[4]]
+    assert texts(user, "cards") == texts(user, "emigration") == []
+
+
+def test_an_error_is_found_by_its_words_in_any_order(user):
+    scattered = f"The socket is closed.{' We talked.' * 15} The peer has a handshake and a timeout."
+    import_chat(user, "old", scattered, *[f"That timeout, number {n}, is fine." for n in range(12)])
+    for number in range(8):
+        shell(user, number, f"socket{' x' * 30} peer peer{' y' * 30} handshake timeout timeout")
+    shell(user, 8, "compiling a module\n" * 30 + "error: handshake timeout on socket of peer 4")
+    assert "on socket of peer 4" in texts(user, "peer timeout socket handshake")[1]

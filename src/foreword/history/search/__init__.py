@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Collection
-from functools import partial
 
 from msgspec import Struct
 from sqlalchemy import ColumnElement, bindparam, or_, select
@@ -11,7 +10,7 @@ from foreword.core.request import Request
 from foreword.errors import ForewordError
 from foreword.history import projects
 from foreword.history.index import HistoryIndex
-from foreword.history.search import ranking
+from foreword.history.search import ranking, spelling
 from foreword.history.search.excerpts import Excerpts, Span
 from foreword.history.search.query import Query
 from foreword.search.source import Filter, Passage
@@ -67,11 +66,19 @@ def search(
         since=since,
         until=until,
     )
-    parsed = Query(query)
-    if not parsed.words:
-        return []
-    rank = partial(ranking.rank, index, request, parsed, where, top_k)
-    return _results(index.store, index.with_repair(rank), Excerpts(set(parsed.terms)))
+
+    def find(text: str) -> list[Result]:
+        parsed = Query(text)
+        ranked = ranking.rank(index, request, parsed, where, top_k) if parsed.words else []
+        return _results(index.store, ranked, Excerpts(set(parsed.terms)))
+
+    def find_corrected() -> list[Result]:
+        text = spelling.corrected(query, index.words().frequency)
+        results = find(text) if text != query else []
+        words = [word for result in results for word in result.words]
+        return results if words and spelling.is_meant(query, words) else []
+
+    return index.with_repair(lambda: find(query) or find_corrected())
 
 
 def _sessions_with(

@@ -49,25 +49,25 @@ class Evidence:
         )
 
     def advantages(self, outputs: Found, prose: Found) -> dict[int, float]:
-        """The outputs that hold more of the query than any prose does, and how many times more."""
+        """The outputs that hold all the words together, or more of them than any prose does, each
+        with its exactness over that of the best prose."""
         best = max(map(self._exactness, prose.values()), default=0)
         said = {term for one in prose.values() for term in self._words_in(one)}
+
+        def is_telling(words: list[str]) -> bool:  # any two common words meet in some file
+            return len(words) >= ENOUGH_WORDS or not said.issuperset(words)
+
         return {
             message: exactness / (best or math.ulp(1))
             for message, one in outputs.items()
-            if (exactness := self._exactness(one)) > best
-            # Any two common words meet in some file.
-            and (
-                exactness > 1
-                or len(self._words_in(one)) >= ENOUGH_WORDS
-                or not said.issuperset(self._words_in(one))
-            )
+            if (exactness := self._exactness(one)) > 1
+            or (exactness > best and is_telling(self._words_in(one)))
         }
 
     def _exactness(self, one: Candidate) -> float:
-        """Its coverage, or 2 if it quotes the query."""
+        """Its coverage, and up to 1 more if all the words stand together."""
         coverage = self.coverage(one)
-        return coverage + (coverage == 1 and self._query.is_quoted_in(one.passage.text))
+        return coverage + (coverage == 1 and self._query.closeness(one.passage.text))
 
     def _words_in(self, one: Candidate) -> list[str]:
         if (key := one.passage.key) not in self._words:

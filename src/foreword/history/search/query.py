@@ -8,6 +8,8 @@ MAX_CHARS = 100_000
 MAX_WORDS = 256
 # So few plain words name a topic. More, or an identifier, may have been pasted.
 TOPIC_WORDS = 3
+STRETCH_WORDS = 20  # about a line
+REORDERED = 0.3  # of a quote's worth
 
 
 class Word(NamedTuple):
@@ -40,12 +42,21 @@ class Query:
             or (word.first_part in terms and _joined(word.spelling) in _joined(text))
         ]
 
-    def is_quoted_in(self, text: str) -> bool:
-        """Word for word, whatever the case and the punctuation. Any text can quote a topic."""
-        is_topic = self._phrase.count(b" ") < TOPIC_WORDS and not any(
+    def closeness(self, text: str) -> float:
+        """1 if it quotes the query, whatever the case and the punctuation, and less if a short
+        stretch holds the words in another order. Any text can quote a topic."""
+        if self._phrase.count(b" ") < TOPIC_WORDS and not any(
             word.first_part for word in self.words.values()
-        )
-        return not is_topic and self._phrase in _phrase(text)
+        ):
+            return 0
+        if self._phrase in _phrase(text):
+            return 1
+        latest: dict[str, int] = {}
+        for at, word in enumerate(tokens.words(text.encode(errors="replace"))):
+            latest |= dict.fromkeys(self.words.keys() & tokens.terms(word.decode()), at)
+            if len(latest) == len(self.words) and at - min(latest.values()) < STRETCH_WORDS:
+                return REORDERED
+        return 0
 
 
 def _phrase(text: str) -> bytes:

@@ -95,7 +95,8 @@ def _substance(text: str) -> float:
 
 def _put_prose_first(found: Found, scores: dict[int, float], advantages: dict[int, float]) -> None:
     """Output gives way, unless it holds what nobody said, such as an error's text."""
-    exempt = heapq.nlargest(EXEMPT_OUTPUTS, advantages, key=lambda m: (advantages[m], scores[m], m))
+    better = [message for message, advantage in advantages.items() if advantage > 1]
+    exempt = heapq.nlargest(EXEMPT_OUTPUTS, better, key=lambda m: (advantages[m], scores[m], m))
     others = [message for message, one in found.items() if one.is_output and message not in exempt]
     for place, message in enumerate(sorted(others, key=lambda m: (-scores[m], -m)), 1):
         scores[message] /= 1 + place * OUTPUT_DECAY
