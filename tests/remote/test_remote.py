@@ -231,6 +231,16 @@ def test_another_projects_memory_is_not_sent_by_editing_it_from_here(user, app, 
     assert store.requests == []
 
 
+def test_nor_is_that_of_a_project_whose_folder_and_settings_are_gone(user, app, store, local):
+    user.write({".foreword.json": '{"remote": {"enabled": false}}'})
+    id = remember(user, RULE)
+    user.cwd.rename(user.folder / "moved")
+    user.repository(name="on")
+    app.memories.edit(local(), id, "A private plan", everywhere=True)
+    restart(user)
+    assert store.requests == []
+
+
 def test_a_prompt_stays_here_while_recording_is_paused(user, store):
     user.run("pause")
     user.prompt(PROMPT)
