@@ -237,8 +237,8 @@ def test_nor_is_that_of_a_project_whose_folder_and_settings_are_gone(user, app, 
     user.cwd.rename(user.folder / "moved")
     user.repository(name="on")
     app.memories.edit(local(), id, "A private plan", everywhere=True)
-    restart(user)
-    assert store.requests == []
+    with app.database.read() as connection:
+        assert connection.exec_driver_sql("SELECT body FROM remote_copies").all() == []
 
 
 def test_a_prompt_stays_here_while_recording_is_paused(user, store):
