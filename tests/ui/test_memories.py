@@ -173,6 +173,10 @@ def test_acting_on_row_271_keeps_the_place(user, page, url):
     expect(row).to_contain_text("pinned")
     expect(row).to_be_in_viewport()
     expect(rows(page)).to_have_count(300)
+    page.get_by_label("Find a memory").fill("fact")
+    expect(page.locator(".more")).to_contain_text("The best 50 matches")
+    button(page, "Show more").click()
+    expect(page.locator(".more")).to_contain_text("The best 100 matches")
 
 
 def test_a_link_to_a_forgotten_memory_leads_on(user, page, url):

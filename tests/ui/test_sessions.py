@@ -104,6 +104,15 @@ def test_a_tool_call_is_one_line_that_opens(user, page, url):
     expect(page.get_by_text('Say "no". Then stop.', exact=True)).to_be_visible()
 
 
+def test_a_change_to_a_task_says_what_became_of_it(user, page, url):
+    session = Session(user)
+    session.prompt("Go on")
+    session.tool("TaskUpdate", {"taskId": "5", "status": "in_progress"})
+    user.settle()
+    page.goto(url)
+    expect(page.locator(".step summary")).to_have_text("Plan task 5: in progress")
+
+
 def test_input_that_was_shortened_is_still_shown_by_argument(user, page, url):
     session = Session(user)
     session.prompt("Rename it")

@@ -92,7 +92,7 @@ function gist({ text, todos }) {
   return words.slice(0, GIST_CHARS);
 }
 
-const todoText = ({ text, id }) => text || `task ${id}`;
+const todoText = ({ text, id, status = "pending" }) => text || `task ${id}: ${status.replace("_", " ")}`;
 
 function todoList(todos) {
   const item = (todo) =>
