@@ -6,16 +6,11 @@ from pathlib import Path
 
 import pytest
 from support.chats import days_ago, import_chat
-from support.given import files_by_prompt, files_of, given, late_prompt
+from support.given import FILES, LABEL, REFUND, files_by_prompt, files_of, given, late_prompt
 from support.sessions import YEAR_AGO, Session
 
 from foreword.storage import erasing
 
-FILES = {
-    "refunds.py": "def refund_invoice(invoice, amount):\n    return invoice.total - amount\n",
-    "labels.py": "def print_label(parcel):\n    return parcel.street\n",
-}
-REFUND, LABEL = "Fix refund_invoice in refunds.py", "Fix print_label in labels.py"
 RULE = "Always store money as integer cents, never floats."
 FACT = "The staging database lives on port 5433."
 QUESTION = "Which port is the staging database on?"

@@ -5,18 +5,13 @@ from contextlib import closing
 
 import pytest
 from support.clis import TURN_SECONDS, ClaudeCode, Codex, Copilot, Gemini, OpenClaw, OpenCode
-from support.given import files_by_prompt, files_of, given
+from support.given import FILES, LABEL, REFUND, files_by_prompt, files_of, given
 from support.mock_model import MockModel, Step
 from support.sessions import messages
 from support.user import wait_for
 
 pytestmark = pytest.mark.hosts
 
-FILES = {
-    "refunds.py": "def refund_invoice(invoice, amount):\n    return invoice.total - amount\n",
-    "labels.py": "def print_label(parcel):\n    return parcel.street\n",
-}
-REFUND, LABEL = "Fix refund_invoice in refunds.py", "Fix print_label in labels.py"
 RULE = "Run git status with --porcelain, never the long form."
 OPENING = "Good morning."
 

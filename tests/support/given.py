@@ -10,6 +10,12 @@ from foreword.app.wiring import App
 from foreword.core.request import Request
 from foreword.hosts.base import Delivery
 
+FILES = {
+    "refunds.py": "def refund_invoice(invoice, amount):\n    return invoice.total - amount\n",
+    "labels.py": "def print_label(parcel):\n    return parcel.street\n",
+}
+REFUND, LABEL = "Fix refund_invoice in refunds.py", "Fix print_label in labels.py"
+
 
 def given(user, session="s1", host="claude-code"):
     """Each injection, with the message that it is drawn `under`."""

@@ -1,9 +1,9 @@
 """What `remember` and `memory` print for a person."""
 
-import time
 from typing import TYPE_CHECKING
 
 from foreword.cli.common import printable, printable_line
+from foreword.history import times
 from foreword.text.plurals import counted
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ def line(memory: "View") -> str:
     labels += [] if memory["state"] == "current" else [memory["state"]]
     labels += [f"from {memory['author']}"] if memory.get("author") else []
     text = printable_line(f"[{', '.join(labels)}] {memory['text']}")
-    return f"{memory['id']}  {_date(memory['said_at'])}  {text}"
+    return f"{memory['id']}  {times.day(memory['said_at'])}  {text}"
 
 
 def quoted(memory: "View") -> str:
@@ -74,15 +74,15 @@ def show_in_full(memory: "View") -> None:
     elif memory["state"] != "current":
         print(f"It is {memory['state']}, so the agent is not given it.")
     elif memory["expires_at"]:
-        print(f"It expires on {_date(memory['expires_at'])}.")
+        print(f"It expires on {times.day(memory['expires_at'])}.")
     if source := memory["source"]:
-        said = f'Said on {_date(source["time"])}: "{source["quote"] or source["text"]}"'
+        said = f'Said on {times.day(source["time"])}: "{source["quote"] or source["text"]}"'
         print(printable_line(said))
         print(printable_line(f"Read the session with `foreword history show {source['session']}`."))
     print()
     for event in memory["history"]:
         text = f': "{event["new_text"]}"' if event["new_text"] else ""
-        print(f"{_date(event['time'])}  {printable_line(event['summary'] + text)}")
+        print(f"{times.day(event['time'])}  {printable_line(event['summary'] + text)}")
 
 
 def show_opening(opening: "Opening") -> None:
@@ -111,9 +111,11 @@ def show_review(pairs: list["View"], learned: list["View"]) -> None:
         print(f"Does this still hold? {quoted(memory)}")
         for pair in (pair for pair in pairs if pair["id"] == id):
             if remark := pair["remark"]:
-                print(f"  You said on {_date(remark['time'])}: {printable_line(remark['text'])}")
+                print(
+                    f"  You said on {times.day(remark['time'])}: {printable_line(remark['text'])}"
+                )
             elif other := pair["conflict"]:
-                kind = f"A {other['standing']} of {_date(other['said_at'])}"
+                kind = f"A {other['standing']} of {times.day(other['said_at'])}"
                 print(f"  {kind} may contradict it: {quoted(other)}")
                 print(
                     f"    Use that instead: foreword memory approve {other['id']} --replaces {id}"
@@ -139,7 +141,3 @@ def _show_indented(memories: list["View"]) -> None:
 def _kind(memory: "View") -> str:
     place = "all your projects" if memory["scope"] == "global" else "this project"
     return f"a {memory['standing']} for {place}"
-
-
-def _date(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(seconds))

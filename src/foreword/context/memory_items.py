@@ -1,9 +1,9 @@
 """Memories and excerpts, as the lines of `<relevant-memories>`."""
 
 import re
-import time
 
 from foreword.context.turn import Item, Quote
+from foreword.history import times
 from foreword.memory.recall.fitted import Verdict
 from foreword.memory.recall.remarks import Remark
 from foreword.memory.records import Memory, fingerprint
@@ -16,7 +16,7 @@ _UUID_REST = re.compile(r"(?<=^[0-9a-f]{8})(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$")
 def of_memory(memory: Memory, verdict: Verdict, text: str = "", aside: Quote | str = "") -> Item:
     """`text` shortens a long one. `aside` goes under it, on a line of its own."""
     summary = one_line(text or memory.text)
-    line = f"- {_date(memory.said_at)} ({memory.label}) {summary}"
+    line = f"- {times.day(memory.said_at)} ({memory.label}) {summary}"
     quote = Quote(aside) if isinstance(aside, str) else aside
     return Item(
         "rule" if memory.is_rule else "memory",
@@ -45,7 +45,7 @@ def of_quote(
     return Item(
         "memory",
         key_of(text, False),
-        f"- {_date(said_at)} ({', '.join(filter(None, (label, speaker)))}) {text}",
+        f"- {times.day(said_at)} ({', '.join(filter(None, (label, speaker)))}) {text}",
         verdict.score,
         label,
         why=verdict.why,
@@ -59,7 +59,7 @@ def aside_of(remark: Remark | None) -> Quote:
     if remark is None:
         return Quote("")
     text = (
-        f"For reference, the user said later ({_date(remark.time)});"
+        f"For reference, the user said later ({times.day(remark.time)});"
         f' weigh whether it takes the rule back: "{one_line(remark.text)}"'
     )
     return Quote(text, remark.message_id)
@@ -80,7 +80,3 @@ def _place_of(shortened: str, whole: str) -> tuple[int, int] | None:
     passage = shortened.removeprefix(ELLIPSIS).removesuffix(ELLIPSIS)
     start = max(whole.find(passage), 0)
     return start, start + len(passage)
-
-
-def _date(seconds: float) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(seconds))

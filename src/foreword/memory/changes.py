@@ -1,11 +1,11 @@
 """A memory's history, in sentences."""
 
 import re
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from foreword.history import times
 from foreword.text.cutting import cut
 from foreword.text.frames import one_line
 
@@ -53,5 +53,5 @@ def _phrase(note: str) -> str:
         return f"marked {value}"
     if name == "expires_at":
         with suppress(ValueError, OverflowError, OSError):  # an export can hold any note
-            return time.strftime("set to expire on %Y-%m-%d", time.localtime(float(value)))
+            return f"set to expire on {times.day(float(value))}"
     return f"{name.replace('_', ' ')} changed"

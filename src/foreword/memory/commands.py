@@ -196,8 +196,7 @@ class MemoryCommands:
             for rule in lookup.page(connection, are_rules, MAX_REVIEWED_RULES)[0]:
                 if remark := remarks.latest(self._history, connection, scope, rule):
                     [memory] = views.described(connection, [rule])
-                    said = remark._asdict() | {"host": views.host_of(connection, remark.message_id)}
-                    results.append(memory | {"conflict": None, "remark": said})
+                    results.append(memory | {"conflict": None, "remark": remark._asdict()})
         return {"results": results}
 
     def edit(

@@ -117,11 +117,6 @@ def in_full(connection: Connection, memory: Memory) -> View:
     }
 
 
-def host_of(connection: Connection, message_id: int) -> str:
-    hosts = select(sessions.c.host).join_from(messages, sessions)
-    return str(connection.scalar(hosts.where(messages.c.id == message_id)))
-
-
 def _source(connection: Connection, memory: Memory) -> dict[str, Any] | None:
     """`quote` is the sentence that is most like the memory, which a model may have reworded."""
     said = select(sessions.c.name.label("session"), sessions.c.host, messages.c.id)

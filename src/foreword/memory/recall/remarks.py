@@ -30,7 +30,9 @@ _CHANGE = re.compile(
     re.IGNORECASE,
 )
 _SESSION_OF = (
-    select(sessions.c.name).join_from(messages, sessions).where(messages.c.id == bindparam("id"))
+    select(*sessions.c["name", "host"])
+    .join_from(messages, sessions)
+    .where(messages.c.id == bindparam("id"))
 )
 
 
@@ -39,6 +41,7 @@ class Remark(NamedTuple):
     session: str  # the host's own id
     time: float
     text: str
+    host: str
 
 
 def latest(
@@ -58,7 +61,9 @@ def latest(
         row = passage.row
         text = _remark_in(row.text, rule.text)
         if text and not withdrawn.load(connection, scope, row.time).covers(text, row.time, row.id):
-            return Remark(row.id, connection.scalar(_SESSION_OF, {"id": row.id}), row.time, text)
+            # It may have been forgotten since the passage was read.
+            name, host = connection.execute(_SESSION_OF, {"id": row.id}).first() or ("", "")
+            return Remark(row.id, name, row.time, text, host)
     return None
 
 

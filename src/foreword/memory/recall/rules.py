@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, bindparam, func, select
 
-from foreword.memory import store
+from foreword.memory import lookup, store
 from foreword.memory.records import Memory, Scope
 from foreword.storage.tables.memory import memories, memory_events
 
@@ -22,9 +22,7 @@ def in_order(connection: Connection, scope: Scope) -> list[Memory]:
     """Pinned first, then those said most often, then the latest."""
     column = memories.c
     order = column.pinned.desc(), column.strength.desc(), column.said_at.desc()
-    rules = select(column.id).where(
-        column.standing == "rule", scope.sees(memories), store.IS_CURRENT
-    )
+    rules = select(column.id).where(scope.sees(memories), lookup.in_state("rules"))
     first = rules.order_by(*order).limit(MAX_RULES).correlate(None)  # ids sort faster than rows
     return store.fetch(connection, select(memories).where(column.id.in_(first)).order_by(*order))
 

@@ -97,7 +97,8 @@ export function choice(key, label, options) {
   return menu;
 }
 
-function bound(key, field) {
+// Keeps a field's value in step with `key` in the address.
+export function bound(key, field) {
   let shown = (field.value = place()[key] ?? "");
   field.classList.add("bound");
   field.onaddress = () => {

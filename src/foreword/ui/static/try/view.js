@@ -4,16 +4,12 @@ import { call, post } from "../common/api.js";
 import { el, empty, fold, meta, sentence } from "../common/elements.js";
 import { count } from "../common/format.js";
 import { item } from "../common/items.js";
+import { bound } from "../common/list.js";
 import { panel } from "../common/panel.js";
 
 export function tryPrompt() {
-  const box = el("textarea.bound", { rows: 4, required: true, autocomplete: "off", ariaLabel: "Prompt" });
+  const box = bound("prompt", el("textarea", { rows: 4, required: true, autocomplete: "off", ariaLabel: "Prompt" }));
   box.placeholder = "Where do we check that a session has expired?";
-  let shown;
-  box.onaddress = () => {
-    if (shown !== place().prompt) box.value = (shown = place().prompt) ?? "";
-  };
-  box.onaddress();
 
   const waiting = el("p.meta", { role: "status" });
   const load = ({ prompt }) => {
